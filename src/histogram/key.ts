@@ -1,0 +1,34 @@
+// A bin's key is a score's range and the bits of its magnitude, less the lowest `shift` bits.
+
+const magnitude = new Float64Array(1);
+const words = new Int32Array(magnitude.buffer);
+const HIGH = new Int32Array(Float64Array.of(1).buffer)[0] === 0 ? 1 : 0;
+const LOW = 1 - HIGH;
+
+/** At this shift each of the four ranges is one bin. */
+export const MAX_SHIFT = 63;
+
+/** Puts the score's magnitude in `words`. Returns its range: below 0, [0, 0.5], (0.5, 1] or above 1. */
+function load(score: number): number {
+  // Arithmetic, not branches: which side of 0.5 a score falls on is a coin toss to the processor.
+  const range = +(score >= 0) + +(score > 0.5) + +(score > 1);
+  // 1 - score is exact in (0.5, 1] (Sterbenz), so no order is lost.
+  magnitude[0] = Math.abs(+(range === 2) - score);
+  return range;
+}
+
+/** A hash of the score's key, well mixed in its high bits. */
+export function hashKey(score: number, shift: number): number {
+  const range = load(score);
+  const kept = shift < 32 ? words[HIGH] ^ Math.imul(words[LOW] >>> shift, 0x85ebca6b) : words[HIGH] >>> (shift - 32);
+  return Math.imul(kept + Math.imul(range, 0x3c6ef372), 0x9e3779b1);
+}
+
+/** The least shift at which two scores share a bin, or more than `MAX_SHIFT` when they never do. */
+export function separation(a: number, b: number): number {
+  const range = load(a);
+  const high = words[HIGH];
+  const low = words[LOW];
+  if (load(b) !== range) return MAX_SHIFT + 1;
+  return high === words[HIGH] ? 32 - Math.clz32(low ^ words[LOW]) : 64 - Math.clz32(high ^ words[HIGH]);
+}

@@ -1,0 +1,50 @@
+import type { Bounded } from "./ranking.js";
+
+/** Any number in a report, with its histogram bounds and the evidence behind it. */
+export interface Figure extends Bounded {
+  /** The field's name, such as `recall`. */
+  metric: string;
+  /** Its effective sample size; undefined for a figure that has none. */
+  size: number | undefined;
+}
+
+function child(node: unknown, key: string): unknown {
+  const has = typeof node === "object" && node !== null && Object.hasOwn(node, key);
+  return has ? (node as Record<string, unknown>)[key] : undefined;
+}
+
+/** A report that came through JSON holds null for NaN. */
+function numberOf(value: unknown): number | undefined {
+  if (value === null) return NaN;
+  return typeof value === "number" ? value : undefined;
+}
+
+/** Whether a smaller value of this figure is the better one. */
+export function lowerIsBetter(metric: string): boolean {
+  return ["falsePositiveRate", "hammingLoss", "logLoss", "brier", "expectedCalibrationError"].includes(metric);
+}
+
+/**
+ * The figure at a path, or undefined when the report has no such number. A sliced report answers for `overall`.
+ * A class or slice that has not occurred gives NaN, since it may yet.
+ */
+export function figureAt(report: unknown, keys: readonly string[]): Figure | undefined {
+  let node = child(report, keys[0]) === undefined ? (child(report, "overall") ?? report) : report;
+  let parent: unknown;
+  const metric = keys[keys.length - 1];
+  for (const [depth, key] of keys.entries()) {
+    [parent, node] = [node, child(node, key)];
+    if (node !== undefined) continue;
+    const unseen = (keys[depth - 1] === "perClass" || keys[depth - 1] === "slices") && depth < keys.length - 1;
+    return unseen ? { metric, value: NaN, lower: NaN, upper: NaN, size: 0 } : undefined;
+  }
+  const value = numberOf(node) ?? numberOf(child(node, "value"));
+  if (value === undefined) return undefined;
+  return {
+    metric,
+    value,
+    lower: numberOf(child(node, "lower")) ?? value,
+    upper: numberOf(child(node, "upper")) ?? value,
+    size: numberOf(child(child(parent, "effectiveSampleSize"), metric)),
+  };
+}

@@ -1,0 +1,102 @@
+import type { Bins } from "../histogram/bins.js";
+import { clamp, unitScale } from "./arithmetic.js";
+
+/** A figure read from the score histogram. The exact figure lies between `lower` and `upper`. */
+export interface Bounded {
+  value: number;
+  lower: number;
+  upper: number;
+}
+
+/** The area under the ROC curve, with DeLong's standard error. */
+export interface Auc extends Bounded {
+  standardError: number;
+}
+
+/** How well scores put positives above negatives. */
+export interface Ranking {
+  auc: Auc;
+  averagePrecision: Bounded;
+}
+
+/** Covers rounding, where the exact figure sits on a bound. */
+const MARGIN = 1e-13;
+
+/** `value` with room below and above it, kept inside [0, 1]. */
+export function bounded(value: number, below: number, above: number): Bounded {
+  const margin = below > 0 || above > 0 ? MARGIN : 0;
+  return {
+    value: clamp(value, 0, 1),
+    lower: clamp(value - Math.max(below, 0) - margin, 0, 1),
+    upper: clamp(value + Math.max(above, 0) + margin, 0, 1),
+  };
+}
+
+/** The mean precision while `weight` more is taken in evenly, `hits` of it positive, after `tp` out of `taken`. */
+function meanPrecision(tp: number, taken: number, hits: number, weight: number): number {
+  const perTaken = 1 / taken;
+  const x = weight * perTaken;
+  if (!(x < 1e100)) return hits / weight;
+  // (x - ln(1 + x)) / x². The series is faster, and the closed form cancels badly near 0.
+  const curve = x < 0.004 ? 0.5 - x * (1 / 3 - x * (0.25 - x * (0.2 - x * (1 / 6)))) : (x - Math.log1p(x)) / (x * x);
+  const before = tp * perTaken;
+  return before + (hits * perTaken - before * x) * curve;
+}
+
+/** The variance of values in [0, 1] from their first two moments, with what is only rounding read as 0. */
+function variance(mean: number, meanSquare: number): number {
+  const difference = meanSquare - mean * mean;
+  return difference > 1e-13 * meanSquare ? difference : 0;
+}
+
+/**
+ * AUC and step-wise average precision in one pass from the highest score down. Ties get half credit. AUC is NaN
+ * without both labels, and average precision without positives. The sizes are each label's effective sample size.
+ */
+export function ranking(bins: Bins, weight: number, positiveSize: number, negativeSize: number): Ranking {
+  const unit = unitScale(weight);
+  let tp = 0;
+  let fp = 0;
+  let ordered = 0;
+  let orderedSquares = 0;
+  let misorderedSquares = 0;
+  let unknownPairs = 0;
+  let precisions = 0;
+  let roomBelow = 0;
+  let roomAbove = 0;
+  for (let at = bins.length - 4; at >= 0; at -= 4) {
+    const n = bins[at] * unit;
+    const p = bins[at + 1] * unit;
+    const positivesAbove = tp + 0.5 * p;
+    const pairs = n * positivesAbove;
+    ordered += pairs;
+    orderedSquares += pairs * positivesAbove;
+    if (p > 0) {
+      const negativesAbove = fp + 0.5 * n;
+      misorderedSquares += p * negativesAbove * negativesAbove;
+      const taken = tp + fp;
+      if (bins[at + 2] === bins[at + 3]) {
+        precisions += p * ((tp + p) / (taken + p + n));
+      } else {
+        const mixed = meanPrecision(tp, taken, p, p + n);
+        unknownPairs += p * n;
+        precisions += p * mixed;
+        roomBelow += p * (mixed - meanPrecision(tp, taken + n, p, p));
+        roomAbove += p * ((tp + p) / (taken + p) - mixed);
+      }
+    }
+    tp += p;
+    fp += n;
+  }
+
+  const auc = ordered / (tp * fp);
+  const halfWidth = unknownPairs / 2 / (tp * fp);
+  const ofPositives = variance(1 - auc, misorderedSquares / tp / fp / fp) / (positiveSize - 1);
+  const ofNegatives = variance(auc, orderedSquares / fp / tp / tp) / (negativeSize - 1);
+  const judged = Math.min(positiveSize, negativeSize) > 1 + 1e-9 && !Number.isNaN(auc);
+  const { value, lower, upper } = bounded(auc, halfWidth, halfWidth);
+  return {
+    auc: { value, lower, upper, standardError: judged ? Math.sqrt(ofPositives + ofNegatives) : NaN },
+    averagePrecision: bounded(precisions / tp, roomBelow / tp, roomAbove / tp),
+  };
+}
