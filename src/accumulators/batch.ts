@@ -1,0 +1,64 @@
+import { InvalidEventError } from "./errors.js";
+import { checkEvent } from "./fields.js";
+
+/** One array or typed array for each event field, all of one length. Other fields may ride along. */
+export interface Batch {
+  label: ArrayLike<unknown>;
+}
+
+/** A column of scores for each class: by class name, or in `classes` order. */
+export type ScoreColumns = Readonly<Record<string, ArrayLike<number>>> | readonly ArrayLike<number>[];
+
+type Column = ArrayLike<unknown>;
+
+function isColumn(value: unknown): value is Column {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+/** The number of rows. Throws unless `label` and each of `fields` that is there are columns of one length. */
+export function batchLength(batch: Batch, fields: readonly string[]): number {
+  checkEvent(batch);
+  const check = (field: string, column: unknown): void => {
+    if (!isColumn(column)) throw new InvalidEventError(field, column, "is not an array or a typed array.");
+    if (column.length === batch.label.length) return;
+    throw new InvalidEventError(field, undefined, `has ${column.length} rows, but label has ${batch.label.length}.`);
+  };
+  check("label", batch.label);
+  for (const field of fields) {
+    const column: unknown = Reflect.get(batch, field);
+    if (column === undefined) continue;
+    if (field !== "scores" || typeof column !== "object" || column === null) check(field, column);
+    else for (const [name, scores] of Object.entries(column)) check(`scores.${name}`, scores);
+  }
+  return batch.label.length;
+}
+
+/** `fields` of a batch with `pick` applied to each column, those under `scores` too. */
+export function mapColumns(batch: Batch, fields: readonly string[], pick: (column: Column) => unknown): object {
+  const picked: Record<string, unknown> = {};
+  for (const field of fields) {
+    const column: unknown = Reflect.get(batch, field);
+    if (column === undefined) continue;
+    if (field !== "scores") picked[field] = pick(column as Column);
+    else if (Array.isArray(column)) picked[field] = column.map(pick);
+    else picked[field] = Object.fromEntries(Object.entries(column as object).map(([name, of]) => [name, pick(of)]));
+  }
+  return picked;
+}
+
+/** Visits each row's position, and puts it on any refusal. */
+export function eachRow(length: number, visit: (index: number) => void): void {
+  let index = 0;
+  try {
+    for (; index < length; index++) visit(index);
+  } catch (error) {
+    throw error instanceof InvalidEventError
+      ? new InvalidEventError(error.field, error.value, error.problem, index)
+      : error;
+  }
+}
+
+/** Visits each row of a batch as an event. */
+export function eachEvent<Event>(batch: Batch, fields: readonly string[], visit: (event: Event) => void): void {
+  eachRow(batchLength(batch, fields), (index) => visit(mapColumns(batch, fields, (column) => column[index]) as Event));
+}

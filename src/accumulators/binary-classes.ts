@@ -1,0 +1,57 @@
+import { InvalidEventError, show } from "./errors.js";
+import { classOf } from "./fields.js";
+
+/** Which labels are positive, by their text. */
+export interface BinaryClasses {
+  readonly positive: string | undefined;
+  readonly negative: string | undefined;
+}
+
+const PLAIN_SIDES = new Map([
+  ["1", 1],
+  ["true", 1],
+  ["0", 0],
+  ["-1", 0],
+  ["false", 0],
+]);
+
+/** Whether a class is one that needs no `positive` option: 1, true, 0, -1 or false. */
+export function isPlainBinary(name: string): boolean {
+  return PLAIN_SIDES.has(name);
+}
+
+function typeOfClass(name: string): string {
+  if (name === "true" || name === "false") return "boolean";
+  return name.trim() !== "" && Number.isFinite(Number(name)) ? "number" : "string";
+}
+
+function sideByName(field: string, value: unknown, { positive, negative }: BinaryClasses): number {
+  const name = classOf(field, value);
+  if (positive === undefined) {
+    const side = PLAIN_SIDES.get(name);
+    if (side !== undefined) return side;
+    throw new InvalidEventError(field, value, "is not 0 or 1. Name the positive class with the positive option.");
+  }
+  if (name === positive) return 1;
+  if (name === negative) return 0;
+  if (negative !== undefined) {
+    throw new InvalidEventError(field, value, `is neither ${show(positive)} nor ${show(negative)}.`);
+  }
+  // Such a prediction could never be positive, and recall would read 0 for a good model.
+  if (field === "prediction" && typeof value !== "string") {
+    if ((typeof value === "boolean" ? "boolean" : "number") !== typeOfClass(positive)) {
+      throw new InvalidEventError(field, value, `is not spelled like the positive class, ${show(positive)}.`);
+    }
+  }
+  return 0;
+}
+
+/** 1 for a positive label or prediction, 0 for a negative one. */
+export function sideOf(field: string, value: unknown, classes: BinaryClasses): number {
+  if (classes.positive === undefined) {
+    // One test for both 0 and 1: a branch on which it is would be mispredicted half the time.
+    if (typeof value === "number" && (value & 1) === value) return value & 1;
+    if (typeof value === "boolean") return +value;
+  }
+  return sideByName(field, value, classes);
+}

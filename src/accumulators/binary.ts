@@ -1,0 +1,237 @@
+import * as v from "valibot";
+import type { ReliabilityPoint } from "../metrics/calibration.js";
+import * as curves from "../metrics/curves.js";
+import { batchLength, eachRow } from "./batch.js";
+import { type BinaryClasses, sideOf } from "./binary-classes.js";
+import { type BinaryReport, binaryReport } from "./binary-report.js";
+import { InvalidOptionError } from "./errors.js";
+import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
+import * as option from "./options.js";
+import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
+import { Count, demand, Pair, parse, seal, storedOptions, storedPair, Weight } from "./snapshot.js";
+import { addInto, addWeight, scalePairs } from "./sums.js";
+import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
+
+/** One outcome of a two-class model. It needs a `prediction`, a `score` or both. Other fields are ignored. */
+export interface BinaryEvent {
+  label: Label;
+  prediction?: Label;
+  /** Any finite number; higher means more likely positive. */
+  score?: number;
+  weight?: number;
+}
+
+/** Events as columns of one length. */
+export interface BinaryBatch {
+  label: ArrayLike<Label>;
+  prediction?: ArrayLike<Label | undefined>;
+  score?: ArrayLike<number | undefined>;
+  weight?: ArrayLike<number | undefined>;
+}
+
+/** How a `BinaryAccumulator` reads its events. */
+export interface BinaryOptions {
+  /** The positive class; every other label is negative. Without it, labels must be 1, true, 0, -1 or false. */
+  positive?: Label;
+  /** The negative class. With it, any third label is refused. */
+  negative?: Label;
+  /** Without a prediction, a score from here up is positive. Default 0.5. */
+  threshold?: number;
+  /** The size of the score histogram. Default 4096; Infinity is exact and unbounded. */
+  maxBins?: number;
+}
+
+const Schema = v.object({
+  options: v.object({
+    positive: v.nullable(v.string()),
+    negative: v.nullable(v.string()),
+    threshold: v.number(),
+    maxBins: v.nullable(v.number()),
+  }),
+  count: Count,
+  scoredCount: Count,
+  unscoredWeight: Weight,
+  cells: v.object({ tn: Pair, fp: Pair, fn: Pair, tp: Pair }),
+  scores: ScoreSummarySchema,
+});
+
+/**
+ * Folds the outcomes of a two-class model in bounded memory.
+ *
+ * @example new BinaryAccumulator({ positive: "spam" }).add({ label: "spam", score: 0.9 }).report().recall // 1
+ */
+export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport> {
+  readonly kind = "binary";
+  /** The options in force, with classes as text. */
+  readonly options: BinaryClasses & { readonly threshold: number; readonly maxBins: number };
+  private count = 0;
+  private scoredCount = 0;
+  private unscoredWeight = 0;
+  /** A weight and a sum of squares for each of tn, fp, fn and tp. */
+  private readonly cells = new Float64Array(8);
+  private scores: ScoreSummary;
+
+  constructor(options: BinaryOptions = {}) {
+    option.checkNames(options, ["positive", "negative", "threshold", "maxBins"]);
+    const { threshold = 0.5, maxBins = 4096 } = options;
+    const positive = options.positive === undefined ? undefined : option.labelOption("positive", options.positive);
+    const negative = options.negative === undefined ? undefined : option.labelOption("negative", options.negative);
+    if (negative !== undefined && (positive === undefined || positive === negative)) {
+      throw new InvalidOptionError("negative", options.negative, "needs another class in the positive option.");
+    }
+    this.options = Object.freeze({
+      positive,
+      negative,
+      threshold: option.finiteOption("threshold", threshold),
+      maxBins: option.maxBinsOption(maxBins),
+    });
+    this.scores = ScoreSummary.empty(this.options.maxBins);
+  }
+
+  add<Event extends BinaryEvent>(event: Event): this {
+    checkEvent(event);
+    const actual = sideOf("label", event.label, this.options);
+    const { score } = event;
+    const cell = actual * 2 + this.predictedSide(event.prediction, score);
+    this.fold(cell, score === undefined ? NaN : score, weightOf(event.weight));
+    return this;
+  }
+
+  /** Adds every row, or throws with the first bad row's `index` and adds none. */
+  addBatch<Columns extends BinaryBatch>(batch: Columns): this {
+    const length = batchLength(batch, ["prediction", "score", "weight"]);
+    const { label, prediction, score, weight } = batch;
+    const cells = new Uint8Array(length);
+    eachRow(length, (i) => {
+      cells[i] = sideOf("label", label[i], this.options) * 2 + this.predictedSide(prediction?.[i], score?.[i]);
+      if (weight !== undefined) weightOf(weight[i]);
+    });
+    for (let i = 0; i < length; i++) this.fold(cells[i], score?.[i] ?? NaN, weight?.[i] ?? 1);
+    return this;
+  }
+
+  /** @internal Checks an event whose label is yet to come, and names its predicted class. */
+  predict(event: Omit<BinaryEvent, "label">): string[] {
+    weightOf(event.weight);
+    return [this.predictedSide(event.prediction, event.score) === 1 ? "positive" : "negative"];
+  }
+
+  merge(other: this): this {
+    option.checkMergeable(this, other);
+    this.addCounts(other);
+    this.scores.merge(other.scores);
+    return this;
+  }
+
+  clone(): this {
+    const copy = new BinaryAccumulator(this.options);
+    copy.addCounts(this);
+    copy.scores = this.scores.clone();
+    return copy as this;
+  }
+
+  scale(factor: number): this {
+    scalePairs(this.cells, option.factorOption(factor));
+    this.unscoredWeight *= factor;
+    this.scores.scale(factor);
+    return this;
+  }
+
+  report(options: ReportOptions = {}): BinaryReport {
+    const { count, scoredCount, cells, scores } = this;
+    return binaryReport({ count, scoredCount, cells, scores }, options);
+  }
+
+  /** Exact points from (0, 0) at threshold Infinity to (1, 1). Empty without scores. */
+  rocCurve(): curves.RocPoint[] {
+    return curves.rocCurve(this.scores.bins());
+  }
+
+  /** Exact points from the highest threshold down. Empty without scores. */
+  precisionRecallCurve(): curves.PrecisionRecallPoint[] {
+    return curves.precisionRecallCurve(this.scores.bins());
+  }
+
+  /** The counts had `threshold` been used. `unplaced` is the weight with no score or in the bin that it cuts. */
+  confusionAt(threshold: number): curves.ConfusionAt {
+    const cut = option.numberOption("threshold", threshold, "a number", (n) => !Number.isNaN(n));
+    const counts = curves.confusionAt(this.scores.bins(), cut);
+    return { ...counts, unplaced: counts.unplaced + this.unscoredWeight };
+  }
+
+  /**
+   * The threshold that serves a goal best on the scored events, or undefined when none meets it.
+   *
+   * @example accumulator.bestThreshold({ maxFalsePositiveRate: 0.01 })?.threshold
+   */
+  bestThreshold(goal: curves.ThresholdGoal = "f1"): curves.OperatingPoint | undefined {
+    if (goal !== "f1" && goal !== "youden") {
+      const limits = typeof goal === "object" && goal !== null ? Object.entries(goal) : [];
+      if (limits.length !== 1) throw new InvalidOptionError("goal", goal, 'must be "f1", "youden" or one limit.');
+      option.checkNames(goal, ["maxFalsePositiveRate", "minPrecision"]);
+      option.numberOption(...limits[0], "from 0 to 1", (n) => n >= 0 && n <= 1);
+    }
+    return curves.bestThreshold(this.scores.bins(), goal);
+  }
+
+  /** How often the label was positive in each tenth of the scores. Empty unless every score is in [0, 1]. */
+  reliabilityCurve(): ReliabilityPoint[] {
+    return this.scores.reliabilityCurve();
+  }
+
+  /** The score histogram's bins, by rising score. */
+  scoreBins(): curves.ScoreBin[] {
+    return curves.scoreBins(this.scores.bins());
+  }
+
+  toJSON(): Snapshot {
+    const { count, scoredCount, unscoredWeight } = this;
+    const [tn, fp, fn, tp] = [0, 2, 4, 6].map((at) => storedPair(this.cells, at));
+    const state = { count, scoredCount, unscoredWeight, cells: { tn, fp, fn, tp }, scores: this.scores.toJSON() };
+    return seal(this.kind, { options: storedOptions(this.options), ...state });
+  }
+
+  /** @internal */
+  static restore(snapshot: Snapshot): BinaryAccumulator {
+    const { options, count, scoredCount, unscoredWeight, cells, scores } = parse(Schema, snapshot);
+    demand(scoredCount <= count, "scoredCount", scoredCount, `is more than count, ${count}`);
+    const restored = new BinaryAccumulator({
+      positive: options.positive ?? undefined,
+      negative: options.negative ?? undefined,
+      threshold: options.threshold,
+      maxBins: options.maxBins ?? Infinity,
+    });
+    restored.count = count;
+    restored.scoredCount = scoredCount;
+    restored.unscoredWeight = unscoredWeight;
+    restored.cells.set([...cells.tn, ...cells.fp, ...cells.fn, ...cells.tp]);
+    restored.scores = ScoreSummary.restore(scores, restored.options.maxBins, "scores");
+    return restored;
+  }
+
+  private predictedSide(prediction: unknown, score: unknown): number {
+    const byScore = score === undefined ? -1 : +(scoreOf("score", score) >= this.options.threshold);
+    if (prediction !== undefined && prediction !== null) return sideOf("prediction", prediction, this.options);
+    if (byScore < 0) throw noPrediction("score");
+    return byScore;
+  }
+
+  /** `score` is NaN for none, which keeps it an unboxed number. */
+  private fold(cell: number, score: number, weight: number): void {
+    this.count++;
+    addWeight(this.cells, cell, weight);
+    if (Number.isNaN(score)) {
+      this.unscoredWeight += weight;
+    } else {
+      this.scoredCount++;
+      this.scores.add(score, cell >> 1, weight);
+    }
+  }
+
+  private addCounts(other: BinaryAccumulator): void {
+    this.count += other.count;
+    this.scoredCount += other.scoredCount;
+    this.unscoredWeight += other.unscoredWeight;
+    addInto(this.cells, other.cells);
+  }
+}

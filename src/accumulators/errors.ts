@@ -1,0 +1,67 @@
+/** A value as an error message shows it: quoted if it is text, and never very long. */
+export function show(value: unknown): string {
+  let text: string;
+  try {
+    const structured = typeof value === "string" || (typeof value === "object" && !(value instanceof Date));
+    text = structured ? JSON.stringify(value) : String(value);
+  } catch {
+    text = "(an object)";
+  }
+  return text.length > 100 ? `${text.slice(0, 97)}...` : text;
+}
+
+/** The first few of some values, for an error message. */
+export function showList(values: Iterable<unknown>, most = 12): string {
+  const all = [...values];
+  return all.slice(0, most).map(show).join(", ") + (all.length > most ? ` and ${all.length - most} more` : "");
+}
+
+/** The message of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** An event was refused and nothing changed. Reads like `score NaN is not a finite number.` */
+export class InvalidEventError extends Error {
+  override readonly name = "InvalidEventError";
+
+  constructor(
+    readonly field: string,
+    readonly value: unknown,
+    /** The rest of the sentence, without the value, so that refusals can be counted by reason. */
+    readonly problem: string,
+    /** The event's position in its batch, from 0. */
+    readonly index?: number,
+  ) {
+    const place = index === undefined ? "" : `row ${index}: `;
+    super(`${place}${field} ${value === undefined ? "" : `${show(value)} `}${problem}`);
+  }
+}
+
+/** An option makes no sense. Reads like `maxBins 2 must be a whole number from 4 up, or Infinity.` */
+export class InvalidOptionError extends RangeError {
+  override readonly name = "InvalidOptionError";
+
+  constructor(
+    readonly option: string,
+    readonly value: unknown,
+    problem: string,
+  ) {
+    super(`${option} ${value === undefined ? "" : `${show(value)} `}${problem}`);
+  }
+}
+
+/** Two accumulators cannot be merged, as when their thresholds differ. Neither has changed. */
+export class IncompatibleMergeError extends Error {
+  override readonly name = "IncompatibleMergeError";
+}
+
+/** A snapshot is cut short, edited, or from a newer release. */
+export class InvalidSnapshotError extends Error {
+  override readonly name = "InvalidSnapshotError";
+}
+
+/** Counting a shard would count some events twice, or choose between two versions of it. Nothing has changed. */
+export class ShardConflictError extends Error {
+  override readonly name = "ShardConflictError";
+}

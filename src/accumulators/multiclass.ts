@@ -1,0 +1,279 @@
+import * as v from "valibot";
+import type { ReliabilityPoint } from "../metrics/calibration.js";
+import type { Cell } from "../metrics/confusion.js";
+import {
+  type PrecisionRecallPoint,
+  precisionRecallCurve,
+  type RocPoint,
+  rocCurve,
+  type ScoreBin,
+  scoreBins,
+} from "../metrics/curves.js";
+import { oddsAgainst } from "../metrics/losses.js";
+import { eachEvent, type ScoreColumns } from "./batch.js";
+import {
+  CLASS_OPTIONS,
+  type ClassOptions,
+  ClassOptionsEntries,
+  type ClassScores,
+  ClassSet,
+  ClassSetEntries,
+  type ClassSettings,
+  classSettings,
+  restoredOptions,
+} from "./class-set.js";
+import { IncompatibleMergeError, InvalidEventError } from "./errors.js";
+import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
+import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
+import * as option from "./options.js";
+import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
+import { Count, demand, Pair, parse, Squares, seal, stored, storedOptions, storedPair, Weight } from "./snapshot.js";
+import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
+import { addInto, addWeight, scalePairs } from "./sums.js";
+import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
+
+/** One outcome of a model that picks one class. It needs a `prediction`, `scores` or both. */
+export interface MulticlassEvent {
+  label: Label;
+  prediction?: Label;
+  scores?: ClassScores;
+  /** The confidence in the prediction. Without it, that is the predicted class's entry in `scores`. */
+  score?: number;
+  weight?: number;
+}
+
+/** Events as columns of one length. */
+export interface MulticlassBatch {
+  label: ArrayLike<Label>;
+  prediction?: ArrayLike<Label | undefined>;
+  scores?: ScoreColumns;
+  score?: ArrayLike<number | undefined>;
+  weight?: ArrayLike<number | undefined>;
+}
+
+/** How a `MulticlassAccumulator` reads its events. */
+export interface MulticlassOptions extends ClassOptions {
+  /** Makes `topKAccuracy` the share of events whose label is among this many highest scores. */
+  topK?: number;
+}
+
+const FIELDS = ["label", "prediction", "scores", "score", "weight"];
+const TOO_MANY_CELLS = `more than ${MAX_CELLS} different pairs of label and prediction`;
+
+const Schema = v.object({
+  options: v.object({ ...ClassOptionsEntries, topK: v.nullable(v.number()) }),
+  count: Count,
+  scoredCount: Count,
+  ...ClassSetEntries,
+  cells: v.array(v.strictTuple([Count, Count, Weight, Squares])),
+  logLoss: Weight,
+  topK: v.object({ misses: Pair, hits: Pair }),
+  confidence: ScoreSummarySchema,
+});
+
+/**
+ * Folds the outcomes of a model that picks one of many classes.
+ *
+ * @example new MulticlassAccumulator().add({ label: "cat", scores: { cat: 0.7, dog: 0.3 } }).report().accuracy // 1
+ */
+export class MulticlassAccumulator implements Accumulator<MulticlassEvent, MulticlassReport> {
+  readonly kind = "multiclass";
+  /** The options in force, with classes as text. */
+  readonly options: ClassSettings & { readonly topK: number | undefined };
+  private count = 0;
+  private scoredCount = 0;
+  private logLossSum = 0;
+  /** A weight and a sum of squares for misses, then for hits. */
+  private readonly topK = new Float64Array(4);
+  private readonly classes: ClassSet;
+  private readonly matrix = new SparseMatrix();
+  private confidence: ScoreSummary;
+
+  constructor(options: MulticlassOptions = {}) {
+    option.checkNames(options, [...CLASS_OPTIONS, "topK"]);
+    const topK = options.topK === undefined ? undefined : option.countOption("topK", options.topK);
+    this.options = Object.freeze({ ...classSettings(options), topK });
+    this.classes = new ClassSet(this.options);
+    this.confidence = ScoreSummary.empty(this.options.maxBins);
+  }
+
+  add<Event extends MulticlassEvent>(event: Event): this {
+    const size = this.classes.names.length;
+    try {
+      this.read(event, true);
+    } catch (error) {
+      this.classes.undo(size);
+      throw error;
+    }
+    return this;
+  }
+
+  /** Adds every row, or throws with the first bad row's `index` and adds none. */
+  addBatch<Columns extends MulticlassBatch>(batch: Columns): this {
+    // Only a batch that could reach the cell limit pays for a trial on a copy.
+    const trial = this.matrix.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
+    this.classes.rehearse(() =>
+      eachEvent<MulticlassEvent>(batch, FIELDS, (event) => (trial ? trial.add(event) : this.read(event, false))),
+    );
+    eachEvent<MulticlassEvent>(batch, FIELDS, (event) => this.read(event, true));
+    return this;
+  }
+
+  /** @internal Checks an event whose label is yet to come, and names its predicted class. */
+  predict(event: Omit<MulticlassEvent, "label">): string[] {
+    return this.classes.rehearse(() => {
+      weightOf(event.weight);
+      const scores = event.scores === undefined ? undefined : this.classes.readScores(event.scores);
+      return [this.classes.names[this.predicted(event, scores)]];
+    });
+  }
+
+  merge(other: this): this {
+    option.checkMergeable(this, other);
+    if (this.matrix.size + other.matrix.size > MAX_CELLS) {
+      const numbers = this.clone().classes.merge(other.classes);
+      const fresh = other.matrix.cells(numbers).filter((cell) => !this.matrix.has(cell.actual, cell.predicted));
+      if (this.matrix.size + fresh.length > MAX_CELLS)
+        throw new IncompatibleMergeError(`Cannot merge: that makes ${TOO_MANY_CELLS}.`);
+    }
+    const cells = other.matrix.cells(this.classes.merge(other.classes));
+    for (const { actual, predicted, weight, squares } of cells) this.matrix.add(actual, predicted, weight, squares);
+    this.count += other.count;
+    this.scoredCount += other.scoredCount;
+    this.logLossSum += other.logLossSum;
+    addInto(this.topK, other.topK);
+    this.confidence.merge(other.confidence);
+    return this;
+  }
+
+  clone(): this {
+    return new MulticlassAccumulator(this.options).merge(this) as this;
+  }
+
+  scale(factor: number): this {
+    scalePairs(this.topK, option.factorOption(factor));
+    this.logLossSum *= factor;
+    for (const part of [this.matrix, this.classes, this.confidence]) part.scale(factor);
+    return this;
+  }
+
+  report(options: ReportOptions = {}): MulticlassReport {
+    option.checkReportOptions(options);
+    const { count, scoredCount, confidence, logLossSum, topK } = this;
+    const order = this.classes.order();
+    const state = {
+      ...this.classes.inOrder(order),
+      cells: this.cellsIn(order),
+      count,
+      scoredCount,
+      confidence,
+      logLossSum,
+      topK,
+    };
+    return multiclassReport(state, { ...options, zeroDivision: options.zeroDivision ?? this.options.zeroDivision });
+  }
+
+  /** How often the prediction was right in each tenth of the confidence. Empty unless all of it is in [0, 1]. */
+  reliabilityCurve(): ReliabilityPoint[] {
+    return this.confidence.reliabilityCurve();
+  }
+
+  /** The ROC curve of one class against the rest. Empty without `scores` for it. */
+  rocCurve(label: Label): RocPoint[] {
+    return rocCurve(this.classes.binsOf(label));
+  }
+
+  /** The precision-recall curve of one class against the rest. Empty without `scores` for it. */
+  precisionRecallCurve(label: Label): PrecisionRecallPoint[] {
+    return precisionRecallCurve(this.classes.binsOf(label));
+  }
+
+  /** The confidence histogram's bins, by rising score. Here `positive` is the weight of right predictions. */
+  scoreBins(): ScoreBin[] {
+    return scoreBins(this.confidence.bins());
+  }
+
+  toJSON(): Snapshot {
+    const order = this.classes.order();
+    return seal(this.kind, {
+      options: storedOptions(this.options),
+      count: this.count,
+      scoredCount: this.scoredCount,
+      ...this.classes.store(order),
+      cells: this.cellsIn(order).map((cell) => [cell.actual, cell.predicted, cell.weight, stored(cell.squares)]),
+      logLoss: this.logLossSum,
+      topK: { misses: storedPair(this.topK, 0), hits: storedPair(this.topK, 2) },
+      confidence: this.confidence.toJSON(),
+    });
+  }
+
+  /** @internal */
+  static restore(snapshot: Snapshot): MulticlassAccumulator {
+    const state = parse(Schema, snapshot);
+    demand(state.scoredCount <= state.count, "scoredCount", state.scoredCount, `is more than count, ${state.count}`);
+    const restored = new MulticlassAccumulator({
+      ...restoredOptions(state.options),
+      topK: state.options.topK ?? undefined,
+    });
+    restored.classes.load(state);
+    for (const cell of state.cells) {
+      const known = Math.max(cell[0], cell[1]) < state.classes.length;
+      demand(known && !restored.matrix.has(cell[0], cell[1]), "cells entry", cell, "repeats or names no class");
+      restored.matrix.add(...cell);
+    }
+    restored.count = state.count;
+    restored.scoredCount = state.scoredCount;
+    restored.logLossSum = state.logLoss;
+    restored.topK.set([...state.topK.misses, ...state.topK.hits]);
+    restored.confidence = ScoreSummary.restore(state.confidence, restored.options.maxBins, "confidence");
+    return restored;
+  }
+
+  /** Checks all of an event, and only then, if `count`, folds it in. */
+  private read(event: MulticlassEvent, count: boolean): void {
+    checkEvent(event);
+    const scores = event.scores === undefined ? undefined : this.classes.readScores(event.scores);
+    const actual = this.classes.indexOf("label", event.label);
+    const predicted = this.predicted(event, scores);
+    const weight = weightOf(event.weight);
+    if (this.matrix.size >= MAX_CELLS && !this.matrix.has(actual, predicted)) {
+      throw new InvalidEventError("prediction", event.prediction, `makes ${TOO_MANY_CELLS}.`);
+    }
+    if (!count) return;
+
+    this.count++;
+    this.matrix.add(actual, predicted, weight, weight * weight);
+    const confidence = event.score ?? scores?.[predicted];
+    if (confidence === undefined) return;
+    this.scoredCount++;
+    this.confidence.add(confidence, +(actual === predicted), weight);
+    if (scores) this.foldScores(scores, actual, weight);
+  }
+
+  private predicted({ prediction, score }: Omit<MulticlassEvent, "label">, scores: number[] | undefined): number {
+    if (score !== undefined) scoreOf("score", score);
+    if (prediction !== undefined && prediction !== null) return this.classes.indexOf("prediction", prediction);
+    if (scores === undefined) throw noPrediction("scores");
+    return scores.reduce((best, _, k) => (this.outranks(scores, k, best) ? k : best), 0);
+  }
+
+  private outranks(scores: number[], a: number, b: number): boolean {
+    return scores[a] > scores[b] || (scores[a] === scores[b] && this.classes.precedes(a, b));
+  }
+
+  private foldScores(scores: number[], actual: number, weight: number): void {
+    let ahead = 0;
+    for (let k = 0; k < scores.length; k++) {
+      this.classes.summary(k).add(scores[k], +(k === actual), weight);
+      ahead += +this.outranks(scores, k, actual);
+    }
+    this.logLossSum += weight * Math.log1p(oddsAgainst(scores[actual], 1));
+    if (this.options.topK !== undefined) addWeight(this.topK, +(ahead < this.options.topK), weight);
+  }
+
+  private cellsIn(order: readonly number[]): Cell[] {
+    const ranks = order.slice();
+    for (const [rank, k] of order.entries()) ranks[k] = rank;
+    return this.matrix.cells(ranks).sort((a, b) => a.actual - b.actual || a.predicted - b.predicted);
+  }
+}

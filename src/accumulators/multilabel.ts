@@ -1,0 +1,245 @@
+import * as v from "valibot";
+import { emptyTally } from "../metrics/confusion.js";
+import { type PrecisionRecallPoint, precisionRecallCurve, type RocPoint, rocCurve } from "../metrics/curves.js";
+import { eachEvent, type ScoreColumns } from "./batch.js";
+import {
+  CLASS_OPTIONS,
+  type ClassOptions,
+  ClassOptionsEntries,
+  type ClassScores,
+  ClassSet,
+  ClassSetEntries,
+  type ClassSettings,
+  classSettings,
+  restoredOptions,
+} from "./class-set.js";
+import { InvalidEventError } from "./errors.js";
+import { checkEvent, noPrediction, weightOf } from "./fields.js";
+import { type MultilabelReport, multilabelReport } from "./multilabel-report.js";
+import * as option from "./options.js";
+import { Count, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
+import { addInto, addWeight, scalePairs } from "./sums.js";
+import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
+
+/** One outcome of a model that picks any number of classes. It needs a `prediction`, `scores` or both. */
+export interface MultilabelEvent {
+  /** The names of the classes that apply: not a vector of 0s and 1s. */
+  label: readonly Label[];
+  prediction?: readonly Label[];
+  scores?: ClassScores;
+  weight?: number;
+}
+
+/** Events as columns of one length. */
+export interface MultilabelBatch {
+  label: ArrayLike<readonly Label[]>;
+  prediction?: ArrayLike<readonly Label[] | undefined>;
+  scores?: ScoreColumns;
+  weight?: ArrayLike<number | undefined>;
+}
+
+/** How a `MultilabelAccumulator` reads its events. */
+export interface MultilabelOptions extends ClassOptions {
+  /** Without a prediction, each class with a score from here up is predicted. Default 0.5. */
+  threshold?: number;
+}
+
+interface Reading {
+  actual: Set<number>;
+  predicted: Set<number>;
+  scores: number[] | undefined;
+  weight: number;
+}
+
+const FIELDS = ["label", "prediction", "scores", "weight"];
+const [TP, FP, FN] = [0, 1, 2];
+
+const Schema = v.object({
+  options: v.object({ ...ClassOptionsEntries, threshold: v.number() }),
+  count: Count,
+  scoredCount: Count,
+  ...ClassSetEntries,
+  cells: v.array(v.nullable(v.object({ tp: Pair, fp: Pair, fn: Pair }))),
+  subsets: v.object({ wrong: Pair, right: Pair }),
+});
+
+/**
+ * Folds the outcomes of a model that picks any number of classes. A class named twice in a list counts once.
+ *
+ * @example new MultilabelAccumulator().add({ label: ["a", "b"], prediction: ["a"] }).report().hammingLoss // 0.5
+ */
+export class MultilabelAccumulator implements Accumulator<MultilabelEvent, MultilabelReport> {
+  readonly kind = "multilabel";
+  /** The options in force, with classes as text. */
+  readonly options: ClassSettings & { readonly threshold: number };
+  private count = 0;
+  private scoredCount = 0;
+  /** A weight and a sum of squares for events with a mistake, then for those without. */
+  private readonly subsets = new Float64Array(4);
+  /** For each class seen as a label or a prediction, the same pair for each of tp, fp and fn. */
+  private readonly cells = new Map<number, Float64Array>();
+  private readonly classes: ClassSet;
+
+  constructor(options: MultilabelOptions = {}) {
+    option.checkNames(options, [...CLASS_OPTIONS, "threshold"]);
+    const { threshold = 0.5 } = options;
+    this.options = Object.freeze({ ...classSettings(options), threshold: option.finiteOption("threshold", threshold) });
+    this.classes = new ClassSet(this.options);
+  }
+
+  add<Event extends MultilabelEvent>(event: Event): this {
+    const size = this.classes.names.length;
+    try {
+      this.fold(this.read(event));
+    } catch (error) {
+      this.classes.undo(size);
+      throw error;
+    }
+    return this;
+  }
+
+  /** Adds every row, or throws with the first bad row's `index` and adds none. */
+  addBatch<Columns extends MultilabelBatch>(batch: Columns): this {
+    this.classes.rehearse(() => eachEvent<MultilabelEvent>(batch, FIELDS, (event) => this.read(event)));
+    eachEvent<MultilabelEvent>(batch, FIELDS, (event) => this.add(event));
+    return this;
+  }
+
+  /** @internal Checks an event whose label is yet to come, and names its predicted classes. */
+  predict(event: Omit<MultilabelEvent, "label">): string[] {
+    return this.classes.rehearse(() =>
+      [...this.read({ ...event, label: [] }).predicted].map((k) => this.classes.names[k]),
+    );
+  }
+
+  merge(other: this): this {
+    option.checkMergeable(this, other);
+    const numbers = this.classes.merge(other.classes);
+    for (const [k, cells] of other.cells) addInto(this.cellsOf(numbers[k]), cells);
+    addInto(this.subsets, other.subsets);
+    this.count += other.count;
+    this.scoredCount += other.scoredCount;
+    return this;
+  }
+
+  clone(): this {
+    return new MultilabelAccumulator(this.options).merge(this) as this;
+  }
+
+  scale(factor: number): this {
+    this.classes.scale(option.factorOption(factor));
+    for (const sums of [this.subsets, ...this.cells.values()]) scalePairs(sums, factor);
+    return this;
+  }
+
+  report(options: ReportOptions = {}): MultilabelReport {
+    option.checkReportOptions(options);
+    const order = this.classes.order();
+    const tallies = order.map((k) => {
+      const cells = this.cells.get(k);
+      if (cells === undefined) return emptyTally();
+      return { tp: cells[0], fp: cells[2], fn: cells[4], squares: { tp: cells[1], fp: cells[3], fn: cells[5] } };
+    });
+    const { count, scoredCount, subsets } = this;
+    const state = {
+      ...this.classes.inOrder(order),
+      tallies,
+      seen: order.map((k) => this.cells.has(k)),
+      count,
+      scoredCount,
+      subsets,
+    };
+    return multilabelReport(state, { ...options, zeroDivision: options.zeroDivision ?? this.options.zeroDivision });
+  }
+
+  /** The ROC curve of one class. Empty without `scores` for it. */
+  rocCurve(label: Label): RocPoint[] {
+    return rocCurve(this.classes.binsOf(label));
+  }
+
+  /** The precision-recall curve of one class. Empty without `scores` for it. */
+  precisionRecallCurve(label: Label): PrecisionRecallPoint[] {
+    return precisionRecallCurve(this.classes.binsOf(label));
+  }
+
+  toJSON(): Snapshot {
+    const order = this.classes.order();
+    return seal(this.kind, {
+      options: storedOptions(this.options),
+      count: this.count,
+      scoredCount: this.scoredCount,
+      ...this.classes.store(order),
+      cells: order.map((k) => {
+        const cells = this.cells.get(k);
+        return cells ? { tp: storedPair(cells, 0), fp: storedPair(cells, 2), fn: storedPair(cells, 4) } : null;
+      }),
+      subsets: { wrong: storedPair(this.subsets, 0), right: storedPair(this.subsets, 2) },
+    });
+  }
+
+  /** @internal */
+  static restore(snapshot: Snapshot): MultilabelAccumulator {
+    const state = parse(Schema, snapshot);
+    demand(state.scoredCount <= state.count, "scoredCount", state.scoredCount, `is more than count, ${state.count}`);
+    demand(state.cells.length === state.classes.length, "cells", undefined, "does not have one entry for each class");
+    const restored = new MultilabelAccumulator({
+      ...restoredOptions(state.options),
+      threshold: state.options.threshold,
+    });
+    restored.classes.load(state);
+    for (const [k, cells] of state.cells.entries()) {
+      if (cells) restored.cellsOf(k).set([...cells.tp, ...cells.fp, ...cells.fn]);
+    }
+    restored.subsets.set([...state.subsets.wrong, ...state.subsets.right]);
+    restored.count = state.count;
+    restored.scoredCount = state.scoredCount;
+    return restored;
+  }
+
+  private read(event: MultilabelEvent): Reading {
+    checkEvent(event);
+    const scores = event.scores === undefined ? undefined : this.classes.readScores(event.scores);
+    const actual = this.readList("label", event.label);
+    const given = event.prediction !== undefined && event.prediction !== null;
+    if (!given && scores === undefined) throw noPrediction("scores");
+    const predicted = given
+      ? this.readList("prediction", event.prediction)
+      : new Set(scores?.flatMap((score, k) => (score >= this.options.threshold ? [k] : [])));
+    return { actual, predicted, scores, weight: weightOf(event.weight) };
+  }
+
+  private readList(field: string, list: unknown): Set<number> {
+    if (!Array.isArray(list))
+      throw new InvalidEventError(field, list, list === undefined ? "is missing." : "is not an array of classes.");
+    const classes = new Set(Array.from(list, (label) => this.classes.indexOf(field, label)));
+    // Read as names, [0, 1, 1] would quietly be the two classes "0" and "1".
+    if (list.length > 2 && classes.size < list.length && list.every((label) => label === 0 || label === 1)) {
+      throw new InvalidEventError(
+        field,
+        list,
+        "looks like a vector of 0s and 1s. List the names of the classes that apply.",
+      );
+    }
+    return classes;
+  }
+
+  private fold({ actual, predicted, scores, weight }: Reading): void {
+    let hits = 0;
+    for (const k of actual) {
+      hits += +predicted.has(k);
+      addWeight(this.cellsOf(k), predicted.has(k) ? TP : FN, weight);
+    }
+    for (const k of predicted) if (!actual.has(k)) addWeight(this.cellsOf(k), FP, weight);
+    addWeight(this.subsets, +(hits === actual.size && hits === predicted.size), weight);
+    this.count++;
+    if (scores === undefined) return;
+    this.scoredCount++;
+    for (const [k, score] of scores.entries()) this.classes.summary(k).add(score, +actual.has(k), weight);
+  }
+
+  private cellsOf(k: number): Float64Array {
+    const cells = this.cells.get(k) ?? new Float64Array(6);
+    this.cells.set(k, cells);
+    return cells;
+  }
+}

@@ -1,0 +1,75 @@
+import * as v from "valibot";
+import { BinaryAccumulator } from "./binary.js";
+import type { BinaryReport } from "./binary-report.js";
+import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from "./errors.js";
+import { MulticlassAccumulator } from "./multiclass.js";
+import type { MulticlassReport } from "./multiclass-report.js";
+import { MultilabelAccumulator } from "./multilabel.js";
+import type { MultilabelReport } from "./multilabel-report.js";
+import { SlicedAccumulator, type SlicedReport } from "./sliced.js";
+import { checkSeal, demand, parse, SNAPSHOT_VERSION } from "./snapshot.js";
+import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./types.js";
+
+/** The accumulator of one task. */
+export type TaskAccumulator = BinaryAccumulator | MulticlassAccumulator | MultilabelAccumulator;
+
+/** The report of one task. Its `kind` says which. */
+export type TaskReport = BinaryReport | MulticlassReport | MultilabelReport;
+
+/** The report of any built-in accumulator. Its `kind` says which. */
+export type Report = TaskReport | SlicedReport<TaskReport>;
+
+const Header = v.looseObject({ format: v.literal("metricfold"), version: v.number(), kind: v.string() });
+
+const RESTORERS = new Map<string, (snapshot: Snapshot, options: RestoreOptions) => AnyAccumulator>([
+  ["binary", BinaryAccumulator.restore],
+  ["multiclass", MulticlassAccumulator.restore],
+  ["multilabel", MultilabelAccumulator.restore],
+  ["sliced", (snapshot, options) => SlicedAccumulator.restore(snapshot, (inner) => restore(inner, options))],
+]);
+
+/**
+ * The accumulator that a snapshot holds. One that is cut short, edited or from a newer release throws
+ * `InvalidSnapshotError`. Name the class that you expect as the type argument; nothing checks it.
+ *
+ * @example restore<BinaryAccumulator>(JSON.parse(saved)).report().auc
+ */
+export function restore<A extends AnyAccumulator = Accumulator<unknown, Report>>(
+  data: unknown,
+  options: RestoreOptions = {},
+): A {
+  demand(typeof data !== "string", "the text", data, "is not a snapshot until it has been through JSON.parse");
+  const kind: unknown = (data as Snapshot | undefined)?.kind;
+  if (options.restore && typeof kind === "string" && !RESTORERS.has(kind))
+    return options.restore(data as Snapshot) as A;
+
+  const { version } = parse(Header, data);
+  const snapshot = data as Snapshot;
+  const restorer = RESTORERS.get(snapshot.kind);
+  demand(
+    version <= SNAPSHOT_VERSION,
+    "version",
+    version,
+    `is newer than ${SNAPSHOT_VERSION}. Upgrade metricfold to read it`,
+  );
+  demand(version === SNAPSHOT_VERSION, "version", version, "is not one that metricfold has written");
+  demand(restorer !== undefined, "kind", kind, "is not built in. Pass the restore option to read your own kind");
+  try {
+    const accumulator = restorer(snapshot, options);
+    checkSeal(snapshot);
+    return accumulator as A;
+  } catch (error) {
+    if (!(error instanceof InvalidOptionError || error instanceof IncompatibleMergeError)) throw error;
+    throw new InvalidSnapshotError(`Invalid snapshot: ${error.message}`, { cause: error });
+  }
+}
+
+/** The accumulator of all events: the one given, or a sliced one's `overall`. */
+export function overallOf(accumulator: AnyAccumulator): TaskAccumulator {
+  return (accumulator instanceof SlicedAccumulator ? overallOf(accumulator.overall) : accumulator) as TaskAccumulator;
+}
+
+/** The report of all events: the one given, or a sliced one's `overall`. */
+export function overallReport(report: Report): TaskReport {
+  return report.kind === "sliced" ? overallReport(report.overall) : report;
+}

@@ -1,0 +1,202 @@
+import * as v from "valibot";
+import { type Batch, batchLength, eachRow, mapColumns } from "./batch.js";
+import { InvalidOptionError } from "./errors.js";
+import { checkEvent, sliceKey } from "./fields.js";
+import { checkMake, checkMergeable, checkNames, countOption } from "./options.js";
+import { demand, parse, seal, storedOptions } from "./snapshot.js";
+import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
+
+/** What to slice by. */
+export interface SlicedOptions {
+  /** An event field, or several. */
+  by: string | readonly string[];
+  /** Events of slices past this many go to `overflow`. Default 1000. */
+  maxSlices?: number;
+}
+
+/** A report for all events and one for each slice. */
+export interface SlicedReport<Report> {
+  kind: "sliced";
+  by: string[];
+  /** Always exact, whatever the slices lost. */
+  overall: Report;
+  /** `partial` is true for a slice whose events may partly be in `overflow`. */
+  slices: Record<string, Report & { partial: boolean }>;
+  /** The events of slices past `maxSlices`. */
+  overflow: Report;
+}
+
+interface Slice<A> {
+  accumulator: A;
+  partial: boolean;
+}
+
+const Schema = v.object({
+  options: v.object({ by: v.array(v.string()), maxSlices: v.number() }),
+  empty: v.unknown(),
+  overall: v.unknown(),
+  overflow: v.unknown(),
+  slices: v.array(v.object({ key: v.string(), partial: v.boolean(), snapshot: v.unknown() })),
+});
+
+/**
+ * One accumulator for each value of a field, and one for everything. A missing field is the slice "".
+ *
+ * @example new SlicedAccumulator(() => new BinaryAccumulator(), { by: "country" }).report().slices.DE?.recall
+ */
+export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<EventOf<A>, SlicedReport<ReportOf<A>>> {
+  readonly kind = "sliced";
+  /** The options in force. */
+  readonly options: { readonly by: readonly string[]; readonly maxSlices: number };
+  private all: A;
+  private overflow: A | undefined = undefined;
+  private readonly slices = new Map<string, Slice<A>>();
+
+  constructor(
+    private readonly make: () => A,
+    options: SlicedOptions,
+  ) {
+    checkNames(options, ["by", "maxSlices"]);
+    const { maxSlices = 1000 } = options;
+    const by = [options.by].flat();
+    if (by.length === 0 || by.some((field) => typeof field !== "string" || field === "")) {
+      throw new InvalidOptionError("by", options.by, "must name a field, or list several.");
+    }
+    this.options = Object.freeze({ by: Object.freeze(by), maxSlices: countOption("maxSlices", maxSlices) });
+    this.all = checkMake(make)();
+  }
+
+  /** The accumulator of all events, for its curves. Read it; do not add to it. */
+  get overall(): A {
+    return this.all;
+  }
+
+  add<Event extends EventOf<A>>(event: Event): this {
+    checkEvent(event);
+    const key = sliceKey(event as object, this.options.by);
+    // What the whole accepts, a part accepts too, so a refusal comes before any change.
+    this.all.add(event);
+    this.destination(key).add(event);
+    return this;
+  }
+
+  /** Adds every row or none. The slice fields are columns too, and the inner accumulator needs an `addBatch`. */
+  addBatch<Columns extends Batch>(batch: Columns): this {
+    const { by } = this.options;
+    const groups = new Map<string, number[]>();
+    eachRow(batchLength(batch, by), (index) => {
+      const key = sliceKey(
+        mapColumns(batch, by, (column) => column[index]),
+        by,
+      );
+      const rows = groups.get(key);
+      if (rows) rows.push(index);
+      else groups.set(key, [index]);
+    });
+    const addTo = (accumulator: unknown, columns: object): void => {
+      (accumulator as { addBatch(columns: object): unknown }).addBatch(columns);
+    };
+    addTo(this.all, batch);
+    const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
+    for (const [key, rows] of groups) {
+      addTo(
+        this.destination(key),
+        mapColumns(batch, fields, (column) => rows.map((row) => column[row])),
+      );
+    }
+    return this;
+  }
+
+  merge(other: this): this {
+    checkMergeable(this, other);
+    if (other === this) return this.merge(other.clone());
+    this.all.merge(other.all);
+    // A slice that one side does not list may sit in that side's overflow.
+    if (other.overflow) {
+      for (const [key, slice] of this.slices) slice.partial ||= !other.slices.has(key);
+    }
+    for (const [key, { accumulator, partial }] of other.slices) {
+      this.destination(key).merge(accumulator);
+      const slice = this.slices.get(key);
+      if (slice) slice.partial ||= partial;
+    }
+    if (other.overflow) this.overflow = (this.overflow ?? this.make()).merge(other.overflow);
+    return this;
+  }
+
+  clone(): this {
+    return new SlicedAccumulator(this.make, this.options).merge(this) as this;
+  }
+
+  scale(factor: number): this {
+    if (!this.all.scale)
+      throw new InvalidOptionError("make", undefined, "must give an accumulator with a scale method.");
+    this.all.scale(factor);
+    this.overflow?.scale?.(factor);
+    for (const { accumulator } of this.slices.values()) accumulator.scale?.(factor);
+    return this;
+  }
+
+  report(options?: ReportOptions): SlicedReport<ReportOf<A>> {
+    const of = (accumulator: A): ReportOf<A> => accumulator.report(options) as ReportOf<A>;
+    return {
+      kind: this.kind,
+      by: [...this.options.by],
+      overall: of(this.all),
+      slices: Object.fromEntries(
+        this.sorted().map(([key, { accumulator, partial }]) => [key, Object.assign({ partial }, of(accumulator))]),
+      ),
+      overflow: of(this.overflow ?? this.make()),
+    };
+  }
+
+  toJSON(): Snapshot {
+    return seal(this.kind, {
+      options: storedOptions(this.options),
+      empty: this.make().toJSON(),
+      overall: this.all.toJSON(),
+      overflow: this.overflow?.toJSON() ?? null,
+      slices: this.sorted().map(([key, { accumulator, partial }]) => ({
+        key,
+        partial,
+        snapshot: accumulator.toJSON(),
+      })),
+    });
+  }
+
+  /** @internal */
+  static restore(
+    snapshot: Snapshot,
+    restoreInner: (snapshot: unknown) => AnyAccumulator,
+  ): SlicedAccumulator<AnyAccumulator> {
+    const state = parse(Schema, snapshot);
+    const empty = restoreInner(state.empty);
+    // Merging into an empty one proves that each part has the same kind and options.
+    const part = (inner: unknown): AnyAccumulator => empty.clone().merge(restoreInner(inner));
+    const restored = new SlicedAccumulator(() => empty.clone(), state.options);
+    restored.all = part(state.overall);
+    restored.overflow = state.overflow === null ? undefined : part(state.overflow);
+    for (const { key, partial, snapshot: inner } of state.slices) {
+      const fits = !restored.slices.has(key) && restored.slices.size < state.options.maxSlices;
+      demand(fits, "slice", key, "repeats or is past maxSlices");
+      restored.slices.set(key, { accumulator: part(inner), partial });
+    }
+    return restored;
+  }
+
+  private sorted(): [string, Slice<A>][] {
+    return [...this.slices].sort(([a], [b]) => (a < b ? -1 : 1));
+  }
+
+  private destination(key: string): A {
+    const slice = this.slices.get(key);
+    if (slice) return slice.accumulator;
+    if (this.slices.size >= this.options.maxSlices) {
+      this.overflow ??= this.make();
+      return this.overflow;
+    }
+    const accumulator = this.make();
+    this.slices.set(key, { accumulator, partial: false });
+    return accumulator;
+  }
+}

@@ -1,0 +1,56 @@
+/** A class, named by its text: `1` and `"1"` are one class, `"7"` and `"007"` are two. */
+export type Label = string | number | boolean;
+
+/** What every snapshot starts with, a user's own too. */
+export interface SnapshotHeader {
+  format: string;
+  version: number;
+  kind: string;
+}
+
+/** An accumulator's whole state as plain JSON data. `restore` turns it back. */
+export interface Snapshot extends SnapshotHeader {
+  format: "metricfold";
+  [field: string]: unknown;
+}
+
+/** What a report holds beyond the usual, such as `report({ confidence: 0.95, beta: 2 })`. */
+export interface ReportOptions {
+  /** Adds sampling `intervals` at this level, between 0 and 1. */
+  confidence?: number;
+  /** Adds `fBeta`, in which recall counts `beta` times as much as precision. */
+  beta?: number;
+  /** What an undefined ratio counts as in macro and weighted averages: 0, 1, or NaN to leave it out. */
+  zeroDivision?: number;
+}
+
+/** A value that folds events and merges with its own kind. Implement it, and every operator works with yours. */
+export interface Accumulator<Event, Report> {
+  /** Folds in one event. A bad one throws `InvalidEventError` and changes nothing. */
+  add(event: Event): this;
+  /** Folds in `other`, which stays as it is. Different options throw `IncompatibleMergeError`. */
+  merge(other: this): this;
+  /** A copy that shares no state. */
+  clone(): this;
+  /** Plain data that later events never change. */
+  report(options?: ReportOptions): Report;
+  /** The whole state. It survives `JSON.stringify`. */
+  toJSON(): SnapshotHeader;
+  /** Multiplies every weight, but not `count`. Only decay needs it. */
+  scale?(factor: number): this;
+}
+
+/** An accumulator of whatever events and reports. */
+export type AnyAccumulator = Accumulator<unknown, unknown>;
+
+/** The events that an accumulator takes. */
+export type EventOf<A> = A extends { add(event: infer Event): unknown } ? Event : never;
+
+/** The report that an accumulator gives. */
+export type ReportOf<A> = A extends { report(): infer Report } ? Report : never;
+
+/** How to read snapshots of a user's own kind. */
+export interface RestoreOptions {
+  /** Called with each snapshot whose `kind` is not built in. */
+  restore?(snapshot: Snapshot): AnyAccumulator;
+}
