@@ -1,0 +1,68 @@
+export { BinaryAccumulator, type BinaryBatch, type BinaryEvent, type BinaryOptions } from "./accumulators/binary.js";
+export type { BinaryReport } from "./accumulators/binary-report.js";
+export type { AverageFigures, ClassFigures } from "./accumulators/class-figures.js";
+export {
+  IncompatibleMergeError,
+  InvalidEventError,
+  InvalidOptionError,
+  InvalidSnapshotError,
+  ShardConflictError,
+} from "./accumulators/errors.js";
+export {
+  MulticlassAccumulator,
+  type MulticlassBatch,
+  type MulticlassEvent,
+  type MulticlassOptions,
+} from "./accumulators/multiclass.js";
+export type { MulticlassReport } from "./accumulators/multiclass-report.js";
+export {
+  MultilabelAccumulator,
+  type MultilabelBatch,
+  type MultilabelEvent,
+  type MultilabelOptions,
+} from "./accumulators/multilabel.js";
+export type { MultilabelReport } from "./accumulators/multilabel-report.js";
+export { type Report, restore } from "./accumulators/restore.js";
+export {
+  ShardMerger,
+  type ShardMergerOptions,
+  type ShardResult,
+  type ShardUpdate,
+} from "./accumulators/shard-merger.js";
+export { SlicedAccumulator, type SlicedOptions, type SlicedReport } from "./accumulators/sliced.js";
+export type {
+  Accumulator,
+  EventOf,
+  Label,
+  ReportOf,
+  ReportOptions,
+  RestoreOptions,
+  Snapshot,
+} from "./accumulators/types.js";
+export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/worst-slices.js";
+export type { ReliabilityPoint } from "./metrics/calibration.js";
+export type {
+  ConfusionAt,
+  OperatingPoint,
+  PrecisionRecallPoint,
+  RocPoint,
+  ScoreBin,
+  ThresholdGoal,
+} from "./metrics/curves.js";
+export type { Interval } from "./metrics/intervals.js";
+export type { Auc, Bounded } from "./metrics/ranking.js";
+export type { BinaryCounts } from "./metrics/ratios.js";
+export { alertOn } from "./operators/alert-on.js";
+export { type DecayOptions, decayedMetrics } from "./operators/decayed-metrics.js";
+export { type FinalOptions, finalMetrics } from "./operators/final-metrics.js";
+export { type JoinOptions, joinLabels } from "./operators/join-labels.js";
+export { type MergedOptions, type MergedReport, type MergeUpdate, mergedMetrics } from "./operators/merged-metrics.js";
+export { type RunningOptions, runningMetrics } from "./operators/running-metrics.js";
+export { type RunningSnapshotOptions, runningSnapshots } from "./operators/running-snapshots.js";
+export type { ShardSnapshot } from "./operators/stamp.js";
+export type { WindowOptions } from "./operators/windowed.js";
+export { type WindowReport, windowedMetrics } from "./operators/windowed-metrics.js";
+export { type WindowSnapshot, windowedSnapshots } from "./operators/windowed-snapshots.js";
+export type { Alert, AlertStatus } from "./windows/alert.js";
+export type { AlertRule } from "./windows/alert-test.js";
+export type { LabelCoverage, UnmatchedReason } from "./windows/label-join.js";

@@ -1,0 +1,35 @@
+import type { OperatorFunction } from "rxjs";
+import { checkMake, checkNames } from "../accumulators/options.js";
+import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { type InvalidOptions, PRESENT_OPTIONS, type PresentOptions, presenter, refuse } from "./options.js";
+import { stateful } from "./stateful.js";
+
+/** The options of `finalMetrics`. */
+export interface FinalOptions<A, T> extends InvalidOptions<EventOf<A>>, PresentOptions<A, T> {}
+
+/**
+ * Emits one report when the stream completes. For an empty stream its `count` is 0 and its ratios are NaN.
+ *
+ * @example const report = await lastValueFrom(from(events).pipe(finalMetrics(() => new BinaryAccumulator())))
+ */
+export function finalMetrics<A extends AnyAccumulator, T = ReportOf<A>>(
+  make: () => A,
+  options: FinalOptions<A, T> = {},
+): OperatorFunction<EventOf<A>, T> {
+  checkMake(make);
+  checkNames(options, ["onInvalid", ...PRESENT_OPTIONS]);
+  const present = presenter(options);
+  return stateful((out) => {
+    const accumulator = make();
+    return {
+      next(event) {
+        try {
+          accumulator.add(event);
+        } catch (error) {
+          refuse(error, event, options);
+        }
+      },
+      complete: () => out.next(present(accumulator)),
+    };
+  });
+}

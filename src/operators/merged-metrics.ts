@@ -1,0 +1,123 @@
+import { asyncScheduler, type OperatorFunction } from "rxjs";
+import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../accumulators/errors.js";
+import { checkNames, delayOption, namesOption } from "../accumulators/options.js";
+import type { Report } from "../accumulators/restore.js";
+import { ShardMerger, type ShardMergerOptions, type ShardUpdate } from "../accumulators/shard-merger.js";
+import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
+import { type MergedWindow, WindowMerger, type WindowUpdate } from "../windows/window-merger.js";
+import { Alarm } from "./alarm.js";
+import { PRESENT_OPTIONS, type PresentOptions, presenter, type SchedulerOptions } from "./options.js";
+import { emitAll, stateful } from "./stateful.js";
+
+/** A shard's running total or, with `start` and `end`, its part of a window. */
+export type MergeUpdate = ShardUpdate & { start?: number; end?: number };
+
+/** The options of `mergedMetrics`. */
+export interface MergedOptions<A, T> extends ShardMergerOptions, PresentOptions<A, T>, SchedulerOptions {
+  /** How long after its first part a window is emitted with shards missing. Default: only at completion. */
+  timeout?: number;
+  /** How long after that a further part still revises it. Default ten minutes. */
+  retain?: number;
+  /** Takes each part of a window that has been forgotten. */
+  onLate?: (update: MergeUpdate) => void;
+  /** Takes each damaged, conflicting or mismatched update, which is then skipped. Without it the stream errors. */
+  onInvalid?: (update: MergeUpdate, error: Error) => void;
+}
+
+/** The merge of the shards so far. */
+export interface MergedReport<T> {
+  report: T;
+  shards: string[];
+  missing: string[];
+  /** Whether every expected shard is in. */
+  complete: boolean;
+  /** The parts since the last emission whose window had been forgotten. */
+  late: number;
+  start?: number;
+  end?: number;
+  revision?: number;
+}
+
+/**
+ * Merges the updates of many shards, each counted once. Running totals emit at every update that changes them.
+ * A window emits when every expected shard is in or `timeout` has passed, and again if a part changes it later.
+ *
+ * @example updates$.pipe(mergedMetrics({ expect: ["web-1", "web-2"], timeout: 30_000 }))
+ */
+export function mergedMetrics<A extends AnyAccumulator = Accumulator<unknown, Report>, T = ReportOf<A>>(
+  options: MergedOptions<A, T> = {},
+): OperatorFunction<MergeUpdate, MergedReport<T>> {
+  checkNames(options, [
+    ...PRESENT_OPTIONS,
+    "expect",
+    "restore",
+    "timeout",
+    "retain",
+    "scheduler",
+    "onLate",
+    "onInvalid",
+  ]);
+  const {
+    expect,
+    restore,
+    timeout = Infinity,
+    retain = 600_000,
+    scheduler = asyncScheduler,
+    onLate,
+    onInvalid,
+  } = options;
+  delayOption("timeout", timeout);
+  delayOption("retain", retain);
+  if (expect !== undefined) namesOption("expect", expect);
+  const present = presenter(options);
+  // With nobody named to wait for, a timeout is the only sign that the rest have had their turn.
+  const ready = ({ merger }: MergedWindow<A>): boolean => {
+    const shards = new Set(merger.shards());
+    return expect ? expect.every((shard) => shards.has(shard)) : timeout === Infinity;
+  };
+
+  return stateful((out) => {
+    const totals = new ShardMerger<A>({ expect, restore });
+    const windows = new WindowMerger<A>(timeout, { expect, restore });
+    let late = 0;
+    const describe = (merger: ShardMerger<A>): MergedReport<T> => {
+      const { accumulator, shards, missing } = merger.result();
+      const merged = { report: present(accumulator), shards, missing, complete: missing.length === 0, late };
+      late = 0;
+      return merged;
+    };
+    const release = (when: (window: MergedWindow<A>) => boolean): void => {
+      const due = windows.release(scheduler.now(), when);
+      emitAll(out, due, ({ merger, start, end, revision }) => ({ ...describe(merger), start, end, revision }));
+      alarm.setBy(windows.deadline);
+    };
+    const alarm = new Alarm(out, scheduler, () => release(ready));
+    const put = (update: MergeUpdate): "total" | "counted" | "repeat" | "late" => {
+      if (update?.start === undefined && update?.end === undefined) return totals.offer(update) ? "total" : "repeat";
+      windows.forget(scheduler.now() - retain);
+      return windows.put(update as WindowUpdate, scheduler.now());
+    };
+    return {
+      next(update) {
+        let outcome: ReturnType<typeof put>;
+        try {
+          outcome = put(update);
+        } catch (error) {
+          const bad =
+            error instanceof InvalidSnapshotError ||
+            error instanceof ShardConflictError ||
+            error instanceof IncompatibleMergeError;
+          if (!bad || !onInvalid) throw error;
+          return onInvalid(update, error);
+        }
+        if (outcome === "total") out.next(describe(totals));
+        if (outcome === "counted") release(ready);
+        if (outcome === "late") {
+          late++;
+          onLate?.(update);
+        }
+      },
+      complete: () => release(() => true),
+    };
+  });
+}

@@ -1,0 +1,71 @@
+import type { SchedulerLike } from "rxjs";
+import { InvalidEventError, InvalidOptionError } from "../accumulators/errors.js";
+import { timeOf } from "../accumulators/fields.js";
+import { checkReportOptions, delayOption } from "../accumulators/options.js";
+import type { AnyAccumulator, ReportOptions } from "../accumulators/types.js";
+
+/** What an operator emits for an accumulator. */
+export interface PresentOptions<A, T> extends ReportOptions {
+  /** Emits this in the report's place: a curve, a clone, one cheap figure. Do not keep or change the accumulator. */
+  select?: (accumulator: A) => T;
+}
+
+/** What happens to a bad event. */
+export interface InvalidOptions<Event> {
+  /** Takes each bad event, which is then skipped. Without it, a bad event errors the stream. */
+  onInvalid?: (event: Event, error: InvalidEventError) => void;
+}
+
+/** Where time comes from. */
+export interface SchedulerOptions {
+  /** Default `asyncScheduler`. */
+  scheduler?: SchedulerLike;
+}
+
+/** Which time an event has. */
+export interface ClockOptions extends SchedulerOptions {
+  /** Its own `time` (the default), or the scheduler's when it arrives. */
+  clock?: "event" | "arrival";
+  /** An event further ahead of the scheduler's clock than this is invalid. Default one hour. */
+  maxSkew?: number;
+}
+
+export const PRESENT_OPTIONS = ["select", "confidence", "beta", "zeroDivision"];
+
+/** Checks the options, and returns what turns an accumulator into an emission. */
+export function presenter<A extends AnyAccumulator, T>({
+  select,
+  confidence,
+  beta,
+  zeroDivision,
+}: PresentOptions<A, T>): (accumulator: A) => T {
+  const options = { confidence, beta, zeroDivision };
+  checkReportOptions(options);
+  return select ?? ((accumulator) => accumulator.report(options) as T);
+}
+
+/** Hands a refused event to `onInvalid`. Any other error, or a refusal that nobody takes, is thrown on. */
+export function refuse<Event>(error: unknown, event: Event, { onInvalid }: InvalidOptions<Event>): void {
+  if (!onInvalid || !(error instanceof InvalidEventError)) throw error;
+  onInvalid(event, error);
+}
+
+/** Checks the options, and returns what gives an event its time. */
+export function timeReader(
+  { clock = "event", maxSkew = 3_600_000 }: ClockOptions,
+  scheduler: SchedulerLike,
+): (event: unknown) => number {
+  if (clock !== "event" && clock !== "arrival")
+    throw new InvalidOptionError("clock", clock, 'must be "event" or "arrival".');
+  delayOption("maxSkew", maxSkew);
+  if (clock === "arrival") return () => scheduler.now();
+  let latest = -Infinity;
+  return (event) => {
+    const time = timeOf(event);
+    // Reading the clock costs as much as the event does, so it is read only when the last reading will not do.
+    if (time > latest) latest = scheduler.now() + maxSkew;
+    if (time > latest)
+      throw new InvalidEventError("time", time, `is more than maxSkew, ${maxSkew} ms, ahead of the clock.`);
+    return time;
+  };
+}

@@ -1,0 +1,27 @@
+import type { OperatorFunction } from "rxjs";
+import { checkMake, checkNames } from "../accumulators/options.js";
+import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { PRESENT_OPTIONS, type PresentOptions, presenter } from "./options.js";
+import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
+
+/** The options of `runningMetrics`. */
+export interface RunningOptions<A, T> extends PaceOptions<EventOf<A>>, PresentOptions<A, T> {}
+
+/**
+ * Emits the report of the whole stream so far. A report walks the score histogram, so on a busy stream set `every`
+ * or `interval`. An empty stream emits nothing.
+ *
+ * @example events$.pipe(runningMetrics(() => new BinaryAccumulator(), { interval: 1000 }))
+ */
+export function runningMetrics<A extends AnyAccumulator, T = ReportOf<A>>(
+  make: () => A,
+  options: RunningOptions<A, T> = {},
+): OperatorFunction<EventOf<A>, T> {
+  checkMake(make);
+  checkNames(options, [...PACE_OPTIONS, ...PRESENT_OPTIONS]);
+  const present = presenter(options);
+  return paced(options, () => {
+    const accumulator = make();
+    return { add: (event) => accumulator.add(event), value: () => present(accumulator) };
+  });
+}

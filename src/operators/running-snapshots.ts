@@ -1,0 +1,27 @@
+import type { OperatorFunction } from "rxjs";
+import { checkMake, checkNames } from "../accumulators/options.js";
+import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
+import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
+import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
+
+/** The options of `runningSnapshots`. */
+export interface RunningSnapshotOptions<A> extends PaceOptions<EventOf<A>>, ShardOptions {}
+
+/**
+ * Emits the running total as a snapshot. Each replaces the one before, so any but the last may be lost on the way.
+ *
+ * @example events$.pipe(runningSnapshots(() => new BinaryAccumulator(), { shard: "web-1", interval: 5000 }))
+ */
+export function runningSnapshots<A extends AnyAccumulator>(
+  make: () => A,
+  options: RunningSnapshotOptions<A>,
+): OperatorFunction<EventOf<A>, ShardSnapshot> {
+  checkMake(make);
+  checkNames(options, [...PACE_OPTIONS, "shard", "run"]);
+  const startRun = stamper(options);
+  return paced(options, () => {
+    const accumulator = make();
+    const stamp = startRun();
+    return { add: (event) => accumulator.add(event), value: () => stamp(accumulator) };
+  });
+}

@@ -1,0 +1,29 @@
+import { InvalidOptionError } from "../accumulators/errors.js";
+import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+
+/** Whose snapshots these are. */
+export interface ShardOptions {
+  /** This source's name, such as a replica's or a partition's. */
+  shard: string;
+  /** Default: a random one for each subscription. Fix it only for a job whose retry is to replace it. */
+  run?: string;
+}
+
+/** A snapshot that `ShardMerger`, `mergedMetrics` and the monitor can count exactly once. */
+export interface ShardSnapshot {
+  shard: string;
+  run: string;
+  sequence: number;
+  snapshot: Snapshot;
+}
+
+/** Checks the options. Each call of the result starts a run, which stamps snapshots in sequence. */
+export function stamper({ shard, run }: ShardOptions): () => (accumulator: AnyAccumulator) => ShardSnapshot {
+  if (typeof shard !== "string" || shard === "") throw new InvalidOptionError("shard", shard, "must be a name.");
+  return () => {
+    // Not randomUUID, which browsers offer on secure pages alone.
+    const id = run ?? crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+    let sequence = 0;
+    return (accumulator) => ({ shard, run: id, sequence: sequence++, snapshot: accumulator.toJSON() as Snapshot });
+  };
+}

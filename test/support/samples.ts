@@ -1,0 +1,49 @@
+import { BinaryAccumulator, MulticlassAccumulator, MultilabelAccumulator, SlicedAccumulator } from "../../src/index.js";
+import { fill } from "./check.js";
+import { events } from "./simulate.js";
+
+/** One small accumulator of each kind, from simulated events. */
+export function samples() {
+  const base = events(40).map((e, i) => ({ ...e, weight: 1 + (i % 3) / 2, region: "abc"[i % 3] }));
+  const scores = (e) => ({ cat: e.score, dog: 1 - e.score });
+  return {
+    binary: fill(new BinaryAccumulator({ maxBins: 8, positive: 1, negative: 0 }), base),
+    multiclass: fill(
+      new MulticlassAccumulator({ maxBins: 8, topK: 1 }),
+      base.map((e) => ({ label: e.label ? "cat" : "dog", scores: scores(e) })),
+    ),
+    multilabel: fill(
+      new MultilabelAccumulator({ maxBins: 8 }),
+      base.map((e) => ({ label: e.label ? ["cat", "dog"] : [], scores: scores(e) })),
+    ),
+    sliced: fill(
+      new SlicedAccumulator(() => new BinaryAccumulator({ maxBins: 4 }), { by: "region", maxSlices: 2 }),
+      base,
+    ),
+  };
+}
+
+/** A user's own accumulator: the ids of its events. It counts the merges made on all of its kind. */
+export class Ids {
+  static merges = 0;
+  constructor(public ids = []) {}
+  add({ id }) {
+    this.ids.push(id);
+    return this;
+  }
+  merge(other) {
+    Ids.merges++;
+    this.ids = this.ids.concat(other.ids);
+    return this;
+  }
+  clone() {
+    return new Ids([...this.ids]);
+  }
+  report() {
+    return this.ids.toSorted((a, b) => a - b);
+  }
+  toJSON() {
+    return { format: "metricfold", version: 1, kind: "ids", ids: this.report() };
+  }
+  static restore = (snapshot) => new Ids([...snapshot.ids]);
+}
