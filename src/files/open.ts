@@ -1,0 +1,59 @@
+import { stat } from "node:fs/promises";
+import { bytesOf, gunzip, nameOf, textOf } from "./bytes.js";
+import { wantedNames } from "./columns.js";
+import { openCsv } from "./csv.js";
+import { InputError } from "./input-error.js";
+import { openJsonArray, openJsonLines } from "./json.js";
+import type { ReadOptions, Source } from "./options.js";
+import { draw, resume, type Table } from "./table.js";
+import type { TextFile } from "./text-file.js";
+
+/** The format that some opening text is in. */
+function formatOf(start: string): "json" | "jsonl" | "csv" {
+  if (/^\s*\[\s*(\{|\]|$)/.test(start)) return "json";
+  return /^\s*\{\s*("|$)/.test(start) ? "jsonl" : "csv";
+}
+
+/** Opens a source by what it holds, whatever it is called. */
+export async function openTable(source: Source, options: ReadOptions): Promise<Table> {
+  const name = nameOf(source);
+  const raw = bytesOf(source, options);
+  const first = await draw(raw, (drawn) => drawn.reduce((length, chunk) => length + chunk.length, 0) >= 4);
+  const magic = Buffer.concat(first).toString("latin1", 0, 4);
+  const stats = typeof source === "string" ? await stat(source) : undefined;
+
+  if (options.format === "parquet" || (magic === "PAR1" && !options.format)) {
+    await raw.return(undefined);
+    if (!stats?.isFile())
+      throw new InputError(name, "Parquet is read from its end, so it must be a file and not a pipe.");
+    const { openParquet } = await import("./parquet.js");
+    return openParquet(name, options);
+  }
+
+  const zipped = magic.startsWith("\x1f\x8b");
+  const bytes = resume(first, raw);
+  const decoded = textOf(zipped ? gunzip(name, bytes) : bytes, options);
+  try {
+    if (magic === "PK\x03\x04")
+      throw new InputError(name, "this is a zip archive or a workbook. Save the sheet as CSV.");
+    const head = await draw(decoded, (drawn) => /\S/.test(drawn[drawn.length - 1]) || drawn.length > 16);
+    if (head.join("").slice(0, 64).includes("\0")) {
+      throw new InputError(
+        name,
+        "this is not UTF-8 text. If it is UTF-16, set the encoding option to utf-16le or utf-16be.",
+      );
+    }
+    const file: TextFile = { name, texts: resume(head, decoded) };
+    if (stats?.isFile() && !zipped && new TextDecoder(options.encoding).encoding === "utf-8") {
+      file.seekable = { length: stats.size, textIn: (range) => textOf(bytesOf(source, options, range), options) };
+    }
+    const format = options.format ?? formatOf(head.join(""));
+    if (format === "json") return await openJsonArray(file);
+    if (format === "jsonl") return await openJsonLines(file);
+    return await openCsv(file, wantedNames(options), options.delimiter ?? (format === "tsv" ? "\t" : undefined));
+  } catch (error) {
+    await decoded.return(undefined);
+    await raw.return(undefined);
+    throw error;
+  }
+}

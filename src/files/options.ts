@@ -1,0 +1,93 @@
+import { InvalidOptionError } from "../accumulators/errors.js";
+import { checkNames } from "../accumulators/options.js";
+import type { InputError } from "./input-error.js";
+
+export const FORMATS = ["csv", "tsv", "jsonl", "json", "parquet"] as const;
+export const DATE_ORDERS = ["dmy", "mdy"] as const;
+export const TIME_UNITS = ["s", "ms", "us", "ns"] as const;
+
+/** A path, or a stream with a name for error messages. */
+export type Source = string | { name: string; bytes: AsyncIterable<Uint8Array> };
+
+/** Which columns to read: by name, whatever its case, or by position as `#3`. `false` turns a default off. */
+export interface ColumnOptions {
+  /** Default `label`. */
+  label?: string | false;
+  /** Default `prediction`, if there is one. */
+  prediction?: string | false;
+  /** Default `score`, if there is one. */
+  score?: string | false;
+  /** A column for each class. Default: a JSON or Parquet field `scores` that holds an object, if there is one. */
+  scores?: Readonly<Record<string, string>> | false;
+  weight?: string;
+  time?: string;
+  id?: string;
+  /** Columns to slice by. Each becomes an event field of the same name. */
+  by?: readonly string[];
+}
+
+/** How a file is written, where it cannot be told. */
+export interface DialectOptions {
+  format?: (typeof FORMATS)[number];
+  /** A `TextDecoder` label. Default `utf-8`. */
+  encoding?: string;
+  delimiter?: string;
+  /** The decimal mark. The other one then groups thousands. */
+  decimal?: "." | ",";
+  dateOrder?: (typeof DATE_ORDERS)[number];
+  /** The unit of times that are numbers. */
+  timeUnit?: (typeof TIME_UNITS)[number];
+  /** Labels and predictions are lists of classes, such as `a|b` or `["a", "b"]`. */
+  lists?: boolean;
+  /** Words such as `NA` that are classes here, not missing values. */
+  notMissing?: readonly string[];
+}
+
+/** How to read a file. */
+export interface ReadOptions extends ColumnOptions, DialectOptions {
+  /** Takes each bad row, which is then skipped. Without it, the first one is thrown. */
+  onInvalid?: (error: InputError) => void;
+  /** @internal Told of each stretch of the file that has been read, in bytes. */
+  onProgress?: (bytes: number) => void;
+}
+
+/** A stretch of one file that can be read on its own: bytes of text, or rows of Parquet. `end` is exclusive. */
+export interface Range {
+  start: number;
+  end: number;
+}
+
+const CHOICES = { format: FORMATS, decimal: [".", ","], dateOrder: DATE_ORDERS, timeUnit: TIME_UNITS };
+const COLUMNS = ["label", "prediction", "score", "scores", "weight", "time", "id", "by"];
+
+/** The options, if they make sense. */
+export function checkReadOptions(options: ReadOptions): ReadOptions {
+  checkNames(options, [
+    ...COLUMNS,
+    ...Object.keys(CHOICES),
+    "encoding",
+    "delimiter",
+    "lists",
+    "notMissing",
+    "onInvalid",
+    "onProgress",
+  ]);
+  for (const [name, choices] of Object.entries<readonly unknown[]>(CHOICES)) {
+    const value: unknown = Reflect.get(options, name);
+    if (value !== undefined && !choices.includes(value))
+      throw new InvalidOptionError(name, value, `must be one of ${choices.join(" ")}`);
+  }
+  if (options.delimiter !== undefined && !/^[^"\r\n\ufeff]$/.test(options.delimiter)) {
+    throw new InvalidOptionError(
+      "delimiter",
+      options.delimiter,
+      "must be one character, and not a quote or a newline.",
+    );
+  }
+  try {
+    new TextDecoder(options.encoding);
+  } catch {
+    throw new InvalidOptionError("encoding", options.encoding, "is not known. Try utf-8, utf-16le or windows-1252.");
+  }
+  return options;
+}

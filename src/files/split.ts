@@ -1,0 +1,84 @@
+import { open } from "node:fs/promises";
+import type { Place } from "./input-error.js";
+import type { Range } from "./options.js";
+
+const [QUOTE, NEWLINE, RETURN] = [0x22, 0x0a, 0x0d];
+
+/** A file's bytes in large blocks, each with its offset. One buffer is used for all of them. */
+async function* blocks(path: string, from: number, to: number, size: number): AsyncGenerator<[Buffer, number]> {
+  const file = await open(path);
+  try {
+    const buffer = Buffer.allocUnsafe(size);
+    for (let offset = from; offset < to; ) {
+      const { bytesRead } = await file.read(buffer, 0, Math.min(size, to - offset), offset);
+      if (bytesRead === 0) return;
+      yield [buffer.subarray(0, bytesRead), offset];
+      offset += bytesRead;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+const between = (cuts: number[], length: number): Range[] =>
+  cuts.filter((cut) => cut < length).map((start, i, starts) => ({ start, end: starts[i + 1] ?? length }));
+
+/** Cuts a file after the first newline past every `size` bytes. */
+export async function splitLines(path: string, length: number, size: number): Promise<Range[]> {
+  const cuts = [0];
+  for (let from = size; from < length; from = cuts[cuts.length - 1] + size) {
+    let cut = length;
+    for await (const [block, offset] of blocks(path, from, length, 65_536)) {
+      if (!block.includes(NEWLINE)) continue;
+      cut = offset + block.indexOf(NEWLINE) + 1;
+      break;
+    }
+    cuts.push(cut);
+  }
+  return between(cuts, length);
+}
+
+/**
+ * Cuts delimited text only at newlines outside quotes. Nothing near a newline says whether it is quoted, so the file is
+ * scanned from its start; a block with no quote costs one native search. After a quote that the parser might read
+ * another way, the rest stays in one range.
+ */
+export async function splitRows(path: string, length: number, size: number, delimiter: string): Promise<Range[]> {
+  const separator = delimiter.charCodeAt(0);
+  const cuts = [0];
+  let state: "plain" | "quoted" | "closed" = "plain";
+  let previous = NEWLINE;
+  for await (const [block, offset] of blocks(path, 0, length, 2 ** 20)) {
+    let due = cuts[cuts.length - 1] + size - offset;
+    const start = offset === 0 && block.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0;
+    const quiet = state !== "closed" && due >= block.length && !block.includes(QUOTE);
+    for (let at = start; at < block.length && !quiet; at++) {
+      const byte = block[at];
+      if (state === "quoted") {
+        if (byte === QUOTE) state = "closed";
+      } else if (byte === NEWLINE) {
+        state = "plain";
+        if (at >= due) due = cuts[cuts.push(offset + at + 1) - 1] + size - offset;
+      } else if (byte === QUOTE) {
+        // A quote opens a cell only at its start. Right after a closing quote, it is the second of an escaped pair.
+        if (state === "closed" && previous !== QUOTE) return between(cuts, length);
+        if (state === "closed" || previous === separator || previous === NEWLINE) state = "quoted";
+      } else if (state === "closed") {
+        if (byte === separator) state = "plain";
+        else if (byte !== RETURN) return between(cuts, length);
+      }
+      previous = byte;
+    }
+    previous = block[block.length - 1];
+  }
+  return between(cuts, length);
+}
+
+/** A place in a range, as a place in the whole file. Lines before the range are counted only when one is named. */
+export async function inWholeFile({ offset = 0, ...place }: Place): Promise<Place> {
+  if (offset === 0) return place;
+  for await (const [block] of blocks(place.file, 0, offset, 2 ** 20)) {
+    for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) place.position++;
+  }
+  return place;
+}

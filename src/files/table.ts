@@ -1,0 +1,70 @@
+import type { Place } from "./input-error.js";
+import type { Range } from "./options.js";
+
+/** The longest row or line, in characters. */
+export const MAX_ROW = 8 * 2 ** 20;
+
+/** A row that could not be cut into cells. */
+export class BadRow {
+  constructor(
+    readonly reason: string,
+    readonly problem: string,
+  ) {}
+}
+
+/** A column's index in a row of cells, or its name in a record. */
+export type Key = number | string;
+
+/** A row of cells, or a record. */
+export type Row = Readonly<Record<Key, unknown>>;
+
+/** Some rows, and where each is. */
+export interface Rows {
+  rows: (object | BadRow)[];
+  positions: number[];
+}
+
+/** A file of any format, as rows. */
+export interface Table {
+  names: string[];
+  unit: Place["unit"];
+  /** Set for delimited text, whose rows are arrays of strings. Other tables have records. */
+  delimiter?: string;
+  /** Whether later records may have fields that `names` lacks. */
+  open?: boolean;
+  /** All rows. It can be called once. `keys` are the columns that will be read. */
+  rows(keys: readonly Key[]): AsyncGenerator<Rows>;
+  /** The rows of one range. Absent where ranges cannot be read. */
+  rowsIn?(range: Range, keys: readonly Key[]): AsyncGenerator<Rows>;
+  /** Ranges of about `size` bytes that hold every row once. */
+  split?(size: number): Promise<Range[]>;
+  close(): Promise<unknown>;
+}
+
+/** `first`, and then the rest. */
+export async function* resume<T>(first: readonly T[], rest: AsyncGenerator<T>): AsyncGenerator<T> {
+  try {
+    yield* first;
+    yield* rest;
+  } finally {
+    await rest.return(undefined);
+  }
+}
+
+/** Draws items until there are `enough`, or no more. */
+export async function draw<T>(items: AsyncGenerator<T>, enough: (drawn: readonly T[]) => boolean): Promise<T[]> {
+  const drawn: T[] = [];
+  for (let next = await items.next(); !next.done; next = await items.next()) {
+    drawn.push(next.value);
+    if (enough(drawn)) break;
+  }
+  return drawn;
+}
+
+/** Rows that are already in memory, a few thousand at a time. `before` rows of the file precede them. */
+export async function* inBatches(all: readonly object[], before: number): AsyncGenerator<Rows> {
+  for (let from = 0; from < all.length; from += 4096) {
+    const rows = all.slice(from, from + 4096);
+    yield { rows, positions: rows.map((_, i) => before + from + i + 1) };
+  }
+}
