@@ -1,0 +1,51 @@
+import type { Figure } from "../metrics/figure.js";
+
+/** Control characters, and the marks that reorder or break lines. */
+const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text that a terminal shows as it is, and does not obey. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** A class or slice name, made printable and at most `most` characters long. */
+export function nameText(name: string, most = 60): string {
+  const characters = [...(name === "" ? "(empty)" : printable(name))];
+  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : characters.join("");
+}
+
+/** A figure to three places; "n/a" when it is undefined, which a report that came through JSON holds as null. */
+export function figureText(value: number | null | undefined): string {
+  return typeof value === "number" && !Number.isNaN(value) ? value.toFixed(3) : "n/a";
+}
+
+/** A count or a weight. */
+export function countText(value: number): string {
+  return Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 8)));
+}
+
+/** "1 row" or "2 rows". */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${countText(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** What the histogram's bounds add to a figure: nothing when it is exact. */
+export function boundsText({ value, lower, upper }: Pick<Figure, "value" | "lower" | "upper">): string {
+  const error = Math.max(value - lower, upper - value);
+  if (!(error > 0)) return "";
+  // Rounded up, so that it still holds.
+  const unit = 10 ** Math.max(-9, Math.floor(Math.log10(error)) - 1);
+  return `± ${(Math.ceil(error / unit) * unit).toFixed(Math.round(-Math.log10(unit)))}`;
+}
+
+/** A time in UTC, without the parts at its end that are zero. */
+export function timeText(time: number): string {
+  const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return String(time);
+  return date
+    .toISOString()
+    .replace("T", " ")
+    .replace(/(\.000)?Z$/, "")
+    .replace(/(\d\d:\d\d):00$/, "$1")
+    .replace(/ 00:00$/, "");
+}
