@@ -1,0 +1,64 @@
+// `metricfold eval --redis` and `metricfold worker`.
+
+import { resolve } from "node:path";
+import { digest } from "../accumulators/digest.js";
+import type { Report } from "../accumulators/restore.js";
+import { Evaluation } from "../evaluation/evaluation.js";
+import type { Job } from "../evaluation/job.js";
+import { plan } from "../evaluation/plan.js";
+import type { WindowReport } from "../operators/windowed-metrics.js";
+import { type CoordinatorOptions, runFlow } from "./coordinator.js";
+import { changeIn, fingerprints } from "./fingerprint.js";
+import type { Flow } from "./flow.js";
+import { queueName, VERSION } from "./protocol.js";
+import type { FileResult } from "./task.js";
+import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
+
+interface RedisRunOptions extends CoordinatorOptions {
+  shardSize: number | undefined;
+  onWindow(window: WindowReport<Report>): void;
+  onProgress(bytes: number): void;
+}
+
+/** Runs a job on the workers, which must find the files at the same absolute paths. */
+export async function evaluateOnRedis(
+  local: Job,
+  relative: readonly string[],
+  options: RedisRunOptions,
+): Promise<Evaluation> {
+  const job = { ...local, labels: local.labels && resolve(local.labels) };
+  const paths = relative.map((path) => resolve(path));
+  const labels = job.labels ? [job.labels] : [];
+  const files = await fingerprints([...paths, ...labels]);
+  const shards = await plan(job, paths, options.shardSize);
+  const flow: Flow = {
+    id: `run-${digest([VERSION, job, paths, options.shardSize])}`,
+    queue: queueName(undefined),
+    shards: shards.map((shard) => ({
+      name: shard.name,
+      task: { kind: "read files", job, shard },
+      files: Object.fromEntries(
+        [...shard.pieces.map(({ source }) => source), ...labels].map((path) => [path, files[path]]),
+      ),
+    })),
+    merge: { kind: "merge files", job, parts: [] },
+    files,
+  };
+  const result = (await runFlow(flow, options, (index) => options.onProgress(shards[index].bytes))) as FileResult;
+  const change = await changeIn(files);
+  if (change) throw new Error(change);
+  for (const window of result.windows) options.onWindow(window);
+  return new Evaluation(job, options.onWindow).merge(result).finish();
+}
+
+/** Listens for file shards. They are read on threads, since a job that holds the event loop loses its lock. */
+export async function startFileWorker(options: ListenOptions): Promise<RunningWorker> {
+  const { startPool } = await import("./threads.js");
+  const pool = startPool(options.concurrency ?? 1);
+  return listen(
+    queueName(undefined),
+    options,
+    (task) => pool.run({ task }),
+    () => pool.destroy(),
+  );
+}

@@ -1,0 +1,52 @@
+// What a coordinator and its workers put in Redis.
+
+import { gunzipSync, gzipSync } from "node:zlib";
+import { SNAPSHOT_VERSION } from "../accumulators/snapshot.js";
+import type { Fingerprints } from "./fingerprint.js";
+import type { Task } from "./task.js";
+
+/** Both sides must have the same. Raise the second number whenever a job or a result changes shape or meaning. */
+export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 1`;
+
+/** Starts the reason of a failure that another try would meet again. */
+export const PERMANENT = "permanent: ";
+
+/** A job's data. It covers the shards from `from` up to `to`. */
+export interface JobData {
+  version: string;
+  from: number;
+  to: number;
+  /** A merge's `parts` are filled in from its children. */
+  task: Task;
+  /** For a shard, the files that it must find. For the root, all of them. */
+  files?: Fingerprints;
+}
+
+/** A job's return value. */
+export interface JobResult {
+  from: number;
+  to: number;
+  packed: string;
+}
+
+/** Redis keeps each result twice until the run ends, so it is compressed. */
+export function pack(result: unknown): string {
+  return gzipSync(JSON.stringify(result), { level: 1 }).toString("base64");
+}
+
+/** The results in order. Throws unless they cover the shards from `from` up to `to`, each exactly once. */
+export function unpackAll(results: readonly JobResult[], from: number, to: number): unknown[] {
+  const sorted = results.toSorted((a, b) => a.from - b.from);
+  if (sorted.at(-1)?.to !== to || sorted.some((result, i) => result.from !== (sorted[i - 1]?.to ?? from))) {
+    const found = sorted.map((result) => `${result.from + 1}-${result.to}`).join(", ");
+    throw new Error(`The results cover shards ${found || "none"}, and not exactly ${from + 1}-${to}.`);
+  }
+  return sorted.map(({ packed }) => JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString()));
+}
+
+/** The queue of a program. Files have their own. */
+export function queueName(name: string | undefined): string {
+  if (name !== undefined && !/^[\w.-]+$/.test(name))
+    throw new RangeError("name may hold only letters, digits, dots, dashes and underscores.");
+  return name === undefined ? "metricfold" : `metricfold-${name}`;
+}

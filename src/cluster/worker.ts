@@ -1,0 +1,80 @@
+import { messageOf } from "../accumulators/errors.js";
+import { changeIn } from "./fingerprint.js";
+import { type JobData, type JobResult, PERMANENT, pack, unpackAll, VERSION } from "./protocol.js";
+import { connect } from "./redis.js";
+import type { Outcome, Task } from "./task.js";
+
+/** Where a worker listens. */
+export interface ListenOptions {
+  /** Such as `redis://localhost:6379`. */
+  redis: string;
+  /** Shards at a time. Default 1. */
+  concurrency?: number;
+  /** Takes a sentence on each thing that happens. */
+  onNotice?: (message: string) => void;
+}
+
+/** A worker that is listening. */
+export interface RunningWorker {
+  /** Finishes the shards in hand, and disconnects. */
+  close(): Promise<void>;
+}
+
+/** Takes jobs from a queue and has `perform` do them. `onClose` frees whatever that uses. */
+export async function listen(
+  queue: string,
+  { redis, concurrency = 1, onNotice }: ListenOptions,
+  perform: (task: Task) => Promise<Outcome>,
+  onClose?: () => Promise<void>,
+): Promise<RunningWorker> {
+  const { bullmq, client, address } = await connect(redis).catch(async (error: unknown) => {
+    await onClose?.();
+    throw error;
+  });
+  const giveUp = (reason: string): Error => new bullmq.UnrecoverableError(PERMANENT + reason);
+  const checkFiles = async ({ task, files }: JobData): Promise<void> => {
+    const change = task.kind === "read files" && files && (await changeIn(files));
+    if (change) throw giveUp(`on a worker, ${change}`);
+  };
+
+  const worker = new bullmq.Worker<JobData, JobResult>(
+    queue,
+    async (job) => {
+      const { version, from, to, task } = job.data;
+      if (version !== VERSION)
+        throw giveUp(`a worker has ${VERSION}, but the run has ${version}. Use one release everywhere.`);
+      await checkFiles(job.data);
+      const parts = "parts" in task && unpackAll(Object.values(await job.getChildrenValues<JobResult>()), from, to);
+      const outcome = await perform(parts ? ({ ...task, parts } as Task) : task);
+      // A change explains a bad row better than the row does, so it is looked for first.
+      await checkFiles(job.data);
+      if ("failure" in outcome) throw outcome.permanent ? giveUp(outcome.failure) : new Error(outcome.failure);
+      return { from, to, packed: pack(outcome.result) };
+    },
+    // With BullMQ's defaults a killed worker would cost a minute, and a second one the whole run.
+    {
+      connection: client,
+      concurrency,
+      lockDuration: 6000,
+      lockRenewTime: 1500,
+      stalledInterval: 1500,
+      maxStalledCount: 10,
+    },
+  );
+  let lastError = "";
+  worker.on("error", (error) => {
+    if (messageOf(error) !== lastError) onNotice?.(`Redis at ${address}: ${messageOf(error)}`);
+    lastError = messageOf(error);
+  });
+  worker.on("completed", (job) => onNotice?.(`Finished ${job.name}.`));
+  worker.on("failed", (job, error) => onNotice?.(`Failed ${job?.name}: ${error.message.replace(PERMANENT, "")}`));
+  await worker.waitUntilReady();
+  onNotice?.(`Listening at ${address}.`);
+  return {
+    async close() {
+      await worker.close(client.status !== "ready");
+      client.disconnect();
+      await onClose?.();
+    },
+  };
+}

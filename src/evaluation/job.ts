@@ -1,0 +1,27 @@
+import type { Recipe } from "../accumulators/tasks.js";
+import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
+
+/** Windows over a file. Time windows with no `lateness` wait for the end, so that order does not matter. */
+export type FileWindows = { count: number; step?: number } | { duration: number; step?: number; lateness?: number };
+
+/** What to do with each row. It is plain JSON, so that threads and machines can be sent it. */
+export interface Job {
+  recipe: Recipe;
+  read: ColumnOptions & DialectOptions;
+  skipInvalid: boolean;
+  windows?: FileWindows;
+  /** A file of labels to join by id. */
+  labels?: string;
+  confidence?: number;
+}
+
+/** A source, or one range of it. */
+export interface Piece<From extends Source = Source> {
+  source: From;
+  range?: Range;
+}
+
+/** Whether a row's fate depends on the rows before it, so that the job cannot be split. */
+export function isOrdered({ windows, labels }: Job): boolean {
+  return labels !== undefined || (windows !== undefined && ("count" in windows || windows.lateness !== undefined));
+}

@@ -1,0 +1,57 @@
+import { InvalidOptionError, show, showList } from "../accumulators/errors.js";
+import type { TaskReport } from "../accumulators/restore.js";
+import type { Recipe } from "../accumulators/tasks.js";
+import { type Findings, MAX_VOCABULARY } from "./findings.js";
+
+/** The classes that occurred as labels and as predictions, as far as they are known. */
+function vocabularies(report: TaskReport, findings: Findings): [string[], string[]] {
+  if (report.kind === "binary") return [findings.labels, findings.predictions];
+  const having = (cell: "fn" | "fp"): string[] =>
+    report.classes.filter((name) => report.perClass[name].confusion.tp + report.perClass[name].confusion[cell] > 0);
+  return [having("fn"), having("fp")];
+}
+
+/** Throws when the figures are only bad because classes are spelled in two ways. Returns warnings of the same kind. */
+export function checkSpelling(
+  report: TaskReport,
+  findings: Findings,
+  { options: { positive, negative } }: Recipe,
+): string[] {
+  const [labels, predictions] = vocabularies(report, findings);
+  const known = new Set(labels);
+  const binary = report.kind === "binary";
+  // With both classes named, every row has been checked, and a shard may well hold no positive.
+  if (binary && (positive === undefined || negative !== undefined)) return [];
+  if (binary && report.confusion.tp + report.confusion.fn === 0 && !known.has(String(positive))) {
+    const hint = "If this input has no positives, name the other class with the negative option.";
+    throw new InvalidOptionError(
+      "--positive",
+      positive,
+      `matches no label. The labels are ${showList(labels.toSorted())}. ${hint}`,
+    );
+  }
+  if (binary && Math.max(labels.length, predictions.length) >= MAX_VOCABULARY) return [];
+
+  const byCase = new Map(labels.map((name) => [name.toLowerCase(), name]));
+  const predicted = new Set(predictions);
+  const strangers = predictions.filter((name) => !known.has(name));
+  const recased = strangers.some((name) => !predicted.has(byCase.get(name.toLowerCase()) ?? name));
+  const numeric = (names: string[]): boolean => names.every((name) => /^(-?[\d.]+|true|false)$/.test(name));
+  // One class on each side could be a model that got a small input all wrong.
+  const telling = labels.length + predictions.length > 2 || numeric(labels) !== numeric(predictions);
+  const disjoint =
+    strangers.length > 0 &&
+    strangers.length === predictions.length &&
+    labels.length > 0 &&
+    !predicted.has(String(positive));
+  if (recased || (disjoint && telling)) {
+    const problem = `are not spelled like the labels, which are ${showList(labels.toSorted())}. Make them agree, or use the threshold option on scores.`;
+    throw new InvalidOptionError(`the predictions ${showList(strangers.toSorted())}`, undefined, problem);
+  }
+  const twin = labels.find((name) => byCase.get(name.toLowerCase()) !== name);
+  return twin === undefined
+    ? []
+    : [
+        `The labels ${show(twin)} and ${show(byCase.get(twin.toLowerCase()))} differ only in case, and count as two classes.`,
+      ];
+}
