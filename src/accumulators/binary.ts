@@ -116,6 +116,11 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return [this.predictedSide(event.prediction, event.score) === 1 ? "positive" : "negative"];
   }
 
+  /** @internal Checks a label whose event is yet to come. */
+  checkLabel(label: unknown): void {
+    sideOf("label", label, this.options);
+  }
+
   merge(other: this): this {
     option.checkMergeable(this, other);
     this.addCounts(other);

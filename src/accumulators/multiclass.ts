@@ -128,6 +128,11 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     });
   }
 
+  /** @internal Checks a label whose event is yet to come. */
+  checkLabel(label: unknown): void {
+    this.classes.rehearse(() => this.classes.indexOf("label", label));
+  }
+
   merge(other: this): this {
     option.checkMergeable(this, other);
     if (this.matrix.size + other.matrix.size > MAX_CELLS) {

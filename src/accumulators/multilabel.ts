@@ -112,6 +112,11 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
     );
   }
 
+  /** @internal Checks a label whose event is yet to come. */
+  checkLabel(label: unknown): void {
+    this.classes.rehearse(() => this.readList("label", label));
+  }
+
   merge(other: this): this {
     option.checkMergeable(this, other);
     const numbers = this.classes.merge(other.classes);

@@ -146,9 +146,9 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     return [...new Set(Array.from(this.receipts.values(), (receipt) => receipt.shard))].sort();
   }
 
-  /** @internal The runs counted, and whether each may still send more, in order of first arrival. */
-  runs(): { shard: string; run: string; open: boolean }[] {
-    return Array.from(this.receipts, ([key, { shard, run }]) => ({ shard, run, open: this.open.has(key) }));
+  /** @internal How many runs are counted. */
+  get runCount(): number {
+    return this.receipts.size;
   }
 
   /** @internal Takes a run's latest update as final. */

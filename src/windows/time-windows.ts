@@ -117,9 +117,15 @@ export class TimeWindows<A extends AnyAccumulator> {
     yield* this.closeBefore(this.grid.firstStart(watermark), this.grid.firstStart(watermark - this.retain));
   }
 
-  /** Closes every window that has events, whatever the time: for the end of a stream, or a silence. */
-  *flush(): Generator<ClosedWindow<A>> {
-    const limit = this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity) + this.grid.step;
+  /** Whether `flush(time)` would close a window. */
+  wouldFlush(time: number): boolean {
+    return this.nextWithEvents(this.openFrom) < this.grid.firstStart(time - this.lateness);
+  }
+
+  /** For a silence or the end of a stream: closes the windows with events that `time` would, and expires none. */
+  *flush(time?: number): Generator<ClosedWindow<A>> {
+    const afterLast = this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity) + this.grid.step;
+    const limit = time === undefined ? afterLast : Math.min(afterLast, this.grid.firstStart(time - this.lateness));
     yield* this.closeBefore(limit, this.retain === 0 ? limit : this.keptFrom);
   }
 

@@ -1,0 +1,63 @@
+import { InvalidArgumentError } from "commander";
+import { parseDuration } from "../evaluation/duration.js";
+
+/** A finite number. */
+export function number(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("It must be a number.");
+  return Number(text);
+}
+
+/** A whole number from `least` to `most`. */
+export function whole(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && +text >= least && +text <= most) return +text;
+    throw new InvalidArgumentError(
+      `It must be a whole number from ${least} ${most < Number.MAX_SAFE_INTEGER ? `to ${most}` : "up"}.`,
+    );
+  };
+}
+
+/** A confidence level. */
+export function level(text: string): number {
+  if (number(text) > 0 && number(text) < 1) return number(text);
+  throw new InvalidArgumentError("It must be between 0 and 1, such as 0.95.");
+}
+
+/** A length of time, in milliseconds. */
+export function duration(text: string): number {
+  const milliseconds = text === "0" ? 0 : parseDuration(text);
+  if (milliseconds === undefined)
+    throw new InvalidArgumentError("It must be a time such as 500ms, 30s, 10m, 1h, 7d or 2w.");
+  return milliseconds;
+}
+
+/** So many rows, or a length of time. */
+export interface Span {
+  timed: boolean;
+  length: number;
+}
+
+/** A bare number is rows; one with a unit is time. */
+export function span(text: string): Span {
+  const length = /^\d+$/.test(text) ? Number(text) : parseDuration(text);
+  if (!length)
+    throw new InvalidArgumentError("It must be a number of rows such as 5000, or a time such as 30s, 5m, 1h or 7d.");
+  return { timed: !/^\d+$/.test(text), length };
+}
+
+/** A size in bytes. */
+export function bytes(text: string): number {
+  const [, count, unit = ""] = /^(\d+) ?([kmg])?i?b?$/i.exec(text) ?? [];
+  if (!(Number(count) > 0)) throw new InvalidArgumentError("It must be a size such as 512K or 64M.");
+  return Number(count) * 1024 ** ["", "k", "m", "g"].indexOf(unit.toLowerCase());
+}
+
+/** Collects a flag that may repeat. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Collects a flag that may repeat, or list several values with commas. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((item) => item.trim())];
+}

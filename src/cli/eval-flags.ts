@@ -1,0 +1,188 @@
+import { type Command, Option } from "commander";
+import { maker, TASKS, type Task } from "../accumulators/tasks.js";
+import type { FileWindows, Job } from "../evaluation/job.js";
+import { className } from "../files/classes.js";
+import { sliceField } from "../files/columns.js";
+import { DATE_ORDERS, type DialectOptions, FORMATS, TIME_UNITS } from "../files/options.js";
+import { bytes, duration, list, number, type Span, span, whole } from "./arguments.js";
+import { addOutputFlags, type OutputFlags } from "./output.js";
+import { UsageError } from "./terminal.js";
+
+/** The flags of `metricfold eval`, parsed. */
+export interface EvalFlags extends OutputFlags, DialectOptions {
+  label?: string;
+  prediction?: string;
+  score?: string;
+  scores?: string[];
+  weight?: string;
+  time?: string;
+  positive?: string;
+  negative?: string;
+  threshold?: number;
+  task?: Task;
+  maxBins?: number;
+  topK?: number;
+  by?: string[];
+  maxSlices?: number;
+  window?: Span;
+  step?: Span;
+  lateness?: number;
+  labels?: string;
+  id?: string;
+  skipInvalid?: boolean;
+  shard?: string;
+  jobs?: number;
+  shardSize?: number;
+  redis?: string;
+}
+
+/** Adds the flags of `metricfold eval`. */
+export function addEvalFlags(command: Command): Command {
+  const choice = (flags: string, help: string, choices: readonly string[]): Option =>
+    new Option(flags, help).choices(choices);
+  command
+    .optionsGroup("Columns (by name in any case, or by position as '#3'):")
+    .option("--label <column>", 'the true class (default: "label")')
+    .option("--prediction <column>", 'the predicted class (default: "prediction")')
+    .option("--score <column>", 'the positive class\'s score, or the confidence in a prediction (default: "score")')
+    .option("--scores <class=column,...>", "a score for each class", list)
+    .option("--weight <column>", "each row's weight")
+    .option("--time <column>", 'the time, for time windows (default: "time")')
+    .optionsGroup("Task:")
+    .addOption(choice("--task <task>", "told from the flags and labels when left out", TASKS))
+    .option("--positive <value>", "the positive class; every other is negative")
+    .option("--negative <value>", "the negative class; any third is refused")
+    .addOption(
+      new Option("--threshold <score>", "predict positive from this score up (default: 0.5)")
+        .argParser(number)
+        .conflicts("prediction"),
+    )
+    .option("--max-bins <n>", "the size of the score histogram, or Infinity (default: 4096)", (text) =>
+      /^inf(inity)?$/i.test(text) ? Infinity : whole(4)(text),
+    )
+    .option("--top-k <k>", "report top-k accuracy, with --scores", whole(1))
+    .optionsGroup("Slices, windows and late labels:")
+    .option("--by <column,...>", "also report each slice", list)
+    .option("--max-slices <n>", "slices past this many are pooled (default: 1000)", whole(1))
+    .option("--window <rows|time>", "report each window, such as 5000 or 1h", span)
+    .option("--step <rows|time>", "slide the window by this much", span)
+    .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
+    .option("--labels <file>", "take the labels from this file, matched by --id")
+    .option("--id <column>", 'the id in both files (default: "id")')
+    .optionsGroup("Reading:")
+    .option("--skip-invalid", "skip bad rows, and count them by reason")
+    .addOption(choice("--format <format>", "told from the content when left out", FORMATS))
+    .option("--encoding <name>", "such as utf-16le or windows-1252 (default: utf-8)")
+    .option("--delimiter <character>", "told from the header when left out", (text) =>
+      text === "\\t" || text === "tab" ? "\t" : text,
+    )
+    .addOption(choice("--decimal <mark>", "the decimal mark, where 1,234 could be either", [".", ","]))
+    .addOption(choice("--date-order <order>", "for dates such as 01/02/2024", DATE_ORDERS))
+    .addOption(choice("--time-unit <unit>", "for times that are numbers", TIME_UNITS))
+    .option("--not-missing <word,...>", "words such as NA that are classes", list)
+    .optionsGroup("Spreading the work:")
+    .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
+    .addOption(new Option("--redis <url>", "run on the workers that listen there").conflicts("jobs"))
+    .option("--shard-size <bytes>", "how much one worker reads at a time (default: 8M)", bytes)
+    .option("--shard <name>", "the saved shard's name (default: the input's path)");
+  return addOutputFlags(command);
+}
+
+function windowsOf({ window, step, lateness }: EvalFlags): FileWindows | undefined {
+  if (!window && step) throw new UsageError("--step needs --window.");
+  if (lateness !== undefined && !window?.timed)
+    throw new UsageError("--lateness needs a time window, such as --window 1h.");
+  if (!window) return undefined;
+  if (step && step.timed !== window.timed)
+    throw new UsageError("--window and --step must both be rows, or both be times.");
+  return window.timed
+    ? { duration: window.length, step: step?.length, lateness }
+    : { count: window.length, step: step?.length };
+}
+
+function scoresOf(pairs: readonly string[]): Record<string, string> {
+  const entries = pairs.map((pair) => {
+    const [name, ...column] = pair.split("=");
+    return [className(name), column.length > 0 ? column.join("=").trim() : name];
+  });
+  if (entries.flat().includes("") || new Set(entries.map(([name]) => name)).size < entries.length) {
+    throw new UsageError("--scores must name each class once, like cat=p_cat,dog=p_dog.");
+  }
+  return Object.fromEntries(entries);
+}
+
+/** The task that the flags settle, if they do. Throws for flags that do not go together. */
+export function taskOf(flags: EvalFlags): Task | undefined {
+  const named = flags.positive !== undefined || flags.negative !== undefined;
+  const task = flags.task ?? (named ? "binary" : undefined) ?? (flags.topK === undefined ? undefined : "multiclass");
+  if (named && task !== "binary")
+    throw new UsageError(`--positive and --negative are for the binary task, not ${task}.`);
+  if (flags.scores && task === "binary")
+    throw new UsageError("The binary task takes --score, the positive class's column, and not --scores.");
+  if (flags.topK !== undefined && task !== "multiclass") throw new UsageError("--top-k is for the multiclass task.");
+  if (flags.id !== undefined && flags.labels === undefined) throw new UsageError("--id needs --labels.");
+  if (flags.shard === "") throw new UsageError("--shard needs a name.");
+  return task;
+}
+
+/** The job that the flags describe, for a task. */
+export function jobOf(flags: EvalFlags, task: Task): Job {
+  const {
+    label,
+    score,
+    weight,
+    threshold,
+    maxBins,
+    topK,
+    by = [],
+    format,
+    encoding,
+    delimiter,
+    decimal,
+    dateOrder,
+    timeUnit,
+  } = flags;
+  if (threshold !== undefined && task === "multiclass") {
+    throw new UsageError(
+      "--threshold is for the binary and multilabel tasks. For two classes, add --positive and --score.",
+    );
+  }
+  const [positive, negative] = [flags.positive, flags.negative].map((name) =>
+    name === undefined ? name : className(name),
+  );
+  const scores = flags.scores && scoresOf(flags.scores);
+  const windows = windowsOf(flags);
+  // JSON, in which jobs travel, holds Infinity as null, and the accumulators read it back so.
+  const recipe = {
+    task,
+    options: { positive, negative, threshold, maxBins, topK },
+    by: by.map(sliceField),
+    maxSlices: flags.maxSlices,
+  };
+  maker(recipe)();
+  return {
+    recipe,
+    read: {
+      label,
+      score,
+      scores,
+      weight,
+      by,
+      format,
+      encoding,
+      delimiter,
+      decimal,
+      dateOrder,
+      timeUnit,
+      prediction: threshold === undefined ? flags.prediction : false,
+      time: flags.window?.timed ? (flags.time ?? "time") : undefined,
+      id: flags.labels === undefined ? undefined : (flags.id ?? "id"),
+      lists: task === "multilabel",
+      notMissing: [...(flags.notMissing ?? []), positive ?? "", negative ?? "", ...Object.keys(scores ?? {})],
+    },
+    skipInvalid: flags.skipInvalid ?? false,
+    windows,
+    labels: flags.labels,
+    confidence: flags.confidence,
+  };
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { defineEval } from "./eval.js";
+import { defineMerge } from "./merge.js";
+import { defineServe } from "./serve.js";
+import { fail, safe } from "./terminal.js";
+import { defineWorker } from "./worker.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+const program = new Command("metricfold")
+  .description("Classification metrics for files, streams and clusters.")
+  .version(version)
+  .exitOverride()
+  .configureOutput({ outputError: (text, write) => write(text.split("\n").map(safe).join("\n")) })
+  .addHelpText(
+    "after",
+    `
+Examples:
+  metricfold eval scores.csv --label truth --score p_spam --positive spam
+  metricfold merge shards/*.json --expect 16 --require 'auc>=0.9'
+  metricfold serve --demo
+
+Exit codes: 0 success, 1 a --require failed, 2 bad input or usage.`,
+  );
+for (const define of [defineEval, defineMerge, defineServe, defineWorker]) define(program);
+
+// A reader such as `head` may leave early. The work goes on, since --save and --require still matter.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && stream === process.stdout) fail(error);
+  });
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else fail(error);
+});

@@ -1,0 +1,71 @@
+import { normalize } from "node:path";
+import type { Command } from "commander";
+import { messageOf, showList } from "../accumulators/errors.js";
+import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
+import { InputError } from "../files/input-error.js";
+import { readSnapshots } from "../files/snapshots.js";
+import { counted } from "../render/format.js";
+import { whole } from "./arguments.js";
+import { addOutputFlags, checkOutputs, deliver, type OutputFlags } from "./output.js";
+import { UsageError } from "./terminal.js";
+
+async function run(paths: string[], flags: OutputFlags & { expect?: number }): Promise<void> {
+  // A merge may be saved over one of its inputs, since it holds all that they held.
+  await checkOutputs(
+    flags,
+    paths.filter((path) => path !== flags.save),
+  );
+  const merger = new ShardMerger();
+  const warnings: string[] = [];
+  /** Where each snapshot without a shard name came from, by its checksum. */
+  const nameless = new Map<unknown, string>();
+
+  for (const path of paths) {
+    const source = path === "-" ? { name: "standard input", bytes: process.stdin } : path;
+    for await (const { value, name } of readSnapshots(source)) {
+      const saved = value as Partial<ShardUpdate> & { shards?: unknown; checksum?: unknown };
+      const isUpdate = saved.snapshot !== undefined;
+      try {
+        const counts = merger.offer(
+          isUpdate ? (saved as ShardUpdate) : { shard: normalize(name), snapshot: saved, final: true },
+        );
+        if (!counts) warnings.push(`${name} repeats a shard that is already in, so it is counted once.`);
+        if (!counts || isUpdate || saved.shards !== undefined) continue;
+        const twin = nameless.get(saved.checksum);
+        if (twin)
+          warnings.push(`${name} equals ${twin}. Neither has a shard name to show a copy by, so both are counted.`);
+        else nameless.set(saved.checksum, name);
+      } catch (error) {
+        throw new InputError(name, messageOf(error));
+      }
+    }
+  }
+
+  const { accumulator, shards } = merger.result();
+  if (flags.expect !== undefined && shards.length !== flags.expect) {
+    const gap = shards.length < flags.expect ? `${flags.expect - shards.length} missing` : "too many";
+    throw new UsageError(
+      `Expected ${counted(flags.expect, "shard")} but found ${shards.length} (${gap}): ${showList(shards)}.`,
+    );
+  }
+  const title = `Merge of ${counted(shards.length, "shard")}`;
+  await deliver({ accumulator, snapshot: () => merger.save(), title, warnings, notes: [`${title}.`] }, flags);
+}
+
+/** `metricfold merge`: snapshots in, one report out. */
+export function defineMerge(program: Command): void {
+  const command = program
+    .command("merge")
+    .description("merge saved snapshots, counting each shard once")
+    .argument("<snapshot...>", "files from --save (- is standard input, one snapshot a line)")
+    .option("--expect <n>", "fail unless there are exactly this many shards", whole(1));
+  addOutputFlags(command)
+    .addHelpText(
+      "after",
+      `
+Examples:
+  metricfold eval part-1.csv --save part-1.json
+  metricfold merge part-*.json --expect 16 --require 'auc>=0.9' --save all.json`,
+    )
+    .action(run);
+}

@@ -1,0 +1,111 @@
+import { access, constants, stat, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import type { Command } from "commander";
+import writeFileAtomic from "write-file-atomic";
+import { messageOf } from "../accumulators/errors.js";
+import { overallOf, type Report } from "../accumulators/restore.js";
+import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import { htmlReport } from "../render/html-report.js";
+import { renderText } from "../render/text.js";
+import { level } from "./arguments.js";
+import { failure, type Requirement, requirement } from "./require.js";
+import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
+import type { WindowOutput } from "./window-output.js";
+
+/** The flags that `eval` and `merge` share. */
+export interface OutputFlags {
+  json?: boolean;
+  save?: string;
+  html?: string;
+  require?: Requirement[];
+  confidence?: number;
+}
+
+/** What a command came to. */
+export interface Outcome {
+  accumulator: AnyAccumulator;
+  snapshot(): Snapshot;
+  title: string;
+  /** What was skipped, unmatched or doubtful. These go to standard error, and into the HTML report. */
+  warnings: string[];
+  /** How the figures were made. */
+  notes: string[];
+  negative?: string;
+  windows?: WindowOutput;
+}
+
+/** Adds the flags that say what to do with the result. */
+export function addOutputFlags(command: Command): Command {
+  return command
+    .optionsGroup("Output:")
+    .option("--json", "print the report as JSON, and nothing else")
+    .option("--save <snapshot>", "save a snapshot for merge (- is standard output)")
+    .option("--html <file>", "write a report with plots, as one file")
+    .option("--require <condition>", "exit 1 unless it holds, such as 'auc>=0.9' (repeatable)", requirement)
+    .option("--confidence <level>", "add sampling intervals, such as 0.95", level);
+}
+
+/** Refuses, before any work is done, outputs that cannot be written or would destroy one of `inputs`. */
+export async function checkOutputs({ json, save, html }: OutputFlags, inputs: readonly string[]): Promise<void> {
+  if (save === "-" && json) throw new UsageError("--save - and --json both need standard output. Choose one.");
+  if (html === "-") throw new UsageError("--html needs a file name.");
+  const taken = inputs.map((input) => resolve(input));
+  for (const path of [save, html]) {
+    if (path === undefined || path === "-") continue;
+    if (taken.includes(resolve(path)))
+      throw new UsageError(`${path} would be overwritten, but this command also uses it.`);
+    taken.push(resolve(path));
+    await access(dirname(path), constants.F_OK).catch(() => {
+      throw new UsageError(`${path} cannot be written: its folder does not exist.`);
+    });
+  }
+}
+
+async function write(path: string, text: string): Promise<void> {
+  // Renaming over a device or a pipe, such as /dev/null, would replace it.
+  const special = await stat(path).then(
+    (stats) => !stats.isFile(),
+    () => false,
+  );
+  await (special ? writeFile : writeFileAtomic)(path, text).catch((error: unknown) => {
+    throw new UsageError(`${path} cannot be written: ${messageOf(error)}`);
+  });
+}
+
+/** Writes the files, prints the report, and sets the exit code by the requirements. */
+export async function deliver(
+  { accumulator, snapshot, title, warnings, notes, negative, windows }: Outcome,
+  flags: OutputFlags,
+): Promise<void> {
+  const { confidence, require: requirements = [] } = flags;
+  const report = accumulator.report({ confidence }) as Report;
+  const verdicts = requirements.map((each) => [each.text, windows ? windows.failure(each) : failure(each, report)]);
+  const task = overallOf(accumulator);
+  const names =
+    task.kind === "binary" ? { positive: task.options.positive, negative: task.options.negative ?? negative } : {};
+
+  clearProgress();
+  if (flags.save === "-") process.stdout.write(`${JSON.stringify(snapshot())}\n`);
+  else if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
+  if (flags.html !== undefined) {
+    const options = {
+      ...names,
+      title,
+      confidence,
+      notes: [...notes, ...warnings],
+      axis: windows?.timed ? "time" : "events",
+    } as const;
+    await write(flags.html, htmlReport(accumulator, options, windows?.points ?? []));
+  }
+  windows?.finish();
+  if (flags.json && !windows) process.stdout.write(`${JSON.stringify(report)}\n`);
+  if (!flags.json && flags.save !== "-") {
+    const ranges =
+      confidence === undefined ? [] : [`Ranges in brackets are ${+(confidence * 100).toFixed(4)}% sampling intervals.`];
+    process.stdout.write([renderText(report, names), ...[...notes, ...ranges].map((note) => `${note}\n`)].join("\n"));
+  }
+  for (const warning of warnings) tell(warning);
+  for (const [text, why] of verdicts)
+    tell(why ? `${text}: ${why}` : `${text}`, why ? coloured("FAILED ", "red") : coloured("passed ", "green"));
+  if (verdicts.some(([, why]) => why)) process.exitCode = 1;
+}

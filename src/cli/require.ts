@@ -1,0 +1,41 @@
+import { InvalidArgumentError } from "commander";
+import { type Figure, figureAt } from "../metrics/figure.js";
+import { parsePath } from "../metrics/path.js";
+import { UsageError } from "./terminal.js";
+
+const TESTS: Record<string, (figure: Figure, limit: number) => boolean> = {
+  ">=": ({ lower }, limit) => lower >= limit,
+  ">": ({ lower }, limit) => lower > limit,
+  "<=": ({ upper }, limit) => upper <= limit,
+  "<": ({ upper }, limit) => upper < limit,
+  "==": ({ lower, upper }, limit) => lower === limit && upper === limit,
+};
+
+/** A condition on a report, such as `auc>=0.9`. */
+export interface Requirement {
+  text: string;
+  keys: string[];
+  passes(figure: Figure): boolean;
+}
+
+/** Collects `--require` flags. */
+export function requirement(text: string, earlier: Requirement[] = []): Requirement[] {
+  const [, path = "", operator, limit] = /^\s*(.+?)\s*(>=|<=|==?|>|<)\s*([-+.\de]+)\s*$/is.exec(text) ?? [];
+  const keys = parsePath(path);
+  if (!keys || !Number.isFinite(Number(limit)))
+    throw new InvalidArgumentError("It must be like 'auc>=0.9', in quotes so that the shell leaves > alone.");
+  const test = TESTS[operator === "=" ? "==" : operator];
+  return [...earlier, { text, keys, passes: (figure) => test(figure, Number(limit)) }];
+}
+
+/** Why a report fails a requirement; undefined when it passes. A bounded figure passes only if all of its range does. */
+export function failure({ text, keys, passes }: Requirement, report: object): string | undefined {
+  const figure = figureAt(report, keys);
+  if (!figure)
+    throw new UsageError(`--require '${text}' names no figure of this report. --json shows those that it has.`);
+  if (passes(figure)) return undefined;
+  if (Number.isNaN(figure.value)) return "it is undefined (n/a)";
+  return figure.lower === figure.upper
+    ? `it is ${figure.value}`
+    : `it lies between ${figure.lower} and ${figure.upper}`;
+}

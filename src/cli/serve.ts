@@ -1,0 +1,58 @@
+import type { Command } from "commander";
+import { whole } from "./arguments.js";
+import { fail, tell, UsageError } from "./terminal.js";
+
+interface ServeFlags {
+  port: number;
+  host: string;
+  state?: string;
+  config?: string;
+  demo?: boolean;
+}
+
+async function run({ port, host, state, config, demo }: ServeFlags): Promise<void> {
+  const [{ startMonitor }, { readConfig }, { DEMO_MODELS, runDemo }] = await Promise.all([
+    import("../monitor/server.js"),
+    import("../monitor/config.js"),
+    import("../monitor/demo.js"),
+  ]);
+  if (demo && state !== undefined)
+    throw new UsageError("--demo makes simulated data, which must not end up in --state.");
+  const file = config === undefined ? {} : await readConfig(config);
+  const token = process.env.METRICFOLD_TOKEN || undefined;
+  const monitor = await startMonitor({
+    port,
+    host,
+    state,
+    token,
+    config: demo ? { ...file, models: { ...DEMO_MODELS, ...file.models } } : file,
+    onNotice: tell,
+  });
+  const stopDemo = demo ? runDemo(monitor.url, token) : undefined;
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.once(signal, () => {
+      stopDemo?.();
+      monitor.close().then(() => process.exit(0), fail);
+    });
+  }
+  process.stdout.write(`${monitor.url}\n`);
+  if (demo) tell("Open that address. A simulated classifier starts to drift after 20 seconds, and an alert follows.");
+  else if (state === undefined) tell("Without --state, everything is forgotten when the monitor stops.");
+}
+
+/** `metricfold serve`: the live monitor. */
+export function defineServe(program: Command): void {
+  program
+    .command("serve")
+    .description("run the live monitor")
+    .option("--port <port>", "0 picks a free one", whole(0, 65_535), 8080)
+    .option("--host <host>", "any but loopback needs a token in METRICFOLD_TOKEN", "127.0.0.1")
+    .option("--state <folder>", "keep what is acknowledged here, across crashes")
+    .option("--config <file>", "models, windows and alerts, as JSON")
+    .option("--demo", "watch a simulated classifier that drifts")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json",
+    )
+    .action(run);
+}

@@ -1,0 +1,20 @@
+import { availableParallelism } from "node:os";
+import type { Command } from "commander";
+import { whole } from "./arguments.js";
+import { fail, tell } from "./terminal.js";
+
+/** `metricfold worker`: reads shards for `eval --redis` until it is stopped. */
+export function defineWorker(program: Command): void {
+  program
+    .command("worker")
+    .description("read shards for eval --redis")
+    .requiredOption("--redis <url>", "such as redis://localhost:6379")
+    .option("--jobs <n>", "shards at a time (default: one for each core)", whole(1, 256))
+    .addHelpText("after", "\nExample:\n  metricfold worker --redis redis://localhost:6379")
+    .action(async ({ redis, jobs = availableParallelism() }: { redis: string; jobs?: number }) => {
+      const { startFileWorker } = await import("../cluster/files.js");
+      const worker = await startFileWorker({ redis, concurrency: jobs, onNotice: tell });
+      for (const signal of ["SIGINT", "SIGTERM"])
+        process.once(signal, () => worker.close().then(() => process.exit(0), fail));
+    });
+}

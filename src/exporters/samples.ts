@@ -1,0 +1,139 @@
+import { InvalidOptionError } from "../accumulators/errors.js";
+import { countOption } from "../accumulators/options.js";
+import { overallReport, type Report, type TaskReport } from "../accumulators/restore.js";
+import { figureAt } from "../metrics/figure.js";
+
+/** Where the classes past the limit are summed. */
+const OTHER = "(other)";
+
+/** One exported quantity. Each system adds its own prefix and suffix to `name`. */
+export interface Family {
+  name: string;
+  help: string;
+  type: "counter" | "ratio" | "gauge";
+  labels: readonly string[];
+}
+
+/** One value of a family. */
+export interface Sample {
+  family: Family;
+  labels: Record<string, string>;
+  value: number;
+}
+
+/** Which model some reports are of. */
+export interface ExporterOptions {
+  /** The value of the `model` label. */
+  model: string;
+  /** How many classes get series of their own; the rest are summed as "(other)". Default 100. */
+  maxClasses?: number;
+}
+
+/** Takes a model's reports. Both methods can be handed straight to `subscribe`. */
+export interface Exporter {
+  /** Sets the report of the whole stream. The counters come from it, so it must only ever grow. */
+  total(report: Report): void;
+  /** Sets the report of the latest window, or of a decayed stream. A revision of an older window is ignored. */
+  window(latest: Report | { end: number; report: Report }): void;
+  /** Removes this model's series. */
+  stop(): void;
+}
+
+const EVENTS: Family = { name: "events", help: "Labelled events.", type: "counter", labels: ["model"] };
+const CONFUSION: Family = {
+  name: "confusion",
+  help: "Weight in each confusion cell of each class.",
+  type: "counter",
+  labels: ["model", "class", "cell"],
+};
+
+const figure = (path: string, help: string, type: Family["type"] = "ratio"): [Family, string[]] => [
+  {
+    name: path.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`).replace(".", "_"),
+    help,
+    type,
+    labels: ["model", "scope"],
+  },
+  path.split("."),
+];
+const FIGURES = new Map([
+  figure("accuracy", "Share of events predicted right."),
+  figure("precision", "Share of predicted positives that are right."),
+  figure("recall", "Share of positives that were found."),
+  figure("f1", "Harmonic mean of precision and recall."),
+  figure("auc", "Area under the ROC curve."),
+  figure("auc.lower", "Least that the exact AUC can be."),
+  figure("auc.upper", "Most that the exact AUC can be."),
+  figure("averagePrecision", "Step-wise area under the precision-recall curve."),
+  figure("macro.precision", "Mean precision over classes."),
+  figure("macro.recall", "Mean recall over classes."),
+  figure("macro.f1", "Mean F1 over classes."),
+  figure("macro.auc", "Mean one-against-the-rest AUC over classes."),
+  figure("hammingLoss", "Share of class decisions that are wrong."),
+  figure("expectedCalibrationError", "Mean gap between score and observed rate."),
+  figure("mcc", "Matthews correlation coefficient.", "gauge"),
+  figure("logLoss", "Mean log loss.", "gauge"),
+  figure("brier", "Brier score.", "gauge"),
+]);
+
+/** Every family that a report can give. */
+export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...FIGURES.keys()];
+
+/** One model's latest reports, as samples. An undefined figure gives none. */
+export class ModelSamples {
+  private total: TaskReport | undefined;
+  private latest: { end: number; report: TaskReport } | undefined;
+  /** A class keeps its series once it has one, or the counters would jump. */
+  private readonly named = new Set<string>();
+
+  constructor(readonly options: ExporterOptions) {
+    if (typeof options?.model !== "string") throw new InvalidOptionError("model", options?.model, "must be a name.");
+    countOption("maxClasses", options.maxClasses ?? 1);
+  }
+
+  /** The object that users hold. */
+  exporter(stop: () => void): Exporter {
+    return {
+      total: (report) => {
+        this.total = overallReport(report);
+      },
+      window: (latest) => {
+        const { end, report } = "report" in latest ? latest : { end: this.latest?.end ?? -Infinity, report: latest };
+        if (end >= (this.latest?.end ?? -Infinity)) this.latest = { end, report: overallReport(report) };
+      },
+      stop,
+    };
+  }
+
+  samples(family: Family): Sample[] {
+    const { model } = this.options;
+    const keys = FIGURES.get(family);
+    if (keys) {
+      return Object.entries({ total: this.total, window: this.latest?.report })
+        .map(([scope, report]) => ({ family, labels: { model, scope }, value: figureAt(report, keys)?.value ?? NaN }))
+        .filter(({ value }) => !Number.isNaN(value));
+    }
+    if (!this.total) return [];
+    return family === EVENTS ? [{ family, labels: { model }, value: this.total.count }] : this.cells(this.total);
+  }
+
+  private cells(report: TaskReport): Sample[] {
+    const { model, maxClasses = 100 } = this.options;
+    const classes = report.kind === "binary" ? { positive: report } : report.perClass;
+    const sums = new Map<string, Sample>();
+    for (const [name, { confusion }] of Object.entries<{ confusion: object }>(classes)) {
+      if (this.named.size < maxClasses) this.named.add(name);
+      // UTF-8 cannot hold a lone surrogate, so names that differ only there are one series.
+      const label = this.named.has(name) ? name.replace(/\p{Cs}/gu, "\ufffd") : OTHER;
+      for (const [cell, value] of Object.entries(confusion) as [string, number][]) {
+        const key = `${cell} ${label}`;
+        sums.set(key, {
+          family: CONFUSION,
+          labels: { model, class: label, cell },
+          value: value + (sums.get(key)?.value ?? 0),
+        });
+      }
+    }
+    return [...sums.values()];
+  }
+}

@@ -1,0 +1,119 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { messageOf } from "../accumulators/errors.js";
+import { checkNames } from "../accumulators/options.js";
+import { type MonitorConfig, settingsOf } from "./config.js";
+import { guard, isLoopback } from "./guard.js";
+import { routes } from "./routes.js";
+import { Service } from "./service.js";
+import { Streams } from "./streams.js";
+import { Webhook } from "./webhook.js";
+
+/** How often time is let pass, and changed reports are streamed. */
+const TICK = 250;
+const TICKS_A_PING = 20;
+/** How long requests under way may take to finish at shutdown. */
+const DRAIN = 5000;
+
+/** How to run a monitor. */
+export interface MonitorOptions {
+  /** Default 8080; 0 picks a free one. */
+  port?: number;
+  /** Default 127.0.0.1. Any but loopback needs a `token`. */
+  host?: string;
+  /** A folder in which all that is acknowledged survives a crash. */
+  state?: string;
+  config?: MonitorConfig;
+  /** Guards every route but `/healthz`. */
+  token?: string;
+  /** Takes a sentence on each fault that no request is told of. */
+  onNotice?: (message: string) => void;
+}
+
+/** A monitor that is listening. */
+export interface Monitor {
+  url: string;
+  /** Finishes the requests under way, writes a checkpoint, and lets go of the state folder. */
+  close(): Promise<void>;
+}
+
+/** Lets time pass, and passes the store's news on to streams and the webhook. Returns how to stop. */
+function broadcast(service: Service, streams: Streams, notice: (message: string) => void): () => void {
+  const { webhook: url } = service.settings;
+  const webhook = url === undefined ? undefined : new Webhook(url, service, notice);
+  const changed = new Set<string>();
+  service.store.listener = {
+    changed: (name) => changed.add(name),
+    window: (name, record) => streams.send(name, "window", () => record),
+    alert: (change) => streams.send(change.model, "alert", () => change),
+    notice,
+  };
+  let ticks = 0;
+  const timer = setInterval(() => {
+    const names = [...changed];
+    changed.clear();
+    try {
+      streams.dropSlow();
+      webhook?.wake();
+      service.tick();
+      if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", () => service.now);
+      for (const name of names) {
+        if (service.store.models.has(name))
+          streams.send(name, "report", () => service.model(name).accumulator().report());
+      }
+    } catch (error) {
+      notice(messageOf(error));
+    }
+  }, TICK);
+  return () => {
+    clearInterval(timer);
+    webhook?.close();
+  };
+}
+
+/**
+ * Starts the monitor that `metricfold serve` runs, inside your own process.
+ *
+ * @example const { url, close } = await startMonitor({ port: 0, config: { models: { spam: { positive: "spam" } } } })
+ */
+export async function startMonitor(options: MonitorOptions = {}): Promise<Monitor> {
+  checkNames(options, ["port", "host", "state", "config", "token", "onNotice"]);
+  const { port = 8080, host = "127.0.0.1", state, config = {}, onNotice = () => {} } = options;
+  const token = options.token || undefined;
+  if (!isLoopback(host) && !token)
+    throw new Error(`Other machines could reach ${host}, so it needs a token. For the command, set METRICFOLD_TOKEN.`);
+  const settings = settingsOf(config);
+  const service = await Service.open(settings, state, onNotice);
+  const streams = new Streams(settings.limits.streams);
+  const app = routes(service, streams, guard(isLoopback(host), token), onNotice);
+  // A library must not replace the process's Request and Response.
+  const server = createServer(
+    { requestTimeout: 60_000 },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    await service.close();
+    throw new Error(`Cannot listen on ${host} port ${port}: ${messageOf(error)}`);
+  }
+  const stop = broadcast(service, streams, onNotice);
+
+  const close = async (): Promise<void> => {
+    stop();
+    streams.close();
+    const deadline = performance.now() + DRAIN;
+    const sweep = setInterval(
+      () => (performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections()),
+      20,
+    );
+    await new Promise((resolve) => server.close(resolve));
+    clearInterval(sweep);
+    await service.close();
+  };
+  let closing: Promise<void> | undefined;
+  const name = host.includes(":") ? `[${host}]` : host;
+  return { url: `http://${name}:${(server.address() as AddressInfo).port}`, close: () => (closing ??= close()) };
+}
