@@ -3,6 +3,7 @@ import type { ReliabilityPoint } from "../metrics/calibration.js";
 import * as curves from "../metrics/curves.js";
 import { batchLength, eachRow } from "./batch.js";
 import { type BinaryClasses, sideOf } from "./binary-classes.js";
+import { type PlainBatch, plainBatch } from "./binary-columns.js";
 import { type BinaryReport, binaryReport } from "./binary-report.js";
 import { InvalidOptionError } from "./errors.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
@@ -93,7 +94,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     const actual = sideOf("label", event.label, this.options);
     const { score } = event;
     const cell = actual * 2 + this.predictedSide(event.prediction, score);
-    this.fold(cell, score === undefined ? NaN : score, weightOf(event.weight));
+    this.fold(cell, score, weightOf(event.weight));
     return this;
   }
 
@@ -101,12 +102,16 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   addBatch<Columns extends BinaryBatch>(batch: Columns): this {
     const length = batchLength(batch, ["prediction", "score", "weight"]);
     const { label, prediction, score, weight } = batch;
+    const plain = prediction === undefined && weight === undefined && this.options.positive === undefined;
+    const checked = plain && plainBatch(label, score, this.options.threshold);
+    if (checked) return this.addPlain(checked);
+
     const cells = new Uint8Array(length);
     eachRow(length, (i) => {
       cells[i] = sideOf("label", label[i], this.options) * 2 + this.predictedSide(prediction?.[i], score?.[i]);
       if (weight !== undefined) weightOf(weight[i]);
     });
-    for (let i = 0; i < length; i++) this.fold(cells[i], score?.[i] ?? NaN, weight?.[i] ?? 1);
+    for (let i = 0; i < length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
     return this;
   }
 
@@ -221,16 +226,27 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return byScore;
   }
 
-  /** `score` is NaN for none, which keeps it an unboxed number. */
-  private fold(cell: number, score: number, weight: number): void {
+  private fold(cell: number, score: number | undefined, weight: number): void {
     this.count++;
     addWeight(this.cells, cell, weight);
-    if (Number.isNaN(score)) {
+    if (score === undefined) {
       this.unscoredWeight += weight;
     } else {
       this.scoredCount++;
       this.scores.add(score, cell >> 1, weight);
     }
+  }
+
+  /** `fold` for columns that have been checked whole, and have no weights. */
+  private addPlain({ labels, scores, cells }: PlainBatch): this {
+    this.count += labels.length;
+    this.scoredCount += labels.length;
+    for (const [cell, count] of cells.entries()) {
+      this.cells[cell * 2] += count;
+      this.cells[cell * 2 + 1] += count;
+    }
+    this.scores.addColumns(labels, scores);
+    return this;
   }
 
   private addCounts(other: BinaryAccumulator): void {

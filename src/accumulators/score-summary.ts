@@ -2,26 +2,20 @@ import * as v from "valibot";
 import { type Bins, findFault } from "../histogram/bins.js";
 import { MAX_SHIFT } from "../histogram/key.js";
 import { ScoreHistogram } from "../histogram/score-histogram.js";
-import {
-  CALIBRATION_BINS,
-  expectedCalibrationError,
-  type ReliabilityPoint,
-  reliabilityCurve,
-} from "../metrics/calibration.js";
-import { oddsAgainst } from "../metrics/losses.js";
+import { expectedCalibrationError, type ReliabilityPoint, reliabilityCurve } from "../metrics/calibration.js";
 import { type Ranking, ranking } from "../metrics/ranking.js";
 import { kishSize, sizeFromError } from "../metrics/sample-size.js";
+import { addScores, PLACES, RUN, type Scored } from "./score-sums.js";
 import { Count, demand, Squares, stored, Weight } from "./snapshot.js";
 import { scaleSquares } from "./sums.js";
 
-// Places in `sums`. The calibration tally comes first.
-const TALLY_LENGTH = CALIBRATION_BINS * 3;
-const LOG_LOSS = TALLY_LENGTH;
-const SQUARED_ERROR = TALLY_LENGTH + 1;
-/** Two places each: negatives, then positives. */
-const WEIGHTS = TALLY_LENGTH + 2;
-const SQUARES = TALLY_LENGTH + 4;
-const ODDS = TALLY_LENGTH + 6;
+const { TALLY_LENGTH, LOG_LOSS, SQUARED_ERROR, WEIGHTS, SQUARES, ODDS, OUTSIDE, SUMS_LENGTH } = PLACES;
+const queueOf = (length: number): Scored => ({
+  labels: new Uint8Array(length),
+  scores: new Float64Array(length),
+  weights: undefined,
+});
+const NO_QUEUE = queueOf(0);
 
 const isFiniteList = (value: unknown): boolean => Array.isArray(value) && value.every(Number.isFinite);
 
@@ -44,11 +38,12 @@ export interface SizedRanking extends Ranking {
 
 /** All that is kept of scores against one yes-or-no outcome: the histogram, the losses and the calibration tally. */
 export class ScoreSummary {
-  private readonly sums = new Float64Array(ODDS + 1);
-  /** False once a score lies outside [0, 1]. */
-  private probabilities = true;
+  private readonly tally = new Float64Array(SUMS_LENGTH);
+  /** Events wait here until there is a run of them, or a read. It has `weights` once one is not 1. */
+  private queue = NO_QUEUE;
+  private queued = 0;
 
-  constructor(private readonly histogram: ScoreHistogram) {}
+  constructor(private readonly folded: ScoreHistogram) {}
 
   static empty(maxBins: number): ScoreSummary {
     return new ScoreSummary(new ScoreHistogram(maxBins));
@@ -57,48 +52,45 @@ export class ScoreSummary {
   /** `positive` is 0 or 1, and the rest has been checked. */
   add(score: number, positive: number, weight: number): void {
     if (weight === 0) return;
-    const { sums } = this;
-    this.histogram.add(score, positive, weight);
-    sums[WEIGHTS + positive] += weight;
-    sums[SQUARES + positive] += weight * weight;
-    if (score < 0 || score > 1) {
-      this.probabilities = false;
-      return;
+    if (this.queued === this.queue.labels.length) this.makeRoom();
+    const { queue, queued } = this;
+    queue.labels[queued] = positive;
+    queue.scores[queued] = score;
+    if (weight !== 1 || queue.weights !== undefined) {
+      queue.weights ??= new Float64Array(queue.labels.length).fill(1);
+      queue.weights[queued] = weight;
     }
-    const tenth = Math.ceil(score * CALIBRATION_BINS) | 0;
-    const group = (tenth - +(tenth > 0)) * 3;
-    sums[group + positive] += weight;
-    sums[group + 2] += weight * score;
-    sums[SQUARED_ERROR] += weight * (positive - score) * (positive - score);
+    this.queued = queued + 1;
+  }
 
-    // ln(1 + a) + ln(1 + b) = ln(1 + a + b + ab), so one logarithm serves hundreds of events, and nothing cancels.
-    const odds = oddsAgainst(score, positive);
-    if (weight === 1 && sums[ODDS] < 1e250) sums[ODDS] = sums[ODDS] * (1 + odds) + odds;
-    else sums[LOG_LOSS] += weight * Math.log1p(odds) + (weight === 1 ? this.takeOdds() : 0);
+  /** Adds checked events of weight 1. */
+  addColumns(labels: Uint8Array, scores: Float64Array): void {
+    addScores(this.sums, this.histogram, { labels, scores, weights: undefined }, labels.length);
   }
 
   merge(other: ScoreSummary): void {
+    const [mine, theirs] = [this.sums, other.sums];
     this.histogram.merge(other.histogram);
-    const pending = Math.log1p(other.sums[ODDS]);
-    for (let at = 0; at < ODDS; at++) this.sums[at] += other.sums[at];
-    this.sums[LOG_LOSS] += pending;
-    this.probabilities &&= other.probabilities;
+    const pending = Math.log1p(theirs[ODDS]);
+    for (let at = 0; at < ODDS; at++) mine[at] += theirs[at];
+    mine[LOG_LOSS] += pending;
+    mine[OUTSIDE] ||= theirs[OUTSIDE];
   }
 
   clone(): ScoreSummary {
     const copy = new ScoreSummary(this.histogram.clone());
     copy.sums.set(this.sums);
-    copy.probabilities = this.probabilities;
     return copy;
   }
 
   scale(factor: number): void {
     this.histogram.scale(factor);
-    this.sums[LOG_LOSS] += this.takeOdds();
+    this.sums[LOG_LOSS] = this.logLossSum;
+    this.sums[ODDS] = 0;
     for (let at = 0; at < ODDS; at++) {
       this.sums[at] = at < SQUARES ? this.sums[at] * factor : scaleSquares(this.sums[at], factor);
     }
-    if (this.weight === 0) this.probabilities = true;
+    if (this.weight === 0) this.sums[OUTSIDE] = 0;
   }
 
   get weight(): number {
@@ -163,7 +155,7 @@ export class ScoreSummary {
     demand(bins.length <= maxBins * 4, `${field}.bins`, undefined, `has ${bins.length / 4} bins, more than maxBins`);
     const summary = new ScoreSummary(new ScoreHistogram(maxBins, bins, state.shift));
     summary.sums.set([...state.calibration, state.logLoss, state.squaredError, ...state.weights, ...state.squares]);
-    summary.probabilities = state.probabilities;
+    summary.sums[OUTSIDE] = +!state.probabilities;
     return summary;
   }
 
@@ -171,9 +163,31 @@ export class ScoreSummary {
     return this.sums[LOG_LOSS] + Math.log1p(this.sums[ODDS]);
   }
 
-  private takeOdds(): number {
-    const loss = Math.log1p(this.sums[ODDS]);
-    this.sums[ODDS] = 0;
-    return loss;
+  private get probabilities(): boolean {
+    return this.sums[OUTSIDE] === 0;
+  }
+
+  // Everything is read through these two, so nothing is ever read with events still in the queue.
+  private get sums(): Float64Array {
+    this.drain();
+    return this.tally;
+  }
+
+  private get histogram(): ScoreHistogram {
+    this.drain();
+    return this.folded;
+  }
+
+  private drain(): void {
+    if (this.queued === 0) return;
+    addScores(this.tally, this.folded, this.queue, this.queued);
+    this.queued = 0;
+  }
+
+  /** The queue starts small, since a window may hold thousands of accumulators with one event each. */
+  private makeRoom(): void {
+    this.drain();
+    const { length } = this.queue.labels;
+    if (length < RUN) this.queue = queueOf(Math.max(4, length * 4));
   }
 }

@@ -3,11 +3,9 @@ import { MAX_SHIFT, separation } from "./key.js";
 /** Four numbers a bin, by rising score: negative weight, positive weight, least score, greatest score. */
 export type Bins = Float64Array;
 
-export const STRIDE = 4;
-export const NEGATIVE = 0;
-export const POSITIVE = 1;
-export const LEAST = 2;
-export const GREATEST = 3;
+/** Places in a bin. Unpack it into local constants: V8 folds those into hot loops, but loads an export each time. */
+export const LAYOUT = { STRIDE: 4, NEGATIVE: 0, POSITIVE: 1, LEAST: 2, GREATEST: 3 } as const;
+const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 
 /** Copies one bin. For four numbers this is far cheaper than `set` and a subarray. */
 export function copyBin(source: Bins, from: number, target: Bins, to: number): void {
@@ -17,13 +15,15 @@ export function copyBin(source: Bins, from: number, target: Bins, to: number): v
   target[to + 3] = source[from + 3];
 }
 
-/** Both lists in one new list, by least score. Bins that share a key stay apart until `fold`. */
+/** Room for the bins of a merge before they are folded, so that a merge allocates only what it keeps. */
+const workspace = new Float64Array(2 ** 14 * STRIDE);
+
+/** Both lists as one, by least score, in space that the next call reuses. Bins that share a key stay apart. */
 export function interleave(a: Bins, b: Bins): Bins {
-  const all = new Float64Array(a.length + b.length);
-  let i = 0;
-  let j = 0;
-  while (i < a.length && j < b.length) {
-    if (a[i + LEAST] <= b[j + LEAST]) {
+  const length = a.length + b.length;
+  const all = length <= workspace.length ? workspace.subarray(0, length) : new Float64Array(length);
+  for (let i = 0, j = 0; i + j < length; ) {
+    if (j === b.length || (i < a.length && a[i + LEAST] <= b[j + LEAST])) {
       copyBin(a, i, all, i + j);
       i += STRIDE;
     } else {
@@ -31,26 +31,14 @@ export function interleave(a: Bins, b: Bins): Bins {
       j += STRIDE;
     }
   }
-  all.set(i < a.length ? a.subarray(i) : b.subarray(j), i + j);
   return all;
 }
 
-/** Joins neighbours in place, at the least shift from `minShift` up that leaves at most `maxBins`. */
-export function fold(bins: Bins, minShift: number, maxBins: number): { size: number; shift: number } {
-  const count = bins.length / STRIDE;
-  const separations = new Uint8Array(count);
-  const joinedAt = new Array<number>(MAX_SHIFT + 2).fill(0);
-  for (let i = 1; i < count; i++) {
-    separations[i] = separation(bins[(i - 1) * STRIDE + LEAST], bins[i * STRIDE + LEAST]);
-    joinedAt[separations[i]]++;
-  }
-  let shift = 0;
-  let size = count - joinedAt[0];
-  while (shift < minShift || size > maxBins) size -= joinedAt[++shift];
-
-  for (let i = 1, to = 0; i < count; i++) {
-    const from = i * STRIDE;
-    if (separations[i] > shift) {
+/** Joins the neighbours that share a key at `shift`, in place. Returns the bins that are left. */
+export function fold(bins: Bins, shift: number): Bins {
+  let to = 0;
+  for (let from = STRIDE; from < bins.length; from += STRIDE) {
+    if (separation(bins[to + LEAST], bins[from + LEAST]) > shift) {
       to += STRIDE;
       copyBin(bins, from, bins, to);
     } else {
@@ -59,7 +47,24 @@ export function fold(bins: Bins, minShift: number, maxBins: number): { size: num
       bins[to + GREATEST] = Math.max(bins[to + GREATEST], bins[from + GREATEST]);
     }
   }
-  return { size, shift };
+  return bins.subarray(0, to + STRIDE);
+}
+
+/** For each shift, how many neighbours first share a key there. */
+function joinsByShift(bins: Bins): Int32Array {
+  const joins = new Int32Array(MAX_SHIFT + 2);
+  for (let at = STRIDE; at < bins.length; at += STRIDE)
+    joins[separation(bins[at - STRIDE + LEAST], bins[at + LEAST])]++;
+  return joins;
+}
+
+/** The least shift at which these bins fold into at most `maxBins`. */
+export function shiftFor(bins: Bins, maxBins: number): number {
+  let size = bins.length / STRIDE;
+  return joinsByShift(bins).findIndex((joins) => {
+    size -= joins;
+    return size <= maxBins;
+  });
 }
 
 /** What is wrong with stored bins, or undefined when a histogram at this shift could have made them. */

@@ -20,8 +20,9 @@ function load(score: number): number {
 /** A hash of the score's key, well mixed in its high bits. */
 export function hashKey(score: number, shift: number): number {
   const range = load(score);
-  const kept = shift < 32 ? words[HIGH] ^ Math.imul(words[LOW] >>> shift, 0x85ebca6b) : words[HIGH] >>> (shift - 32);
-  return Math.imul(kept + Math.imul(range, 0x3c6ef372), 0x9e3779b1);
+  const kept = shift < 32 ? words[HIGH] ^ Math.imul(words[LOW] >> shift, 0x85ebca6b) : words[HIGH] >> (shift - 32);
+  // Keys in use lie close together, and the golden ratio spreads such a run with hardly a collision.
+  return Math.imul((kept << 2) + range, 0x9e3779b1);
 }
 
 /** The least shift at which two scores share a bin, or more than `MAX_SHIFT` when they never do. */

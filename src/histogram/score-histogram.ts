@@ -1,12 +1,24 @@
-import { type Bins, copyBin, fold, GREATEST, interleave, LEAST, NEGATIVE, POSITIVE, STRIDE } from "./bins.js";
+import { type Bins, copyBin, fold, interleave, LAYOUT, shiftFor } from "./bins.js";
 import { hashKey, separation } from "./key.js";
 
+const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 const EMPTY = -1;
 const NO_BINS = new Float64Array(0);
 /** Adds that go by binary search before a hash table is worth building. */
 const SEARCHES_BEFORE_TABLE = 32;
 /** Bins may pass `maxBins` by this factor between reads, which saves a fold for each single step of the shift. */
 const SLACK = 1.5;
+
+/** What a hot loop needs to add to the bins that exist. It holds until the histogram is next called. */
+export interface Table {
+  /** Indexed by `hashKey(score, shift) >>> slotShift`. Each holds an offset into `bins`, or a negative number. */
+  slots: Int32Array;
+  slotShift: number;
+  bins: Bins;
+  shift: number;
+}
+
+const NO_TABLE: Table = { slots: Int32Array.of(EMPTY, EMPTY), slotShift: 31, bins: NO_BINS, shift: 0 };
 
 /**
  * Weights by label and score in at most `maxBins` bins. What `bins()` shows depends only on which events were added.
@@ -35,19 +47,24 @@ export class ScoreHistogram {
     this.droppedBits = shift;
   }
 
-  /** `positive` is 0 or 1, `score` is finite and `weight` is above 0. */
+  /** Adds one event. `positive` is 0 or 1, `score` is finite and `weight` is above 0. */
   add(score: number, positive: number, weight: number): void {
-    const { slots, data } = this;
-    if (slots !== undefined) {
-      const at = slots[hashKey(score, this.droppedBits) >>> this.slotShift];
-      // Bins never overlap, so a score between a bin's ends belongs to it, whatever its key.
-      if (at !== EMPTY && score >= data[at + LEAST] && score <= data[at + GREATEST]) {
-        data[at + positive] += weight;
-        return;
-      }
-    }
+    if (this.slots === undefined && ++this.searches > SEARCHES_BEFORE_TABLE) this.buildTable();
     // Adding 0 turns -0 into 0.
-    this.place(score + 0, positive, weight);
+    const at = this.slots === undefined ? this.findBySearch(score + 0) : this.findByHash(this.slots, score + 0);
+    const { data } = this;
+    data[at + positive] += weight;
+    if (score < data[at + LEAST]) data[at + LEAST] = score + 0;
+    if (score > data[at + GREATEST]) data[at + GREATEST] = score;
+    if (this.size > this.maxBins * SLACK) this.settle();
+    else if (this.slots !== undefined && this.size * 4 > this.slots.length) this.buildTable();
+  }
+
+  /** The table for so many coming events. For a few it is an empty one, and they all go through `add`. */
+  table(events: number): Table {
+    if (this.slots === undefined && this.searches + events > SEARCHES_BEFORE_TABLE) this.buildTable();
+    const { slots, slotShift, data: bins, droppedBits: shift } = this;
+    return slots ? { slots, slotShift, bins, shift } : NO_TABLE;
   }
 
   /** The bins by rising score: a view that holds until the next change. */
@@ -64,7 +81,8 @@ export class ScoreHistogram {
 
   merge(other: ScoreHistogram): void {
     if (other.size === 0) return;
-    this.adopt(interleave(this.bins(), other.bins()), Math.max(this.shift, other.shift));
+    const shift = Math.max(this.shift, other.shift);
+    this.adopt(fold(interleave(this.bins(), other.bins()), shift), shift);
   }
 
   clone(): ScoreHistogram {
@@ -83,17 +101,6 @@ export class ScoreHistogram {
       to += STRIDE;
     }
     if (to < bins.length) this.adopt(bins.subarray(0, to), to === 0 ? 0 : this.droppedBits);
-  }
-
-  private place(score: number, positive: number, weight: number): void {
-    if (this.slots === undefined && ++this.searches > SEARCHES_BEFORE_TABLE) this.buildTable();
-    const at = this.slots === undefined ? this.findBySearch(score) : this.findByHash(this.slots, score);
-    const { data } = this;
-    data[at + positive] += weight;
-    if (score < data[at + LEAST]) data[at + LEAST] = score;
-    if (score > data[at + GREATEST]) data[at + GREATEST] = score;
-    if (this.size > this.maxBins * SLACK) this.settle();
-    else if (this.slots !== undefined && this.size * 4 > this.slots.length) this.buildTable();
   }
 
   private findByHash(slots: Int32Array, score: number): number {
@@ -156,24 +163,40 @@ export class ScoreHistogram {
     this.searches = 0;
     const { data, slots, sorted, size } = this;
     if (slots !== undefined && sorted < size) {
-      // A typed array sorts bare numbers natively; the table then leads from each back to its bin.
-      const scores = new Float64Array(size - sorted);
-      for (let i = 0; i < scores.length; i++) scores[i] = data[(sorted + i) * STRIDE + LEAST];
-      scores.sort();
-      const appended = new Float64Array(scores.length * STRIDE);
-      for (let i = 0; i < scores.length; i++) copyBin(data, this.findByHash(slots, scores[i]), appended, i * STRIDE);
-      this.adopt(interleave(data.subarray(0, sorted * STRIDE), appended), this.droppedBits);
+      this.adopt(
+        interleave(data.subarray(0, sorted * STRIDE), this.binsAt(slots, this.appendedScores().sort())),
+        this.droppedBits,
+      );
     } else if (size > this.maxBins) {
       this.adopt(data.subarray(0, size * STRIDE), this.droppedBits);
     }
   }
 
-  private adopt(bins: Bins, minShift: number): void {
-    const { size, shift } = fold(bins, minShift, this.maxBins);
-    this.data = size * STRIDE * SLACK < bins.length ? bins.slice(0, size * STRIDE) : bins;
-    this.size = size;
-    this.sorted = size;
-    this.droppedBits = shift;
+  /** A typed array sorts bare numbers natively, and the table then leads from each back to its bin. */
+  private appendedScores(): Float64Array {
+    const scores = new Float64Array(this.size - this.sorted);
+    for (let i = 0; i < scores.length; i++) scores[i] = this.data[(this.sorted + i) * STRIDE + LEAST];
+    return scores;
+  }
+
+  private binsAt(slots: Int32Array, scores: Float64Array): Bins {
+    const bins = new Float64Array(scores.length * STRIDE);
+    const { data, droppedBits, slotShift } = this;
+    for (let i = 0; i < scores.length; i++) {
+      let slot = hashKey(scores[i], droppedBits) >>> slotShift;
+      while (data[slots[slot] + LEAST] !== scores[i]) slot = (slot + 1) & (slots.length - 1);
+      copyBin(data, slots[slot], bins, i * STRIDE);
+    }
+    return bins;
+  }
+
+  /** Takes a copy of sorted bins that are folded at `shift`, folding them further if they are too many. */
+  private adopt(bins: Bins, shift: number): void {
+    const tooMany = bins.length > this.maxBins * STRIDE;
+    this.droppedBits = tooMany ? shiftFor(bins, this.maxBins) : shift;
+    this.data = (tooMany ? fold(bins, this.droppedBits) : bins).slice();
+    this.size = (this.data.length / STRIDE) | 0;
+    this.sorted = this.size;
     this.slots = undefined;
   }
 }

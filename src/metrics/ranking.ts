@@ -32,13 +32,21 @@ export function bounded(value: number, below: number, above: number): Bounded {
   };
 }
 
+/** `meanPrecision` where the weight is not small beside what is taken. */
+function meanPrecisionByLog(tp: number, taken: number, hits: number, weight: number): number {
+  const x = weight / taken;
+  const share = hits / weight;
+  return x < 1e100 ? share + ((tp / taken - share) * Math.log1p(x)) / x : share;
+}
+
 /** The mean precision while `weight` more is taken in evenly, `hits` of it positive, after `tp` out of `taken`. */
 function meanPrecision(tp: number, taken: number, hits: number, weight: number): number {
   const perTaken = 1 / taken;
   const x = weight * perTaken;
-  if (!(x < 1e100)) return hits / weight;
-  // (x - ln(1 + x)) / x². The series is faster, and the closed form cancels badly near 0.
-  const curve = x < 0.004 ? 0.5 - x * (1 / 3 - x * (0.25 - x * (0.2 - x * (1 / 6)))) : (x - Math.log1p(x)) / (x * x);
+  if (!(x < 0.02)) return meanPrecisionByLog(tp, taken, hits, weight);
+  // The series of (x - ln(1 + x)) / x², in pairs of terms, so that they need not wait for each other.
+  const xx = x * x;
+  const curve = 1 / 2 - x * (1 / 3) + xx * (1 / 4 - x * (1 / 5) + xx * (1 / 6 - x * (1 / 7) + xx * (1 / 8)));
   const before = tp * perTaken;
   return before + (hits * perTaken - before * x) * curve;
 }

@@ -15,7 +15,7 @@ export const DEMO_MODELS: Record<string, ModelConfig> = {
     quietAfter: "10s",
     alerts: [
       { metric: "recall", below: 0.7, falseAlarmRate: 0.001 },
-      { metric: "auc", below: 0.88, falseAlarmRate: 0.001 },
+      { metric: "auc", below: 0.9, falseAlarmRate: 0.001 },
     ],
   },
 };

@@ -13,7 +13,7 @@ export function heatMap({ classes, rows, totals }: { classes: string[]; rows: nu
   const longest = Math.max(...labels.map((label) => label.length)) * 7;
   const left = 26 + longest;
   const cellWidth = (392 - left) / classes.length;
-  const turned = longest > cellWidth;
+  const turned = longest + 8 > cellWidth;
   const top = 26 + (turned ? longest : 14);
   const cellHeight = Math.max(20, Math.min(cellWidth, (292 - top) / classes.length));
   const roomy = cellHeight > 44;

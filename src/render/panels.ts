@@ -103,6 +103,6 @@ export function qualityPanels(accumulator: TaskAccumulator, report: TaskReport, 
   return html`${matrix && panel("Confusion matrix", heatMap(matrix), { note: matrix.cut ? "The classes that are confused most. Shade is the share of the row." : "Shade is the share of the row." })}
 ${curvePanels(accumulator, report)}${scorePanels(accumulator, report, names)}
 ${rest.length > 0 && panel("More figures", table("More figures", [["", "value", ""], ...rest]))}
-${report.kind !== "binary" && mistakes.length > 1 && panel("Commonest mistakes", table("Commonest mistakes", mistakes))}
+${matrix?.cut !== false && mistakes.length > 1 && panel("Commonest mistakes", table("Commonest mistakes", mistakes))}
 ${report.kind !== "binary" && panel(classes.ranked ? "Classes, lowest F1 first" : "Classes", table("Classes", classes.table, classes.averages), { wide: true })}`;
 }

@@ -16,6 +16,7 @@ small, .soft, th { color: var(--soft); }
 .figures dd { margin: 0; }
 .figures b { font-size: 28px; font-weight: 600; }
 .figures small { display: block; }
+.figures span { white-space: nowrap; }
 .caution { border-left: 4px solid var(--warn); margin: 12px 0; }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); grid-auto-flow: dense; gap: 12px; }
 .wide { grid-column: 1 / -1; }

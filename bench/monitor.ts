@@ -1,0 +1,67 @@
+import { readFileSync, statSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { serve, start, stopAll } from "../test/support/processes.js";
+import { events } from "../test/support/simulate.js";
+import { folder } from "./big-file.js";
+import { compareSlow, row } from "./measure.js";
+
+const BATCH = 1000;
+const all = events(100 * BATCH);
+const bodies = Array.from({ length: 100 }, (_, i) => JSON.stringify(all.slice(i * BATCH, (i + 1) * BATCH)));
+const agent = new Agent({ keepAlive: true });
+
+/** Parses each body, appends it, and syncs it to the disk before it answers. */
+const BARE = `
+const fd = fs.openSync(process.argv[1], "a");
+const server = http.createServer((request, response) => {
+  const chunks = [];
+  request.on("data", (chunk) => chunks.push(chunk)).on("end", () => {
+    const body = Buffer.concat(chunks);
+    const accepted = JSON.parse(body).length;
+    fs.writeSync(fd, body);
+    fs.fdatasyncSync(fd);
+    response.end(JSON.stringify({ accepted }));
+  });
+}).listen(0, "127.0.0.1", () => console.log("http://127.0.0.1:" + server.address().port));`;
+
+const post = (url, body) =>
+  new Promise((resolve, reject) => {
+    const done = (response) =>
+      response
+        .resume()
+        .on("end", () => (response.statusCode === 200 ? resolve() : reject(new Error(`${response.statusCode}`))));
+    request(`${url}/v1/models/bench/events`, { method: "POST", agent }, done).on("error", reject).end(body);
+  });
+
+/** Sends a million events, four requests at a time. */
+const million = (url) =>
+  Promise.all(
+    [0, 1, 2, 3].map(async (lane) => {
+      for (let i = lane; i < 1e6 / BATCH; i += 4) await post(url, bodies[i % bodies.length]);
+    }),
+  );
+
+try {
+  const [bareUrl] = await start(process.execPath, ["-e", BARE, join(folder, "bare.log")]).waitFor(/http:\S+/);
+  const monitor = await serve(["--state", join(folder, "state")]);
+  const resident = [];
+  const ours = async () => {
+    await million(monitor.url);
+    if (process.platform === "linux")
+      resident.push(
+        Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${monitor.child.pid}/status`, "utf8"))[1]) * 1.024e-3,
+      );
+  };
+  const cost = await compareSlow({ bare: () => million(bareUrl), ours }, 10);
+  row("a bare node:http server, events a second", Math.round(1e6 / cost.bare).toLocaleString("en"));
+  row("the monitor with --state", Math.round(1e6 / cost.ours).toLocaleString("en"), cost.bare / cost.ours, {
+    least: 0.5,
+  });
+  if (resident.length > 0)
+    row("  resident memory: 1M events, then 10M", `${resident[0].toFixed(0)} MB`, resident.at(-1), { unit: "MB" });
+  row("  state on disk after 10M events", "", statSync(join(folder, "state", "state.log")).size / 1e6, { unit: "MB" });
+} finally {
+  agent.destroy();
+  await stopAll();
+}
