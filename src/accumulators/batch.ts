@@ -46,15 +46,20 @@ export function mapColumns(batch: Batch, fields: readonly string[], pick: (colum
   return picked;
 }
 
+/** A refusal with its row's position; any other error as it is. */
+export function atRow(error: unknown, index: number): unknown {
+  return error instanceof InvalidEventError
+    ? new InvalidEventError(error.field, error.value, error.problem, index)
+    : error;
+}
+
 /** Visits each row's position, and puts it on any refusal. */
 export function eachRow(length: number, visit: (index: number) => void): void {
   let index = 0;
   try {
     for (; index < length; index++) visit(index);
   } catch (error) {
-    throw error instanceof InvalidEventError
-      ? new InvalidEventError(error.field, error.value, error.problem, index)
-      : error;
+    throw atRow(error, index);
   }
 }
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import * as curves from "../metrics/curves.js";
-import { batchLength, eachRow } from "./batch.js";
+import { atRow, batchLength } from "./batch.js";
 import { type BinaryClasses, sideOf } from "./binary-classes.js";
 import { type PlainBatch, plainBatch } from "./binary-columns.js";
 import { type BinaryReport, binaryReport } from "./binary-report.js";
@@ -106,11 +106,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     const checked = plain && plainBatch(label, score, this.options.threshold);
     if (checked) return this.addPlain(checked);
 
-    const cells = new Uint8Array(length);
-    eachRow(length, (i) => {
-      cells[i] = sideOf("label", label[i], this.options) * 2 + this.predictedSide(prediction?.[i], score?.[i]);
-      if (weight !== undefined) weightOf(weight[i]);
-    });
+    const cells = this.cellsOf(batch, length);
     for (let i = 0; i < length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
     return this;
   }
@@ -224,6 +220,21 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     if (prediction !== undefined && prediction !== null) return sideOf("prediction", prediction, this.options);
     if (byScore < 0) throw noPrediction("score");
     return byScore;
+  }
+
+  /** Checks every row, and returns each one's cell. */
+  private cellsOf({ label, prediction, score, weight }: BinaryBatch, length: number): Uint8Array {
+    const cells = new Uint8Array(length);
+    let i = 0;
+    try {
+      for (; i < length; i++) {
+        cells[i] = sideOf("label", label[i], this.options) * 2 + this.predictedSide(prediction?.[i], score?.[i]);
+        if (weight !== undefined) weightOf(weight[i]);
+      }
+    } catch (error) {
+      throw atRow(error, i);
+    }
+    return cells;
   }
 
   private fold(cell: number, score: number | undefined, weight: number): void {

@@ -83,7 +83,7 @@ export function addEvalFlags(command: Command): Command {
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
     .addOption(new Option("--redis <url>", "run on the workers that listen there").conflicts("jobs"))
-    .option("--shard-size <bytes>", "how much one worker reads at a time (default: 8M)", bytes)
+    .option("--shard-size <bytes>", "how much one worker reads at a time (default: 16M)", bytes)
     .option("--shard <name>", "the saved shard's name (default: the input's path)");
   return addOutputFlags(command);
 }

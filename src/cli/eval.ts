@@ -21,7 +21,7 @@ import { progressBar, tell, UsageError } from "./terminal.js";
 import { WindowOutput } from "./window-output.js";
 
 /** Below this many bytes, starting threads costs more than it saves. */
-const LARGE_INPUT = 32 * 2 ** 20;
+const LARGE_INPUT = 64 * 2 ** 20;
 
 /** The sources, and their size unless one is a pipe. */
 async function open(paths: readonly string[]): Promise<{ sources: Source[]; size: number | undefined }> {

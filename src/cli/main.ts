@@ -4,7 +4,7 @@ import { Command, CommanderError } from "commander";
 import { defineEval } from "./eval.js";
 import { defineMerge } from "./merge.js";
 import { defineServe } from "./serve.js";
-import { fail, safe } from "./terminal.js";
+import { fail, safe, watchOutput } from "./terminal.js";
 import { defineWorker } from "./worker.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -26,13 +26,7 @@ Exit codes: 0 success, 1 a --require failed, 2 bad input or usage.`,
   );
 for (const define of [defineEval, defineMerge, defineServe, defineWorker]) define(program);
 
-// A reader such as `head` may leave early. The work goes on, since --save and --require still matter.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE" && stream === process.stdout) fail(error);
-  });
-}
-
+watchOutput();
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else fail(error);

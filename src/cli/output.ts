@@ -1,12 +1,9 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../accumulators/errors.js";
 import { overallOf, type Report } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
-import { htmlReport } from "../render/html-report.js";
-import { renderText } from "../render/text.js";
 import { level } from "./arguments.js";
 import { failure, type Requirement, requirement } from "./require.js";
 import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
@@ -62,6 +59,7 @@ export async function checkOutputs({ json, save, html }: OutputFlags, inputs: re
 }
 
 async function write(path: string, text: string): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
   // Renaming over a device or a pipe, such as /dev/null, would replace it.
   const special = await stat(path).then(
     (stats) => !stats.isFile(),
@@ -95,11 +93,13 @@ export async function deliver(
       notes: [...notes, ...warnings],
       axis: windows?.timed ? "time" : "events",
     } as const;
+    const { htmlReport } = await import("../render/html-report.js");
     await write(flags.html, htmlReport(accumulator, options, windows?.points ?? []));
   }
   windows?.finish();
   if (flags.json && !windows) process.stdout.write(`${JSON.stringify(report)}\n`);
   if (!flags.json && flags.save !== "-") {
+    const { renderText } = await import("../render/text.js");
     const ranges =
       confidence === undefined ? [] : [`Ranges in brackets are ${+(confidence * 100).toFixed(4)}% sampling intervals.`];
     process.stdout.write([renderText(report, names), ...[...notes, ...ranges].map((note) => `${note}\n`)].join("\n"));

@@ -33,6 +33,18 @@ export function fail(error: unknown): void {
   process.stderr.write("", () => process.exit(2));
 }
 
+/** True once whatever reads standard output, such as `head`, has left. */
+export let readerHasLeft = false;
+
+/** Makes a closed pipe no error. The work goes on, since --save and --require still matter. */
+export function watchOutput(): void {
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE" || error.code === "ECONNRESET") readerHasLeft = true;
+    else fail(error);
+  });
+}
+
 let drawn = false;
 
 /** Takes the progress bar off the screen. */

@@ -6,7 +6,7 @@ import { figureName, MAIN_FIGURES, valueAt } from "../render/summary.js";
 import type { TimePoint } from "../render/time-plot.js";
 import type { OutputFlags } from "./output.js";
 import { failure, type Requirement } from "./require.js";
-import { clearProgress, UsageError } from "./terminal.js";
+import { clearProgress, readerHasLeft, UsageError } from "./terminal.js";
 
 /** A file's windows are held back up to this many characters, so that a run that fails prints none of them. */
 const MAX_HELD = 32 * 2 ** 20;
@@ -79,8 +79,8 @@ export class WindowOutput implements WindowSink {
 
   private flush(): void {
     const { save, html, require } = this.flags;
-    // The reader has left, and nothing else is waiting on the rest of a pipe that may never end.
-    if (!process.stdout.writable && !(save || html || require)) process.exit(0);
+    // Nothing else is waiting on the rest of a pipe that may never end.
+    if (readerHasLeft && !(save || html || require)) process.exit(0);
     clearProgress();
     if (save !== "-") process.stdout.write(this.held);
     this.held = "";

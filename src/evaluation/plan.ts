@@ -3,8 +3,8 @@ import { readFailure } from "../files/bytes.js";
 import { openTable } from "../files/open.js";
 import { isOrdered, type Job, type Piece } from "./job.js";
 
-/** Large enough that a shard's snapshot costs under 1% of its reading, and small enough to share out evenly. */
-export const DEFAULT_SHARD_SIZE = 8 * 2 ** 20;
+/** Large enough that starting a shard is a small part of its cost, and small enough to share out evenly. */
+const DEFAULT_SHARD_SIZE = 16 * 2 ** 20;
 /** A larger file gets larger shards. */
 const MAX_SHARDS_A_FILE = 4096;
 

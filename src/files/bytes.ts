@@ -5,6 +5,9 @@ import { messageOf } from "../accumulators/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions, Source } from "./options.js";
 
+/** Bytes parsed at a time. With more, so many rows outlive a collection that V8 starts making them in the old heap. */
+const PIECE = 16_384;
+
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file.",
   EISDIR: "this is a folder. Name the files in it.",
@@ -57,6 +60,9 @@ export async function* gunzip(file: string, bytes: AsyncIterable<Uint8Array>): A
 /** Bytes as text. What the encoding does not allow becomes U+FFFD, which is refused in any cell that is used. */
 export async function* textOf(bytes: AsyncGenerator<Uint8Array>, { encoding }: ReadOptions): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding);
-  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+  for await (const chunk of bytes) {
+    for (let at = 0; at < chunk.length; at += PIECE)
+      yield decoder.decode(chunk.subarray(at, at + PIECE), { stream: true });
+  }
   yield decoder.decode();
 }

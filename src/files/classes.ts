@@ -39,7 +39,14 @@ export function textOfCell(field: string, cell: unknown, decimal: string): strin
 /** `read`, with its answers for the first 100,000 different cells remembered. */
 export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T {
   const known = new Map<unknown, T>();
+  // Most labels are one character, and an array is far faster than a Map.
+  const single = new Array<T | undefined>(128).fill(undefined);
   return (cell) => {
+    const code = typeof cell === "string" && cell.length === 1 ? cell.charCodeAt(0) : 128;
+    if (code < 128) {
+      single[code] ??= read(cell);
+      return single[code] as T;
+    }
     const answer = known.get(cell);
     if (answer !== undefined || typeof cell === "object") return answer ?? read(cell);
     // A copy, since a slice of a string keeps its whole chunk of the file alive.

@@ -1,4 +1,4 @@
-import { type Cutting, cut, linesOf } from "./csv-rows.js";
+import { type Cutting, cutter, linesOf } from "./csv-rows.js";
 import { looseName, unwrap } from "./names.js";
 
 /** How many rows of title, notes and blanks may stand above the header. */
@@ -15,9 +15,9 @@ export interface Header extends Cutting {
 
 const widthOf = (names: readonly string[]): number => names.filter((name) => name !== "").length;
 
-function candidates(head: string, cutting: Cutting, wanted: readonly string[]): Header[] {
+function candidates(head: string, cutting: Cutting, wanted: readonly string[], rows: number): Header[] {
   let next = 1;
-  return cut(head, cutting, true, MAX_PREAMBLE).data.map((row) => {
+  return cutter(cutting, rows)(head, true).data.map((row) => {
     const names = row.map(unwrap);
     const loose = new Set(names.map(looseName));
     const line = next;
@@ -40,9 +40,14 @@ function firstOfUsualWidth(rows: readonly Header[]): Header | undefined {
  */
 export function findHeader(head: string, wanted: readonly string[], delimiter: string | undefined): Header | undefined {
   const newline = head.includes("\n") || !/\r./s.test(head) ? "\n" : "\r";
-  const ways = (delimiter ? [delimiter] : [",", "\t", ";", "|"]).map((each) =>
-    candidates(head, { delimiter: each, newline }, wanted),
+  const delimiters = delimiter ? [delimiter] : [",", "\t", ";", "|"];
+  const read = (rows: number): Header[][] =>
+    delimiters.map((each) => candidates(head, { delimiter: each, newline }, wanted, rows));
+  const plain = read(2).find(
+    ([first, second]) => first?.matches >= 2 && first.names.length === second?.names.length && second.matches === 0,
   );
+  if (plain) return plain[0];
+  const ways = read(MAX_PREAMBLE);
   const [named] = ways.flat().sort((a, b) => b.matches - a.matches || a.line - b.line);
   if (named?.matches >= 2) return named;
   return ways

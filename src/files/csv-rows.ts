@@ -9,10 +9,14 @@ export interface Cutting {
   newline: "\n" | "\r";
 }
 
-/** The rows of some text. Unless it is `final`, a last row that may go on is left, and `meta.cursor` is its start. */
-export function cut(text: string, cutting: Cutting, final: boolean, preview = 0): Papa.ParseResult<string[]> {
+/**
+ * What cuts text into rows, at most `preview` of them if that is given. Unless the text is `final`, a last row that may
+ * go on is left, and `meta.cursor` is its start.
+ */
+export function cutter(cutting: Cutting, preview = 0): (text: string, final: boolean) => Papa.ParseResult<string[]> {
   // Papa.parse on a stream has no backpressure short of parsing again. This is the parser that it drives.
-  return new Papa.Parser({ ...cutting, fastMode: false, preview }).parse(text, 0, !final);
+  const parser = new Papa.Parser({ ...cutting, fastMode: false, preview });
+  return (text, final) => parser.parse(text, 0, !final);
 }
 
 /** How many lines a row spans. */
@@ -38,6 +42,7 @@ export async function* csvRows(
   tooLong: (line: number) => InputError,
 ): AsyncGenerator<Rows> {
   const { newline } = cutting;
+  const cut = cutter(cutting);
   let pending = "";
   let line = 1;
 
@@ -45,7 +50,7 @@ export async function* csvRows(
     for (;;) {
       // Whole lines only: a quote at the very end of a chunk could be the first half of anything.
       const text = final ? pending : pending.slice(0, pending.lastIndexOf(newline) + 1);
-      const { data, errors, meta } = cut(text, cutting, final);
+      const { data, errors, meta } = cut(text, final);
       const rows: string[][] = errors.length > 0 ? data.slice(0, errors[0].row) : data;
       const quoted = text.includes('"');
       const firstLine = line;

@@ -10,42 +10,41 @@ import type { TextFile } from "./text-file.js";
 /** How much text is searched for the header. */
 const HEAD_LENGTH = 2 ** 18;
 
-/** Drops what is no data (the preamble, blank rows, a header that repeats) and marks ragged rows. */
-async function* dataRows(
-  chunks: AsyncIterable<Rows>,
-  { names, delimiter }: Header,
-  afterLine: number,
-): AsyncGenerator<Rows> {
-  for await (const { rows, positions } of chunks) {
-    let kept = 0;
-    for (let i = 0; i < rows.length; i++) {
-      let row = rows[i];
-      if (positions[i] <= afterLine) continue;
-      // Most rows start with a digit that no header starts with, and have the right width.
-      if (Array.isArray(row) && (row.length !== names.length || !mayBeData(row[0], names[0]))) {
-        const cells: string[] = row;
-        if (
-          cells.every((cell) => cell.trim() === "") ||
-          (cells.length === names.length && cells.every((cell, k) => unwrap(cell) === names[k]))
-        )
-          continue;
-        if (cells.length !== names.length) {
-          const problem = `the row has ${cells.length} cells where the header has ${names.length}: ${show(cells.join(delimiter).trim())}`;
-          row = new BadRow("the row has more or fewer cells than the header.", problem);
-        }
-      }
-      rows[kept] = row;
-      positions[kept++] = positions[i];
-    }
-    rows.length = kept;
-    if (kept > 0) yield { rows, positions };
+/** A row that is not plainly data: undefined if it is blank or the header again, and a `BadRow` if it is ragged. */
+function inspect(cells: string[], { names, delimiter }: Header): string[] | BadRow | undefined {
+  if (cells.every((cell) => cell.trim() === "")) return undefined;
+  if (cells.length === names.length) return cells.every((cell, k) => unwrap(cell) === names[k]) ? undefined : cells;
+  const problem = `the row has ${cells.length} cells where the header has ${names.length}: ${show(cells.join(delimiter).trim())}`;
+  return new BadRow("the row has more or fewer cells than the header.", problem);
+}
+
+/** Leaves only the data below `afterLine`. */
+function keepData({ rows, positions }: Rows, header: Header, afterLine: number): void {
+  const width = header.names.length;
+  const headerStart = header.names[0].charCodeAt(0);
+  let kept = 0;
+  for (let i = 0; i < rows.length; i++) {
+    const cells = rows[i];
+    const plain = !Array.isArray(cells) || (cells.length === width && mayBeData(cells[0], headerStart));
+    const row = plain ? cells : inspect(cells, header);
+    if (row === undefined || positions[i] <= afterLine) continue;
+    if (kept < i || !plain) [rows[kept], positions[kept]] = [row, positions[i]];
+    kept++;
+  }
+  rows.length = kept;
+}
+
+async function* dataRows(chunks: AsyncIterable<Rows>, header: Header, afterLine: number): AsyncGenerator<Rows> {
+  for await (const chunk of chunks) {
+    keepData(chunk, header, afterLine);
+    if (chunk.rows.length > 0) yield chunk;
   }
 }
 
 /** True when a row's first cell alone shows that it is neither blank nor a header. */
-function mayBeData(cell: string, name: string): boolean {
+function mayBeData(cell: string, headerStart: number): boolean {
   const first = cell.charCodeAt(0);
-  return first > 0x22 && first < 0x7f && first !== name.charCodeAt(0);
+  return first > 0x22 && first < 0x7f && first !== headerStart;
 }
 
 /** Delimited text as a table. `wanted` are the columns that identify the header. */
@@ -56,7 +55,8 @@ export async function openCsv(
 ): Promise<Table> {
   // A live pipe must not be waited on for more than its header.
   const head = await draw(texts, (drawn) => {
-    const text = drawn.join("");
+    // A last "\r" may be half of "\r\n".
+    const text = drawn.join("").replace(/\r$/, "");
     const lines = text.slice(0, Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1);
     if (lines === "") return text.length > MAX_ROW;
     return lines.length >= HEAD_LENGTH || (findHeader(lines, wanted, delimiter)?.matches ?? 0) >= 2;

@@ -48,9 +48,8 @@ export function numberReader(
   return (cell) => {
     if (typeof cell === "string") {
       const value = Number(cell);
-      // Number also reads blanks as 0 and "0x1f" as 31. Both are whole, as is Infinity to this test.
-      if (decimal === "." && (value % 1 > 0 || value % 1 < 0 || (cell.length === 1 && cell >= "0" && cell <= "9")))
-        return value;
+      // Number also reads blanks as 0, "0x1f" as 31, and "Infinity". A value with a fraction is none of those.
+      if (decimal === "." && value > Math.floor(value)) return value;
       return decimal === "." && DECIMAL.test(cell) && Number.isFinite(value) ? value : slowly(cell);
     }
     if (cell === null || cell === undefined) return undefined;

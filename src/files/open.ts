@@ -36,7 +36,7 @@ export async function openTable(source: Source, options: ReadOptions): Promise<T
   try {
     if (magic === "PK\x03\x04")
       throw new InputError(name, "this is a zip archive or a workbook. Save the sheet as CSV.");
-    const head = await draw(decoded, (drawn) => /\S/.test(drawn[drawn.length - 1]) || drawn.length > 16);
+    const head = await draw(decoded, (drawn) => /\S/.test(drawn[drawn.length - 1]) || drawn.length > 64);
     if (head.join("").slice(0, 64).includes("\0")) {
       throw new InputError(
         name,

@@ -39,6 +39,9 @@ export interface FileBatch<Class = string> {
   unused: string[];
 }
 
+/** How many rows show a file's decimal mark, date order and unit of time. */
+const SAMPLE_ROWS = 1000;
+
 const keysOf = ({ by, scores, ...plain }: Columns): Key[] =>
   [
     ...Object.values(plain),
@@ -52,7 +55,7 @@ function convert(
   { rows }: Rows,
   from: number,
 ): { values: unknown[][]; end: number; fault?: BadRow | InvalidEventError } {
-  const values = readers.map((): unknown[] => []);
+  const values = readers.map(() => new Array<unknown>(Math.min(rows.length - from, 4096)));
   const scores = values[readers.findIndex(({ field }) => field === "scores")] as (object | undefined)[] | undefined;
   const shape = (of: object | undefined): string => JSON.stringify(of && Object.keys(of).sort());
   let end = from;
@@ -64,7 +67,7 @@ function convert(
         fault = row;
         break;
       }
-      for (let k = 0; k < readers.length; k++) values[k].push(readers[k].read(row as Row));
+      for (let k = 0; k < readers.length; k++) values[k][end - from] = readers[k].read(row as Row);
       if (scores && end > from && shape(scores[end - from]) !== shape(scores[0])) break;
     }
   } catch (error) {
@@ -108,11 +111,13 @@ export async function* readRange<Class>(
     const keys = keysOf(columns);
     const unused = names.filter((name, k) => !keys.includes(delimiter ? k : name));
     const all = table.rows(keys);
+    // A live pipe must not be waited on for more than its first rows.
+    const enough = typeof source === "string" ? SAMPLE_ROWS : 1;
     // Every range of a text file takes its conventions from the same first rows. Parquet's types need none.
     const sampled =
       range && unit === "row" && columns.time === undefined
         ? []
-        : await draw(all, (drawn) => drawn[drawn.length - 1].rows.length > 0);
+        : await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough);
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
     const readers = fieldReaders(columns, sample, delimiter, options);
     const offset = unit === "line" ? range?.start : undefined;

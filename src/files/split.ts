@@ -44,34 +44,48 @@ export async function splitLines(path: string, length: number, size: number): Pr
  * another way, the rest stays in one range.
  */
 export async function splitRows(path: string, length: number, size: number, delimiter: string): Promise<Range[]> {
-  const separator = delimiter.charCodeAt(0);
-  const cuts = [0];
-  let state: "plain" | "quoted" | "closed" = "plain";
-  let previous = NEWLINE;
+  const scan: Scan = { cuts: [0], state: "plain", previous: NEWLINE };
   for await (const [block, offset] of blocks(path, 0, length, 2 ** 20)) {
-    let due = cuts[cuts.length - 1] + size - offset;
     const start = offset === 0 && block.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0;
-    const quiet = state !== "closed" && due >= block.length && !block.includes(QUOTE);
-    for (let at = start; at < block.length && !quiet; at++) {
-      const byte = block[at];
-      if (state === "quoted") {
-        if (byte === QUOTE) state = "closed";
-      } else if (byte === NEWLINE) {
-        state = "plain";
-        if (at >= due) due = cuts[cuts.push(offset + at + 1) - 1] + size - offset;
-      } else if (byte === QUOTE) {
-        // A quote opens a cell only at its start. Right after a closing quote, it is the second of an escaped pair.
-        if (state === "closed" && previous !== QUOTE) return between(cuts, length);
-        if (state === "closed" || previous === separator || previous === NEWLINE) state = "quoted";
-      } else if (state === "closed") {
-        if (byte === separator) state = "plain";
-        else if (byte !== RETURN) return between(cuts, length);
-      }
-      previous = byte;
-    }
-    previous = block[block.length - 1];
+    if (!scanBlock(scan, block.subarray(start), offset + start, size, delimiter.charCodeAt(0))) break;
   }
-  return between(cuts, length);
+  return between(scan.cuts, length);
+}
+
+interface Scan {
+  cuts: number[];
+  /** "closed" is just after a closing quote. */
+  state: "plain" | "quoted" | "closed";
+  previous: number;
+}
+
+/** Adds the cuts in one block. False at a quote that the parser might read another way. */
+function scanBlock(scan: Scan, block: Buffer, offset: number, size: number, separator: number): boolean {
+  const { cuts } = scan;
+  let { state, previous } = scan;
+  let due = cuts[cuts.length - 1] + size - offset;
+  const quiet = state === "plain" && !block.includes(QUOTE);
+  for (let at = 0; at < block.length; at++) {
+    if (quiet && at < due) at = due;
+    if (at >= block.length) break;
+    const byte = block[at];
+    if (state === "quoted") {
+      if (byte === QUOTE) state = "closed";
+    } else if (byte === NEWLINE) {
+      state = "plain";
+      if (at >= due) due = cuts[cuts.push(offset + at + 1) - 1] + size - offset;
+    } else if (byte === QUOTE) {
+      // A quote opens a cell only at its start. Right after a closing quote, it is the second of an escaped pair.
+      if (state === "closed" && previous !== QUOTE) return false;
+      if (state === "closed" || previous === separator || previous === NEWLINE) state = "quoted";
+    } else if (state === "closed") {
+      if (byte === separator) state = "plain";
+      else if (byte !== RETURN) return false;
+    }
+    previous = byte;
+  }
+  Object.assign(scan, { state, previous: block[block.length - 1] });
+  return true;
 }
 
 /** A place in a range, as a place in the whole file. Lines before the range are counted only when one is named. */

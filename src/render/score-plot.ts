@@ -1,4 +1,4 @@
-import { sum } from "../metrics/arithmetic.js";
+import { clamp, sum } from "../metrics/arithmetic.js";
 import type { ScoreBin } from "../metrics/curves.js";
 import { type Axis, axis, COLOURS, chart } from "./chart.js";
 import { html, type Markup } from "./markup.js";
@@ -7,7 +7,9 @@ const BARS = 30;
 const SIDES = ["negative", "positive"] as const;
 
 /** Log-odds in decades, held at ±8 so that 0 and 1 have a place. */
-const logOdds = (score: number): number => Math.max(-8, Math.min(8, Math.log10(score / (1 - score))));
+const logOdds = (score: number): number => clamp(Math.log10(score / (1 - score)), -8, 8);
+/** Held where the length of an axis is still finite. */
+const linear = (score: number): number => clamp(score, -1e300, 1e300);
 
 /** Each side's share of its weight in each bar. A bin's weight is spread evenly over its scores. */
 function shares(bins: readonly ScoreBin[], place: (score: number) => number, { from, to }: Axis): number[][] {
@@ -29,10 +31,10 @@ function shares(bins: readonly ScoreBin[], place: (score: number) => number, { f
 
 /** How the scores of each side are spread. Probabilities that crowd at 0 or 1 get a log-odds axis. */
 export function scoreChart(bins: readonly ScoreBin[], legend: readonly string[]): Markup {
-  const [least, greatest] = [bins[0]?.least ?? 0, bins.at(-1)?.greatest ?? 1];
+  const [least, greatest] = [bins[0]?.least ?? 0, bins.at(-1)?.greatest ?? 1].map(linear);
   const probabilities = least >= 0 && greatest <= 1;
   let x = probabilities && greatest - least > 0.5 ? axis("score") : axis("score", least, greatest);
-  let bars = shares(bins, (score) => score, x);
+  let bars = shares(bins, linear, x);
   if (probabilities && bins.length > BARS && bars.some((side) => side[0] + side[BARS - 1] > 0.8)) {
     x = axis("score, on a log-odds scale", logOdds(least), logOdds(greatest));
     const label = (decades: number): string =>

@@ -1,0 +1,28 @@
+/** Calls a monitor, and returns the status with the parsed body. */
+export async function call(url, method = "GET", body = undefined, headers = {}) {
+  const response = await fetch(url, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
+  const text = await response.text();
+  return {
+    status: response.status,
+    body: response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text,
+  };
+}
+
+/** One model's routes. */
+export function modelAt(monitor, name = "m") {
+  const url = (route) => `${monitor.url}/v1/models/${encodeURIComponent(name)}${route ? `/${route}` : ""}`;
+  return {
+    url,
+    get: async (route) => (await call(url(route))).body,
+    post: (route, body, key) => call(url(route), "POST", body, key ? { "idempotency-key": key } : {}),
+    put: (shard, update) => call(url(`shards/${shard}`), "PUT", update),
+  };
+}
+
+/** `count` positives at one time, of which `found` are predicted. */
+export const positives = (count, found, time) =>
+  Array.from({ length: count }, (_, i) => ({ label: 1, score: i < found ? 0.9 : 0.1, time }));
+
+/** A whole minute in the past. */
+export const T0 = 1_700_000_040_000;
+export const MINUTE = 60_000;
