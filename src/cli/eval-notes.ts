@@ -1,11 +1,10 @@
-import { showList } from "../accumulators/errors.js";
 import type { TaskReport } from "../accumulators/restore.js";
 import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
 import { InputError } from "../files/input-error.js";
 import { inWholeFile } from "../files/split.js";
 import { counted } from "../render/format.js";
-import { inFlags, safe } from "./terminal.js";
+import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
 export async function warningsOf({ skipped, late, join, unusedWeight }: Findings): Promise<string[]> {
@@ -51,8 +50,6 @@ export function notesOf(report: TaskReport, findings: Findings, { recipe: { opti
         : `${which} score >= ${options.threshold ?? 0.5}.`,
     );
   }
-  const others = findings.labels.filter((name) => name !== options.positive);
-  if (others.length > 1) notes.push(safe(`These labels all count as negative: ${showList(others.toSorted())}.`));
   if (report.kind === "multiclass" && report.classes.length === 2) {
     notes.push("There are two classes. Name one with --positive for its AUC, with the score read as that class's.");
   }

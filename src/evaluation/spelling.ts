@@ -48,10 +48,12 @@ export function checkSpelling(
     const problem = `are not spelled like the labels, which are ${showList(labels.toSorted())}. Make them agree, or use the threshold option on scores.`;
     throw new InvalidOptionError(`the predictions ${showList(strangers.toSorted())}`, undefined, problem);
   }
+  const negatives = binary ? [...labels, ...strangers].filter((name) => name !== positive) : [];
   const twin = labels.find((name) => byCase.get(name.toLowerCase()) !== name);
-  return twin === undefined
-    ? []
-    : [
-        `The labels ${show(twin)} and ${show(byCase.get(twin.toLowerCase()))} differ only in case, and count as two classes.`,
-      ];
+  return [
+    negatives.length > 1 &&
+      `These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`,
+    twin !== undefined &&
+      `The labels ${show(twin)} and ${show(byCase.get(twin.toLowerCase()))} differ only in case, and count as two classes.`,
+  ].filter((warning) => warning !== false);
 }

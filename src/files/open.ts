@@ -9,7 +9,9 @@ import { draw, resume, type Table } from "./table.js";
 import type { TextFile } from "./text-file.js";
 
 /** The format that some opening text is in. */
-function formatOf(start: string): "json" | "jsonl" | "csv" {
+function formatOf(text: string): "json" | "jsonl" | "csv" {
+  // JSON under a comment or a code fence is still taken for JSON, so that the refusal names that line.
+  const start = text.replace(/^(\s*(\/\/|#|```).*\n)+/, "");
   if (/^\s*\[\s*(\{|\]|$)/.test(start)) return "json";
   return /^\s*\{\s*("|$)/.test(start) ? "jsonl" : "csv";
 }

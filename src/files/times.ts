@@ -82,7 +82,7 @@ export function timeReader(sample: readonly unknown[], options: DialectOptions):
       throw new InvalidEventError(
         "time",
         cell,
-        "is not clearly epoch seconds or milliseconds. Set the timeUnit option to s, ms, us or ns.",
+        "is not clearly epoch seconds or milliseconds. Set the timeUnit option to s, ms, us or ns. Save a spreadsheet's day numbers as dates.",
       );
     }
     const text = unwrap(String(cell ?? ""));

@@ -33,8 +33,9 @@ export function guard(loopback: boolean, token: string | undefined): MiddlewareH
       c.req.path !== "/healthz" &&
       !timingSafeEqual(hashed(secretOf(c.req.header("authorization"))), hashed(token))
     ) {
-      c.header("www-authenticate", 'Bearer realm="metricfold"');
-      c.header("www-authenticate", 'Basic realm="metricfold"', { append: true });
+      // Chromium asks for no password when the header holds two challenges.
+      const scheme = c.req.header("user-agent")?.startsWith("Mozilla/") ? "Basic" : "Bearer";
+      c.header("www-authenticate", `${scheme} realm="metricfold"`);
       throw new Refusal(401, "Send the token as Authorization: Bearer, or as the password when a browser asks.");
     }
     await next();

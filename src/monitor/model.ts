@@ -80,7 +80,7 @@ export class Model {
 
   /** The reply that a key had, if it is remembered. Throws if it came with another body. */
   recall(key: string, digest: string, now: number): Reply | undefined {
-    this.keys.trim(now - KEY_TTL, MAX_KEYS);
+    this.keys.trim(now, KEY_TTL, MAX_KEYS);
     const [known, reply] = this.keys.get(key) ?? [];
     if (reply && known !== digest) throw new Refusal(409, "This Idempotency-Key was used with another body.");
     return reply;

@@ -47,12 +47,15 @@ export class ExpiringMap<Value> {
     this.entries.delete(key);
   }
 
-  /** Drops what came at or before `time`, and the oldest of the rest past `maxSize`. */
-  trim(time: number, maxSize: number, onDrop?: (value: Value, expired: boolean) => void): void {
-    while (this.oldest && (this.oldest.since <= time || this.size > maxSize)) {
+  /** Drops what has had its `ttl`, and the oldest of the rest past `maxSize`. */
+  trim(now: number, ttl: number, maxSize: number, onDrop?: (value: Value, expired: boolean) => void): void {
+    while (this.oldest) {
       const { key, value, since } = this.oldest;
+      // The same sum that a timer is set by. `now - ttl` can round the other way, and the timer would then spin.
+      const expired = now >= since + ttl;
+      if (!expired && this.size <= maxSize) return;
       this.delete(key);
-      onDrop?.(value, since <= time);
+      onDrop?.(value, expired);
     }
   }
 

@@ -151,7 +151,7 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
   /** Gives up on what has waited for `ttl`, and on the oldest past `maxPending`. */
   expire(now: number): void {
     const full = Math.max(this.predictions.size, this.labels.size, this.matched.size) > this.maxPending;
-    if (full || now >= this.deadline) this.drop(now - this.options.ttl, "expired");
+    if (full || now >= this.deadline) this.drop(now, "expired");
   }
 
   /** Gives up on everything. */
@@ -219,13 +219,13 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
     }
   }
 
-  private drop(time: number, reason: UnmatchedReason): void {
-    this.matched.trim(time, this.maxPending);
-    this.predictions.trim(time, this.maxPending, ([prediction], expired) => {
+  private drop(now: number, reason: UnmatchedReason): void {
+    this.matched.trim(now, this.options.ttl, this.maxPending);
+    this.predictions.trim(now, this.options.ttl, this.maxPending, ([prediction], expired) => {
       this.counts.lostPredictions++;
       this.options.onUnmatched?.(prediction, expired ? reason : "evicted", "prediction");
     });
-    this.labels.trim(time, this.maxPending, (truth, expired) => {
+    this.labels.trim(now, this.options.ttl, this.maxPending, (truth, expired) => {
       this.counts.lostLabels++;
       this.options.onUnmatched?.(truth, expired ? reason : "evicted", "label");
     });

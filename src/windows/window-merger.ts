@@ -115,7 +115,7 @@ export class WindowMerger<A extends AnyAccumulator> {
       this.windows.delete(key);
       this.forgotten.add(key, 1, 0);
     }
-    this.forgotten.trim(-1, MAX_FORGOTTEN);
+    this.forgotten.trim(0, Infinity, MAX_FORGOTTEN);
   }
 
   state(): WindowMergerState {

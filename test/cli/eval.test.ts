@@ -103,6 +103,11 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
+test("a stray spelling that counts as negative is pointed out, with --json too", async () => {
+  const { code, stderr } = await run(`${SPAM}spam.,spam,1\nspam,spma,1\n`, "--positive", "spam", "--json");
+  expect([code, stderr]).toEqual([0, expect.stringContaining('These all count as negative: "ham", "spam.", "spma"')]);
+});
+
 test("an input is never overwritten or counted twice", async () => {
   const input = file(BITS);
   for (const more of [["--save", input], ["--html", input], [input]])

@@ -175,6 +175,7 @@ test.each(
     ["label,score\n1,1\n1,0,5\n", 'line 3: the row has 3 cells where the header has 2: "1,0,5"'],
     ['label,score\n1,1\n"1,1\n0,0\n', 'line 3: a quote is not closed, or has text right after it: "\\"1,1"'],
     ['{"label":1,"score":1}\n{"label":1,\n', "line 2: the line is not JSON"],
+    ['// exported\n{"label":1,"score":1}', "line 1: the line is not JSON"],
     ['[{"label":1,"score":1},5]', "record 2: the record is not an object"],
     ['[{"label":1,"score":1}', "this is not JSON"],
     ['{"label":12345678901234567890,"score":1}', "too large for a JSON number"],

@@ -56,3 +56,14 @@ test("every record is joined, repeated or lost with a reason, and a restore chan
     ),
   );
 });
+
+test("a record expires at its deadline on a clock with fractions too", () => {
+  fc.assert(
+    fc.property(fc.double({ min: 0, max: 1e7, noNaN: true }), (now) => {
+      const join = new LabelJoin({ ttl: 3_600_000 });
+      join.addPrediction({ id: 1 }, [], now);
+      join.expire(join.deadline);
+      expect(join.waiting.predictions).toBe(0);
+    }),
+  );
+});

@@ -1,0 +1,97 @@
+// Speed and AUC error beside the peers, on the same events. With --plot it redraws the README's picture.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BinaryAccumulator } from "metricfold";
+import { readBatches } from "metricfold/files";
+import { ConfusionMatrix } from "ml-confusion-matrix";
+import { ROOT } from "../../test/support/processes.js";
+import { CROWDED, columns, SHAPES } from "../../test/support/simulate.js";
+import { folder } from "../big-file.js";
+import { compare, row, time } from "../measure.js";
+import { errorPlot } from "./plot.js";
+
+const N = 1_000_000;
+const SIZES = [256, 1024, 4096, 16_384, 65_536];
+
+function peers(mode, batches) {
+  const files = batches.map(({ label, score }, i) => {
+    writeFileSync(join(folder, `${i}`), Buffer.concat([new Uint8Array(score.buffer), label]));
+    return join(folder, `${i}`);
+  });
+  return JSON.parse(
+    execFileSync(process.argv[2], [`${ROOT}bench/peers/peers.py`, mode, ...files], { encoding: "utf8" }),
+  );
+}
+
+async function realData(shared) {
+  const sets = {};
+  for (const { file, files, task, columns: of, positive, expected } of JSON.parse(
+    readFileSync(join(shared, "data/manifest.json"), "utf8"),
+  )) {
+    if (task !== "binary") continue;
+    const rows = [];
+    for await (const batch of readBatches(join(shared, "data", file ?? files[2]), {
+      label: of.label,
+      score: of.score,
+    })) {
+      rows.push(...batch.columns.label.map((label, i) => ({ label, score: batch.columns.score[i] })));
+    }
+    const kept = rows.filter(({ label }) => !(expected.droppedTies && label === "0.5"));
+    const label = Uint8Array.from(kept, (event) => +(event.label === positive.replace(/\.0$/, "")));
+    sets[(file ?? files[2]).replace(/\.\w+$/, "")] = { label, score: Float64Array.from(kept, ({ score }) => score) };
+  }
+  return sets;
+}
+
+const batch = columns(N);
+const [label, prediction] = [[...batch.label], Array.from(batch.score, (score) => +(score >= 0.5))];
+const [theirs] = peers("speed", [batch]);
+const ours = compare(
+  {
+    auc: () => new BinaryAccumulator().addBatch(batch).report().auc,
+    counts: () => new BinaryAccumulator().addBatch({ label, prediction }).report().f1,
+    matrix: () => ConfusionMatrix.fromLabels(label, prediction).getF1Score(1),
+  },
+  { rounds: 5 },
+);
+console.log(
+  `${theirs.versions}\nTime for each of a million simulated events, and how many times as fast metricfold is`,
+);
+row("metricfold addBatch and report", time(ours.auc / N));
+row("torchmetrics BinaryAUROC, 200 thresholds", time(theirs.binned / N), theirs.binned / ours.auc, { least: 20 });
+row("torchmetrics BinaryAUROC, exact", time(theirs.exact / N), theirs.exact / ours.auc, { least: 4 });
+row("scikit-learn roc_auc_score", time(theirs.scikit / N), theirs.scikit / ours.auc);
+row("metricfold, labels and predictions alone", time(ours.counts / N));
+row("ml-confusion-matrix, the same", time(ours.matrix / N), ours.matrix / ours.counts);
+
+const simulated = Object.fromEntries(
+  Object.entries({ ...SHAPES, crowded: CROWDED }).map(([name, shape]) => [name, columns(N, shape)]),
+);
+const sets = { ...simulated, ...(process.env.METRICFOLD_SHARED && (await realData(process.env.METRICFOLD_SHARED))) };
+const results = peers("error", Object.values(sets)).map(({ exact, ...binned }, i) => {
+  const [name, events] = Object.entries(sets)[i];
+  const own = SIZES.map((maxBins) => {
+    const accumulator = new BinaryAccumulator({ maxBins }).addBatch(events);
+    const { value, lower, upper } = accumulator.report().auc;
+    if (exact < lower - 1e-12 || exact > upper + 1e-12) throw new Error(`${name}: ${exact} is outside the bounds`);
+    return { bytes: maxBins * 32, error: Math.abs(value - exact), bound: (upper - lower) / 2 };
+  });
+  return {
+    name,
+    simulated: name in simulated,
+    own,
+    torch: Object.values(binned).map(({ auc, bytes }) => ({ bytes, error: Math.abs(auc - exact) })),
+  };
+});
+
+const short = (error) => (error < 1e-12 ? "0" : error.toExponential(1));
+console.log(
+  "\nAUC error against scikit-learn\n| scores | 256 bins | 4,096 bins | stated bound at 4,096 | 200 thresholds | 10,000 thresholds |",
+);
+for (const { name, own, torch } of results)
+  console.log(
+    `| ${[name, ...[own[0].error, own[2].error, own[2].bound, ...torch.map(({ error }) => error)].map(short)].join(" | ")} |`,
+  );
+if (process.argv.includes("--plot")) writeFileSync(`${ROOT}docs/images/auc-error.svg`, errorPlot(results));

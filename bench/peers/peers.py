@@ -1,0 +1,67 @@
+"""Measures the Python peers on events that compare.ts wrote, and prints JSON. Usage: peers.py speed|error FILE..."""
+
+import json
+import statistics
+import sys
+import time
+
+import numpy as np
+import sklearn
+import torch
+import torchmetrics
+from sklearn.metrics import roc_auc_score
+from torchmetrics.classification import BinaryAUROC
+
+torch.set_num_threads(1)
+
+
+def load(path):
+    """The scores as doubles, then the labels as bytes."""
+    data = open(path, "rb").read()
+    count = len(data) // 9
+    return np.frombuffer(data, np.uint8, count, 8 * count).astype(np.int64), np.frombuffer(data, np.float64, count).copy()
+
+
+def fold(label, score, thresholds, batch):
+    # Its docs advise turning the checks off for speed.
+    metric = BinaryAUROC(thresholds=thresholds, validate_args=False)
+    for labels, scores in zip(label.split(batch), score.split(batch)):
+        metric.update(scores, labels)
+    return metric
+
+
+def seconds(work):
+    times = []
+    for _ in range(3):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def speed(label, score):
+    labels, scores = torch.from_numpy(label), torch.from_numpy(score).float()
+
+    def at_best(thresholds):
+        return min(seconds(lambda: fold(labels, scores, thresholds, batch).compute()) for batch in (1_000, 10_000, 100_000, len(label)))
+
+    return {
+        "versions": f"torchmetrics {torchmetrics.__version__}, torch {torch.__version__}, scikit-learn {sklearn.__version__}",
+        "binned": at_best(200),
+        "exact": at_best(None),
+        "scikit": seconds(lambda: roc_auc_score(label, score)),
+    }
+
+
+def error(label, score):
+    # Its thresholds span [0, 1], and it squashes any other scores with a sigmoid. Rescaling them first is kinder.
+    unit = score if 0 <= score.min() and score.max() <= 1 else (score - score.min()) / (score.max() - score.min())
+    result = {"exact": roc_auc_score(label, score)}
+    for thresholds in (200, 10_000):
+        metric = fold(torch.from_numpy(label), torch.from_numpy(unit), thresholds, 100_000)
+        result[thresholds] = {"auc": metric.compute().item(), "bytes": metric.confmat.nbytes}
+    return result
+
+
+measure = {"speed": speed, "error": error}[sys.argv[1]]
+print(json.dumps([measure(*load(path)) for path in sys.argv[2:]]))

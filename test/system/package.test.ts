@@ -1,0 +1,110 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
+import { csv, scratch } from "../support/folder.js";
+import { call } from "../support/monitor.js";
+import { ROOT, start } from "../support/processes.js";
+import { events } from "../support/simulate.js";
+
+const { file, folder, subfolder } = scratch();
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
+const bin = (name) => `${ROOT}node_modules/.bin/${name}`;
+const SUBPATHS = Object.keys(JSON.parse(readFileSync(`${ROOT}package.json`, "utf8")).exports)
+  .filter((path) => !path.endsWith(".json"))
+  .map((path) => join("metricfold", path));
+
+/** A repository with the working tree's files, committed or not. */
+function repository() {
+  const copy = subfolder();
+  for (const name of run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")) {
+    if (name && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(copy, name));
+  }
+  run(copy, "git", "init", "-q");
+  run(copy, "git", "add", ".");
+  run(copy, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Copy");
+  return `git+${pathToFileURL(copy)}`;
+}
+
+let tarball;
+beforeAll(() => {
+  tarball = join(folder, run(ROOT, "npm", "pack", "--silent", "--pack-destination", folder).trim().split("\n").at(-1));
+});
+
+test("publint and attw find nothing wrong", () => {
+  expect(run(ROOT, bin("publint"), "run", tarball, "--strict")).toContain("All good");
+  expect(run(ROOT, bin("attw"), tarball, "--profile", "esm-only", "--no-definitely-typed")).toContain(
+    "node16 (from ESM)",
+  );
+});
+
+describe.each([
+  ["a tarball", () => tarball],
+  ["a git URL", repository],
+])("installed from %s", (_name, source) => {
+  let project;
+  beforeAll(() => {
+    project = subfolder();
+    writeFileSync(join(project, "package.json"), "{}");
+    run(project, "npm", "install", "--no-audit", "--no-fund", source());
+  });
+  const command = () => join(project, "node_modules/.bin/metricfold");
+
+  test("every subpath loads by import and by require, as one copy", () => {
+    const script = `(async () => { for (const name of ${JSON.stringify(SUBPATHS)}) {
+      const [a, b] = [require(name), await import(name)];
+      console.log(Object.keys(b).length > 0 && Object.keys(b).every((key) => a[key] === b[key]));
+    } })()`;
+    expect(run(project, process.execPath, "-e", script)).toBe("true\n".repeat(7));
+  });
+
+  test("the command, its threads and the dashboard work", async () => {
+    expect(
+      JSON.parse(
+        run(project, command(), "eval", file(csv(events(5000))), "--jobs", "2", "--shard-size", "20K", "--json"),
+      ).count,
+    ).toBe(5000);
+    const [url] = await start(command(), ["serve", "--port", "0"]).waitFor(/^http:\S+(?=\n)/);
+    expect([(await call(url)).body, (await call(`${url}/dashboard.js`)).body]).toEqual([
+      expect.stringContaining("dashboard.js"),
+      expect.stringContaining("EventSource"),
+    ]);
+  });
+
+  test("a missing optional package gives its install command", () => {
+    expect(() => run(project, command(), "worker", "--redis", "redis://127.0.0.1:1")).toThrow(
+      "npm install bullmq ioredis",
+    );
+    expect(() =>
+      run(
+        project,
+        process.execPath,
+        "-e",
+        'require("metricfold/prometheus").exportToPrometheus({ getSingleMetric() {} }, { model: "m" })',
+      ),
+    ).toThrow("npm install prom-client");
+  });
+
+  test("its types compile with no optional package", () => {
+    const imports = SUBPATHS.filter((name) => !/prometheus|opentelemetry/.test(name)).map(
+      (name, i) => `export * as m${i} from "${name}";`,
+    );
+    writeFileSync(join(project, "use.mts"), imports.join("\n"));
+    expect(
+      run(
+        project,
+        bin("tsc"),
+        "--noEmit",
+        "--strict",
+        "--module",
+        "nodenext",
+        "--types",
+        "node",
+        "--typeRoots",
+        `${ROOT}node_modules/@types`,
+        "use.mts",
+      ),
+    ).toBe("");
+  });
+});

@@ -1,0 +1,65 @@
+// Compiled, never run: what the types must infer and what they must refuse.
+
+import {
+  type Accumulator,
+  alertOn,
+  BinaryAccumulator,
+  type BinaryReport,
+  decayedMetrics,
+  finalMetrics,
+  joinLabels,
+  MulticlassAccumulator,
+  type MulticlassReport,
+  mergedMetrics,
+  type RocPoint,
+  restore,
+  runningMetrics,
+  runningSnapshots,
+  SlicedAccumulator,
+  type SlicedReport,
+  type WindowReport,
+  windowedMetrics,
+} from "metricfold";
+import { type Observable, of } from "rxjs";
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+declare function emits<Expected>(): <Actual>(
+  stream: Observable<Actual>,
+  ...mismatch: Same<Actual, Expected> extends true ? [] : [never]
+) => void;
+
+interface Outcome {
+  id: string;
+  label: number;
+  score: number;
+  time: Date;
+  country: string;
+}
+declare const outcomes: Observable<Outcome>;
+const make = () => new BinaryAccumulator();
+
+emits<BinaryReport>()(outcomes.pipe(runningMetrics(make)));
+emits<BinaryReport>()(outcomes.pipe(decayedMetrics(make, { halfLife: 1 })));
+emits<MulticlassReport>()(outcomes.pipe(finalMetrics(() => new MulticlassAccumulator())));
+emits<WindowReport<RocPoint[]>>()(
+  outcomes.pipe(windowedMetrics(make, { count: 5, select: (each) => each.rocCurve() })),
+);
+emits<SlicedReport<BinaryReport>>()(outcomes.pipe(finalMetrics(() => new SlicedAccumulator(make, { by: "country" }))));
+emits<BinaryReport>()(
+  of({ id: 1, score: 0.5 }).pipe(joinLabels(of({ id: 1, label: true }), { ttl: 1 }), finalMetrics(make)),
+);
+outcomes.pipe(runningSnapshots(make, { shard: "a" }), mergedMetrics(), alertOn({ metric: "auc", below: 0.9 }));
+make().add({ label: 1, score: 1, time: 5 }).merge(restore<BinaryAccumulator>({}));
+
+interface Mean extends Accumulator<{ score: number }, { mean: number }> {}
+declare const mean: () => Mean;
+emits<WindowReport<{ mean: number }>>()(outcomes.pipe(windowedMetrics(mean, { duration: 5 })));
+
+// @ts-expect-error An event needs a label.
+of({ score: 1 }).pipe(runningMetrics(make));
+// @ts-expect-error A window is by count or by time.
+windowedMetrics(make, { count: 5, duration: 5 });
+// @ts-expect-error Kinds do not merge.
+make().merge(new MulticlassAccumulator());
+// @ts-expect-error The helper itself tells types apart.
+emits<MulticlassReport>()(outcomes.pipe(runningMetrics(make)));
