@@ -24,13 +24,14 @@ const cost = await compareSlow(
     two: evaluate(large, "2"),
     small: evaluate(small, "1"),
   },
-  5,
+  3,
 );
 row("Papa Parse alone, 10 million rows, its defaults", time(cost.parse));
 row("  with fastMode off, as metricfold has it", time(cost.tuned));
 row("eval --jobs 1, against Papa Parse's defaults", time(cost.one), cost.one / cost.parse, { most: 1.3 });
 row("  against Papa Parse with fastMode off", "", cost.one / cost.tuned, { most: 1.3 });
 row("  against 1 million rows", time(cost.small), cost.one / cost.small);
+row("eval --jobs 2, against Papa Parse's defaults", "", cost.two / cost.parse, { most: 1.3 });
 row("eval --jobs 2, times as fast as --jobs 1", time(cost.two), cost.one / cost.two, { least: 1.7 });
 for (const [jobs, peak] of Object.entries(peaks))
   row(`peak memory with --jobs ${jobs}`, "", peak, { unit: "MB", most: 200 });

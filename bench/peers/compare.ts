@@ -1,4 +1,5 @@
-// Speed and AUC error beside the peers, on the same events. With --plot it redraws the README's picture.
+// Speed and AUC error beside the peers, on the same events.
+// --speed leaves out the errors, which take minutes, and --plot redraws the README's picture.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -65,6 +66,8 @@ row("torchmetrics BinaryAUROC, exact", time(theirs.exact / N), theirs.exact / ou
 row("scikit-learn roc_auc_score", time(theirs.scikit / N), theirs.scikit / ours.auc);
 row("metricfold, labels and predictions alone", time(ours.counts / N));
 row("ml-confusion-matrix, the same", time(ours.matrix / N), ours.matrix / ours.counts);
+
+if (process.argv.includes("--speed")) process.exit(0);
 
 const simulated = Object.fromEntries(
   Object.entries({ ...SHAPES, crowded: CROWDED }).map(([name, shape]) => [name, columns(N, shape)]),

@@ -31,7 +31,7 @@ export function countOption(name: string, value: unknown): number {
 }
 
 /** A number strictly between 0 and 1. */
-export function chanceOption(name: string, value: unknown): number {
+function chanceOption(name: string, value: unknown): number {
   return numberOption(name, value, "above 0 and below 1", (n) => n > 0 && n < 1);
 }
 

@@ -59,7 +59,7 @@ export function treeOf({ id, shards, merge, files }: Flow): Node[] {
   return nodes;
 }
 
-/** A tree as BullMQ takes it. */
+/** @internal A tree as BullMQ takes it. Kept out of the declarations, which must compile without BullMQ. */
 export function flowJob({ id, name, data, children }: Node, queueName: string): FlowJobNode {
   // Without failParentOnFailure, a failed child leaves its parent waiting for ever.
   const opts = {

@@ -1,4 +1,4 @@
-import { InvalidEventError, show } from "../accumulators/errors.js";
+import { InvalidEventError } from "../accumulators/errors.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
@@ -37,7 +37,7 @@ export class LabelFile {
         const [label, place, known] = [batch.columns.label[i], batch.place(i), labels.entries.get(id)];
         labels.unit = place.unit;
         if (!known) labels.entries.set(id, { label, position: place.position, taken: false });
-        else if (show(known.label) === show(label)) labels.tally.repeatedLabels++;
+        else if (JSON.stringify(known.label) === JSON.stringify(label)) labels.tally.repeatedLabels++;
         else {
           const error = rowError(place, new InvalidEventError("id", id, "has another label further up."));
           if (!options.onInvalid) throw error;

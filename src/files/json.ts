@@ -6,7 +6,7 @@ import { BadRow, draw, inBatches, MAX_ROW, type Rows, resume, type Table } from 
 import type { TextFile } from "./text-file.js";
 
 /** The longest JSON array, in characters. It is parsed whole. */
-export const MAX_ARRAY = 256 * 2 ** 20;
+const MAX_ARRAY = 256 * 2 ** 20;
 
 function recordOf(value: unknown): object | BadRow {
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;

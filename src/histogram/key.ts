@@ -10,11 +10,15 @@ export const MAX_SHIFT = 63;
 
 /** Puts the score's magnitude in `words`. Returns its range: below 0, [0, 0.5], (0.5, 1] or above 1. */
 function load(score: number): number {
-  // Arithmetic, not branches: which side of 0.5 a score falls on is a coin toss to the processor.
-  const range = +(score >= 0) + +(score > 0.5) + +(score > 1);
+  if (score < 0 || score > 1) {
+    magnitude[0] = Math.abs(score);
+    return 3 * +(score > 1);
+  }
+  // Arithmetic, not a branch: which side of 0.5 a score falls on is a coin toss to the processor.
+  const upper = +(score > 0.5);
   // 1 - score is exact in (0.5, 1] (Sterbenz), so no order is lost.
-  magnitude[0] = Math.abs(+(range === 2) - score);
-  return range;
+  magnitude[0] = Math.abs(upper - score);
+  return 1 + upper;
 }
 
 /** A hash of the score's key, well mixed in its high bits. */

@@ -221,7 +221,7 @@ export function confusionTable(report: TaskReport): TextTable {
 }
 
 /** A table of some reports' main figures, such as those of slices or windows. */
-export function figureTable(
+function figureTable(
   heading: string,
   paths: readonly string[],
   reports: Iterable<readonly [string, TaskReport]>,

@@ -17,7 +17,7 @@ const MAX_MATRIX_CLASSES = 12;
 const MAX_TABLE_CLASSES = 20;
 
 /** A table with its first `leftColumns` flush left and the rest flush right. */
-export function tableText(table: TextTable, leftColumns = 1): string {
+function tableText(table: TextTable, leftColumns = 1): string {
   const widths: number[] = [];
   const measured = table.map((row) => row.map((cell) => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell))));
   for (const row of measured) for (const [k, width] of row.entries()) widths[k] = Math.max(widths[k] ?? 0, width);

@@ -4,7 +4,7 @@ import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumula
 import type { Grid } from "./grid.js";
 
 /** The most panes that are held at once. */
-export const MAX_PANES = 1_000_001;
+const MAX_PANES = 1_000_001;
 
 /** The events of one stretch of the line. */
 export interface Pane<A> {

@@ -9,7 +9,7 @@ import type { AnyAccumulator } from "../accumulators/types.js";
 import { ExpiringMap, type ExpiringMapState } from "./expiring-map.js";
 
 /** Past this many windows the oldest is released, whoever is missing, and forgotten. */
-export const MAX_MERGED_WINDOWS = 10_000;
+const MAX_MERGED_WINDOWS = 10_000;
 /** How many forgotten windows are still known by their bounds, so that a straggler cannot pass for the whole. */
 const MAX_FORGOTTEN = 20_000;
 

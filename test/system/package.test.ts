@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -91,20 +91,19 @@ describe.each([
       (name, i) => `export * as m${i} from "${name}";`,
     );
     writeFileSync(join(project, "use.mts"), imports.join("\n"));
-    expect(
-      run(
-        project,
-        bin("tsc"),
-        "--noEmit",
-        "--strict",
-        "--module",
-        "nodenext",
-        "--types",
-        "node",
-        "--typeRoots",
-        `${ROOT}node_modules/@types`,
-        "use.mts",
-      ),
-    ).toBe("");
+    const flags = [
+      "--noEmit",
+      "--strict",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+      "--typeRoots",
+      `${ROOT}node_modules/@types`,
+    ];
+    expect(spawnSync(bin("tsc"), [...flags, "use.mts"], { cwd: project, encoding: "utf8" })).toMatchObject({
+      stdout: "",
+      status: 0,
+    });
   });
 });
