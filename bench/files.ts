@@ -2,7 +2,7 @@ import { CLI } from "../test/support/processes.js";
 import { bigCsv, node } from "./big-file.js";
 import { compareSlow, row, time } from "./measure.js";
 
-const [small, large] = [bigCsv(1), bigCsv(10)];
+const [small, half, large] = [1, 5, 10].map(bigCsv);
 /** Papa Parse on a stream, as its docs advise, with every row thrown away. */
 const parse = (config) => () =>
   node(
@@ -22,6 +22,8 @@ const cost = await compareSlow(
     tuned: parse("fastMode: false"),
     one: evaluate(large, "1"),
     two: evaluate(large, "2"),
+    // The most that two cores can give: no planning, no shards and no merge.
+    halves: () => Promise.all([evaluate(half, "1")(), evaluate(half, "1")()]),
     small: evaluate(small, "1"),
   },
   3,
@@ -33,5 +35,6 @@ row("  against Papa Parse with fastMode off", "", cost.one / cost.tuned, { most:
 row("  against 1 million rows", time(cost.small), cost.one / cost.small);
 row("eval --jobs 2, against Papa Parse's defaults", "", cost.two / cost.parse, { most: 1.3 });
 row("eval --jobs 2, times as fast as --jobs 1", time(cost.two), cost.one / cost.two, { least: 1.7 });
+row("  two separate commands on half the rows each", time(cost.halves), cost.one / cost.halves);
 for (const [jobs, peak] of Object.entries(peaks))
   row(`peak memory with --jobs ${jobs}`, "", peak, { unit: "MB", most: 200 });

@@ -52,7 +52,7 @@ export function row(name, detail, value, { unit = "x", most, least } = {}) {
       ? ""
       : `${value <= (most ?? Infinity) && value >= (least ?? 0) ? "meets " : "MISSES"} ${most ? "<=" : ">="} ${target}`;
   console.log(
-    `  ${name.padEnd(58)}${detail.padStart(20)}${(value === undefined ? "" : `${value.toFixed(2)} ${unit}`).padStart(12)}  ${verdict}`.trimEnd(),
+    `  ${name.padEnd(58)}${detail.padStart(20)}${(value === undefined ? "" : `${value.toFixed(2)} ${unit}`).padStart(16)}  ${verdict}`.trimEnd(),
   );
 }
 

@@ -136,6 +136,8 @@ export function windowed<A extends AnyAccumulator, Event, Out>(
     checkNames(options, ["count", "step", "scheduler", "onInvalid", "onLate", ...extra]);
     return byCount(make, options, start);
   }
-  checkNames(options, [...(options.clock === "arrival" ? ARRIVAL_OPTIONS : EVENT_OPTIONS), ...extra]);
+  // A lateness or retain of 0 is the default, and so suits either clock.
+  const given = { ...options, lateness: options.lateness || undefined, retain: options.retain || undefined };
+  checkNames(given, [...(options.clock === "arrival" ? ARRIVAL_OPTIONS : EVENT_OPTIONS), ...extra]);
   return byTime(make, options, start);
 }

@@ -77,7 +77,7 @@ test("arrival windows are emitted when empty, so a dead feed shows", () => {
         [3, at()],
         [21, END],
       ],
-      windows({ duration: 10, step: 5, clock: "arrival" }),
+      windows({ duration: 10, step: 5, clock: "arrival", lateness: 0 }),
       brief,
     ),
   ).toEqual([
