@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { emptyTally } from "../metrics/confusion.js";
 import { type PrecisionRecallPoint, precisionRecallCurve, type RocPoint, rocCurve } from "../metrics/curves.js";
 import { eachEvent, type ScoreColumns } from "./batch.js";
+import { isPlainBinary } from "./binary-classes.js";
 import {
   CLASS_OPTIONS,
   type ClassOptions,
@@ -218,7 +219,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
       throw new InvalidEventError(field, list, list === undefined ? "is missing." : "is not an array of classes.");
     const classes = new Set(Array.from(list, (label) => this.classes.indexOf(field, label)));
     // Read as names, [0, 1, 1] would quietly be the two classes "0" and "1".
-    if (list.length > 2 && classes.size < list.length && list.every((label) => label === 0 || label === 1)) {
+    if (list.length > 2 && classes.size < list.length && list.every((label) => isPlainBinary(String(label)))) {
       throw new InvalidEventError(
         field,
         list,

@@ -83,6 +83,8 @@ test.each([
   ["label,score\nspam,1\n", [], 'line 2: label "spam" is not 0 or 1. Name the positive class with --positive.'],
   ["label,score\n1,1\n7,1\n1,x\n", [], "line 3: label"],
   ["label,score,w\n1,1,-1\n", ["--weight", "w"], "line 2: weight -1"],
+  ['{"label":[0,1,1],"prediction":[0,1,0]}', [], "looks like a vector of 0s and 1s"],
+  ["label,prediction\ntrue|false|false,a\n", ["--task", "multilabel"], "looks like a vector"],
   ["label,score\n", [], "there are no rows"],
   ["label,score\n1,x\n", ["--skip-invalid"], "every row was skipped"],
   ["label,score,time\n1,1,01/02/2024\n", ["--window", "1h"], "Set --date-order to dmy or mdy"],
