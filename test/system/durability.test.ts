@@ -88,7 +88,8 @@ async function populate(model) {
 const MODEL = { by: "region", ttl: "99999w", quietAfter: "99999w", alerts: [{ metric: "recall", below: 0.8 }] };
 
 async function expectCarriesOn(model) {
-  expect(await model.get("alerts")).toMatchObject([{ status: "firing" }]);
+  // Not the alert's status: a minute after the state was written, silence closes a healthy window that clears it.
+  expect((await model.get("windows")).map(({ firing }) => firing)).toEqual([["recall below 0.8"], []]);
   expect(await model.get()).toMatchObject({
     count: 86,
     rejected: 1,
@@ -116,6 +117,7 @@ test.each([
 
   const second = await serve(args);
   expect(await everything(second)).toEqual(before);
+  expect(await modelAt(second).get("alerts")).toMatchObject([{ status: "firing" }]);
   expect((await modelAt(second).post("events", [], "key")).status).toBe(409);
   await expectCarriesOn(modelAt(second));
 });
