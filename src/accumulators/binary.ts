@@ -9,7 +9,7 @@ import { InvalidOptionError } from "./errors.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import * as option from "./options.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
-import { Count, demand, Pair, parse, seal, storedOptions, storedPair, Weight } from "./snapshot.js";
+import { Count, checkCounts, Pair, parse, seal, storedOptions, storedPair, Weight } from "./snapshot.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
 
@@ -200,7 +200,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   /** @internal */
   static restore(snapshot: Snapshot): BinaryAccumulator {
     const { options, count, scoredCount, unscoredWeight, cells, scores } = parse(Schema, snapshot);
-    demand(scoredCount <= count, "scoredCount", scoredCount, `is more than count, ${count}`);
+    checkCounts({ count, scoredCount });
     const restored = new BinaryAccumulator({
       positive: options.positive ?? undefined,
       negative: options.negative ?? undefined,

@@ -27,7 +27,19 @@ import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
-import { Count, demand, Pair, parse, Squares, seal, stored, storedOptions, storedPair, Weight } from "./snapshot.js";
+import {
+  Count,
+  checkCounts,
+  demand,
+  Pair,
+  parse,
+  Squares,
+  seal,
+  stored,
+  storedOptions,
+  storedPair,
+  Weight,
+} from "./snapshot.js";
 import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
@@ -215,7 +227,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   /** @internal */
   static restore(snapshot: Snapshot): MulticlassAccumulator {
     const state = parse(Schema, snapshot);
-    demand(state.scoredCount <= state.count, "scoredCount", state.scoredCount, `is more than count, ${state.count}`);
+    checkCounts(state);
     const restored = new MulticlassAccumulator({
       ...restoredOptions(state.options),
       topK: state.options.topK ?? undefined,

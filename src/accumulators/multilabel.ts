@@ -18,7 +18,7 @@ import { InvalidEventError } from "./errors.js";
 import { checkEvent, noPrediction, weightOf } from "./fields.js";
 import { type MultilabelReport, multilabelReport } from "./multilabel-report.js";
 import * as option from "./options.js";
-import { Count, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
+import { Count, checkCounts, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
 
@@ -186,7 +186,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   /** @internal */
   static restore(snapshot: Snapshot): MultilabelAccumulator {
     const state = parse(Schema, snapshot);
-    demand(state.scoredCount <= state.count, "scoredCount", state.scoredCount, `is more than count, ${state.count}`);
+    checkCounts(state);
     demand(state.cells.length === state.classes.length, "cells", undefined, "does not have one entry for each class");
     const restored = new MultilabelAccumulator({
       ...restoredOptions(state.options),

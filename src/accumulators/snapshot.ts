@@ -65,3 +65,8 @@ export const Pair = v.strictTuple([Weight, Squares]);
 export function storedPair(sums: Float64Array, at: number): v.InferInput<typeof Pair> {
   return [sums[at], stored(sums[at + 1])];
 }
+
+/** Throws unless a snapshot's scored events are among its events. */
+export function checkCounts({ count, scoredCount }: { count: number; scoredCount: number }): void {
+  demand(scoredCount <= count, "scoredCount", scoredCount, `is more than count, ${count}`);
+}
