@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { readFailure } from "../files/bytes.js";
 import { openTable } from "../files/open.js";
+import type { Range } from "../files/options.js";
 import { isOrdered, type Job, type Piece } from "./job.js";
 
 /** Large enough that starting a shard is a small part of its cost, and small enough to share out evenly. */
@@ -32,8 +33,12 @@ async function shardsOf(source: string, job: Job, shardSize: number): Promise<Sh
   const whole = [{ name: source, pieces: [{ source }], bytes }];
   if (bytes <= shardSize || isOrdered(job)) return whole;
   const table = await openTable(source, job.read);
-  const ranges = await table.split?.(Math.max(shardSize, Math.ceil(bytes / MAX_SHARDS_A_FILE))).finally(table.close);
-  await table.close();
+  let ranges: Range[] | undefined;
+  try {
+    ranges = await table.split?.(Math.max(shardSize, Math.ceil(bytes / MAX_SHARDS_A_FILE)));
+  } finally {
+    await table.close();
+  }
   if (!ranges || ranges.length < 2) return whole;
   const length = ranges[ranges.length - 1].end;
   return ranges.map((range, i) => ({
@@ -43,7 +48,7 @@ async function shardsOf(source: string, job: Job, shardSize: number): Promise<Sh
   }));
 }
 
-/** The shards of a job, in file order. They do not depend on the number of workers, and so neither does the result. */
+/** The shards of a job, in file order. They do not depend on the number of workers. */
 export async function plan(job: Job, files: readonly string[], shardSize = DEFAULT_SHARD_SIZE): Promise<Shard[]> {
   const shards: Shard[] = [];
   for (const file of files) shards.push(...(await shardsOf(file, job, shardSize)));

@@ -58,6 +58,7 @@ function convert(
   const values = readers.map(() => new Array<unknown>(Math.min(rows.length - from, 4096)));
   const scores = values[readers.findIndex(({ field }) => field === "scores")] as (object | undefined)[] | undefined;
   const shape = (of: object | undefined): string => JSON.stringify(of && Object.keys(of).sort());
+  let firstShape = "";
   let end = from;
   let fault: BadRow | InvalidEventError | undefined;
   try {
@@ -68,7 +69,9 @@ function convert(
         break;
       }
       for (let k = 0; k < readers.length; k++) values[k][end - from] = readers[k].read(row as Row);
-      if (scores && end > from && shape(scores[end - from]) !== shape(scores[0])) break;
+      if (!scores) continue;
+      if (end === from) firstShape = shape(scores[0]);
+      else if (shape(scores[end - from]) !== firstShape) break;
     }
   } catch (error) {
     if (!(error instanceof InvalidEventError)) throw error;

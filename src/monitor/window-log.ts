@@ -60,7 +60,8 @@ export class WindowLog {
     const { records } = this;
     const at =
       records.findLastIndex(({ start, end }) => end < record.end || (end === record.end && start < record.start)) + 1;
-    records.splice(at, +(records[at] === this.find(record) && at < records.length), record);
+    const isRevision = records[at]?.start === record.start && records[at].end === record.end;
+    records.splice(at, +isRevision, record);
     const { history, window } = this.settings;
     // A window that can still be revised is kept, whatever `history` says.
     records.splice(0, Math.max(0, records.length - Math.max(history, Math.ceil(window.retain / window.step) + 1)));
