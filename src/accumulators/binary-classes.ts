@@ -51,7 +51,7 @@ export function sideOf(field: string, value: unknown, classes: BinaryClasses): n
   if (classes.positive === undefined) {
     // One test for both 0 and 1: a branch on which it is would be mispredicted half the time.
     if (typeof value === "number" && (value & 1) === value) return value & 1;
-    if (typeof value === "boolean") return +value;
+    if (typeof value === "boolean") return +(value === true);
     if (typeof value === "string" && value.length === 1 && (value.charCodeAt(0) | 1) === 0x31)
       return value.charCodeAt(0) & 1;
   }

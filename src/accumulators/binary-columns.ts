@@ -18,9 +18,9 @@ function countCells(labels: Uint8Array, scores: Float64Array, threshold: number)
     const score = scores[i];
     if (label > 1 || !Number.isFinite(score)) return undefined;
     const predicted = +(score >= threshold);
-    positives += label;
-    flagged += predicted;
-    hits += label & predicted;
+    positives = (positives + label) | 0;
+    flagged = (flagged + predicted) | 0;
+    hits = (hits + (label & predicted)) | 0;
   }
   return [labels.length - positives - flagged + hits, flagged - hits, positives - hits, hits];
 }

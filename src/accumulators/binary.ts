@@ -93,7 +93,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     checkEvent(event);
     const actual = sideOf("label", event.label, this.options);
     const { score } = event;
-    const cell = actual * 2 + this.predictedSide(event.prediction, score);
+    // A shift, since V8 guards a product against -0 with a branch on the label.
+    const cell = (actual << 1) | this.predictedSide(event.prediction, score);
     this.fold(cell, score, weightOf(event.weight));
     return this;
   }
@@ -228,7 +229,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     let i = 0;
     try {
       for (; i < length; i++) {
-        cells[i] = sideOf("label", label[i], this.options) * 2 + this.predictedSide(prediction?.[i], score?.[i]);
+        cells[i] = (sideOf("label", label[i], this.options) << 1) | this.predictedSide(prediction?.[i], score?.[i]);
         if (weight !== undefined) weightOf(weight[i]);
       }
     } catch (error) {

@@ -2,10 +2,11 @@ import * as v from "valibot";
 import { type Bins, findFault } from "../histogram/bins.js";
 import { MAX_SHIFT } from "../histogram/key.js";
 import { ScoreHistogram } from "../histogram/score-histogram.js";
+import { RUN, type Scored } from "../histogram/table.js";
 import { expectedCalibrationError, type ReliabilityPoint, reliabilityCurve } from "../metrics/calibration.js";
 import { type Ranking, ranking } from "../metrics/ranking.js";
 import { kishSize, sizeFromError } from "../metrics/sample-size.js";
-import { addScores, PLACES, RUN, type Scored } from "./score-sums.js";
+import { addSums, PLACES } from "./score-sums.js";
 import { Count, demand, Squares, stored, Weight } from "./snapshot.js";
 import { scaleSquares } from "./sums.js";
 
@@ -65,7 +66,8 @@ export class ScoreSummary {
 
   /** Adds checked events of weight 1. */
   addColumns(labels: Uint8Array, scores: Float64Array): void {
-    addScores(this.sums, this.histogram, { labels, scores, weights: undefined }, labels.length);
+    this.drain();
+    this.fold({ labels, scores, weights: undefined }, labels.length);
   }
 
   merge(other: ScoreSummary): void {
@@ -122,6 +124,10 @@ export class ScoreSummary {
     return this.histogram.bins();
   }
 
+  get shift(): number {
+    return this.histogram.shift;
+  }
+
   /** `maxSize` is the number of independent events, where each gave several scores. */
   ranking(maxSize = Infinity): SizedRanking {
     const positives = Math.min(maxSize, kishSize(this.sums[WEIGHTS + 1], this.sums[SQUARES + 1]));
@@ -137,7 +143,7 @@ export class ScoreSummary {
     const list: number[] = [];
     for (let at = 0; at < bins.length; at++) list.push(bins[at]);
     return {
-      shift: this.histogram.shift,
+      shift: this.shift,
       bins: list,
       weights: [sums[WEIGHTS], sums[WEIGHTS + 1]],
       squares: [stored(sums[SQUARES]), stored(sums[SQUARES + 1])],
@@ -180,8 +186,16 @@ export class ScoreSummary {
 
   private drain(): void {
     if (this.queued === 0) return;
-    addScores(this.tally, this.folded, this.queue, this.queued);
+    this.fold(this.queue, this.queued);
     this.queued = 0;
+  }
+
+  private fold(events: Scored, length: number): void {
+    for (let from = 0; from < length; from += RUN) {
+      const to = Math.min(length, from + RUN);
+      addSums(this.tally, events, from, to);
+      this.folded.add(events, from, to);
+    }
   }
 
   /** The queue starts small, since a window may hold thousands of accumulators with one event each. */

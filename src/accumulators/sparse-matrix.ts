@@ -4,68 +4,84 @@ import { scaleSquares } from "./sums.js";
 /** The most pairs of label and prediction that one accumulator holds: a full matrix of 2,896 classes. */
 export const MAX_CELLS = 2 ** 23;
 
-/** Each slot is the actual class plus one (0 marks a free slot), the predicted class, the weight and its squares. */
+/** Each cell is the actual class, the predicted class, the weight and its squares. */
 const STRIDE = 4;
+const EMPTY = -1;
 
-/** The occupied cells of a confusion matrix, in one open-addressed table: a cell costs the same at any class count. */
+/**
+ * The occupied cells of a confusion matrix: a cell costs the same at any class count. They lie in the order that they
+ * came, so the common ones stay close together in the processor's cache however many rare ones follow.
+ */
 export class SparseMatrix {
   size = 0;
-  private table = new Float64Array(4 * STRIDE);
+  private data = new Float64Array(2 * STRIDE);
+  /** Open addressing, at most half full. Each slot holds an offset into `data`. */
+  private slots = new Int32Array(4).fill(EMPTY);
 
   add(actual: number, predicted: number, weight: number, squares: number): void {
-    const { table } = this;
-    const at = this.find(actual, predicted);
-    table[at + 2] += weight;
-    table[at + 3] += squares;
-    if (table[at] !== 0) return;
-    table[at] = actual + 1;
-    table[at + 1] = predicted;
-    if (++this.size * 2 * STRIDE > table.length) this.grow();
+    let at = this.slots[this.slotOf(actual, predicted)];
+    if (at === EMPTY) at = this.insert(actual, predicted);
+    this.data[at + 2] += weight;
+    this.data[at + 3] += squares;
   }
 
   has(actual: number, predicted: number): boolean {
-    return this.table[this.find(actual, predicted)] !== 0;
+    return this.slots[this.slotOf(actual, predicted)] !== EMPTY;
   }
 
   scale(factor: number): void {
-    for (let at = 0; at < this.table.length; at += STRIDE) {
-      this.table[at + 2] *= factor;
-      this.table[at + 3] = scaleSquares(this.table[at + 3], factor);
+    for (let at = 0; at < this.size * STRIDE; at += STRIDE) {
+      this.data[at + 2] *= factor;
+      this.data[at + 3] = scaleSquares(this.data[at + 3], factor);
     }
   }
 
   /** The cells in no set order, with each class `k` renumbered as `numbers[k]`. */
   cells(numbers: readonly number[]): Cell[] {
-    const { table } = this;
+    const { data } = this;
     const cells: Cell[] = [];
-    for (let at = 0; at < table.length; at += STRIDE) {
-      if (table[at] === 0) continue;
-      cells.push({
-        actual: numbers[table[at] - 1],
-        predicted: numbers[table[at + 1]],
-        weight: table[at + 2],
-        squares: table[at + 3],
-      });
+    for (let at = 0; at < this.size * STRIDE; at += STRIDE) {
+      const [actual, predicted] = [numbers[data[at]], numbers[data[at + 1]]];
+      cells.push({ actual, predicted, weight: data[at + 2], squares: data[at + 3] });
     }
     return cells;
   }
 
-  private find(actual: number, predicted: number): number {
-    const { table } = this;
-    const hash = Math.imul(Math.imul(actual, 0x85ebca6b) + predicted, 0x9e3779b1);
-    let at = (hash >>> Math.clz32(table.length - 1)) & -STRIDE;
-    while (table[at] !== 0 && (table[at] !== actual + 1 || table[at + 1] !== predicted)) {
-      at = (at + STRIDE) & (table.length - 1);
+  private firstSlot(actual: number, predicted: number): number {
+    return Math.imul(Math.imul(actual, 0x85ebca6b) + predicted, 0x9e3779b1) >>> Math.clz32(this.slots.length - 1);
+  }
+
+  /** The slot that holds a cell, or that would. */
+  private slotOf(actual: number, predicted: number): number {
+    const { data, slots } = this;
+    let slot = this.firstSlot(actual, predicted);
+    while (slots[slot] !== EMPTY && (data[slots[slot]] !== actual || data[slots[slot] + 1] !== predicted)) {
+      slot = (slot + 1) & (slots.length - 1);
     }
+    return slot;
+  }
+
+  private insert(actual: number, predicted: number): number {
+    if (this.size * STRIDE === this.data.length) this.grow();
+    const at = this.size++ * STRIDE;
+    this.data[at] = actual;
+    this.data[at + 1] = predicted;
+    this.place(at);
     return at;
   }
 
+  private place(at: number): void {
+    const { data, slots } = this;
+    let slot = this.firstSlot(data[at] | 0, data[at + 1] | 0);
+    while (slots[slot] !== EMPTY) slot = (slot + 1) & (slots.length - 1);
+    slots[slot] = at;
+  }
+
   private grow(): void {
-    const old = this.table;
-    this.table = new Float64Array(old.length * 2);
-    this.size = 0;
-    for (let at = 0; at < old.length; at += STRIDE) {
-      if (old[at] !== 0) this.add((old[at] - 1) | 0, old[at + 1] | 0, old[at + 2], old[at + 3]);
-    }
+    const old = this.data;
+    this.data = new Float64Array(old.length * 2);
+    this.data.set(old);
+    this.slots = new Int32Array(this.slots.length * 2).fill(EMPTY);
+    for (let at = 0; at < old.length; at += STRIDE) this.place(at);
   }
 }

@@ -6,6 +6,7 @@ export type Bins = Float64Array;
 /** Places in a bin. Unpack it into local constants: V8 folds those into hot loops, but loads an export each time. */
 export const LAYOUT = { STRIDE: 4, NEGATIVE: 0, POSITIVE: 1, LEAST: 2, GREATEST: 3 } as const;
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
+const NEVER = MAX_SHIFT + 1;
 
 /** Copies one bin. For four numbers this is far cheaper than `set` and a subarray. */
 export function copyBin(source: Bins, from: number, target: Bins, to: number): void {
@@ -34,37 +35,40 @@ export function interleave(a: Bins, b: Bins): Bins {
   return all;
 }
 
-/** Joins the neighbours that share a key at `shift`, in place. Returns the bins that are left. */
-export function fold(bins: Bins, shift: number): Bins {
-  let to = 0;
-  for (let from = STRIDE; from < bins.length; from += STRIDE) {
-    if (separation(bins[to + LEAST], bins[from + LEAST]) > shift) {
+/** For each bin, the least shift at which it joins the one before. `joins` counts the bins for each such shift. */
+function gapsOf(bins: Bins, joins: Int32Array): Uint8Array {
+  const gaps = new Uint8Array(bins.length / STRIDE).fill(NEVER, 0, 1);
+  for (let k = 1; k < gaps.length; k++) {
+    const gap = separation(bins[(k - 1) * STRIDE + LEAST], bins[k * STRIDE + LEAST]);
+    gaps[k] = gap;
+    joins[gap]++;
+  }
+  return gaps;
+}
+
+function joinInto(folded: Bins, bins: Bins, gaps: Uint8Array, shift: number): Bins {
+  for (let k = 0, to = -STRIDE; k < gaps.length; k++) {
+    const from = k * STRIDE;
+    if (gaps[k] > shift) {
       to += STRIDE;
-      copyBin(bins, from, bins, to);
+      copyBin(bins, from, folded, to);
     } else {
-      bins[to + NEGATIVE] += bins[from + NEGATIVE];
-      bins[to + POSITIVE] += bins[from + POSITIVE];
-      bins[to + GREATEST] = Math.max(bins[to + GREATEST], bins[from + GREATEST]);
+      folded[to + NEGATIVE] += bins[from + NEGATIVE];
+      folded[to + POSITIVE] += bins[from + POSITIVE];
+      folded[to + GREATEST] = Math.max(folded[to + GREATEST], bins[from + GREATEST]);
     }
   }
-  return bins.subarray(0, to + STRIDE);
+  return folded;
 }
 
-/** For each shift, how many neighbours first share a key there. */
-function joinsByShift(bins: Bins): Int32Array {
-  const joins = new Int32Array(MAX_SHIFT + 2);
-  for (let at = STRIDE; at < bins.length; at += STRIDE)
-    joins[separation(bins[at - STRIDE + LEAST], bins[at + LEAST])]++;
-  return joins;
-}
-
-/** The least shift at which these bins fold into at most `maxBins`. */
-export function shiftFor(bins: Bins, maxBins: number): number {
-  let size = bins.length / STRIDE;
-  return joinsByShift(bins).findIndex((joins) => {
-    size -= joins;
-    return size <= maxBins;
-  });
+/** A copy with the neighbours that share a key joined, at the least shift from `from` up that leaves `maxBins`. */
+export function fold(bins: Bins, from: number, maxBins: number): { bins: Bins; shift: number } {
+  const joins = new Int32Array(NEVER + 1);
+  const gaps = gapsOf(bins, joins);
+  let shift = 0;
+  let size = gaps.length - joins[0];
+  while (shift < from || size > maxBins) size -= joins[++shift];
+  return { bins: joinInto(new Float64Array(size * STRIDE), bins, gaps, shift), shift };
 }
 
 /** What is wrong with stored bins, or undefined when a histogram at this shift could have made them. */

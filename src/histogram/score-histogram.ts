@@ -1,29 +1,19 @@
-import { type Bins, copyBin, fold, interleave, LAYOUT, shiftFor } from "./bins.js";
-import { hashKey, separation } from "./key.js";
+import { type Bins, copyBin, fold, interleave, LAYOUT } from "./bins.js";
+import { separation } from "./key.js";
+import { sortBins } from "./sort.js";
+import { addMissed, addWithin, hasRoom, RUN, type Scored, type Table, tableOf } from "./table.js";
 
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
-const EMPTY = -1;
 const NO_BINS = new Float64Array(0);
-/** Adds that go by binary search before a hash table is worth building. */
+/** Events that go by binary search before a hash table is worth building. */
 const SEARCHES_BEFORE_TABLE = 32;
 /** Bins may pass `maxBins` by this factor between reads, which saves a fold for each single step of the shift. */
 const SLACK = 1.5;
 
-/** What a hot loop needs to add to the bins that exist. It holds until the histogram is next called. */
-export interface Table {
-  /** Indexed by `hashKey(score, shift) >>> slotShift`. Each holds an offset into `bins`, or a negative number. */
-  slots: Int32Array;
-  slotShift: number;
-  bins: Bins;
-  shift: number;
-}
-
-const NO_TABLE: Table = { slots: Int32Array.of(EMPTY, EMPTY), slotShift: 31, bins: NO_BINS, shift: 0 };
-
 /**
  * Weights by label and score in at most `maxBins` bins. What `bins()` shows depends only on which events were added.
  *
- * Reads and merges want the bins in order, and long runs of adds want a hash table. So the first `sorted` bins are in
+ * Reads and merges want the bins in order, and long runs of events want a hash table. So the first `sorted` bins are in
  * order, new ones are appended behind them while there is a table, and a read sorts only those.
  */
 export class ScoreHistogram {
@@ -31,9 +21,7 @@ export class ScoreHistogram {
   private size: number;
   private sorted: number;
   private droppedBits: number;
-  /** Open addressing: each slot holds an offset into `data`. */
-  private slots: Int32Array | undefined = undefined;
-  private slotShift = 0;
+  private table: Table | undefined = undefined;
   private searches = 0;
 
   constructor(
@@ -47,24 +35,18 @@ export class ScoreHistogram {
     this.droppedBits = shift;
   }
 
-  /** Adds one event. `positive` is 0 or 1, `score` is finite and `weight` is above 0. */
-  add(score: number, positive: number, weight: number): void {
-    if (this.slots === undefined && ++this.searches > SEARCHES_BEFORE_TABLE) this.buildTable();
-    // Adding 0 turns -0 into 0.
-    const at = this.slots === undefined ? this.findBySearch(score + 0) : this.findByHash(this.slots, score + 0);
-    const { data } = this;
-    data[at + positive] += weight;
-    if (score < data[at + LEAST]) data[at + LEAST] = score + 0;
-    if (score > data[at + GREATEST]) data[at + GREATEST] = score;
+  /** Adds the events from `from` up to `to`, which are at most a `RUN`. */
+  add(events: Scored, from: number, to: number): void {
+    if (this.table === undefined && this.searches + to - from <= SEARCHES_BEFORE_TABLE) {
+      for (let i = from; i < to; i++) this.addBySearch(events, i);
+      return;
+    }
+    if (this.size === 0) this.addBySearch(events, from++);
+    const misses = addWithin(this.tableFor(this.size), this.data, events, from, to);
+    if (misses === 0) return;
+    this.reserve(this.size + misses);
+    this.size = addMissed(this.tableFor(this.size + misses), this.data, this.size, events, misses);
     if (this.size > this.maxBins * SLACK) this.settle();
-    else if (this.slots !== undefined && this.size * 4 > this.slots.length) this.buildTable();
-  }
-
-  /** The table for so many coming events. For a few it is an empty one, and they all go through `add`. */
-  table(events: number): Table {
-    if (this.slots === undefined && this.searches + events > SEARCHES_BEFORE_TABLE) this.buildTable();
-    const { slots, slotShift, data: bins, droppedBits: shift } = this;
-    return slots ? { slots, slotShift, bins, shift } : NO_TABLE;
   }
 
   /** The bins by rising score: a view that holds until the next change. */
@@ -82,7 +64,7 @@ export class ScoreHistogram {
   merge(other: ScoreHistogram): void {
     if (other.size === 0) return;
     const shift = Math.max(this.shift, other.shift);
-    this.adopt(fold(interleave(this.bins(), other.bins()), shift), shift);
+    this.adopt(interleave(this.bins(), other.bins()), shift);
   }
 
   clone(): ScoreHistogram {
@@ -103,16 +85,19 @@ export class ScoreHistogram {
     if (to < bins.length) this.adopt(bins.subarray(0, to), to === 0 ? 0 : this.droppedBits);
   }
 
-  private findByHash(slots: Int32Array, score: number): number {
-    let slot = hashKey(score, this.droppedBits) >>> this.slotShift;
-    for (; slots[slot] !== EMPTY; slot = (slot + 1) & (slots.length - 1)) {
-      if (this.holds(slots[slot], score)) return slots[slot];
-    }
-    slots[slot] = this.insert(this.size * STRIDE, score);
-    return slots[slot];
+  private addBySearch({ labels, scores, weights }: Scored, i: number): void {
+    this.searches++;
+    // Adding 0 turns -0 into 0.
+    const score = scores[i] + 0;
+    const at = this.search(score);
+    const { data } = this;
+    data[at + labels[i]] += weights?.[i] ?? 1;
+    data[at + LEAST] = Math.min(data[at + LEAST], score);
+    data[at + GREATEST] = Math.max(data[at + GREATEST], score);
   }
 
-  private findBySearch(score: number): number {
+  /** The offset of a score's bin. One that is new is put in its place in the order. */
+  private search(score: number): number {
     let low = 0;
     let high = this.size;
     while (low < high) {
@@ -120,83 +105,45 @@ export class ScoreHistogram {
       if (this.data[middle * STRIDE + LEAST] <= score) low = middle + 1;
       else high = middle;
     }
-    const next = low * STRIDE;
-    if (low > 0 && this.holds(next - STRIDE, score)) return next - STRIDE;
-    if (low < this.size && this.holds(next, score)) return next;
-    this.sorted++;
-    return this.insert(next, score);
-  }
-
-  private holds(at: number, score: number): boolean {
-    return separation(this.data[at + LEAST], score) <= this.droppedBits;
-  }
-
-  private insert(at: number, score: number): number {
-    const end = this.size++ * STRIDE;
-    if (end === this.data.length) {
-      const grown = new Float64Array(Math.min(2 * this.size, Math.ceil(this.maxBins * SLACK) + 1) * STRIDE);
-      grown.set(this.data);
-      this.data = grown;
-    }
-    const { data } = this;
-    if (at < end) data.copyWithin(at + STRIDE, at, end);
-    data[at + NEGATIVE] = 0;
-    data[at + POSITIVE] = 0;
-    data[at + LEAST] = score;
-    data[at + GREATEST] = score;
+    const at = low * STRIDE;
+    if (low > 0 && separation(this.data[at - STRIDE + LEAST], score) <= this.droppedBits) return at - STRIDE;
+    if (low < this.size && separation(this.data[at + LEAST], score) <= this.droppedBits) return at;
+    this.reserve(this.size + 1);
+    this.data.copyWithin(at + STRIDE, at, this.size * STRIDE).set([0, 0, score, score], at);
+    this.sorted = ++this.size;
     return at;
   }
 
-  private buildTable(): void {
-    this.slotShift = Math.clz32(Math.max(this.size, 32) * 4);
-    const slots = new Int32Array(2 ** (32 - this.slotShift)).fill(EMPTY);
-    for (let at = 0; at < this.size * STRIDE; at += STRIDE) {
-      let slot = hashKey(this.data[at + LEAST], this.droppedBits) >>> this.slotShift;
-      while (slots[slot] !== EMPTY) slot = (slot + 1) & (slots.length - 1);
-      slots[slot] = at;
+  private reserve(size: number): void {
+    if (size * STRIDE <= this.data.length) return;
+    const grown = new Float64Array(Math.min(2 * size, Math.ceil(this.maxBins * SLACK) + RUN) * STRIDE);
+    grown.set(this.data);
+    this.data = grown;
+  }
+
+  private tableFor(room: number): Table {
+    if (this.table === undefined || !hasRoom(this.table, room)) {
+      this.table = tableOf(this.data, this.size, room, this.droppedBits);
     }
-    this.slots = slots;
+    return this.table;
   }
 
   /** Puts appended bins in order, and folds down to `maxBins`. */
   private settle(): void {
     this.searches = 0;
-    const { data, slots, sorted, size } = this;
-    if (slots !== undefined && sorted < size) {
-      this.adopt(
-        interleave(data.subarray(0, sorted * STRIDE), this.binsAt(slots, this.appendedScores().sort())),
-        this.droppedBits,
-      );
+    const { data, table, sorted, size, droppedBits } = this;
+    if (table !== undefined && sorted < size) {
+      this.adopt(interleave(data.subarray(0, sorted * STRIDE), sortBins(table, data, sorted, size)), droppedBits);
     } else if (size > this.maxBins) {
-      this.adopt(data.subarray(0, size * STRIDE), this.droppedBits);
+      this.adopt(data.subarray(0, size * STRIDE), droppedBits);
     }
   }
 
-  /** A typed array sorts bare numbers natively, and the table then leads from each back to its bin. */
-  private appendedScores(): Float64Array {
-    const scores = new Float64Array(this.size - this.sorted);
-    for (let i = 0; i < scores.length; i++) scores[i] = this.data[(this.sorted + i) * STRIDE + LEAST];
-    return scores;
-  }
-
-  private binsAt(slots: Int32Array, scores: Float64Array): Bins {
-    const bins = new Float64Array(scores.length * STRIDE);
-    const { data, droppedBits, slotShift } = this;
-    for (let i = 0; i < scores.length; i++) {
-      let slot = hashKey(scores[i], droppedBits) >>> slotShift;
-      while (data[slots[slot] + LEAST] !== scores[i]) slot = (slot + 1) & (slots.length - 1);
-      copyBin(data, slots[slot], bins, i * STRIDE);
-    }
-    return bins;
-  }
-
-  /** Takes a copy of sorted bins that are folded at `shift`, folding them further if they are too many. */
+  /** Takes a copy of sorted bins, folded at `shift` or, if that leaves too many, further. */
   private adopt(bins: Bins, shift: number): void {
-    const tooMany = bins.length > this.maxBins * STRIDE;
-    this.droppedBits = tooMany ? shiftFor(bins, this.maxBins) : shift;
-    this.data = (tooMany ? fold(bins, this.droppedBits) : bins).slice();
+    ({ bins: this.data, shift: this.droppedBits } = fold(bins, shift, this.maxBins));
     this.size = (this.data.length / STRIDE) | 0;
     this.sorted = this.size;
-    this.slots = undefined;
+    this.table = undefined;
   }
 }

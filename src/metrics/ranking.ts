@@ -33,22 +33,22 @@ export function bounded(value: number, below: number, above: number): Bounded {
 }
 
 /** `meanPrecision` where the weight is not small beside what is taken. */
-function meanPrecisionByLog(tp: number, taken: number, hits: number, weight: number): number {
-  const x = weight / taken;
+function meanPrecisionByLog(tp: number, fp: number, hits: number, weight: number): number {
+  const x = weight / (tp + fp);
   const share = hits / weight;
-  return x < 1e100 ? share + ((tp / taken - share) * Math.log1p(x)) / x : share;
+  return x < 1e100 ? share + ((tp / (tp + fp) - share) * Math.log1p(x)) / x : share;
 }
 
-/** The mean precision while `weight` more is taken in evenly, `hits` of it positive, after `tp` out of `taken`. */
-function meanPrecision(tp: number, taken: number, hits: number, weight: number): number {
-  const perTaken = 1 / taken;
-  const x = weight * perTaken;
-  if (!(x < 0.02)) return meanPrecisionByLog(tp, taken, hits, weight);
-  // The series of (x - ln(1 + x)) / x², in pairs of terms, so that they need not wait for each other.
-  const xx = x * x;
-  const curve = 1 / 2 - x * (1 / 3) + xx * (1 / 4 - x * (1 / 5) + xx * (1 / 6 - x * (1 / 7) + xx * (1 / 8)));
-  const before = tp * perTaken;
-  return before + (hits * perTaken - before * x) * curve;
+/** The mean precision while `weight` more is taken in evenly, `hits` of it positive, after `tp` and `fp`. */
+function meanPrecision(tp: number, fp: number, hits: number, weight: number): number {
+  const taken = tp + fp;
+  const perEnds = 1 / (taken + taken + weight);
+  const z = weight * perEnds;
+  if (!(z < 0.02)) return meanPrecisionByLog(tp, fp, hits, weight);
+  // The precision halfway through, and the series of the logarithm about that point. What it leaves out is under 3e-15.
+  const halfway = (tp + (tp + hits)) * perEnds;
+  const zz = z * z;
+  return halfway + (halfway * zz - hits * perEnds * z) * (1 / 3 + zz * (1 / 5) + zz * zz * (1 / 7));
 }
 
 /** The variance of values in [0, 1] from their first two moments, with what is only rounding read as 0. */
@@ -75,32 +75,32 @@ export function ranking(bins: Bins, weight: number, positiveSize: number, negati
   for (let at = bins.length - 4; at >= 0; at -= 4) {
     const n = bins[at] * unit;
     const p = bins[at + 1] * unit;
-    const positivesAbove = tp + 0.5 * p;
+    // Twice the weight above the bin's middle. The halving is left for the end.
+    const positivesAbove = tp + (tp + p);
     const pairs = n * positivesAbove;
     ordered += pairs;
     orderedSquares += pairs * positivesAbove;
     if (p > 0) {
-      const negativesAbove = fp + 0.5 * n;
+      const negativesAbove = fp + (fp + n);
       misorderedSquares += p * negativesAbove * negativesAbove;
-      const taken = tp + fp;
-      if (bins[at + 2] === bins[at + 3]) {
-        precisions += p * ((tp + p) / (taken + p + n));
-      } else {
-        const mixed = meanPrecision(tp, taken, p, p + n);
+      if (bins[at + 2] < bins[at + 3]) {
+        const mixed = meanPrecision(tp, fp, p, p + n);
         unknownPairs += p * n;
         precisions += p * mixed;
-        roomBelow += p * (mixed - meanPrecision(tp, taken + n, p, p));
-        roomAbove += p * ((tp + p) / (taken + p) - mixed);
+        roomBelow += p * (mixed - meanPrecision(tp, fp + n, p, p));
+        roomAbove += p * ((tp + p) / (tp + fp + p) - mixed);
+      } else {
+        precisions += p * ((tp + p) / (tp + fp + p + n));
       }
     }
     tp += p;
     fp += n;
   }
 
-  const auc = ordered / (tp * fp);
+  const auc = ordered / 2 / (tp * fp);
   const halfWidth = unknownPairs / 2 / (tp * fp);
-  const ofPositives = variance(1 - auc, misorderedSquares / tp / fp / fp) / (positiveSize - 1);
-  const ofNegatives = variance(auc, orderedSquares / fp / tp / tp) / (negativeSize - 1);
+  const ofPositives = variance(1 - auc, misorderedSquares / 4 / tp / fp / fp) / (positiveSize - 1);
+  const ofNegatives = variance(auc, orderedSquares / 4 / fp / tp / tp) / (negativeSize - 1);
   const judged = Math.min(positiveSize, negativeSize) > 1 + 1e-9 && !Number.isNaN(auc);
   const { value, lower, upper } = bounded(auc, halfWidth, halfWidth);
   return {

@@ -1,4 +1,5 @@
 import { restore } from "../accumulators/restore.js";
+import { ScoreSummary } from "../accumulators/score-summary.js";
 import { SNAPSHOT_VERSION } from "../accumulators/snapshot.js";
 import type { BuiltIn } from "../accumulators/tasks.js";
 import type { Accumulator, Snapshot } from "../accumulators/types.js";
@@ -41,7 +42,8 @@ function quantiles(bins: readonly ScoreBin[]): number[] {
 export class Observations implements Accumulator<Observation, Traffic> {
   count = 0;
   private predicted = new Map<string, { count: number }>();
-  private scores = new ScoreHistogram(SCORE_BINS);
+  /** Only its histogram is read, and stored. */
+  private scores = ScoreSummary.empty(SCORE_BINS);
 
   constructor(readonly quality: BuiltIn) {}
 
@@ -97,7 +99,7 @@ export class Observations implements Accumulator<Observation, Traffic> {
     const restored = new Observations(restore<BuiltIn>(state.quality));
     restored.count = state.count;
     restored.predicted = new Map(state.predicted.map(([name, count]) => [name, { count }]));
-    restored.scores = new ScoreHistogram(SCORE_BINS, new Float64Array(state.bins), state.shift);
+    restored.scores = new ScoreSummary(new ScoreHistogram(SCORE_BINS, new Float64Array(state.bins), state.shift));
     return restored;
   }
 

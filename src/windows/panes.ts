@@ -28,8 +28,12 @@ export class Panes<A extends AnyAccumulator> {
 
   /** Adds an event to its pane, and returns where that starts. A refused event leaves no empty pane. */
   add(position: number, event: unknown): number {
-    let pane = this.recent;
-    if (pane === undefined || position < pane.start || position >= pane.end) pane = this.find(position);
+    const { recent } = this;
+    if (recent !== undefined && position >= recent.start && position < recent.end) {
+      recent.accumulator.add(event);
+      return recent.start;
+    }
+    let pane = this.find(position);
     if (pane === undefined) pane = this.insert(position, this.make().add(event));
     else pane.accumulator.add(event);
     this.recent = pane;

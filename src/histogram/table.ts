@@ -1,0 +1,91 @@
+// The hash table from a score to its bin, and the hot loops over it. Each loop is small and has a function to itself:
+// only then does V8 check the arrays' types once, before the loop, and keep every number out of the heap.
+
+import { type Bins, LAYOUT } from "./bins.js";
+import * as key from "./key.js";
+
+const { STRIDE, LEAST, GREATEST } = LAYOUT;
+const { hashKey, separation } = key;
+const EMPTY = -1;
+
+/** Checked events: 0 or 1, a finite score, and a weight above 0. Without `weights`, each is 1. */
+export interface Scored {
+  labels: Uint8Array;
+  scores: Float64Array;
+  weights: Float64Array | undefined;
+}
+
+/** Open addressing, from `hashKey(score, shift) >>> slotShift` on. Each slot holds the offset of a bin. */
+export interface Table {
+  slots: Int32Array;
+  slotShift: number;
+  shift: number;
+}
+
+/** The most events that `addWithin` takes at a time. */
+export const RUN = 256;
+const missed = new Int32Array(RUN);
+const places = new Int32Array(RUN);
+
+/** Whether a table has room for so many bins. At a quarter full, nearly every bin is in the first slot tried. */
+export function hasRoom({ slots }: Table, size: number): boolean {
+  return size * 4 <= slots.length;
+}
+
+/** The table of the first `size` bins, with room for `room`. */
+export function tableOf(bins: Bins, size: number, room: number, shift: number): Table {
+  const slotShift = Math.clz32(room * 4);
+  const slots = new Int32Array(2 ** (32 - slotShift)).fill(EMPTY);
+  const table = { slots, slotShift, shift };
+  for (let at = 0; at < size * STRIDE; at += STRIDE) {
+    let slot = hashKey(bins[at + LEAST], shift) >>> slotShift;
+    while (slots[slot] !== EMPTY) slot = (slot + 1) & (slots.length - 1);
+    slots[slot] = at;
+  }
+  return table;
+}
+
+/** Adds the events that lie within the bin in their first slot. Notes the rest for `addMissed`, and returns how many. */
+export function addWithin(table: Table, bins: Bins, events: Scored, from: number, to: number): number {
+  const { slots, slotShift, shift } = table;
+  const { labels, scores, weights } = events;
+  let misses = 0;
+  for (let i = from | 0, k = 0; i < to; i++, k++) places[k] = slots[hashKey(scores[i], shift) >>> slotShift];
+  for (let i = from | 0, k = 0; i < to; i++, k++) {
+    const score = scores[i];
+    // An empty slot stands for the first bin. Bins never overlap, so a score between any bin's ends belongs to it.
+    const at = places[k] & ~(places[k] >> 31);
+    // Arithmetic, not a branch: in a young histogram this is a coin toss to the processor.
+    const within = +(score >= bins[at + LEAST]) & +(score <= bins[at + GREATEST]);
+    bins[at + labels[i]] += weights === undefined ? within : within * weights[i];
+    missed[misses] = i;
+    misses += within ^ 1;
+  }
+  return misses;
+}
+
+/** Adds the noted events. New bins go behind the first `size`, where `bins` must hold zeros. Returns the new size. */
+export function addMissed(table: Table, bins: Bins, size: number, events: Scored, misses: number): number {
+  const { slots, slotShift, shift } = table;
+  const { labels, scores, weights } = events;
+  let grown = size | 0;
+  for (let k = 0; k < misses; k++) {
+    const i = missed[k];
+    // Adding 0 turns -0 into 0.
+    const score = scores[i] + 0;
+    let slot = hashKey(score, shift) >>> slotShift;
+    while (slots[slot] !== EMPTY && separation(bins[slots[slot] + LEAST], score) > shift) {
+      slot = (slot + 1) & (slots.length - 1);
+    }
+    if (slots[slot] === EMPTY) {
+      slots[slot] = grown++ * STRIDE;
+      bins[slots[slot] + LEAST] = score;
+      bins[slots[slot] + GREATEST] = score;
+    }
+    const at = slots[slot];
+    bins[at + labels[i]] += weights === undefined ? 1 : weights[i];
+    const above = +(score > bins[at + GREATEST]);
+    if (above | +(score < bins[at + LEAST])) bins[at + LEAST + above] = score;
+  }
+  return grown;
+}
