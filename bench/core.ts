@@ -24,7 +24,7 @@ const cost = compare(
         .pipe(windowedMetrics(make, { count: 500_000, step: 50_000 }))
         .subscribe(),
   },
-  { rounds: 5 },
+  21,
 );
 row("the floor, an event", time(cost.floor / N));
 row("addBatch", time(cost.addBatch / N), cost.addBatch / cost.floor, { most: 1.5 });
@@ -56,7 +56,7 @@ const running = compare(
         .pipe(runningMetrics(make, { every: 1000 }))
         .subscribe(),
   },
-  { rounds: 1 },
+  3,
 );
 for (const [name, seconds] of Object.entries(running)) row(name, time(seconds / some.length));
 

@@ -5,33 +5,49 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 /** Keeps results alive, so that the work is not optimised away. */
 export const kept = { value: undefined };
 
-/** Median seconds a call, by benchmark.js. The cases take turns, so that a slow spell falls on all of them. */
-export function compare(cases, { rounds = 3, maxTime = 0.4 } = {}) {
-  const samples = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, run] of Object.entries(cases)) {
-      const fn = () => {
-        kept.value = run();
-      };
-      const bench = new Benchmark(name, fn, { maxTime, minSamples: 3 }).run();
-      if (bench.error) throw bench.error;
-      samples[name].push(...bench.stats.sample);
-    }
-  }
-  return Object.fromEntries(Object.entries(samples).map(([name, times]) => [name, median(times)]));
+/**
+ * Seconds for each case, from rounds in which the cases took turns. A shared machine changes speed every few seconds, so
+ * a case is compared with the first in each round, and its time is the median of those ratios times the first's median.
+ */
+function paired(rounds) {
+  const [first] = Object.keys(rounds[0]);
+  const unit = median(rounds.map((round) => round[first]));
+  return Object.fromEntries(
+    Object.keys(rounds[0]).map((name) => [name, unit * median(rounds.map((round) => round[name] / round[first]))]),
+  );
+}
+
+/** Median seconds a call, by benchmark.js. */
+export function secondsOf(run, maxTime = 0.1) {
+  const fn = () => {
+    kept.value = run();
+  };
+  const bench = new Benchmark(fn, { maxTime, minSamples: 1, minTime: 0.02 }).run();
+  if (bench.error) throw bench.error;
+  return median(bench.stats.sample);
+}
+
+/** Seconds a call for each case. */
+export function compare(cases, rounds = 15) {
+  const round = () => Object.fromEntries(Object.entries(cases).map(([name, run]) => [name, secondsOf(run)]));
+  return paired(Array.from({ length: rounds }, round));
+}
+
+/** The same for cases that return a promise of their seconds. */
+export async function compareTimes(cases, rounds) {
+  const all = Array.from({ length: rounds }, () => ({}));
+  for (const round of all) for (const [name, measure] of Object.entries(cases)) round[name] = await measure();
+  return paired(all);
 }
 
 /** The same for cases that are whole processes, and too long for benchmark.js to repeat. */
-export async function compareSlow(cases, rounds = 3) {
-  const samples = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, run] of Object.entries(cases)) {
-      const began = performance.now();
-      await run();
-      samples[name].push((performance.now() - began) / 1000);
-    }
-  }
-  return Object.fromEntries(Object.entries(samples).map(([name, times]) => [name, median(times)]));
+export function compareSlow(cases, rounds = 3) {
+  const timed = (run) => async () => {
+    const began = performance.now();
+    await run();
+    return (performance.now() - began) / 1000;
+  };
+  return compareTimes(Object.fromEntries(Object.entries(cases).map(([name, run]) => [name, timed(run)])), rounds);
 }
 
 /** Seconds in the unit that suits them. */

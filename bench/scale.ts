@@ -17,7 +17,7 @@ const SAMPLES = {
 for (const [name, accumulator] of Object.entries(SAMPLES)) {
   const text = JSON.stringify(accumulator);
   const sum = accumulator.clone();
-  const { take } = compare({ take: () => sum.merge(restore(JSON.parse(text))) }, { rounds: 1 });
+  const { take } = compare({ take: () => sum.merge(restore(JSON.parse(text))) }, 5);
   row(`snapshot of ${name}`, `gzipped ${(gzipSync(text).length / 1000).toFixed(1)} kB`, text.length / 1000, {
     unit: "kB",
   });

@@ -12,7 +12,7 @@ for (const length of ["count", "duration"]) {
     from(timed)
       .pipe(windowedMetrics(make, { [length]: panes * STEP, step: STEP }))
       .subscribe();
-  const cost = compare({ 10: run(10), 100: run(100), 1000: run(1000) }, { rounds: 1 });
+  const cost = compare({ 10: run(10), 100: run(100), 1000: run(1000) }, 3);
   for (const [panes, seconds] of Object.entries(cost)) {
     row(`by ${length}, ${panes} panes of ${STEP} events, an event`, time(seconds / timed.length), seconds / cost[10]);
   }

@@ -1,30 +1,30 @@
 // Speed and AUC error beside the peers, on the same events.
 // --speed leaves out the errors, which take minutes, and --plot redraws the README's picture.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { BinaryAccumulator } from "metricfold";
 import { readBatches } from "metricfold/files";
 import { ConfusionMatrix } from "ml-confusion-matrix";
 import { ROOT } from "../../test/support/processes.js";
 import { CROWDED, columns, SHAPES } from "../../test/support/simulate.js";
 import { folder } from "../big-file.js";
-import { compare, row, time } from "../measure.js";
+import { compare, compareTimes, row, secondsOf, time } from "../measure.js";
 import { errorPlot } from "./plot.js";
 
 const N = 1_000_000;
 const SIZES = [256, 1024, 4096, 16_384, 65_536];
 
-function peers(mode, batches) {
-  const files = batches.map(({ label, score }, i) => {
+const SCRIPT = `${ROOT}bench/peers/peers.py`;
+
+/** Files of events for the script. */
+const write = (batches) =>
+  batches.map(({ label, score }, i) => {
     writeFileSync(join(folder, `${i}`), Buffer.concat([new Uint8Array(score.buffer), label]));
     return join(folder, `${i}`);
   });
-  return JSON.parse(
-    execFileSync(process.argv[2], [`${ROOT}bench/peers/peers.py`, mode, ...files], { encoding: "utf8" }),
-  );
-}
 
 async function realData(shared) {
   const sets = {};
@@ -48,22 +48,33 @@ async function realData(shared) {
 
 const batch = columns(N);
 const [label, prediction] = [[...batch.label], Array.from(batch.score, (score) => +(score >= 0.5))];
-const [theirs] = peers("speed", [batch]);
-const ours = compare(
+// One Python process stays up, so that each peer is timed within a second or two of metricfold.
+const python = spawn(process.argv[2], [SCRIPT, "speed", ...write([batch])], { stdio: ["pipe", "pipe", "inherit"] });
+const answers = createInterface(python.stdout)[Symbol.asyncIterator]();
+const ask = (question) => async () => {
+  python.stdin.write(`${question}\n`);
+  return JSON.parse((await answers.next()).value);
+};
+console.log(await ask("versions")());
+const cost = await compareTimes(
   {
-    auc: () => new BinaryAccumulator().addBatch(batch).report().auc,
-    counts: () => new BinaryAccumulator().addBatch({ label, prediction }).report().f1,
-    matrix: () => ConfusionMatrix.fromLabels(label, prediction).getF1Score(1),
+    auc: () => secondsOf(() => new BinaryAccumulator().addBatch(batch).report().auc),
+    exact: ask("exact"),
+    binned: ask("binned"),
+    scikit: ask("scikit"),
   },
-  { rounds: 5 },
+  21,
 );
-console.log(
-  `${theirs.versions}\nTime for each of a million simulated events, and how many times as fast metricfold is`,
-);
-row("metricfold addBatch and report", time(ours.auc / N));
-row("torchmetrics BinaryAUROC, 200 thresholds", time(theirs.binned / N), theirs.binned / ours.auc, { least: 20 });
-row("torchmetrics BinaryAUROC, exact", time(theirs.exact / N), theirs.exact / ours.auc, { least: 4 });
-row("scikit-learn roc_auc_score", time(theirs.scikit / N), theirs.scikit / ours.auc);
+python.stdin.end();
+const ours = compare({
+  counts: () => new BinaryAccumulator().addBatch({ label, prediction }).report().f1,
+  matrix: () => ConfusionMatrix.fromLabels(label, prediction).getF1Score(1),
+});
+console.log("Time for each of a million simulated events, and how many times as fast metricfold is");
+row("metricfold addBatch and report", time(cost.auc / N));
+row("torchmetrics BinaryAUROC, 200 thresholds", time(cost.binned / N), cost.binned / cost.auc, { least: 20 });
+row("torchmetrics BinaryAUROC, exact", time(cost.exact / N), cost.exact / cost.auc, { least: 4 });
+row("scikit-learn roc_auc_score", time(cost.scikit / N), cost.scikit / cost.auc);
 row("metricfold, labels and predictions alone", time(ours.counts / N));
 row("ml-confusion-matrix, the same", time(ours.matrix / N), ours.matrix / ours.counts);
 
@@ -73,7 +84,8 @@ const simulated = Object.fromEntries(
   Object.entries({ ...SHAPES, crowded: CROWDED }).map(([name, shape]) => [name, columns(N, shape)]),
 );
 const sets = { ...simulated, ...(process.env.METRICFOLD_SHARED && (await realData(process.env.METRICFOLD_SHARED))) };
-const results = peers("error", Object.values(sets)).map(({ exact, ...binned }, i) => {
+const errors = execFileSync(process.argv[2], [SCRIPT, "error", ...write(Object.values(sets))], { encoding: "utf8" });
+const results = JSON.parse(errors).map(({ exact, ...binned }, i) => {
   const [name, events] = Object.entries(sets)[i];
   const own = SIZES.map((maxBins) => {
     const accumulator = new BinaryAccumulator({ maxBins }).addBatch(events);

@@ -1,7 +1,6 @@
 """Measures the Python peers on events that compare.ts wrote, and prints JSON. Usage: peers.py speed|error FILE..."""
 
 import json
-import statistics
 import sys
 import time
 
@@ -31,26 +30,23 @@ def fold(label, score, thresholds, batch):
 
 
 def seconds(work):
-    times = []
-    for _ in range(3):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def speed(label, score):
+    """Answers each line of standard input, which names a peer, with the seconds that it takes."""
     labels, scores = torch.from_numpy(label), torch.from_numpy(score).float()
 
     def at_best(thresholds):
-        return min(seconds(lambda: fold(labels, scores, thresholds, batch).compute()) for batch in (1_000, 10_000, 100_000, len(label)))
+        works = [lambda batch=batch: fold(labels, scores, thresholds, batch).compute() for batch in (1_000, 10_000, 100_000, len(label))]
+        return min(works, key=lambda work: min(seconds(work) for _ in range(3)))
 
-    return {
-        "versions": f"torchmetrics {torchmetrics.__version__}, torch {torch.__version__}, scikit-learn {sklearn.__version__}",
-        "binned": at_best(200),
-        "exact": at_best(None),
-        "scikit": seconds(lambda: roc_auc_score(label, score)),
-    }
+    works = {"binned": at_best(200), "exact": at_best(None), "scikit": lambda: roc_auc_score(label, score)}
+    versions = f"torchmetrics {torchmetrics.__version__}, torch {torch.__version__}, scikit-learn {sklearn.__version__}"
+    for name in map(str.strip, sys.stdin):
+        print(json.dumps(versions if name == "versions" else seconds(works[name])), flush=True)
 
 
 def error(label, score):
@@ -63,5 +59,7 @@ def error(label, score):
     return result
 
 
-measure = {"speed": speed, "error": error}[sys.argv[1]]
-print(json.dumps([measure(*load(path)) for path in sys.argv[2:]]))
+if sys.argv[1] == "speed":
+    speed(*load(sys.argv[2]))
+else:
+    print(json.dumps([error(*load(path)) for path in sys.argv[2:]]))
