@@ -8,6 +8,9 @@ import type { Range, ReadOptions, Source } from "./options.js";
 /** Bytes parsed at a time. With more, so many rows outlive a collection that V8 starts making them in the old heap. */
 const PIECE = 16_384;
 
+/** Bytes read at a time. */
+const READ = 2 ** 18;
+
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file.",
   EISDIR: "this is a folder. Name the files in it.",
@@ -38,7 +41,9 @@ export async function* bytesOf(
 ): AsyncGenerator<Uint8Array> {
   const bounds = range && { start: range.start, end: range.end - 1 };
   try {
-    for await (const chunk of typeof source === "string" ? createReadStream(source, bounds) : source.bytes) {
+    for await (const chunk of typeof source === "string"
+      ? createReadStream(source, { ...bounds, highWaterMark: READ })
+      : source.bytes) {
       onProgress?.(chunk.length);
       yield chunk;
     }

@@ -63,7 +63,7 @@ export function classReader(
   decimal: string,
   notMissing: readonly string[],
 ): (cell: unknown) => string | undefined {
-  return remembering((cell) => {
+  return (cell) => {
     const text = cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
     if (text === "") return undefined;
     if (!isMissing(text) || notMissing.includes(text)) return text;
@@ -72,7 +72,7 @@ export function classReader(
       text,
       "stands for a missing value. If it is a class, name it with the notMissing option.",
     );
-  });
+  };
 }
 
 /** Reads a column of lists: arrays, `a|b`, `a;b`, `a,b`, or JSON's and Python's brackets. An empty cell is no class. */

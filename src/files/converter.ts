@@ -6,10 +6,12 @@ import type { DialectOptions } from "./options.js";
 import type { Key, Row } from "./table.js";
 import { timeReader } from "./times.js";
 
-/** How one event field is read from a row. It throws `InvalidEventError` for a bad cell. */
+/** How one event field is read. It throws `InvalidEventError` for a bad cell. */
 export interface FieldReader {
   field: string;
-  read(row: Row): unknown;
+  /** The cell that `read` is given. Without it, that is the whole row. */
+  key?: Key;
+  read(cell: unknown): unknown;
 }
 
 const missing = (field: string): never => {
@@ -31,28 +33,21 @@ export function fieldReaders(
     sniffDecimal(cellsOf(columns.score, columns.weight, ...classColumns.map(([, key]) => key)), delimiter);
   const numbers = (field: string): ((cell: unknown) => number | undefined) =>
     numberReader(field, decimal, options.decimal !== undefined);
-  const classes = (field: string): ((cell: unknown) => unknown) => {
+  const classes = (field: string, absent: (field: string) => undefined): ((cell: unknown) => unknown) => {
     const readClass = classReader(field, decimal, options.notMissing ?? []);
-    const readList = listReader(field, readClass);
-    return options.lists ? readList : (cell) => (Array.isArray(cell) ? readList(cell) : readClass(cell));
+    const readList = listReader(field, remembering(readClass));
+    if (options.lists) return (cell) => readList(cell) ?? absent(field);
+    return remembering((cell) => (Array.isArray(cell) ? readList(cell) : readClass(cell)) ?? absent(field));
   };
   const text = (field: string, cell: unknown): string =>
     cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
 
   const readers: FieldReader[] = [];
   const { label, prediction, score, scores, weight, time, id } = columns;
-  if (label !== undefined) {
-    const read = classes("label");
-    readers.push({ field: "label", read: (row) => read(row[label]) ?? missing("label") });
-  }
-  if (prediction !== undefined) {
-    const read = classes("prediction");
-    readers.push({ field: "prediction", read: (row) => read(row[prediction]) });
-  }
-  if (score !== undefined) {
-    const read = numbers("score");
-    readers.push({ field: "score", read: (row) => read(row[score]) });
-  }
+  if (label !== undefined) readers.push({ field: "label", key: label, read: classes("label", missing) });
+  if (prediction !== undefined)
+    readers.push({ field: "prediction", key: prediction, read: classes("prediction", () => undefined) });
+  if (score !== undefined) readers.push({ field: "score", key: score, read: numbers("score") });
   if (Array.isArray(scores)) {
     const each = scores.map(([name, key]) => ({
       name: className(name),
@@ -61,7 +56,7 @@ export function fieldReaders(
     }));
     readers.push({
       field: "scores",
-      read: (row) => present(each.map(({ name, key, read }) => [name, read(row[key])])),
+      read: (row) => present(each.map(({ name, key, read }) => [name, read((row as Row)[key])])),
     });
   } else if (scores !== undefined) {
     const read = numbers("scores");
@@ -76,21 +71,15 @@ export function fieldReaders(
         );
       return present(Object.entries(cell).map(([name, value]) => [nameOf(name), read(value)]));
     };
-    readers.push({ field: "scores", read: (row) => readAll(row[scores]) });
+    readers.push({ field: "scores", key: scores, read: readAll });
   }
   if (weight !== undefined) {
     const read = numbers("weight");
-    readers.push({ field: "weight", read: (row) => read(row[weight]) ?? missing("weight") });
+    readers.push({ field: "weight", key: weight, read: (cell) => read(cell) ?? missing("weight") });
   }
-  if (time !== undefined) {
-    const read = timeReader(cellsOf(time), options);
-    readers.push({ field: "time", read: (row) => read(row[time]) });
-  }
-  if (id !== undefined) readers.push({ field: "id", read: (row) => text("id", row[id]) || missing("id") });
-  for (const [field, key] of columns.by) {
-    const read = remembering((cell) => text(field, cell));
-    readers.push({ field, read: (row) => read(row[key]) });
-  }
+  if (time !== undefined) readers.push({ field: "time", key: time, read: timeReader(cellsOf(time), options) });
+  if (id !== undefined) readers.push({ field: "id", key: id, read: (cell) => text("id", cell) || missing("id") });
+  for (const [field, key] of columns.by) readers.push({ field, key, read: remembering((cell) => text(field, cell)) });
   return readers;
 }
 

@@ -10,13 +10,15 @@ export interface Cutting {
 }
 
 /**
- * What cuts text into rows, at most `preview` of them if that is given. Unless the text is `final`, a last row that may
- * go on is left, and `meta.cursor` is its start.
+ * What cuts text into rows, at most `preview` of them if that is given. Unless the text is `final`, it must be whole
+ * lines; a last row that is still in quotes is left, and `meta.cursor` is its start.
  */
 export function cutter(cutting: Cutting, preview = 0): (text: string, final: boolean) => Papa.ParseResult<string[]> {
   // Papa.parse on a stream has no backpressure short of parsing again. This is the parser that it drives.
   const parser = new Papa.Parser({ ...cutting, fastMode: false, preview });
-  return (text, final) => parser.parse(text, 0, !final);
+  // The space is an unfinished last row. With it, and a flat string from `join`, the parser never reads past the end of
+  // its input or through a slice, and V8 runs it a fifth faster.
+  return (text, final) => parser.parse(final ? text : [text, " "].join(""), 0, !final);
 }
 
 /** How many lines a row spans. */

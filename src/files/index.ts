@@ -1,3 +1,4 @@
+export type { FileBatch, FileEvent } from "./batches.js";
 export { InputError, type Place } from "./input-error.js";
 export type { ReadOptions, Source } from "./options.js";
-export { type FileBatch, type FileEvent, readBatches, readEvents } from "./read.js";
+export { readBatches, readEvents } from "./read.js";
