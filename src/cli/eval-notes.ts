@@ -7,7 +7,7 @@ import { counted } from "../render/format.js";
 import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
-export async function warningsOf({ skipped, late, join, unusedWeight }: Findings): Promise<string[]> {
+export function warningsOf({ skipped, late, join, unusedWeight }: Findings): string[] {
   const warnings: string[] = [];
   if (skipped.length > 0)
     warnings.push(
@@ -17,9 +17,7 @@ export async function warningsOf({ skipped, late, join, unusedWeight }: Findings
       )}:`,
     );
   for (const { count, reason, problem, place } of skipped) {
-    const first = place
-      ? ` The first is ${new InputError(await inWholeFile(place), problem.split(". ")[0]).message}`
-      : "";
+    const first = place ? ` The first is ${new InputError(inWholeFile(place), problem.split(". ")[0]).message}` : "";
     warnings.push(inFlags(`  ${count}: ${reason}${first}`));
   }
   if (join) {

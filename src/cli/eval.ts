@@ -9,13 +9,14 @@ import { withShards } from "../accumulators/shard-merger.js";
 import { checkNotEmpty, evaluateInferred, type Runner } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import { isOrdered } from "../evaluation/job.js";
-import { plan, sizeOf } from "../evaluation/plan.js";
+import { sizeOf } from "../evaluation/plan.js";
 import { Replayable } from "../evaluation/replayable.js";
 import { checkSpelling } from "../evaluation/spelling.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { notesOf, warningsOf } from "./eval-notes.js";
+import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
 import { progressBar, tell, UsageError } from "./terminal.js";
 import { WindowOutput } from "./window-output.js";
@@ -56,20 +57,17 @@ function runner(sources: readonly Source[], size: number | undefined, { redis, j
       const { evaluateOnRedis } = await import("../cluster/files.js");
       return evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
     }
-    const shards = whole || threads === 1 ? [] : await plan(job, files, shardSize);
-    if (shards.length < 2)
-      return (
-        await evaluation.read(
-          sources.map((source) => ({ source })),
-          onProgress,
-        )
-      ).finish();
+    if (whole || threads === 1) {
+      const pieces = sources.map((source) => ({ source }));
+      return (await evaluation.read(pieces, onProgress)).finish();
+    }
     const { readOnThreads } = await import("../cluster/threads.js");
-    return (await readOnThreads(evaluation, job, shards, threads, onProgress)).finish();
+    return (await readOnThreads(evaluation, files, { threads, shardSize }, onProgress)).finish();
   };
 }
 
 async function run(paths: string[], flags: EvalFlags): Promise<void> {
+  keepRowsYoung();
   const task = taskOf(flags);
   const labels = flags.labels === undefined ? [] : [flags.labels];
   await checkOutputs(flags, [...paths, ...labels]);
@@ -88,7 +86,7 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   const { accumulator, findings } = evaluation;
 
   const report = overallOf(accumulator).report();
-  const warnings = await warningsOf(findings);
+  const warnings = warningsOf(findings);
   try {
     checkNotEmpty(report, findings, sources);
     warnings.push(...checkSpelling(report, findings, job.recipe));

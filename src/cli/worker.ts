@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { Command } from "commander";
 import { whole } from "./arguments.js";
+import { keepRowsYoung } from "./heap.js";
 import { fail, tell } from "./terminal.js";
 
 /** `metricfold worker`: reads shards for `eval --redis` until it is stopped. */
@@ -12,6 +13,7 @@ export function defineWorker(program: Command): void {
     .option("--jobs <n>", "shards at a time (default: one for each core)", whole(1, 256))
     .addHelpText("after", "\nExample:\n  metricfold worker --redis redis://localhost:6379")
     .action(async ({ redis, jobs = availableParallelism() }: { redis: string; jobs?: number }) => {
+      keepRowsYoung();
       const { startFileWorker } = await import("../cluster/files.js");
       const worker = await startFileWorker({ redis, concurrency: jobs, onNotice: tell });
       for (const signal of ["SIGINT", "SIGTERM"])

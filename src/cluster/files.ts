@@ -53,7 +53,7 @@ export async function evaluateOnRedis(
 
 /** Listens for file shards. They are read on threads, since a job that holds the event loop loses its lock. */
 export async function startFileWorker(options: ListenOptions): Promise<RunningWorker> {
-  const { startPool } = await import("./threads.js");
+  const { startPool } = await import("./pool.js");
   const pool = startPool(options.concurrency ?? 1);
   return listen(
     queueName(undefined),

@@ -9,9 +9,9 @@ import { type Report, restore } from "../accumulators/restore.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/types.js";
 import { type CoordinatorOptions, runFlow } from "./coordinator.js";
 import type { Flow } from "./flow.js";
+import { startPool } from "./pool.js";
 import { queueName, VERSION } from "./protocol.js";
 import { perform, type ShardProgram } from "./task.js";
-import { startPool } from "./threads.js";
 import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
 
 /** What to evaluate on a cluster. */

@@ -1,45 +1,63 @@
-import { Piscina } from "piscina";
+// `metricfold eval --jobs`.
+
 import type { Evaluation, Part } from "../evaluation/evaluation.js";
-import type { Job } from "../evaluation/job.js";
-import type { Shard } from "../evaluation/plan.js";
-import type { Outcome, Task } from "./task.js";
+import { type Shard, taperedPlan } from "../evaluation/plan.js";
+import { startPool } from "./pool.js";
+import { type Outcome, perform, type Task } from "./task.js";
 
-/** Worker threads that do tasks. */
-export type Pool = Piscina<{ task: Task; module?: string }, Outcome>;
+/** How many shards each thread may run ahead of the first that is unfinished. */
+const LEAD = 4;
 
-/** A pool of this many threads. */
-export function startPool(threads: number): Pool {
-  return new Piscina({
-    filename: new URL("./thread.js", import.meta.url).href,
-    minThreads: threads,
-    maxThreads: threads,
-    // Rows die young. A small nursery collects them as fast, and each thread has its own.
-    resourceLimits: { maxYoungGenerationSizeMb: 24 },
-  });
+/** Somewhere to read one shard at a time. */
+type Lane = (shard: Shard) => Promise<Outcome>;
+
+/** The outcome of each shard, in order. Each goes to the first lane that is free. */
+async function* outcomesOf(shards: readonly Shard[], lanes: readonly Lane[]): AsyncGenerator<Outcome> {
+  const free = [...lanes];
+  const running: Promise<Outcome>[] = [];
+  let next = 0;
+  const fill = (): void => {
+    while (next < shards.length && free.length > 0 && running.length < LEAD * lanes.length) {
+      const lane = free.shift() as Lane;
+      const outcome = lane(shards[next++]).finally(() => {
+        free.push(lane);
+        fill();
+      });
+      running.push(outcome);
+    }
+  };
+  try {
+    for (fill(); running.length > 0; fill()) yield await (running.shift() as Promise<Outcome>);
+  } finally {
+    next = shards.length;
+  }
 }
 
-/** Reads shards on threads, and merges them in file order, so that the first bad row is the one that is named. */
+/** Reads files on up to so many threads, this one among them. The first bad row in file order is the one named. */
 export async function readOnThreads(
   evaluation: Evaluation,
-  job: Job,
-  shards: readonly Shard[],
-  threads: number,
+  files: readonly string[],
+  { threads, shardSize }: { threads: number; shardSize: number | undefined },
   onProgress: (bytes: number) => void,
 ): Promise<Evaluation> {
-  const pool = startPool(Math.min(threads, shards.length));
-  const running: Promise<Outcome>[] = [];
-  const start = (shard: Shard): Promise<Outcome> =>
+  const { job } = evaluation;
+  // One thread loads its code while the files are scanned. More start once there are shards for them.
+  const pool = startPool(threads, 1);
+  const taskOf = (shard: Shard): Task => ({ kind: "read files", job, shard });
+  const pooled: Lane = (shard) =>
     pool
-      .run({ task: { kind: "read files", job, shard } })
+      .run({ task: taskOf(shard) })
       .catch((error: Error) => ({ failure: `${shard.name}: ${error.message}`, permanent: true }));
+  // This thread also hands out the shards, so it takes only those that leave it free every few milliseconds.
+  const here: Lane = (shard) => (shard.streams ? perform(taskOf(shard)) : pooled(shard));
   try {
-    for (let next = 0, merged = 0; merged < shards.length; merged++) {
-      // Only a few results may wait on a slow one.
-      while (next < shards.length && running.length < 4 * threads) running.push(start(shards[next++]));
-      const outcome = await (running.shift() as Promise<Outcome>);
+    const shards = await taperedPlan(job, files, shardSize, threads);
+    if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
+    let merged = 0;
+    for await (const outcome of outcomesOf(shards, [here, ...new Array<Lane>(threads - 1).fill(pooled)])) {
       if ("failure" in outcome) throw new Error(outcome.failure);
       evaluation.merge(outcome.result as Part);
-      onProgress(shards[merged].bytes);
+      onProgress(shards[merged++].bytes);
     }
     return evaluation;
   } finally {

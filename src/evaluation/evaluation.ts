@@ -31,7 +31,7 @@ export class Evaluation {
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
   constructor(
-    private readonly job: Job,
+    readonly job: Job,
     private readonly onWindow: (window: WindowReport<Report>) => void = () => {},
   ) {
     const make = maker(job.recipe);
@@ -54,7 +54,7 @@ export class Evaluation {
       this.findings.join = labels?.counts;
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
-        ? new InputError(await inWholeFile(error.place), error.problem, error.reason)
+        ? new InputError(inWholeFile(error.place), error.problem, error.reason)
         : error;
     }
     this.findings.labels = [...this.vocabulary.labels];

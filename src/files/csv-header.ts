@@ -22,7 +22,8 @@ function candidates(head: string, cutting: Cutting, wanted: readonly string[], r
     const loose = new Set(names.map(looseName));
     const line = next;
     next += linesOf(row, cutting.newline);
-    return { ...cutting, names, line, matches: wanted.filter((name) => loose.has(looseName(name))).length };
+    const matches = wanted.filter((name) => loose.has(looseName(name))).length;
+    return { delimiter: cutting.delimiter, newline: cutting.newline, names, line, matches };
   });
 }
 

@@ -37,50 +37,73 @@ function skipLines(text: string, count: number, newline: string): string {
   return text.slice(at);
 }
 
-/** Cuts a stream of text into rows, with their lines. A line with a broken quote is a `BadRow`, and the rest goes on. */
+/** Text that is being cut into rows, with their lines. A line with a broken quote is a `BadRow`, and the rest goes on. */
+class RowCutter {
+  private readonly cut: ReturnType<typeof cutter>;
+  private readonly newline: string;
+  private pending = "";
+  private line = 1;
+
+  constructor(
+    cutting: Cutting,
+    private readonly tooLong: (line: number) => InputError,
+  ) {
+    this.cut = cutter(cutting);
+    this.newline = cutting.newline;
+  }
+
+  /** The rows that this text completes. */
+  *take(text: string, final: boolean): Generator<Rows> {
+    this.pending += text;
+    if (!final && !text.includes(this.newline) && this.pending.length <= MAX_ROW) return;
+    for (;;) {
+      const { chunk, broken } = this.goodRows(final);
+      yield chunk;
+      if (!broken && this.pending.length <= MAX_ROW) return;
+      yield this.brokenLine();
+    }
+  }
+
+  private goodRows(final: boolean): { chunk: Rows; broken: boolean } {
+    const { pending, newline, line } = this;
+    // Whole lines only: a quote at the very end of a chunk could be the first half of anything.
+    const text = final ? pending : pending.slice(0, pending.lastIndexOf(newline) + 1);
+    const { data, errors, meta } = this.cut(text, final);
+    const broken = errors.length > 0;
+    const rows: string[][] = broken ? data.slice(0, errors[0].row) : data;
+    const positions = this.positionsOf(rows, text.includes('"'));
+    this.pending = broken ? skipLines(pending, this.line - line, newline) : pending.slice(meta.cursor);
+    return { chunk: { rows, positions }, broken };
+  }
+
+  private positionsOf(rows: readonly string[][], quoted: boolean): number[] {
+    const positions = new Array<number>(rows.length);
+    for (let i = 0; i < rows.length; i++) {
+      positions[i] = this.line;
+      this.line += quoted ? linesOf(rows[i], this.newline) : 1;
+    }
+    return positions;
+  }
+
+  private brokenLine(): Rows {
+    const rest = skipLines(this.pending, 1, this.newline);
+    const text = this.pending.slice(0, this.pending.length - rest.length);
+    if (text.length > MAX_ROW) throw this.tooLong(this.line);
+    this.pending = rest;
+    const reason = "a quote is not closed, or has text right after it";
+    return { rows: [new BadRow(`${reason}.`, `${reason}: ${show(text.trim())}`)], positions: [this.line++] };
+  }
+}
+
+/** A stream of text as rows. */
 export async function* csvRows(
   texts: AsyncIterable<string>,
   cutting: Cutting,
   tooLong: (line: number) => InputError,
 ): AsyncGenerator<Rows> {
-  const { newline } = cutting;
-  const cut = cutter(cutting);
-  let pending = "";
-  let line = 1;
-
-  function* drain(final: boolean): Generator<Rows> {
-    for (;;) {
-      // Whole lines only: a quote at the very end of a chunk could be the first half of anything.
-      const text = final ? pending : pending.slice(0, pending.lastIndexOf(newline) + 1);
-      const { data, errors, meta } = cut(text, final);
-      const rows: string[][] = errors.length > 0 ? data.slice(0, errors[0].row) : data;
-      const quoted = text.includes('"');
-      const firstLine = line;
-      const positions = new Array<number>(rows.length);
-      for (let i = 0; i < rows.length; i++) {
-        positions[i] = line;
-        line += quoted ? linesOf(rows[i], newline) : 1;
-      }
-      yield { rows, positions };
-      pending = errors.length > 0 ? skipLines(pending, line - firstLine, newline) : pending.slice(meta.cursor);
-      if (errors.length === 0 && pending.length <= MAX_ROW) return;
-
-      const rest = skipLines(pending, 1, newline);
-      if (pending.length - rest.length > MAX_ROW) throw tooLong(line);
-      const reason = "a quote is not closed, or has text right after it";
-      yield {
-        rows: [new BadRow(`${reason}.`, `${reason}: ${show(pending.slice(0, pending.length - rest.length).trim())}`)],
-        positions: [line++],
-      };
-      pending = rest;
-    }
-  }
-
-  for await (const text of texts) {
-    pending += text;
-    if (text.includes(newline) || pending.length > MAX_ROW) yield* drain(false);
-  }
-  yield* drain(true);
+  const rows = new RowCutter(cutting, tooLong);
+  for await (const text of texts) for (const chunk of rows.take(text, false)) yield chunk;
+  yield* rows.take("", true);
 }
 
 /** The refusal of a line past `MAX_ROW`. */

@@ -36,7 +36,7 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
     unit: "row",
     rows: (keys) => rowsIn({ start: 0, end: Infinity }, keys),
     rowsIn,
-    async split(size) {
+    split(size) {
       const ranges: Range[] = [];
       for (const group of groups) {
         const last = ranges.at(-1);

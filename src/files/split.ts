@@ -1,22 +1,26 @@
-import { open } from "node:fs/promises";
+import { closeSync, openSync, readSync } from "node:fs";
 import type { Place } from "./input-error.js";
 import type { Range } from "./options.js";
 
 const [QUOTE, NEWLINE, RETURN] = [0x22, 0x0a, 0x0d];
+const BLOCK = 2 ** 17;
 
-/** A file's bytes in large blocks, each with its offset. One buffer is used for all of them. */
-async function* blocks(path: string, from: number, to: number, size: number): AsyncGenerator<[Buffer, number]> {
-  const file = await open(path);
+/**
+ * A file's bytes in blocks, each with its offset. One buffer is used for all of them. Reading it on this thread keeps it
+ * in this core's cache, which makes a scan several times as fast.
+ */
+function* blocks(path: string, from: number, to: number): Generator<[Buffer, number]> {
+  const file = openSync(path, "r");
   try {
-    const buffer = Buffer.allocUnsafe(size);
+    const buffer = Buffer.allocUnsafe(BLOCK);
     for (let offset = from; offset < to; ) {
-      const { bytesRead } = await file.read(buffer, 0, Math.min(size, to - offset), offset);
-      if (bytesRead === 0) return;
-      yield [buffer.subarray(0, bytesRead), offset];
-      offset += bytesRead;
+      const length = readSync(file, buffer, 0, Math.min(BLOCK, to - offset), offset);
+      if (length === 0) return;
+      yield [buffer.subarray(0, length), offset];
+      offset += length;
     }
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 
@@ -24,11 +28,11 @@ const between = (cuts: number[], length: number): Range[] =>
   cuts.filter((cut) => cut < length).map((start, i, starts) => ({ start, end: starts[i + 1] ?? length }));
 
 /** Cuts a file after the first newline past every `size` bytes. */
-export async function splitLines(path: string, length: number, size: number): Promise<Range[]> {
+export function splitLines(path: string, length: number, size: number): Range[] {
   const cuts = [0];
   for (let from = size; from < length; from = cuts[cuts.length - 1] + size) {
     let cut = length;
-    for await (const [block, offset] of blocks(path, from, length, 65_536)) {
+    for (const [block, offset] of blocks(path, from, length)) {
       if (!block.includes(NEWLINE)) continue;
       cut = offset + block.indexOf(NEWLINE) + 1;
       break;
@@ -43,9 +47,9 @@ export async function splitLines(path: string, length: number, size: number): Pr
  * scanned from its start; a block with no quote costs one native search. After a quote that the parser might read
  * another way, the rest stays in one range.
  */
-export async function splitRows(path: string, length: number, size: number, delimiter: string): Promise<Range[]> {
+export function splitRows(path: string, length: number, size: number, delimiter: string): Range[] {
   const scan: Scan = { cuts: [0], state: "plain", previous: NEWLINE };
-  for await (const [block, offset] of blocks(path, 0, length, 2 ** 20)) {
+  for (const [block, offset] of blocks(path, 0, length)) {
     const start = offset === 0 && block.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0;
     if (!scanBlock(scan, block.subarray(start), offset + start, size, delimiter.charCodeAt(0))) break;
   }
@@ -89,9 +93,9 @@ function scanBlock(scan: Scan, block: Buffer, offset: number, size: number, sepa
 }
 
 /** A place in a range, as a place in the whole file. Lines before the range are counted only when one is named. */
-export async function inWholeFile({ offset = 0, ...place }: Place): Promise<Place> {
+export function inWholeFile({ offset = 0, ...place }: Place): Place {
   if (offset === 0) return place;
-  for await (const [block] of blocks(place.file, 0, offset, 2 ** 20)) {
+  for (const [block] of blocks(place.file, 0, offset)) {
     for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) place.position++;
   }
   return place;

@@ -37,7 +37,7 @@ export interface Table {
   /** The rows of one range. Absent where ranges cannot be read. */
   rowsIn?(range: Range, keys: readonly Key[]): AsyncGenerator<Rows>;
   /** Ranges of about `size` bytes that hold every row once. */
-  split?(size: number): Promise<Range[]>;
+  split?(size: number): Range[];
   close(): Promise<unknown>;
 }
 

@@ -250,7 +250,7 @@ test("ranges hold every row once, at its true line, wherever quotes and newlines
       for await (const batch of readRange(path, options, range))
         found.push(...batch.columns.label.map((label, i) => [label, batch.place(i)]));
     }
-    return Promise.all(found.map(async ([what, place]) => [what, (await inWholeFile(place)).position]));
+    return Promise.all(found.map(async ([what, place]) => [what, inWholeFile(place).position]));
   };
   let cuts = 0;
   await fc.assert(
@@ -264,7 +264,8 @@ test("ranges hold every row once, at its true line, wherever quotes and newlines
           "split.csv",
         );
         const table = await openTable(path, {});
-        const ranges = await table.split(size).finally(table.close);
+        const ranges = table.split(size);
+        await table.close();
         cuts += ranges.length - 1;
         expect(await rowsOf(path, ranges)).toEqual(await rowsOf(path, [undefined]));
       },
