@@ -116,7 +116,7 @@ export class ScoreHistogram {
 
   private reserve(size: number): void {
     if (size * STRIDE <= this.data.length) return;
-    const grown = new Float64Array(Math.min(2 * size, Math.ceil(this.maxBins * SLACK) + RUN) * STRIDE);
+    const grown = new Float64Array(Math.max(size, Math.min(2 * size, Math.ceil(this.maxBins * SLACK) + RUN)) * STRIDE);
     grown.set(this.data);
     this.data = grown;
   }

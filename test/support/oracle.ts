@@ -80,3 +80,22 @@ export function exactClasses(events) {
     micro: ratios(exactBinary(seen.flatMap(against))),
   };
 }
+
+/** The bins as docs/auc.md defines them: by range and leading bits, at the least shift that leaves few enough. */
+export function exactBins(events, maxBins) {
+  const sorted = events.filter((e) => e.weight !== 0).sort((a, b) => a.score - b.score);
+  const keyed = sorted.map(({ label, score, weight = 1 }) => {
+    const range = [score >= 0, score > 0.5, score > 1].filter(Boolean).length;
+    const [bits] = new BigUint64Array(Float64Array.of(Math.abs(range === 2 ? 1 - score : score)).buffer);
+    return { label, score: score + 0, weight, key: (BigInt(range) << 64n) | bits };
+  });
+  let shift = 0n;
+  while (new Set(keyed.map(({ key }) => key >> shift)).size > maxBins) shift++;
+  const bins = new Map();
+  for (const { label, score, weight, key } of keyed) {
+    const bin = bins.get(key >> shift) ?? { least: score, negative: 0, positive: 0 };
+    bin[label ? "positive" : "negative"] += weight;
+    bins.set(key >> shift, { ...bin, greatest: score });
+  }
+  return [...bins.values()];
+}
