@@ -5,6 +5,18 @@ const float = new DataView(new ArrayBuffer(8));
  * databases. It finds accidents, not forgery. Web Crypto is asynchronous, which `toJSON` cannot be.
  */
 export function digest(data: unknown): string {
+  return hash(data, false);
+}
+
+/**
+ * A snapshot's digest without the last bits of its sums, which depend on how the work was spread. Whole numbers count
+ * in full, and the rest to seven digits. The digests inside it are left out.
+ */
+export function roughDigest(snapshot: object): string {
+  return hash(snapshot, true);
+}
+
+function hash(data: unknown, rough: boolean): string {
   let a = 0x243f6a88;
   let b = 0x13198a2e;
   const mix = (word: number): void => {
@@ -15,7 +27,7 @@ export function digest(data: unknown): string {
   };
   const visit = (value: unknown): void => {
     if (typeof value === "number" && Number.isFinite(value)) {
-      float.setFloat64(0, value + 0);
+      float.setFloat64(0, (rough && !Number.isInteger(value) ? Math.fround(value) : value) + 0);
       mix(float.getInt32(0));
       mix(float.getInt32(4));
     } else if (typeof value === "string") {
@@ -27,7 +39,9 @@ export function digest(data: unknown): string {
       mix(value.length);
       for (let i = 0; i < value.length; i++) visit(value[i]);
     } else if (typeof value === "object" && value !== null) {
-      const entries = Object.entries(value).filter((entry) => entry[1] !== undefined);
+      const entries = Object.entries(value).filter(
+        ([key, field]) => field !== undefined && !(rough && (key === "checksum" || key === "digest")),
+      );
       mix(-3);
       visit(entries.sort(([one], [two]) => (one < two ? -1 : 1)));
     } else {

@@ -1,6 +1,8 @@
 import { normalize } from "node:path";
 import type { Command } from "commander";
+import { roughDigest } from "../accumulators/digest.js";
 import { messageOf, showList } from "../accumulators/errors.js";
+import { restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
@@ -8,6 +10,16 @@ import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
 import { addOutputFlags, checkOutputs, deliver, type OutputFlags } from "./output.js";
 import { UsageError } from "./terminal.js";
+
+/** Whether a snapshot that lists its shards repeats one that was `seen`, though perhaps on another number of threads. */
+function isRetry(snapshot: object, seen: Set<string>): boolean {
+  const content = roughDigest(snapshot);
+  const repeats = seen.has(content);
+  // It will not be merged, but damage to it must still be told.
+  if (repeats) restore(snapshot);
+  seen.add(content);
+  return repeats;
+}
 
 async function run(paths: string[], flags: OutputFlags & { expect?: number }): Promise<void> {
   // A merge may be saved over one of its inputs, since it holds all that they held.
@@ -19,6 +31,7 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
   const warnings: string[] = [];
   /** Where each snapshot without a shard name came from, by its checksum. */
   const nameless = new Map<unknown, string>();
+  const named = new Set<string>();
 
   for (const path of paths) {
     const source = path === "-" ? { name: "standard input", bytes: process.stdin } : path;
@@ -26,9 +39,9 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
       const saved = value as Partial<ShardUpdate> & { shards?: unknown; checksum?: unknown };
       const isUpdate = saved.snapshot !== undefined;
       try {
-        const counts = merger.offer(
-          isUpdate ? (saved as ShardUpdate) : { shard: normalize(name), snapshot: saved, final: true },
-        );
+        const update = isUpdate ? (saved as ShardUpdate) : { shard: normalize(name), snapshot: saved, final: true };
+        const retried = !isUpdate && saved.shards !== undefined && isRetry(saved, named);
+        const counts = !retried && merger.offer(update);
         if (!counts) warnings.push(`${name} repeats a shard that is already in, so it is counted once.`);
         if (!counts || isUpdate || saved.shards !== undefined) continue;
         const twin = nameless.get(saved.checksum);

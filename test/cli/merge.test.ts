@@ -36,6 +36,24 @@ test("a retried or copied shard counts once, and it says so", async () => {
   });
 });
 
+test("a retry on more threads counts once, though its sums differ in their last bits, and changed rows conflict", async () => {
+  const many = events(5000).map((event, i) => ({ ...event, weight: 0.1 + (i % 7) / 3, region: "ab"[i % 2] }));
+  const save = (name, ...flags) =>
+    run("eval", "many.csv", "--weight", "weight", "--by", "region", "--save", name, ...flags);
+  file(csv(many), "many.csv");
+  await Promise.all([save("one.json"), save("two.json", "--jobs", "2", "--shard-size", "20K")]);
+  expect(readFileSync(path("one.json"), "utf8")).not.toBe(readFileSync(path("two.json"), "utf8"));
+  const { stdout, stderr } = await run("merge", "one.json", "two.json", "--json");
+  expect([JSON.parse(stdout).overall.count, stderr]).toEqual([5000, expect.stringContaining("two.json repeats")]);
+
+  file(csv(many.with(0, { ...many[0], score: many[0].score + 1e-4 })), "many.csv");
+  await save("changed.json");
+  expect(await run("merge", "one.json", "changed.json")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("with different content"),
+  });
+});
+
 test("a merge's output merges again, but not with an overlap", async () => {
   await run("merge", "a.json", "b.json", "--save", "ab.json");
   await run("merge", "b.json", "c.json", "--save", "bc.json");
