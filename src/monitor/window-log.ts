@@ -62,9 +62,11 @@ export class WindowLog {
       records.findLastIndex(({ start, end }) => end < record.end || (end === record.end && start < record.start)) + 1;
     const isRevision = records[at]?.start === record.start && records[at].end === record.end;
     records.splice(at, +isRevision, record);
-    const { history, window } = this.settings;
-    // A window that can still be revised is kept, whatever `history` says.
-    records.splice(0, Math.max(0, records.length - Math.max(history, Math.ceil(window.retain / window.step) + 1)));
+    const { history, window, alerts } = this.settings;
+    // Whatever `history` says, a window is kept while it can be revised, or a rule's run of failures may need it.
+    const revisable = Math.ceil(window.retain / window.step) + 1;
+    const kept = Math.max(history, revisable, ...alerts.map(({ rule }) => rule.consecutive ?? 1));
+    records.splice(0, Math.max(0, records.length - kept));
   }
 
   /** The names of the rules that fire on each window. */

@@ -192,6 +192,19 @@ test("a newer window with few of its labels in does not hide an alert on an olde
   expect(await get("alerts")).toMatchObject([{ status: "ok", start: T0 + MINUTE }]);
 });
 
+test("a rule fires on a run of failures that is longer than the history", async () => {
+  const { get, post } = await open({
+    window: { history: 2, retain: 0, lateness: 0 },
+    alerts: [{ metric: "recall", below: 0.8, consecutive: 4 }],
+  });
+  const statuses = [];
+  for (let minute = 0; minute < 5; minute++) {
+    await post("events", positives(50, 5, T0 + minute * MINUTE));
+    statuses.push((await get("alerts"))[0].status);
+  }
+  expect(statuses).toEqual(["insufficient-data", "ok", "ok", "ok", "firing"]);
+});
+
 test.each([
   ["multiclass", { label: "a" }, { scores: { a: 0.7, b: 0.3 } }],
   ["multilabel", { label: ["a"] }, { prediction: ["a"] }],
