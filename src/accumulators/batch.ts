@@ -53,17 +53,48 @@ export function atRow(error: unknown, index: number): unknown {
     : error;
 }
 
-/** Visits each row's position, and puts it on any refusal. */
-export function eachRow(length: number, visit: (index: number) => void): void {
+/** What makes an object with a value for each name. A name such as "__proto__" is a key like any other. */
+export function objectReader<From>(
+  readers: readonly (readonly [string, (from: From) => unknown])[],
+): (from: From) => Record<string, unknown> {
+  // Copying an object that has the keys is several times as fast as Object.fromEntries.
+  const template = Object.fromEntries<unknown>(readers);
+  return (from) => {
+    const object = { ...template };
+    for (let k = 0; k < readers.length; k++) object[readers[k][0]] = readers[k][1](from);
+    return object;
+  };
+}
+
+/** What gives `fields` of a batch's row as an event. */
+function rowReader(batch: Batch, fields: readonly string[]): (index: number) => object {
+  type Read = (index: number) => unknown;
+  const cells = mapColumns(
+    batch,
+    fields,
+    (column): Read =>
+      (index) =>
+        column[index],
+  ) as Record<string, Read | Read[] | Record<string, Read>>;
+  const whole = (read: (typeof cells)[string]): Read => {
+    if (typeof read === "function") return read;
+    return Array.isArray(read) ? (index) => read.map((each) => each(index)) : objectReader(Object.entries(read));
+  };
+  return objectReader(Object.entries(cells).map(([field, read]) => [field, whole(read)]));
+}
+
+/** Visits each row of a batch as an event, and puts the row's position on any refusal. */
+export function eachEvent<Event>(
+  batch: Batch,
+  fields: readonly string[],
+  visit: (event: Event, index: number) => void,
+): void {
+  const length = batchLength(batch, fields);
+  const eventAt = rowReader(batch, fields);
   let index = 0;
   try {
-    for (; index < length; index++) visit(index);
+    for (; index < length; index++) visit(eventAt(index) as Event, index);
   } catch (error) {
     throw atRow(error, index);
   }
-}
-
-/** Visits each row of a batch as an event. */
-export function eachEvent<Event>(batch: Batch, fields: readonly string[], visit: (event: Event) => void): void {
-  eachRow(batchLength(batch, fields), (index) => visit(mapColumns(batch, fields, (column) => column[index]) as Event));
 }

@@ -62,10 +62,14 @@ function columnOf(rows: readonly Row[], { key, read }: FieldReader, faults: Faul
 
 /** The first row from `from` up to `to` whose `scores` are for other classes than the first's; else `to`. */
 function endOfShape(scores: readonly unknown[], from: number, to: number): number {
-  const shape = (row: number): string => JSON.stringify(scores[row] && Object.keys(scores[row]).sort());
-  const first = shape(from);
+  const first = scores[from];
+  const names = Object.keys(first ?? {});
+  const isAlike = (other: unknown): boolean =>
+    first && other && typeof first === "object" && typeof other === "object"
+      ? Object.keys(other).length === names.length && names.every((name) => Object.hasOwn(other, name))
+      : other === first;
   let end = from + 1;
-  while (end < to && shape(end) === first) end++;
+  while (end < to && isAlike(scores[end])) end++;
   return end;
 }
 

@@ -1,3 +1,4 @@
+import { objectReader } from "../accumulators/batch.js";
 import { InvalidEventError, show } from "../accumulators/errors.js";
 import { className, classReader, listReader, remembering, textOfCell } from "./classes.js";
 import type { Columns } from "./columns.js";
@@ -49,15 +50,13 @@ export function fieldReaders(
     readers.push({ field: "prediction", key: prediction, read: classes("prediction", () => undefined) });
   if (score !== undefined) readers.push({ field: "score", key: score, read: numbers("score") });
   if (Array.isArray(scores)) {
-    const each = scores.map(([name, key]) => ({
-      name: className(name),
-      key,
-      read: numbers(`the score for ${show(name)}`),
-    }));
-    readers.push({
-      field: "scores",
-      read: (row) => present(each.map(({ name, key, read }) => [name, read((row as Row)[key])])),
-    });
+    const readAll = objectReader(
+      scores.map(([name, key]) => {
+        const read = numbers(`the score for ${show(name)}`);
+        return [className(name), (row: Row) => read(row[key])];
+      }),
+    );
+    readers.push({ field: "scores", read: (row) => present(readAll(row as Row)) });
   } else if (scores !== undefined) {
     const read = numbers("scores");
     const nameOf = remembering((name) => className(String(name)));
@@ -69,7 +68,7 @@ export function fieldReaders(
           cell,
           "is an array. In a file it must be an object with a score for each class.",
         );
-      return present(Object.entries(cell).map(([name, value]) => [nameOf(name), read(value)]));
+      return present(Object.fromEntries(Object.entries(cell).map(([name, value]) => [nameOf(name), read(value)])));
     };
     readers.push({ field: "scores", key: scores, read: readAll });
   }
@@ -84,6 +83,7 @@ export function fieldReaders(
 }
 
 /** Scores by class, or undefined when every one is missing. */
-function present(entries: [string, number | undefined][]): object | undefined {
-  return entries.some(([, value]) => value !== undefined) ? Object.fromEntries(entries) : undefined;
+function present(scores: Record<string, unknown>): object | undefined {
+  for (const name in scores) if (scores[name] !== undefined) return scores;
+  return undefined;
 }
