@@ -65,7 +65,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   readonly kind = "binary";
   /** The options in force, with classes as text. */
   readonly options: BinaryClasses & { readonly threshold: number; readonly maxBins: number };
-  private count = 0;
+  /** @internal */
+  count = 0;
   private scoredCount = 0;
   private unscoredWeight = 0;
   /** A weight and a sum of squares for each of tn, fp, fn and tp. */

@@ -92,7 +92,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   readonly kind = "multiclass";
   /** The options in force, with classes as text. */
   readonly options: ClassSettings & { readonly topK: number | undefined };
-  private count = 0;
+  /** @internal */
+  count = 0;
   private scoredCount = 0;
   private logLossSum = 0;
   /** A weight and a sum of squares for misses, then for hits. */

@@ -73,7 +73,8 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   readonly kind = "multilabel";
   /** The options in force, with classes as text. */
   readonly options: ClassSettings & { readonly threshold: number };
-  private count = 0;
+  /** @internal */
+  count = 0;
   private scoredCount = 0;
   /** A weight and a sum of squares for events with a mistake, then for those without. */
   private readonly subsets = new Float64Array(4);

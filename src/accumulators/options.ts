@@ -108,3 +108,9 @@ export function delayOption(name: string, value: unknown): number {
 export function periodOption(name: string, value: unknown): number {
   return numberOption(name, value, "a finite number of milliseconds above 0", (n) => n > 0 && n < Infinity);
 }
+
+/** Throws unless an accumulator's weights can be scaled. */
+export function checkScalable(accumulator: { scale?: unknown }): void {
+  if (accumulator.scale) return;
+  throw new InvalidOptionError("make", undefined, "must give an accumulator with a scale method.");
+}

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { type Batch, batchLength, eachRow, mapColumns } from "./batch.js";
+import { type Batch, eachEvent, mapColumns } from "./batch.js";
 import { InvalidOptionError } from "./errors.js";
 import { checkEvent, sliceKey } from "./fields.js";
-import { checkMake, checkMergeable, checkNames, countOption } from "./options.js";
+import { checkMake, checkMergeable, checkNames, checkScalable, countOption } from "./options.js";
 import { demand, parse, seal, storedOptions } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
 
@@ -84,11 +84,8 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   addBatch<Columns extends Batch>(batch: Columns): this {
     const { by } = this.options;
     const groups = new Map<string, number[]>();
-    eachRow(batchLength(batch, by), (index) => {
-      const key = sliceKey(
-        mapColumns(batch, by, (column) => column[index]),
-        by,
-      );
+    eachEvent<object>(batch, by, (event, index) => {
+      const key = sliceKey(event, by);
       const rows = groups.get(key);
       if (rows) rows.push(index);
       else groups.set(key, [index]);
@@ -129,9 +126,8 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   }
 
   scale(factor: number): this {
-    if (!this.all.scale)
-      throw new InvalidOptionError("make", undefined, "must give an accumulator with a scale method.");
-    this.all.scale(factor);
+    checkScalable(this.all);
+    this.all.scale?.(factor);
     this.overflow?.scale?.(factor);
     for (const { accumulator } of this.slices.values()) accumulator.scale?.(factor);
     return this;

@@ -91,18 +91,19 @@ export class ModelSamples {
     countOption("maxClasses", options.maxClasses ?? 1);
   }
 
+  setTotal(report: Report): void {
+    this.total = overallReport(report);
+  }
+
+  setWindow(latest: Parameters<Exporter["window"]>[0]): void {
+    const known = this.latest?.end ?? -Infinity;
+    const { end, report } = "report" in latest ? latest : { end: known, report: latest };
+    if (end >= known) this.latest = { end, report: overallReport(report) };
+  }
+
   /** The object that users hold. */
   exporter(stop: () => void): Exporter {
-    return {
-      total: (report) => {
-        this.total = overallReport(report);
-      },
-      window: (latest) => {
-        const { end, report } = "report" in latest ? latest : { end: this.latest?.end ?? -Infinity, report: latest };
-        if (end >= (this.latest?.end ?? -Infinity)) this.latest = { end, report: overallReport(report) };
-      },
-      stop,
-    };
+    return { total: (report) => this.setTotal(report), window: (latest) => this.setWindow(latest), stop };
   }
 
   samples(family: Family): Sample[] {

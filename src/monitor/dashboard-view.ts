@@ -136,7 +136,7 @@ export function dashboardView(name: string, model: Model, now: number): View {
   const whole = model.accumulator();
   const full = whole.report({ confidence: 0.95 });
   const [accumulator, report] = [overallOf(whole), overallReport(full)];
-  const status = statusOf(name, model, now, report.count);
+  const status = statusOf(name, model, now, whole);
   if (status.lastHeard === null && status.rejected === 0) return { top: "", rest: "", sample: sampleFor(accumulator) };
 
   const names = accumulator.kind === "binary" ? accumulator.options : {};

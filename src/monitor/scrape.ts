@@ -29,13 +29,12 @@ const exported = new WeakMap<Model, ModelSamples>();
 function modelSamples(name: string, model: Model, now: number): Sample[] {
   const figures = exported.get(model) ?? new ModelSamples({ model: name });
   exported.set(model, figures);
-  const report = overallOf(model.accumulator()).report();
+  const whole = model.accumulator();
   const latest = model.windows.log.records.at(-1);
-  const exporter = figures.exporter(() => {});
-  exporter.total(report);
-  if (latest) exporter.window(latest);
+  figures.setTotal(overallOf(whole).report());
+  if (latest) figures.setWindow(latest);
 
-  const { traffic, rejected, late, coverage, lastHeard, shards } = statusOf(name, model, now, report.count);
+  const { traffic, rejected, late, coverage, lastHeard, shards } = statusOf(name, model, now, whole);
   const sample = (of: Family, value: number, labels = {}): Sample => ({
     family: of,
     labels: { model: name, ...labels },

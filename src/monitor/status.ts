@@ -23,18 +23,13 @@ export interface ModelStatus {
   firing: string[];
 }
 
-/** A model's status. */
-export function statusOf(
-  name: string,
-  model: Model,
-  now: number,
-  count = overallOf(model.accumulator()).report().count,
-): ModelStatus {
+/** A model's status. `whole` saves merging its shards again. */
+export function statusOf(name: string, model: Model, now: number, whole = model.accumulator()): ModelStatus {
   const { settings, lastHeard } = model;
   return {
     name,
     task: settings.recipe.task,
-    count,
+    count: overallOf(whole).count,
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     ...model.counts,

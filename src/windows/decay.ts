@@ -1,6 +1,5 @@
-import { InvalidOptionError } from "../accumulators/errors.js";
 import { checkEvent, weightOf } from "../accumulators/fields.js";
-import { periodOption } from "../accumulators/options.js";
+import { checkScalable, periodOption } from "../accumulators/options.js";
 import { restore } from "../accumulators/restore.js";
 import { stored } from "../accumulators/snapshot.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/types.js";
@@ -30,8 +29,7 @@ export class Decay<A extends AnyAccumulator> {
   ) {
     periodOption("halfLife", halfLife);
     this.accumulator = make();
-    if (!this.accumulator.scale)
-      throw new InvalidOptionError("make", undefined, "must give an accumulator with a scale method.");
+    checkScalable(this.accumulator);
   }
 
   add(event: unknown, time: number): void {
