@@ -31,19 +31,21 @@ row("addBatch", time(cost.addBatch / N), cost.addBatch / cost.floor, { most: 1.5
 row("add", time(cost.add / N), cost.add / cost.floor, { most: 2.5 });
 row("sliding window of 500,000, step 50,000", time(cost.window / N), cost.window / cost.floor, { most: 6 });
 
-const full = make().addBatch(batch);
-const bins = Float64Array.from(full.scoreBins().flatMap(({ negative, positive }) => [negative, positive]));
-let next = 0;
-const reading = compare({
-  bare: () => barePass(bins),
-  report: () => {
-    for (let i = 0; i < 5; i++) full.add(objects[next++ % N]);
-    return full.report();
-  },
-});
-row(`report() after 5 more events, ${bins.length / 2} bins`, time(reading.report), reading.report / reading.bare, {
-  most: 3,
-});
+// A fold can leave anything from half of maxBins up in use.
+for (const length of [300_000, N]) {
+  const full = make().addBatch(columns(length));
+  const bins = Float64Array.from(full.scoreBins().flatMap(({ negative, positive }) => [negative, positive]));
+  let next = 0;
+  const reading = compare({
+    bare: () => barePass(bins),
+    report: () => {
+      for (let i = 0; i < 5; i++) full.add(objects[next++ % length]);
+      return full.report();
+    },
+  });
+  const name = `report() after 5 more events, ${full.scoreBins().length} of 4096 bins`;
+  row(name, time(reading.report), reading.report / reading.bare, { most: 3 });
+}
 
 const some = objects.slice(0, 20_000);
 const unscored = some.map(({ label, score }) => ({ label, prediction: score >= 0.5 }));

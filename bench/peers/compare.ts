@@ -11,6 +11,7 @@ import { ConfusionMatrix } from "ml-confusion-matrix";
 import { ROOT } from "../../test/support/processes.js";
 import { CROWDED, columns, SHAPES } from "../../test/support/simulate.js";
 import { folder } from "../big-file.js";
+import { floor } from "../floor.js";
 import { compare, compareTimes, row, secondsOf, time } from "../measure.js";
 import { errorPlot } from "./plot.js";
 
@@ -59,6 +60,7 @@ console.log(await ask("versions")());
 const cost = await compareTimes(
   {
     auc: () => secondsOf(() => new BinaryAccumulator().addBatch(batch).report().auc),
+    floor: () => secondsOf(() => floor(batch)),
     exact: ask("exact"),
     binned: ask("binned"),
     scikit: ask("scikit"),
@@ -73,6 +75,7 @@ const ours = compare({
 console.log("Time for each of a million simulated events, and how many times as fast metricfold is");
 row("metricfold addBatch and report", time(cost.auc / N));
 row("torchmetrics BinaryAUROC, 200 thresholds", time(cost.binned / N), cost.binned / cost.auc, { least: 20 });
+row("  how many times as fast the floor is", time(cost.floor / N), cost.binned / cost.floor);
 row("torchmetrics BinaryAUROC, exact", time(cost.exact / N), cost.exact / cost.auc, { least: 4 });
 row("scikit-learn roc_auc_score", time(cost.scikit / N), cost.scikit / cost.auc);
 row("metricfold, labels and predictions alone", time(ours.counts / N));

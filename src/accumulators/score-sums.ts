@@ -1,4 +1,4 @@
-// The hot loops that sum the losses and the calibration tally. They are small for the reason in histogram/table.ts.
+// The hot loops that sum the losses and the calibration tally. `| 0` keeps V8 from checking for overflow.
 
 import type { Scored } from "../histogram/table.js";
 import { CALIBRATION_BINS } from "../metrics/calibration.js";

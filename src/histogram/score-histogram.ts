@@ -41,8 +41,9 @@ export class ScoreHistogram {
       for (let i = from; i < to; i++) this.addBySearch(events, i);
       return;
     }
-    if (this.size === 0) this.addBySearch(events, from++);
-    const misses = addWithin(this.tableFor(this.size), this.data, events, from, to);
+    const isFirst = this.size === 0;
+    if (isFirst) this.addBySearch(events, from);
+    const misses = addWithin(this.tableFor(this.size), this.data, events, from + +isFirst, to);
     if (misses === 0) return;
     this.reserve(this.size + misses);
     this.size = addMissed(this.tableFor(this.size + misses), this.data, this.size, events, misses);

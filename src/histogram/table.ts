@@ -1,10 +1,11 @@
-// The hash table from a score to its bin, and the hot loops over it. Each loop is small and has a function to itself:
-// only then does V8 check the arrays' types once, before the loop, and keep every number out of the heap.
+// The hash table from a score to its bin, and the hot loops over it. The work is cut into short loops because the
+// processor then has several events under way while one waits for memory. One long loop measured twice the cost.
 
 import { type Bins, LAYOUT } from "./bins.js";
 import * as key from "./key.js";
 
 const { STRIDE, LEAST, GREATEST } = LAYOUT;
+// V8 loads and checks an import at each use, but not a constant.
 const { hashKey, separation } = key;
 const EMPTY = -1;
 
@@ -24,8 +25,9 @@ export interface Table {
 
 /** The most events that `addWithin` takes at a time. */
 export const RUN = 256;
-const missed = new Int32Array(RUN);
+/** For each event of a run, what its first slot holds. */
 const places = new Int32Array(RUN);
+const missed = new Int32Array(RUN);
 
 /** Whether a table has room for so many bins. At a quarter full, nearly every bin is in the first slot tried. */
 export function hasRoom({ slots }: Table, size: number): boolean {
@@ -45,7 +47,10 @@ export function tableOf(bins: Bins, size: number, room: number, shift: number): 
   return table;
 }
 
-/** Adds the events that lie within the bin in their first slot. Notes the rest for `addMissed`, and returns how many. */
+/**
+ * Adds the events that lie within the bin in their first slot. Notes the rest for `addMissed`, and returns how many.
+ * There must be at least one bin.
+ */
 export function addWithin(table: Table, bins: Bins, events: Scored, from: number, to: number): number {
   const { slots, slotShift, shift } = table;
   const { labels, scores, weights } = events;
@@ -84,6 +89,7 @@ export function addMissed(table: Table, bins: Bins, size: number, events: Scored
     }
     const at = slots[slot];
     bins[at + labels[i]] += weights === undefined ? 1 : weights[i];
+    // Which end moves is a coin toss too.
     const above = +(score > bins[at + GREATEST]);
     if (above | +(score < bins[at + LEAST])) bins[at + LEAST + above] = score;
   }
