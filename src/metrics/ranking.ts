@@ -32,23 +32,15 @@ export function bounded(value: number, below: number, above: number): Bounded {
   };
 }
 
-/** `meanPrecision` where the weight is not small beside what is taken. */
-function meanPrecisionByLog(tp: number, fp: number, hits: number, weight: number): number {
-  const x = weight / (tp + fp);
-  const share = hits / weight;
-  return x < 1e100 ? share + ((tp / (tp + fp) - share) * Math.log1p(x)) / x : share;
-}
-
-/** The mean precision while `weight` more is taken in evenly, `hits` of it positive, after `tp` and `fp`. */
-function meanPrecision(tp: number, fp: number, hits: number, weight: number): number {
-  const taken = tp + fp;
-  const perEnds = 1 / (taken + taken + weight);
-  const z = weight * perEnds;
-  if (!(z < 0.02)) return meanPrecisionByLog(tp, fp, hits, weight);
-  // The precision halfway through, and the series of the logarithm about that point. What it leaves out is under 3e-15.
-  const halfway = (tp + (tp + hits)) * perEnds;
+/**
+ * ln(1 + more / taken), held finite so that it can be multiplied by a `taken` of 0. Most bins are small beside what is
+ * above them, and there a series is far cheaper than the logarithm and leaves out under 3e-15 of it.
+ */
+function logGrowth(taken: number, more: number): number {
+  const z = more / (taken + taken + more);
+  if (!(z < 0.02)) return Math.min(1000, Math.log1p(more / taken));
   const zz = z * z;
-  return halfway + (halfway * zz - hits * perEnds * z) * (1 / 3 + zz * (1 / 5) + zz * zz * (1 / 7));
+  return z + z + z * zz * (2 / 3 + zz * (2 / 5) + zz * zz * (2 / 7));
 }
 
 /** The variance of values in [0, 1] from their first two moments, with what is only rounding read as 0. */
@@ -57,22 +49,26 @@ function variance(mean: number, meanSquare: number): number {
   return difference > 1e-13 * meanSquare ? difference : 0;
 }
 
-/**
- * AUC and step-wise average precision in one pass from the highest score down. Ties get half credit. AUC is NaN
- * without both labels, and average precision without positives. The sizes are each label's effective sample size.
- */
-export function ranking(bins: Bins, weight: number, positiveSize: number, negativeSize: number): Ranking {
-  const unit = unitScale(weight);
-  let tp = 0;
-  let fp = 0;
-  let ordered = 0;
-  let orderedSquares = 0;
-  let misorderedSquares = 0;
-  let unknownPairs = 0;
-  let precisions = 0;
-  let roomBelow = 0;
-  let roomAbove = 0;
-  for (let at = bins.length - 4; at >= 0; at -= 4) {
+const NO_SUMS = {
+  tp: 0,
+  fp: 0,
+  ordered: 0,
+  orderedSquares: 0,
+  misorderedSquares: 0,
+  unknownPairs: 0,
+  precisions: 0,
+  roomBelow: 0,
+  roomAbove: 0,
+};
+type Sums = typeof NO_SUMS;
+
+/** Numbers in one call of `sweep`. V8 may compile a long loop while it runs, and then keep that slower code for good. */
+const STRETCH = 4 * 256;
+
+/** The sums after the bins from `to` down to `from`, with each weight times `unit`. */
+function sweep(sums: Sums, bins: Bins, from: number, to: number, unit: number): Sums {
+  let { tp, fp, ordered, orderedSquares, misorderedSquares, unknownPairs, precisions, roomBelow, roomAbove } = sums;
+  for (let at = (to - 4) | 0; at >= from; at -= 4) {
     const n = bins[at] * unit;
     const p = bins[at + 1] * unit;
     // Twice the weight above the bin's middle. The halving is left for the end.
@@ -83,19 +79,36 @@ export function ranking(bins: Bins, weight: number, positiveSize: number, negati
     if (p > 0) {
       const negativesAbove = fp + (fp + n);
       misorderedSquares += p * negativesAbove * negativesAbove;
+      const taken = tp + fp;
       if (bins[at + 2] < bins[at + 3]) {
-        const mixed = meanPrecision(tp, fp, p, p + n);
+        // The bin's positives may be evenly mixed, all last and apart, or all first and tied.
+        const share = p / (p + n);
+        const mixed = share * (p + (tp - share * taken) * logGrowth(taken, p + n));
+        const last = p - (fp + n) * logGrowth(taken + n, p);
+        const first = p * ((tp + p) / (taken + p));
         unknownPairs += p * n;
-        precisions += p * mixed;
-        roomBelow += p * (mixed - meanPrecision(tp, fp + n, p, p));
-        roomAbove += p * ((tp + p) / (tp + fp + p) - mixed);
+        precisions += mixed;
+        roomBelow += mixed - last;
+        roomAbove += first - mixed;
       } else {
-        precisions += p * ((tp + p) / (tp + fp + p + n));
+        precisions += p * ((tp + p) / (taken + p + n));
       }
     }
     tp += p;
     fp += n;
   }
+  return { tp, fp, ordered, orderedSquares, misorderedSquares, unknownPairs, precisions, roomBelow, roomAbove };
+}
+
+/**
+ * AUC and step-wise average precision in one pass from the highest score down. Ties get half credit. AUC is NaN
+ * without both labels, and average precision without positives. The sizes are each label's effective sample size.
+ */
+export function ranking(bins: Bins, weight: number, positiveSize: number, negativeSize: number): Ranking {
+  const unit = unitScale(weight);
+  let sums = NO_SUMS;
+  for (let to = bins.length; to > 0; to -= STRETCH) sums = sweep(sums, bins, Math.max(0, to - STRETCH), to, unit);
+  const { tp, fp, ordered, orderedSquares, misorderedSquares, unknownPairs, precisions, roomBelow, roomAbove } = sums;
 
   const auc = ordered / 2 / (tp * fp);
   const halfWidth = unknownPairs / 2 / (tp * fp);
