@@ -14,22 +14,27 @@ function addEach(accumulator, all) {
   return accumulator;
 }
 
-const cost = compare(
-  {
-    floor: () => floor(batch),
-    addBatch: () => make().addBatch(batch).report(),
-    add: () => addEach(make(), objects).report(),
-    window: () =>
-      from(objects)
-        .pipe(windowedMetrics(make, { count: 500_000, step: 50_000 }))
-        .subscribe(),
-  },
-  21,
-);
-row("the floor, an event", time(cost.floor / N));
-row("addBatch", time(cost.addBatch / N), cost.addBatch / cost.floor, { most: 1.5 });
-row("add", time(cost.add / N), cost.add / cost.floor, { most: 2.5 });
-row("sliding window of 500,000, step 50,000", time(cost.window / N), cost.window / cost.floor, { most: 6 });
+function againstTheFloor(targets) {
+  const cost = compare(
+    {
+      floor: () => floor(batch),
+      addBatch: () => make().addBatch(batch).report(),
+      add: () => addEach(make(), objects).report(),
+      window: () =>
+        from(objects)
+          .pipe(windowedMetrics(make, { count: 500_000, step: 50_000 }))
+          .subscribe(),
+    },
+    21,
+  );
+  row("the floor, an event", time(cost.floor / N));
+  row("addBatch", time(cost.addBatch / N), cost.addBatch / cost.floor, { most: targets?.[0] });
+  row("add", time(cost.add / N), cost.add / cost.floor, { most: targets?.[1] });
+  row("sliding window of 500,000, step 50,000", time(cost.window / N), cost.window / cost.floor, {
+    most: targets?.[2],
+  });
+}
+againstTheFloor([1.5, 2.5, 6]);
 
 // A fold can leave anything from half of maxBins up in use.
 for (const length of [300_000, N]) {
@@ -92,3 +97,9 @@ row("  1,000 classes, each confused with 10", time(classes.many / N), classes.ma
 row("  1,000 classes, each confused with all", time(classes.scattered / N), classes.scattered / classes.few, {
   most: 3,
 });
+
+// Once any ArrayBuffer in a process has been transferred, V8 checks each use of every typed array.
+const buffer = new ArrayBuffer(8);
+structuredClone(buffer, { transfer: [buffer] });
+console.log("  After a buffer has been transferred:");
+againstTheFloor();

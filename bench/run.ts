@@ -1,4 +1,5 @@
 // Runs the benchmarks, or those named: npm run bench -- core files
+// They are bundled first, since a TypeScript loader would slow every typed array in the process: see core.ts.
 // Each has a process of its own, so that none is compiled for another's types.
 
 import { execFileSync } from "node:child_process";
@@ -13,7 +14,7 @@ if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. All data is simulated.`);
 for (const name of chosen.length > 0 ? chosen : ALL) {
   console.log(`\n${name}`);
-  execFileSync(process.execPath, [...process.execArgv, fileURLToPath(new URL(`${name}.ts`, import.meta.url))], {
+  execFileSync(process.execPath, [...process.execArgv, fileURLToPath(new URL(`${name}.js`, import.meta.url))], {
     stdio: "inherit",
   });
 }

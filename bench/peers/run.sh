@@ -5,4 +5,4 @@ cd "$(dirname "$0")/../.."
 prefix=${METRICFOLD_ENVS:-$PWD/.cache}/peers
 [ -x "$prefix/bin/python" ] || micromamba create -y -q -p "$prefix" -c conda-forge scikit-learn torchmetrics pytorch-cpu
 export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-node --import tsx bench/peers/compare.ts "$prefix/bin/python" "$@"
+node .cache/bench/compare.js "$prefix/bin/python" "$@"

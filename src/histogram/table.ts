@@ -1,5 +1,6 @@
 // The hash table from a score to its bin, and the hot loops over it. The work is cut into short loops because the
 // processor then has several events under way while one waits for memory. One long loop measured twice the cost.
+// `| 0` keeps V8 from checking for overflow.
 
 import { type Bins, LAYOUT } from "./bins.js";
 import * as key from "./key.js";
@@ -59,12 +60,13 @@ export function addWithin(table: Table, bins: Bins, events: Scored, from: number
   for (let i = from | 0, k = 0; i < to; i++, k++) {
     const score = scores[i];
     // An empty slot stands for the first bin. Bins never overlap, so a score between any bin's ends belongs to it.
-    const at = places[k] & ~(places[k] >> 31);
+    const place = places[k];
+    const at = place & ~(place >> 31);
     // Arithmetic, not a branch: in a young histogram this is a coin toss to the processor.
-    const within = +(score >= bins[at + LEAST]) & +(score <= bins[at + GREATEST]);
-    bins[at + labels[i]] += weights === undefined ? within : within * weights[i];
+    const within = +(score >= bins[(at + LEAST) | 0]) & +(score <= bins[(at + GREATEST) | 0]);
+    bins[(at + labels[i]) | 0] += weights === undefined ? within : within * weights[i];
     missed[misses] = i;
-    misses += within ^ 1;
+    misses = (misses + (within ^ 1)) | 0;
   }
   return misses;
 }
