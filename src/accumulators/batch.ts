@@ -57,7 +57,7 @@ export function atRow(error: unknown, index: number): unknown {
 export function objectReader<From>(
   readers: readonly (readonly [string, (from: From) => unknown])[],
 ): (from: From) => Record<string, unknown> {
-  // Copying an object that has the keys is several times as fast as Object.fromEntries.
+  // Copying an object that has the keys is faster than Object.fromEntries.
   const template = Object.fromEntries<unknown>(readers);
   return (from) => {
     const object = { ...template };

@@ -7,7 +7,7 @@ const BLOCK = 2 ** 17;
 
 /**
  * A file's bytes in blocks, each with its offset. One buffer is used for all of them. Reading it on this thread keeps it
- * in this core's cache, which makes a scan several times as fast.
+ * in this core's cache, which makes a scan faster.
  */
 function* blocks(path: string, from: number, to: number): Generator<[Buffer, number]> {
   const file = openSync(path, "r");

@@ -5,7 +5,7 @@ import type { Table } from "./table.js";
 const { STRIDE, LEAST } = LAYOUT;
 const { hashKey } = key;
 
-/** Sorts in place. As integers the bits sort natively, twice as fast, and only the negative scores end up reversed. */
+/** Sorts in place. As integers the bits sort faster, and only the negative scores end up reversed. */
 function sortScores(scores: Float64Array): Float64Array {
   new BigInt64Array(scores.buffer).sort();
   let negatives = 0;

@@ -1,5 +1,5 @@
 // The hash table from a score to its bin, and the hot loops over it. The work is cut into short loops because the
-// processor then has several events under way while one waits for memory. One long loop measured twice the cost.
+// processor then has several events under way while one waits for memory. One long loop measured slower.
 // `| 0` keeps V8 from checking for overflow.
 
 import { type Bins, LAYOUT } from "./bins.js";
