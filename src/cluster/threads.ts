@@ -2,7 +2,7 @@
 
 import type { Evaluation, Part } from "../evaluation/evaluation.js";
 import { type Shard, taperedPlan } from "../evaluation/plan.js";
-import { startPool } from "./pool.js";
+import { type Pool, startPool } from "./pool.js";
 import { type Outcome, perform, type Task } from "./task.js";
 
 /** How many shards each thread may run ahead of the first that is unfinished. */
@@ -42,14 +42,15 @@ export async function readOnThreads(
 ): Promise<Evaluation> {
   const { job } = evaluation;
   // One thread loads its code while the files are scanned. More start once there are shards for them.
-  const pool = startPool(threads, 1);
+  const [pool, spare] = [startPool(threads - 1, 1), startPool(1, 0)];
   const taskOf = (shard: Shard): Task => ({ kind: "read files", job, shard });
-  const pooled: Lane = (shard) =>
-    pool
+  const readIn = (chosen: Pool, shard: Shard): Promise<Outcome> =>
+    chosen
       .run({ task: taskOf(shard) })
       .catch((error: Error) => ({ failure: `${shard.name}: ${error.message}`, permanent: true }));
+  const pooled: Lane = (shard) => readIn(pool, shard);
   // This thread also hands out the shards, so it takes only those that leave it free every few milliseconds.
-  const here: Lane = (shard) => (shard.streams ? perform(taskOf(shard)) : pooled(shard));
+  const here: Lane = (shard) => (shard.streams ? perform(taskOf(shard)) : readIn(spare, shard));
   try {
     const shards = await taperedPlan(job, files, shardSize, threads);
     if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
@@ -61,6 +62,6 @@ export async function readOnThreads(
     }
     return evaluation;
   } finally {
-    await pool.destroy();
+    await Promise.all([pool.destroy(), spare.destroy()]);
   }
 }
