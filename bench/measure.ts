@@ -3,7 +3,7 @@ import Benchmark from "benchmark";
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Keeps results alive, so that the work is not optimised away. */
-export const kept = { value: undefined };
+const kept = { value: undefined };
 
 /**
  * Seconds for each case, from rounds in which the cases took turns. A shared machine changes speed every few seconds, so
@@ -18,11 +18,11 @@ function paired(rounds) {
 }
 
 /** Median seconds a call, by benchmark.js. */
-export function secondsOf(run, maxTime = 0.1) {
+export function secondsOf(run) {
   const fn = () => {
     kept.value = run();
   };
-  const bench = new Benchmark(fn, { maxTime, minSamples: 1, minTime: 0.02 }).run();
+  const bench = new Benchmark(fn, { maxTime: 0.1, minSamples: 1, minTime: 0.02 }).run();
   if (bench.error) throw bench.error;
   return median(bench.stats.sample);
 }

@@ -52,7 +52,7 @@ export async function readOnThreads(
   // This thread also hands out the shards, so it takes only those that leave it free every few milliseconds.
   const here: Lane = (shard) => (shard.streams ? perform(taskOf(shard)) : readIn(spare, shard));
   try {
-    const shards = await taperedPlan(job, files, shardSize, threads);
+    const shards = await taperedPlan(job, files, threads, shardSize);
     if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
     let merged = 0;
     for await (const outcome of outcomesOf(shards, [here, ...new Array<Lane>(threads - 1).fill(pooled)])) {

@@ -75,8 +75,8 @@ function joined(shard: Shard, next: Shard): Shard | undefined {
 export async function taperedPlan(
   job: Job,
   files: readonly string[],
+  threads: number,
   shardSize = DEFAULT_SHARD_SIZE,
-  threads = 1,
 ): Promise<Shard[]> {
   const parts = await plan(job, files, Math.ceil(shardSize / TAPER));
   let left = sum(parts, (part) => part.bytes);

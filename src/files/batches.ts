@@ -40,8 +40,7 @@ type Faults = Map<number, BadRow | InvalidEventError>;
 
 function badRows(rows: Rows["rows"]): Faults {
   const faults: Faults = new Map();
-  for (let i = 0; i < rows.length; i++)
-    if (!Array.isArray(rows[i]) && rows[i] instanceof BadRow) faults.set(i, rows[i] as BadRow);
+  for (let i = 0; i < rows.length; i++) if (rows[i] instanceof BadRow) faults.set(i, rows[i] as BadRow);
   return faults;
 }
 

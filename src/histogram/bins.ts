@@ -1,4 +1,4 @@
-import { MAX_SHIFT, separation } from "./key.js";
+import { NEVER, separation } from "./key.js";
 
 /** Four numbers a bin, by rising score: negative weight, positive weight, least score, greatest score. */
 export type Bins = Float64Array;
@@ -6,8 +6,6 @@ export type Bins = Float64Array;
 /** Places in a bin. Unpack it into local constants: V8 folds those into hot loops, but loads an export each time. */
 export const LAYOUT = { STRIDE: 4, NEGATIVE: 0, POSITIVE: 1, LEAST: 2, GREATEST: 3 } as const;
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
-/** The gap between bins that no shift joins. */
-const NEVER = MAX_SHIFT + 1;
 
 /** Copies one bin. For four numbers this is far cheaper than `set` and a subarray. */
 export function copyBin(source: Bins, from: number, target: Bins, to: number): void {

@@ -7,6 +7,8 @@ const LOW = 1 - HIGH;
 
 /** At this shift each of the four ranges is one bin. */
 export const MAX_SHIFT = 63;
+/** The separation of scores that no shift joins. */
+export const NEVER = MAX_SHIFT + 1;
 
 /** Puts the score's magnitude in `words`. Returns its range: below 0, [0, 0.5], (0.5, 1] or above 1. */
 function load(score: number): number {
@@ -29,11 +31,11 @@ export function hashKey(score: number, shift: number): number {
   return Math.imul((kept << 2) + range, 0x9e3779b1);
 }
 
-/** The least shift at which two scores share a bin, or more than `MAX_SHIFT` when they never do. */
+/** The least shift at which two scores share a bin, or `NEVER`. */
 export function separation(a: number, b: number): number {
   const range = load(a);
   const high = words[HIGH];
   const low = words[LOW];
-  if (load(b) !== range) return MAX_SHIFT + 1;
+  if (load(b) !== range) return NEVER;
   return high === words[HIGH] ? 32 - Math.clz32(low ^ words[LOW]) : 64 - Math.clz32(high ^ words[HIGH]);
 }

@@ -9,7 +9,7 @@ const { file } = scratch();
 
 test("tapered shards hold each file's bytes once and in order, and the last ones are small", async () => {
   const files = [4000, 10, 6000].map((rows) => file(csv(events(rows))));
-  const shards = await taperedPlan(jobOf({}, "binary"), files, 20_000, 2);
+  const shards = await taperedPlan(jobOf({}, "binary"), files, 2, 20_000);
   const reached = new Map();
   for (const { source, range = { start: 0, end: statSync(source).size } } of shards.flatMap(({ pieces }) => pieces)) {
     expect(range.start).toBe(reached.get(source) ?? 0);
