@@ -2,13 +2,6 @@ export { BinaryAccumulator, type BinaryBatch, type BinaryEvent, type BinaryOptio
 export type { BinaryReport } from "./accumulators/binary-report.js";
 export type { AverageFigures, ClassFigures } from "./accumulators/class-figures.js";
 export {
-  IncompatibleMergeError,
-  InvalidEventError,
-  InvalidOptionError,
-  InvalidSnapshotError,
-  ShardConflictError,
-} from "./accumulators/errors.js";
-export {
   MulticlassAccumulator,
   type MulticlassBatch,
   type MulticlassEvent,
@@ -40,6 +33,13 @@ export type {
   Snapshot,
 } from "./accumulators/types.js";
 export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/worst-slices.js";
+export {
+  IncompatibleMergeError,
+  InvalidEventError,
+  InvalidOptionError,
+  InvalidSnapshotError,
+  ShardConflictError,
+} from "./base/errors.js";
 export type { ReliabilityPoint } from "./metrics/calibration.js";
 export type {
   ConfusionAt,
@@ -63,6 +63,6 @@ export type { ShardSnapshot } from "./operators/stamp.js";
 export type { WindowOptions } from "./operators/windowed.js";
 export { type WindowReport, windowedMetrics } from "./operators/windowed-metrics.js";
 export { type WindowSnapshot, windowedSnapshots } from "./operators/windowed-snapshots.js";
-export type { Alert, AlertStatus } from "./windows/alert.js";
-export type { AlertRule } from "./windows/alert-test.js";
-export type { LabelCoverage, UnmatchedReason } from "./windows/label-join.js";
+export type { Alert, AlertStatus } from "./stream/alerts/alert.js";
+export type { AlertRule } from "./stream/alerts/significance.js";
+export type { LabelCoverage, UnmatchedReason } from "./stream/join/label-join.js";

@@ -1,4 +1,4 @@
-import { InvalidEventError } from "./errors.js";
+import { InvalidEventError } from "../base/errors.js";
 import { checkEvent } from "./fields.js";
 
 /** One array or typed array for each event field, all of one length. Other fields may ride along. */

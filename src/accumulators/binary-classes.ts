@@ -1,4 +1,4 @@
-import { InvalidEventError, show } from "./errors.js";
+import { InvalidEventError, show } from "../base/errors.js";
 import { classOf } from "./fields.js";
 
 /** Which labels are positive, by their text. */

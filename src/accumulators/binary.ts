@@ -1,11 +1,12 @@
 import * as v from "valibot";
+import { checkNames, finiteOption, numberOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import * as curves from "../metrics/curves.js";
 import { atRow, batchLength } from "./batch.js";
 import { type BinaryClasses, sideOf } from "./binary-classes.js";
 import { type PlainBatch, plainBatch } from "./binary-columns.js";
 import { type BinaryReport, binaryReport } from "./binary-report.js";
-import { InvalidOptionError } from "./errors.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import * as option from "./options.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
@@ -74,7 +75,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   private scores: ScoreSummary;
 
   constructor(options: BinaryOptions = {}) {
-    option.checkNames(options, ["positive", "negative", "threshold", "maxBins"]);
+    checkNames(options, ["positive", "negative", "threshold", "maxBins"]);
     const { threshold = 0.5, maxBins = 4096 } = options;
     const positive = options.positive === undefined ? undefined : option.labelOption("positive", options.positive);
     const negative = options.negative === undefined ? undefined : option.labelOption("negative", options.negative);
@@ -84,7 +85,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     this.options = Object.freeze({
       positive,
       negative,
-      threshold: option.finiteOption("threshold", threshold),
+      threshold: finiteOption("threshold", threshold),
       maxBins: option.maxBinsOption(maxBins),
     });
     this.scores = ScoreSummary.empty(this.options.maxBins);
@@ -162,7 +163,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
 
   /** The counts had `threshold` been used. `unplaced` is the weight with no score or in the bin that it cuts. */
   confusionAt(threshold: number): curves.ConfusionAt {
-    const cut = option.numberOption("threshold", threshold, "a number", (n) => !Number.isNaN(n));
+    const cut = numberOption("threshold", threshold, "a number", (n) => !Number.isNaN(n));
     const counts = curves.confusionAt(this.scores.bins(), cut);
     return { ...counts, unplaced: counts.unplaced + this.unscoredWeight };
   }
@@ -176,8 +177,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     if (goal !== "f1" && goal !== "youden") {
       const limits = typeof goal === "object" && goal !== null ? Object.entries(goal) : [];
       if (limits.length !== 1) throw new InvalidOptionError("goal", goal, 'must be "f1", "youden" or one limit.');
-      option.checkNames(goal, ["maxFalsePositiveRate", "minPrecision"]);
-      option.numberOption(...limits[0], "from 0 to 1", (n) => n >= 0 && n <= 1);
+      checkNames(goal, ["maxFalsePositiveRate", "minPrecision"]);
+      numberOption(...limits[0], "from 0 to 1", (n) => n >= 0 && n <= 1);
     }
     return curves.bestThreshold(this.scores.bins(), goal);
   }

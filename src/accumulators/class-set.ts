@@ -1,8 +1,9 @@
 import * as v from "valibot";
+import { countOption } from "../base/checks.js";
+import { IncompatibleMergeError, InvalidEventError, InvalidOptionError, show, showList } from "../base/errors.js";
 import type { Bins } from "../histogram/bins.js";
-import { IncompatibleMergeError, InvalidEventError, InvalidOptionError, show, showList } from "./errors.js";
 import { classOf, scoreOf } from "./fields.js";
-import { countOption, labelOption, maxBinsOption, zeroDivisionOption } from "./options.js";
+import { labelOption, maxBinsOption, zeroDivisionOption } from "./options.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
 import { demand } from "./snapshot.js";
 import type { Label } from "./types.js";

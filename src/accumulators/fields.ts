@@ -1,4 +1,4 @@
-import { InvalidEventError } from "./errors.js";
+import { InvalidEventError } from "../base/errors.js";
 import type { Label } from "./types.js";
 
 /** Leaves room to add up weights without overflow. */

@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { checkNames, countOption } from "../base/checks.js";
+import { IncompatibleMergeError, InvalidEventError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import type { Cell } from "../metrics/confusion.js";
 import {
@@ -22,7 +24,6 @@ import {
   classSettings,
   restoredOptions,
 } from "./class-set.js";
-import { IncompatibleMergeError, InvalidEventError } from "./errors.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
@@ -103,8 +104,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   private confidence: ScoreSummary;
 
   constructor(options: MulticlassOptions = {}) {
-    option.checkNames(options, [...CLASS_OPTIONS, "topK"]);
-    const topK = options.topK === undefined ? undefined : option.countOption("topK", options.topK);
+    checkNames(options, [...CLASS_OPTIONS, "topK"]);
+    const topK = options.topK === undefined ? undefined : countOption("topK", options.topK);
     this.options = Object.freeze({ ...classSettings(options), topK });
     this.classes = new ClassSet(this.options);
     this.confidence = ScoreSummary.empty(this.options.maxBins);

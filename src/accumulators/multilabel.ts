@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { checkNames, finiteOption } from "../base/checks.js";
+import { InvalidEventError } from "../base/errors.js";
 import { emptyTally } from "../metrics/confusion.js";
 import { type PrecisionRecallPoint, precisionRecallCurve, type RocPoint, rocCurve } from "../metrics/curves.js";
 import { eachEvent, type ScoreColumns } from "./batch.js";
@@ -14,7 +16,6 @@ import {
   classSettings,
   restoredOptions,
 } from "./class-set.js";
-import { InvalidEventError } from "./errors.js";
 import { checkEvent, noPrediction, weightOf } from "./fields.js";
 import { type MultilabelReport, multilabelReport } from "./multilabel-report.js";
 import * as option from "./options.js";
@@ -83,9 +84,9 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   private readonly classes: ClassSet;
 
   constructor(options: MultilabelOptions = {}) {
-    option.checkNames(options, [...CLASS_OPTIONS, "threshold"]);
+    checkNames(options, [...CLASS_OPTIONS, "threshold"]);
     const { threshold = 0.5 } = options;
-    this.options = Object.freeze({ ...classSettings(options), threshold: option.finiteOption("threshold", threshold) });
+    this.options = Object.freeze({ ...classSettings(options), threshold: finiteOption("threshold", threshold) });
     this.classes = new ClassSet(this.options);
   }
 

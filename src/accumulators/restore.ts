@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import type { BinaryReport } from "./binary-report.js";
-import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from "./errors.js";
 import { MulticlassAccumulator } from "./multiclass.js";
 import type { MulticlassReport } from "./multiclass-report.js";
 import { MultilabelAccumulator } from "./multilabel.js";

@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { checkNames, namesOption } from "../base/checks.js";
+import { InvalidOptionError, ShardConflictError, show, showList } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import { digest } from "./digest.js";
-import { InvalidOptionError, ShardConflictError, show, showList } from "./errors.js";
-import { checkNames, namesOption } from "./options.js";
 import { type Report, restore } from "./restore.js";
 import { Count, parse, seal } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot, SnapshotHeader } from "./types.js";

@@ -1,8 +1,9 @@
 import * as v from "valibot";
+import { checkNames, countOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
 import { type Batch, eachEvent, mapColumns } from "./batch.js";
-import { InvalidOptionError } from "./errors.js";
 import { checkEvent, sliceKey } from "./fields.js";
-import { checkMake, checkMergeable, checkNames, checkScalable, countOption } from "./options.js";
+import { checkMake, checkMergeable, checkScalable } from "./options.js";
 import { demand, parse, seal, storedOptions } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
 

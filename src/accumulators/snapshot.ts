@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { formatPath } from "../metrics/path.js";
+import { InvalidSnapshotError, show } from "../base/errors.js";
+import { formatPath } from "../base/path.js";
 import { digest } from "./digest.js";
-import { InvalidSnapshotError, show } from "./errors.js";
 import type { Snapshot } from "./types.js";
 
 /** The format version that this release writes. */

@@ -1,6 +1,6 @@
+import { checkNames, numberOption, pathOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
 import { figureAt, lowerIsBetter } from "../metrics/figure.js";
-import { InvalidOptionError } from "./errors.js";
-import { checkNames, numberOption, pathOption } from "./options.js";
 import type { SlicedReport } from "./sliced.js";
 
 /** Which slices to list. */

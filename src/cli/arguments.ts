@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { parseDuration } from "../evaluation/duration.js";
+import { parseDuration } from "../base/duration.js";
 
 /** A finite number. */
 export function number(text: string): number {

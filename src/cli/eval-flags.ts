@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { maker, TASKS, type Task } from "../accumulators/tasks.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
-import { className } from "../files/classes.js";
 import { sliceField } from "../files/columns.js";
-import { DATE_ORDERS, type DialectOptions, FORMATS, TIME_UNITS } from "../files/options.js";
+import { type DialectOptions, FORMATS } from "../files/options.js";
+import { className } from "../input/classes.js";
+import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
 import { bytes, duration, list, number, type Span, span, whole } from "./arguments.js";
 import { addOutputFlags, type OutputFlags } from "./output.js";
 import { UsageError } from "./terminal.js";

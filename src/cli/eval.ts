@@ -3,9 +3,9 @@ import { createReadStream } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, normalize, resolve } from "node:path";
 import type { Command } from "commander";
-import { showList } from "../accumulators/errors.js";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
+import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import { isOrdered } from "../evaluation/job.js";
@@ -61,7 +61,7 @@ function runner(sources: readonly Source[], size: number | undefined, { redis, j
       const pieces = sources.map((source) => ({ source }));
       return (await evaluation.read(pieces, onProgress)).finish();
     }
-    const { readOnThreads } = await import("../cluster/threads.js");
+    const { readOnThreads } = await import("../evaluation/threads.js");
     return (await readOnThreads(evaluation, files, { threads, shardSize }, onProgress)).finish();
   };
 }

@@ -1,9 +1,9 @@
 import { normalize } from "node:path";
 import type { Command } from "commander";
 import { roughDigest } from "../accumulators/digest.js";
-import { messageOf, showList } from "../accumulators/errors.js";
 import { restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
+import { messageOf, showList } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
 import { counted } from "../render/format.js";

@@ -1,9 +1,9 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import { messageOf } from "../accumulators/errors.js";
 import { overallOf, type Report } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import { messageOf } from "../base/errors.js";
 import { level } from "./arguments.js";
 import { failure, type Requirement, requirement } from "./require.js";
 import { clearProgress, coloured, tell, UsageError } from "./terminal.js";

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
+import { parsePath } from "../base/path.js";
 import { type Figure, figureAt } from "../metrics/figure.js";
-import { parsePath } from "../metrics/path.js";
 import { UsageError } from "./terminal.js";
 
 const TESTS: Record<string, (figure: Figure, limit: number) => boolean> = {

@@ -1,4 +1,4 @@
-import { messageOf } from "../accumulators/errors.js";
+import { messageOf } from "../base/errors.js";
 import { printable } from "../render/format.js";
 
 /** The command was used wrongly. */

@@ -6,12 +6,12 @@ import type { Report } from "../accumulators/restore.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import type { Job } from "../evaluation/job.js";
 import { plan } from "../evaluation/plan.js";
+import type { FileResult } from "../evaluation/work.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { type CoordinatorOptions, runFlow } from "./coordinator.js";
 import { changeIn, fingerprints } from "./fingerprint.js";
 import type { Flow } from "./flow.js";
 import { queueName, VERSION } from "./protocol.js";
-import type { FileResult } from "./task.js";
 import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
 
 interface RedisRunOptions extends CoordinatorOptions {
@@ -53,7 +53,7 @@ export async function evaluateOnRedis(
 
 /** Listens for file shards. They are read on threads, since a job that holds the event loop loses its lock. */
 export async function startFileWorker(options: ListenOptions): Promise<RunningWorker> {
-  const { startPool } = await import("./pool.js");
+  const { startPool } = await import("../evaluation/pool.js");
   const pool = startPool(options.concurrency ?? 1);
   return listen(
     queueName(undefined),

@@ -1,7 +1,7 @@
 import type { FlowJobNode } from "bullmq";
+import type { Task } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
 import { type JobData, VERSION } from "./protocol.js";
-import type { Task } from "./task.js";
 
 /** How many results one merge loads. */
 const FAN_IN = 8;

@@ -3,15 +3,16 @@
 import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
 import { digest } from "../accumulators/digest.js";
-import { InvalidOptionError, show } from "../accumulators/errors.js";
-import { checkMake, checkNames, countOption } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import { type Report, restore } from "../accumulators/restore.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/types.js";
+import { checkNames, countOption } from "../base/checks.js";
+import { InvalidOptionError, show } from "../base/errors.js";
+import { startPool } from "../evaluation/pool.js";
+import { perform, type ShardProgram } from "../evaluation/work.js";
 import { type CoordinatorOptions, runFlow } from "./coordinator.js";
 import type { Flow } from "./flow.js";
-import { startPool } from "./pool.js";
 import { queueName, VERSION } from "./protocol.js";
-import { perform, type ShardProgram } from "./task.js";
 import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
 
 /** What to evaluate on a cluster. */

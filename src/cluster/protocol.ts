@@ -2,8 +2,8 @@
 
 import { gunzipSync, gzipSync } from "node:zlib";
 import { SNAPSHOT_VERSION } from "../accumulators/snapshot.js";
+import type { Task } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
-import type { Task } from "./task.js";
 
 /** Both sides must have the same. Raise the second number whenever a job or a result changes shape or meaning. */
 export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 1`;

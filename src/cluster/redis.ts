@@ -1,6 +1,6 @@
 import type * as BullMQ from "bullmq";
 import type { Redis } from "ioredis";
-import { messageOf } from "../accumulators/errors.js";
+import { messageOf } from "../base/errors.js";
 
 const CONNECT_TIMEOUT = 4000;
 

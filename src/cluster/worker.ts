@@ -1,8 +1,8 @@
-import { messageOf } from "../accumulators/errors.js";
+import { messageOf } from "../base/errors.js";
+import type { Outcome, Task } from "../evaluation/work.js";
 import { changeIn } from "./fingerprint.js";
 import { type JobData, type JobResult, PERMANENT, pack, unpackAll, VERSION } from "./protocol.js";
 import { connect } from "./redis.js";
-import type { Outcome, Task } from "./task.js";
 
 /** Where a worker listens. */
 export interface ListenOptions {

@@ -1,4 +1,4 @@
-import { InvalidEventError } from "../accumulators/errors.js";
+import { InvalidEventError } from "../base/errors.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";

@@ -1,6 +1,6 @@
-import { InvalidOptionError, show, showList } from "../accumulators/errors.js";
 import type { TaskReport } from "../accumulators/restore.js";
 import type { Recipe } from "../accumulators/tasks.js";
+import { InvalidOptionError, show, showList } from "../base/errors.js";
 import { type Findings, MAX_VOCABULARY } from "./findings.js";
 
 /** The classes that occurred as labels and as predictions, as far as they are known. */

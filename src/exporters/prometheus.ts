@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as PromClient from "prom-client";
-import { InvalidOptionError } from "../accumulators/errors.js";
+import { InvalidOptionError } from "../base/errors.js";
 import { prometheusName } from "./prometheus-text.js";
 import { type Exporter, type ExporterOptions, FAMILIES, ModelSamples } from "./samples.js";
 

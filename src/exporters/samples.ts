@@ -1,6 +1,6 @@
-import { InvalidOptionError } from "../accumulators/errors.js";
-import { countOption } from "../accumulators/options.js";
 import { overallReport, type Report, type TaskReport } from "../accumulators/restore.js";
+import { countOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
 import { figureAt } from "../metrics/figure.js";
 
 /** Where the classes past the limit are summed. */

@@ -1,4 +1,4 @@
-import { InvalidEventError } from "../accumulators/errors.js";
+import { InvalidEventError } from "../base/errors.js";
 import type { FieldReader } from "./converter.js";
 import { InputError, type Place, rowError } from "./input-error.js";
 import { BadRow, type Row, type Rows } from "./table.js";

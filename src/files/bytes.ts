@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { messageOf } from "../accumulators/errors.js";
+import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions, Source } from "./options.js";
 

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
-import { show, showList } from "../accumulators/errors.js";
+import { show, showList } from "../base/errors.js";
+import { looseName } from "../input/names.js";
 import { InputError } from "./input-error.js";
-import { looseName } from "./names.js";
 import type { ColumnOptions } from "./options.js";
 import type { Key, Table } from "./table.js";
 

@@ -1,11 +1,11 @@
 import { objectReader } from "../accumulators/batch.js";
-import { InvalidEventError, show } from "../accumulators/errors.js";
-import { className, classReader, listReader, remembering, textOfCell } from "./classes.js";
+import { InvalidEventError, show } from "../base/errors.js";
+import { className, classReader, listReader, remembering, textOfCell } from "../input/classes.js";
+import { numberReader, sniffDecimal } from "../input/numbers.js";
+import { timeReader } from "../input/times.js";
 import type { Columns } from "./columns.js";
-import { numberReader, sniffDecimal } from "./numbers.js";
 import type { DialectOptions } from "./options.js";
 import type { Key, Row } from "./table.js";
-import { timeReader } from "./times.js";
 
 /** How one event field is read. It throws `InvalidEventError` for a bad cell. */
 export interface FieldReader {

@@ -1,5 +1,5 @@
+import { looseName, unwrap } from "../input/names.js";
 import { type Cutting, cutter, linesOf } from "./csv-rows.js";
-import { looseName, unwrap } from "./names.js";
 
 /** How many rows of title, notes and blanks may stand above the header. */
 const MAX_PREAMBLE = 200;

@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { show } from "../accumulators/errors.js";
+import { show } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import { BadRow, MAX_ROW, type Rows } from "./table.js";
 

@@ -1,8 +1,8 @@
-import { show } from "../accumulators/errors.js";
+import { show } from "../base/errors.js";
+import { unwrap } from "../input/names.js";
 import { findHeader, type Header } from "./csv-header.js";
 import { csvRows, lineTooLong } from "./csv-rows.js";
 import { InputError } from "./input-error.js";
-import { unwrap } from "./names.js";
 import { splitRows } from "./split.js";
 import { BadRow, draw, MAX_ROW, type Rows, resume, type Table } from "./table.js";
 import type { TextFile } from "./text-file.js";

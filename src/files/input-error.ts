@@ -1,4 +1,4 @@
-import { InvalidEventError } from "../accumulators/errors.js";
+import { InvalidEventError } from "../base/errors.js";
 
 /** Where in a file something is. */
 export interface Place {

@@ -1,4 +1,4 @@
-import { messageOf, show } from "../accumulators/errors.js";
+import { messageOf, show } from "../base/errors.js";
 import { lineTooLong } from "./csv-rows.js";
 import { InputError } from "./input-error.js";
 import { splitLines } from "./split.js";

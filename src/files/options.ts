@@ -1,10 +1,9 @@
-import { InvalidOptionError } from "../accumulators/errors.js";
-import { checkNames } from "../accumulators/options.js";
+import { checkNames } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
+import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
 import type { InputError } from "./input-error.js";
 
 export const FORMATS = ["csv", "tsv", "jsonl", "json", "parquet"] as const;
-export const DATE_ORDERS = ["dmy", "mdy"] as const;
-export const TIME_UNITS = ["s", "ms", "us", "ns"] as const;
 
 /** A path, or a stream with a name for error messages. */
 export type Source = string | { name: string; bytes: AsyncIterable<Uint8Array> };

@@ -1,6 +1,6 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects, parquetSchema } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
-import { messageOf } from "../accumulators/errors.js";
+import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions } from "./options.js";
 import { inBatches, type Key, type Rows, type Table } from "./table.js";

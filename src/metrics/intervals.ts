@@ -1,6 +1,6 @@
+import { formatPath } from "../base/path.js";
 import { criticalValue, wilsonUpper } from "./binomial.js";
 import { type Figure, figureAt } from "./figure.js";
-import { formatPath } from "./path.js";
 import { shareScale } from "./sample-size.js";
 
 /** Where the figure of the population behind the events probably lies. NaN at both ends when the figure is. */

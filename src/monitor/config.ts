@@ -1,13 +1,13 @@
 import { readFile } from "node:fs/promises";
 import * as v from "valibot";
-import { messageOf, show } from "../accumulators/errors.js";
 import { maker, type Recipe, TASKS } from "../accumulators/tasks.js";
-import { parseDuration } from "../evaluation/duration.js";
+import { parseDuration } from "../base/duration.js";
+import { messageOf, show } from "../base/errors.js";
+import { formatPath } from "../base/path.js";
 import { readFailure } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";
-import { formatPath } from "../metrics/path.js";
-import { type AlertRule, alertTest } from "../windows/alert-test.js";
-import type { TimeWindowShape } from "../windows/time-windows.js";
+import { type AlertRule, alertTest } from "../stream/alerts/significance.js";
+import type { TimeWindowShape } from "../stream/windows/time-windows.js";
 
 /** The most windows that a model keeps open to late labels, and the most whose reports it keeps. */
 const MAX_WINDOWS = 10_000;

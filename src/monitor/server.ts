@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf } from "../accumulators/errors.js";
-import { checkNames } from "../accumulators/options.js";
+import { checkNames } from "../base/checks.js";
+import { messageOf } from "../base/errors.js";
 import { type MonitorConfig, settingsOf } from "./config.js";
-import { guard, isLoopback } from "./guard.js";
-import { routes } from "./routes.js";
+import { guard, isLoopback } from "./http/guard.js";
+import { routes } from "./http/routes.js";
+import { Streams } from "./http/streams.js";
+import { Webhook } from "./notify/webhook.js";
 import { Service } from "./service.js";
-import { Streams } from "./streams.js";
-import { Webhook } from "./webhook.js";
 
 /** How often time is let pass, and changed reports are streamed. */
 const TICK = 250;

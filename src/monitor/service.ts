@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { messageOf, show } from "../accumulators/errors.js";
 import { maker } from "../accumulators/tasks.js";
+import { messageOf, show } from "../base/errors.js";
 import type { MergeUpdate } from "../operators/merged-metrics.js";
 import { MAX_NAME, type ModelSettings, type Settings } from "./config.js";
-import { Journal } from "./journal.js";
-import { Model, type Reply } from "./model.js";
-import { parseRecords } from "./records.js";
+import { Model, type Reply } from "./ingest/model.js";
+import { parseRecords } from "./ingest/records.js";
+import { type Command, Store } from "./ingest/store.js";
 import { Refusal } from "./refusal.js";
-import { type Command, Store } from "./store.js";
+import { Journal } from "./storage/journal.js";
 
 function checkName(kind: string, name: string): void {
   if (name.length > MAX_NAME) throw new Refusal(400, `${kind} may have ${MAX_NAME} characters at most.`);

@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
-import { type Alert, AlertJudge } from "../windows/alert.js";
-import type { AlertRule } from "../windows/alert-test.js";
+import { type Alert, AlertJudge } from "../stream/alerts/alert.js";
+import type { AlertRule } from "../stream/alerts/significance.js";
 import { stateful } from "./stateful.js";
 
 /**

@@ -1,7 +1,8 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import { checkMake, checkNames, periodOption } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
-import { Decay } from "../windows/decay.js";
+import { checkNames, periodOption } from "../base/checks.js";
+import { Decay } from "../stream/windows/decay.js";
 import { type ClockOptions, PRESENT_OPTIONS, type PresentOptions, presenter, timeReader } from "./options.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 

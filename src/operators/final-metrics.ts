@@ -1,6 +1,7 @@
 import type { OperatorFunction } from "rxjs";
-import { checkMake, checkNames } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { checkNames } from "../base/checks.js";
 import { type InvalidOptions, PRESENT_OPTIONS, type PresentOptions, presenter, refuse } from "./options.js";
 import { stateful } from "./stateful.js";
 

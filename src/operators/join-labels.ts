@@ -1,6 +1,6 @@
 import { asyncScheduler, map, merge, type Observable, type OperatorFunction } from "rxjs";
 import { checkEvent } from "../accumulators/fields.js";
-import { checkNames, finiteOption, periodOption } from "../accumulators/options.js";
+import { checkNames, finiteOption, periodOption } from "../base/checks.js";
 import {
   type Identified,
   type Joined,
@@ -8,7 +8,7 @@ import {
   LabelJoin,
   type LabelJoinOptions,
   type LabelRecord,
-} from "../windows/label-join.js";
+} from "../stream/join/label-join.js";
 import { Alarm } from "./alarm.js";
 import { type InvalidOptions, refuse, type SchedulerOptions } from "./options.js";
 import { stateful } from "./stateful.js";

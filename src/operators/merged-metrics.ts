@@ -1,10 +1,10 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../accumulators/errors.js";
-import { checkNames, delayOption, namesOption } from "../accumulators/options.js";
 import type { Report } from "../accumulators/restore.js";
 import { ShardMerger, type ShardMergerOptions, type ShardUpdate } from "../accumulators/shard-merger.js";
 import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
-import { type MergedWindow, WindowMerger, type WindowUpdate } from "../windows/window-merger.js";
+import { checkNames, delayOption, namesOption } from "../base/checks.js";
+import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../base/errors.js";
+import { type MergedWindow, WindowMerger, type WindowUpdate } from "../stream/windows/window-merger.js";
 import { Alarm } from "./alarm.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter, type SchedulerOptions } from "./options.js";
 import { emitAll, stateful } from "./stateful.js";

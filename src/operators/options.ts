@@ -1,8 +1,9 @@
 import type { SchedulerLike } from "rxjs";
-import { InvalidEventError, InvalidOptionError } from "../accumulators/errors.js";
 import { timeOf } from "../accumulators/fields.js";
-import { checkReportOptions, delayOption } from "../accumulators/options.js";
+import { checkReportOptions } from "../accumulators/options.js";
 import type { AnyAccumulator, ReportOptions } from "../accumulators/types.js";
+import { delayOption } from "../base/checks.js";
+import { InvalidEventError, InvalidOptionError } from "../base/errors.js";
 
 /** What an operator emits for an accumulator. */
 export interface PresentOptions<A, T> extends ReportOptions {

@@ -1,5 +1,5 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import { countOption, periodOption } from "../accumulators/options.js";
+import { countOption, periodOption } from "../base/checks.js";
 import { Alarm } from "./alarm.js";
 import { type InvalidOptions, refuse, type SchedulerOptions } from "./options.js";
 import { stateful } from "./stateful.js";

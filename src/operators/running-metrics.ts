@@ -1,6 +1,7 @@
 import type { OperatorFunction } from "rxjs";
-import { checkMake, checkNames } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { checkNames } from "../base/checks.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter } from "./options.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 

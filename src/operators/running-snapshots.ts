@@ -1,6 +1,7 @@
 import type { OperatorFunction } from "rxjs";
-import { checkMake, checkNames } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
+import { checkNames } from "../base/checks.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 

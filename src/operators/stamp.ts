@@ -1,5 +1,5 @@
-import { InvalidOptionError } from "../accumulators/errors.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import { InvalidOptionError } from "../base/errors.js";
 
 /** Whose snapshots these are. */
 export interface ShardOptions {

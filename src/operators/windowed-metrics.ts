@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
-import type { WindowInfo } from "../windows/window.js";
+import type { WindowInfo } from "../stream/windows/window.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter } from "./options.js";
 import { type WindowOptions, windowed } from "./windowed.js";
 

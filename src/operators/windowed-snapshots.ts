@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
 import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
-import type { WindowInfo } from "../windows/window.js";
+import type { WindowInfo } from "../stream/windows/window.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 import { type WindowOptions, windowed } from "./windowed.js";
 

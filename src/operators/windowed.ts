@@ -1,10 +1,11 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import { InvalidOptionError } from "../accumulators/errors.js";
-import { checkMake, checkNames, periodOption } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
-import { CountWindows } from "../windows/count-windows.js";
-import { type TimeWindowShape, TimeWindows } from "../windows/time-windows.js";
-import type { ClosedWindow } from "../windows/window.js";
+import { checkNames, periodOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
+import { CountWindows } from "../stream/windows/count-windows.js";
+import { type TimeWindowShape, TimeWindows } from "../stream/windows/time-windows.js";
+import type { ClosedWindow } from "../stream/windows/window.js";
 import { Alarm } from "./alarm.js";
 import { type ClockOptions, type InvalidOptions, refuse, type SchedulerOptions, timeReader } from "./options.js";
 import { emitAll, stateful } from "./stateful.js";

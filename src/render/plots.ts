@@ -1,8 +1,8 @@
 // The plots as standalone SVG text, for library users.
 
-import { InvalidOptionError } from "../accumulators/errors.js";
-import { pathOption } from "../accumulators/options.js";
 import { overallReport, type Report } from "../accumulators/restore.js";
+import { pathOption } from "../base/checks.js";
+import { InvalidOptionError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import type { PrecisionRecallPoint, RocPoint, ScoreBin } from "../metrics/curves.js";
 import { type Curves, calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";

@@ -2,8 +2,8 @@
 
 import type { TaskReport } from "../accumulators/restore.js";
 import type { SlicedReport } from "../accumulators/sliced.js";
+import { parsePath } from "../base/path.js";
 import { figureAt } from "../metrics/figure.js";
-import { parsePath } from "../metrics/path.js";
 import { f1, precision, recall } from "../metrics/ratios.js";
 import { boundsText, counted, countText, figureText, nameText } from "./format.js";
 

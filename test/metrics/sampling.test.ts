@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { formatPath, parsePath } from "../../src/base/path.js";
 import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
 import { criticalValue, exactUpper } from "../../src/metrics/binomial.js";
-import { formatPath, parsePath } from "../../src/metrics/path.js";
 import { expectClose, fill } from "../support/check.js";
 import { normal, seeded, sigmoid } from "../support/simulate.js";
 

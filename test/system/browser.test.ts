@@ -142,7 +142,7 @@ test("the root import runs from a bundle that holds no server code", async () =>
   });
   const others = Object.keys(metafile.inputs).filter(
     (input) =>
-      !/dist\/(index|histogram|metrics|accumulators|windows|operators)|node_modules\/(rxjs|tslib|valibot)|<stdin>/.test(
+      !/dist\/(index|base|histogram|metrics|accumulators|stream|operators)|node_modules\/(rxjs|tslib|valibot)|<stdin>/.test(
         input,
       ),
   );

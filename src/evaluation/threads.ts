@@ -1,0 +1,67 @@
+// `metricfold eval --jobs`.
+
+import type { Evaluation, Part } from "./evaluation.js";
+import { type Shard, taperedPlan } from "./plan.js";
+import { type Pool, startPool } from "./pool.js";
+import { type Outcome, perform, type Task } from "./work.js";
+
+/** How many shards each thread may run ahead of the first that is unfinished. */
+const LEAD = 4;
+
+/** Somewhere to read one shard at a time. */
+type Lane = (shard: Shard) => Promise<Outcome>;
+
+/** The outcome of each shard, in order. Each goes to the first lane that is free. */
+async function* outcomesOf(shards: readonly Shard[], lanes: readonly Lane[]): AsyncGenerator<Outcome> {
+  const free = [...lanes];
+  const running: Promise<Outcome>[] = [];
+  let next = 0;
+  const fill = (): void => {
+    while (next < shards.length && free.length > 0 && running.length < LEAD * lanes.length) {
+      const lane = free.shift() as Lane;
+      const outcome = lane(shards[next++]).finally(() => {
+        free.push(lane);
+        fill();
+      });
+      running.push(outcome);
+    }
+  };
+  try {
+    for (fill(); running.length > 0; fill()) yield await (running.shift() as Promise<Outcome>);
+  } finally {
+    next = shards.length;
+  }
+}
+
+/** Reads files on up to so many threads, this one among them. The first bad row in file order is the one named. */
+export async function readOnThreads(
+  evaluation: Evaluation,
+  files: readonly string[],
+  { threads, shardSize }: { threads: number; shardSize: number | undefined },
+  onProgress: (bytes: number) => void,
+): Promise<Evaluation> {
+  const { job } = evaluation;
+  // One thread loads its code while the files are scanned. More start once there are shards for them.
+  const [pool, spare] = [startPool(threads - 1, 1), startPool(1, 0)];
+  const taskOf = (shard: Shard): Task => ({ kind: "read files", job, shard });
+  const readIn = (chosen: Pool, shard: Shard): Promise<Outcome> =>
+    chosen
+      .run({ task: taskOf(shard) })
+      .catch((error: Error) => ({ failure: `${shard.name}: ${error.message}`, permanent: true }));
+  const pooled: Lane = (shard) => readIn(pool, shard);
+  // This thread also hands out the shards, so it takes only those that leave it free every few milliseconds.
+  const here: Lane = (shard) => (shard.streams ? perform(taskOf(shard)) : readIn(spare, shard));
+  try {
+    const shards = await taperedPlan(job, files, threads, shardSize);
+    if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
+    let merged = 0;
+    for await (const outcome of outcomesOf(shards, [here, ...new Array<Lane>(threads - 1).fill(pooled)])) {
+      if ("failure" in outcome) throw new Error(outcome.failure);
+      evaluation.merge(outcome.result as Part);
+      onProgress(shards[merged++].bytes);
+    }
+    return evaluation;
+  } finally {
+    await Promise.all([pool.destroy(), spare.destroy()]);
+  }
+}

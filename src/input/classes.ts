@@ -1,0 +1,97 @@
+import { classOf } from "../accumulators/fields.js";
+import { InvalidEventError } from "../base/errors.js";
+import { unwrap } from "./names.js";
+
+/** What R, pandas, SQL and spreadsheets write for a missing value. */
+const MISSING = new Set(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]);
+const MAX_REMEMBERED = 100_000;
+
+/** Whether a trimmed cell stands for no value. */
+export function isMissing(text: string): boolean {
+  return MISSING.has(text);
+}
+
+/** The class that a cell names: `1.0` is `1` and `TRUE` is `true`, while `007` stays apart from `7`. */
+export function className(cell: string, decimal = "."): string {
+  const text = unwrap(cell).normalize();
+  const whole = /^(-?\d+)([.,])0+$/.exec(text);
+  if (whole && (whole[2] === "." || decimal === ",")) return whole[1] === "-0" ? "0" : whole[1];
+  // NumPy's savetxt writes 1 as 1.000000000000000000e+00.
+  if (/^-?\d\.\d+e[+-]\d\d$/.test(text) && Number.isSafeInteger(Number(text))) return String(Number(text));
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() : text;
+}
+
+/** The text of any cell that names something. */
+export function textOfCell(field: string, cell: unknown, decimal: string): string {
+  if (cell instanceof Date) return cell.toISOString();
+  if (typeof cell === "number" && Number.isInteger(cell) && !Number.isSafeInteger(cell)) {
+    throw new InvalidEventError(field, cell, "is too large for a JSON number to keep its digits. Write it in quotes.");
+  }
+  const text = className(classOf(field, cell), decimal);
+  if (!text.includes("\ufffd")) return text;
+  throw new InvalidEventError(
+    field,
+    text,
+    "is not UTF-8. Name the file's encoding with the encoding option, such as windows-1252.",
+  );
+}
+
+/** `read`, with its answers for the first 100,000 different cells remembered. */
+export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T {
+  const known = new Map<unknown, T>();
+  // Most labels are one character, and an array is far faster than a Map.
+  const single = new Array<T | undefined>(128).fill(undefined);
+  return (cell) => {
+    const code = typeof cell === "string" && cell.length === 1 ? cell.charCodeAt(0) : 128;
+    if (code < 128) {
+      single[code] ??= read(cell);
+      return single[code] as T;
+    }
+    const answer = known.get(cell);
+    if (answer !== undefined || typeof cell === "object") return answer ?? read(cell);
+    // A copy, since a slice of a string keeps its whole chunk of the file alive.
+    const copy = typeof cell === "string" ? Buffer.from(cell, "utf16le").toString("utf16le") : cell;
+    const fresh = read(copy);
+    if (known.size < MAX_REMEMBERED) known.set(copy, fresh);
+    return fresh;
+  };
+}
+
+/** Reads a column of classes; an empty cell is undefined. */
+export function classReader(
+  field: string,
+  decimal: string,
+  notMissing: readonly string[],
+): (cell: unknown) => string | undefined {
+  return (cell) => {
+    const text = cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
+    if (text === "") return undefined;
+    if (!isMissing(text) || notMissing.includes(text)) return text;
+    throw new InvalidEventError(
+      field,
+      text,
+      "stands for a missing value. If it is a class, name it with the notMissing option.",
+    );
+  };
+}
+
+/** Reads a column of lists: arrays, `a|b`, `a;b`, `a,b`, or JSON's and Python's brackets. An empty cell is no class. */
+export function listReader(
+  field: string,
+  readClass: (cell: unknown) => string | undefined,
+): (cell: unknown) => string[] | undefined {
+  const items = (cell: unknown): unknown[] => {
+    if (typeof cell !== "string") return Array.isArray(cell) ? cell : [cell];
+    const text = unwrap(cell);
+    if (!/^\[.*\]$/s.test(text)) return text.split(text.includes("|") ? "|" : /[;,]/);
+    return Array.from(text.slice(1, -1).matchAll(/("(?:[^"\\]|\\.)*")|'([^']*)'|[^,\s]+/g), ([word, json, python]) => {
+      try {
+        return json ? JSON.parse(json) : (python ?? word);
+      } catch {
+        throw new InvalidEventError(field, text, "is not a list of classes.");
+      }
+    });
+  };
+  return (cell) =>
+    cell === null || cell === undefined ? undefined : items(cell).flatMap((item) => readClass(item) ?? []);
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Observable, type OperatorFunction } from "rxjs";
+import { checkNames, countOption, delayOption } from "../../base/checks.js";
+import { InvalidOptionError, messageOf } from "../../base/errors.js";
+import type { MergeUpdate } from "../../operators/merged-metrics.js";
+
+const REQUEST_TIMEOUT = 10_000;
+const LONGEST_PAUSE = 5000;
+
+/** Where to send snapshots. */
+export interface SendOptions<Update> {
+  /** The monitor, such as `http://127.0.0.1:8080`. */
+  url: string | URL;
+  model: string;
+  token?: string;
+  /** The most updates that wait. A newer total, or a revision of a window, takes the older one's place. Default 1000. */
+  maxBuffer?: number;
+  /** How long to keep trying once the source has ended. Default 30 seconds. */
+  drainTimeout?: number;
+  /** Takes each update that is given up: refused, pushed out of the buffer, or out of time. Without it the stream errors. */
+  onDrop?: (update: Update, error: Error) => void;
+  /** Hears of each failure that will be tried again. */
+  onRetry?: (update: Update, error: Error) => void;
+}
+
+/** One try: undefined on success, and otherwise the failure and whether it is worth another. */
+async function deliver(
+  update: MergeUpdate,
+  { url, model, token }: SendOptions<never>,
+  stop: AbortSignal,
+): Promise<{ error: Error; final: boolean } | undefined> {
+  const { shard, run, sequence, snapshot, start, end } = update;
+  const target = `${String(url).replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}/shards/${encodeURIComponent(shard)}`;
+  const request = new AbortController();
+  const abort = (): void => request.abort();
+  const timer = setTimeout(abort, REQUEST_TIMEOUT);
+  stop.addEventListener("abort", abort);
+  try {
+    const response = await fetch(target, {
+      method: "PUT",
+      headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+      body: JSON.stringify({ run, sequence, snapshot, start, end }),
+      signal: request.signal,
+    });
+    const answer = await response.text();
+    if (response.ok) return undefined;
+    const error = new Error(`The monitor answered ${response.status}: ${answer.slice(0, 500)}`);
+    return { error, final: response.status < 500 && response.status !== 408 && response.status !== 429 };
+  } catch (error) {
+    return {
+      error: new Error(`The monitor cannot be reached: ${messageOf((error as Error).cause ?? error)}`),
+      final: false,
+    };
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener("abort", abort);
+  }
+}
+
+/**
+ * Sends `runningSnapshots` or `windowedSnapshots` to a monitor, one at a time and with retries, and emits each once it
+ * is acknowledged. It ends when its source has and nothing is left to send.
+ *
+ * @example events$.pipe(runningSnapshots(make, { shard, interval: 5000 }), sendToMonitor({ url, model })).subscribe()
+ */
+export function sendToMonitor<Update extends MergeUpdate>(
+  options: SendOptions<Update>,
+): OperatorFunction<Update, Update> {
+  checkNames(options, ["url", "model", "token", "maxBuffer", "drainTimeout", "onDrop", "onRetry"]);
+  const { url, model, maxBuffer = 1000, drainTimeout = 30_000, onDrop, onRetry } = options;
+  if (!/^https?:\/\//.test(String(url)) || !URL.canParse(String(url)))
+    throw new InvalidOptionError("url", undefined, "must be an http or https URL.");
+  if (typeof model !== "string" || model === "") throw new InvalidOptionError("model", model, "must be a name.");
+  countOption("maxBuffer", maxBuffer);
+  delayOption("drainTimeout", drainTimeout);
+
+  return (source) =>
+    new Observable<Update>((out) => {
+      const waiting = new Map<string, Update>();
+      const stop = new AbortController();
+      let ending: { finish(): void; deadline: number } | undefined;
+      let sending = false;
+      const drop = (key: string, update: Update, error: Error): void => {
+        if (waiting.get(key) !== update) return;
+        waiting.delete(key);
+        if (!onDrop) throw error;
+        onDrop(update, error);
+      };
+      const sendAll = async (): Promise<void> => {
+        for (let failures = 0; waiting.size > 0 && !out.closed; ) {
+          const [[key, update]] = waiting;
+          const failure = await deliver(update, options, stop.signal);
+          failures = failure ? failures + 1 : 0;
+          if (out.closed) return;
+          if (!failure) {
+            // A newer one that came meanwhile goes to the back, so that a busy total cannot starve the windows.
+            const newer = waiting.get(key);
+            waiting.delete(key);
+            if (newer && newer !== update) waiting.set(key, newer);
+            out.next(update);
+          } else if (failure.final) drop(key, update, failure.error);
+          else if (ending && performance.now() >= ending.deadline)
+            for (const entry of [...waiting]) drop(...entry, failure.error);
+          else {
+            onRetry?.(update, failure.error);
+            await sleep(Math.min(LONGEST_PAUSE, 50 * 2 ** failures) * (0.5 + Math.random() / 2), undefined, {
+              signal: stop.signal,
+            });
+          }
+        }
+        sending = false;
+        ending?.finish();
+      };
+      const wake = (): void => {
+        if (sending) return;
+        sending = true;
+        sendAll().catch((error: unknown) => out.closed || out.error(error));
+      };
+      const end = (finish: () => void): void => {
+        ending = { finish, deadline: performance.now() + drainTimeout };
+        wake();
+      };
+      out.add(() => stop.abort());
+      return source.subscribe({
+        next(update) {
+          const key = JSON.stringify([update.shard, update.run, update.start, update.end]);
+          if ((update.sequence ?? 0) >= (waiting.get(key)?.sequence ?? 0)) waiting.set(key, update);
+          try {
+            // A total holds all that came before it, so a window goes first.
+            const oldest =
+              waiting.size > maxBuffer &&
+              ([...waiting].find(([, each]) => each.start !== undefined) ?? [...waiting][0]);
+            if (oldest)
+              drop(...oldest, new Error(`More than maxBuffer, ${maxBuffer}, updates are waiting for the monitor.`));
+            wake();
+          } catch (error) {
+            out.error(error);
+          }
+        },
+        error: (error: unknown) => end(() => out.error(error)),
+        complete: () => end(() => out.complete()),
+      });
+    });
+}

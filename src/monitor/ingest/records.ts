@@ -1,0 +1,80 @@
+// What comes in a POST's body, checked as far as it can be without a model.
+
+import { checkEvent, timeOf } from "../../accumulators/fields.js";
+import { InvalidEventError, messageOf } from "../../base/errors.js";
+import { timeReader } from "../../input/times.js";
+import { MAX_NAME } from "../config.js";
+import { Refusal } from "../refusal.js";
+
+/** An event this far ahead of the clock is refused, so that one wrong clock cannot close every window. */
+export const MAX_SKEW = 3_600_000;
+/** The most events in one request. */
+const MAX_RECORDS = 500_000;
+
+/** An event or a label, as JSON gave it. */
+export type Fields = Record<string, unknown>;
+
+/** A line that is not JSON. It is refused at its position, and the rest count. */
+class Unreadable {
+  constructor(readonly line: string) {}
+}
+
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return new Unreadable(line);
+  }
+}
+
+function parseAll(body: string): unknown[] {
+  try {
+    const value: unknown = JSON.parse(body);
+    return Array.isArray(value) ? value : [value];
+  } catch (error) {
+    const lines = body.trimStart().startsWith("[") ? [] : body.split("\n", MAX_RECORDS + 1);
+    if (lines.length > MAX_RECORDS) return lines;
+    const records = lines.filter((line) => line.trim() !== "").map(parseLine);
+    if (records.some((record) => typeof record === "object" && !(record instanceof Unreadable))) return records;
+    throw new Refusal(400, `The body is not a JSON array or JSON Lines: ${messageOf(error)}`);
+  }
+}
+
+/** The records of a JSON array, of JSON Lines, or of one object. */
+export function parseRecords(body: string): unknown[] {
+  const records = parseAll(body);
+  if (records.length > MAX_RECORDS) throw new Refusal(413, `A request may hold ${MAX_RECORDS} records at most.`);
+  return records;
+}
+
+/** A record, if it is an object whose `named` fields are of a length that can be kept. */
+export function fieldsOf(record: unknown, named: readonly string[]): Fields {
+  if (record instanceof Unreadable) throw new InvalidEventError("line", record.line, "is not JSON.");
+  checkEvent(record);
+  const fields = record as Fields;
+  for (const name of named) {
+    const value = fields[name];
+    if (value !== undefined && isLong(value))
+      throw new InvalidEventError(name, value, `has a name of more than ${MAX_NAME} characters.`);
+  }
+  return fields;
+}
+
+function isLong(value: unknown): boolean {
+  if (typeof value === "string") return value.length > MAX_NAME;
+  if (typeof value !== "object" || value === null) return false;
+  return (Array.isArray(value) ? value : Object.keys(value)).some(
+    (name) => typeof name === "string" && name.length > MAX_NAME,
+  );
+}
+
+const readDate = timeReader([], { timeUnit: "ms" });
+
+/** An event's time: epoch milliseconds, an ISO date-time, or else when it arrived. */
+export function arrivalOrOwnTime(event: Fields, now: number): number {
+  if (event.time === undefined || event.time === null) return now;
+  const time = typeof event.time === "string" ? readDate(event.time) : timeOf(event);
+  if (time > now + MAX_SKEW)
+    throw new InvalidEventError("time", event.time, "is more than an hour ahead of the monitor's clock.");
+  return time;
+}

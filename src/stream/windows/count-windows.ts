@@ -1,0 +1,61 @@
+import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
+import { Grid } from "./grid.js";
+import { Panes, type PanesState } from "./panes.js";
+import { TwoStacks } from "./two-stacks.js";
+import type { ClosedWindow } from "./window.js";
+
+/** `CountWindows` as JSON data. */
+export interface CountWindowsState {
+  seen: number;
+  panes: PanesState;
+}
+
+/** The last `count` events, after every `step`. */
+export class CountWindows<A extends AnyAccumulator> {
+  private readonly grid: Grid;
+  private readonly panes: Panes<A>;
+  private readonly stacks: TwoStacks<A>;
+  private seen = 0;
+  private nextEnd: number;
+
+  constructor(make: () => A, { count, step }: { count: number; step?: number }) {
+    this.grid = new Grid("count", count, step, -count);
+    this.panes = new Panes(make, this.grid);
+    this.stacks = new TwoStacks(this.panes);
+    this.nextEnd = this.grid.step;
+  }
+
+  /** Adds an event, and returns the window that it ends, if any. */
+  add(event: unknown): ClosedWindow<A> | undefined {
+    this.panes.add(this.seen, event);
+    return ++this.seen === this.nextEnd ? this.close() : undefined;
+  }
+
+  /** The window that the end of the stream cuts short, if it has an event that no window has had. */
+  finish(): ClosedWindow<A> | undefined {
+    const { step, length } = this.grid;
+    return this.seen > this.nextEnd - Math.min(step, length) ? this.close() : undefined;
+  }
+
+  state(): CountWindowsState {
+    return { seen: this.seen, panes: this.panes.state() };
+  }
+
+  /** Fills fresh windows from `state()`. */
+  load({ seen, panes }: CountWindowsState, options?: RestoreOptions): this {
+    this.seen = seen;
+    this.nextEnd = this.grid.firstStart(seen) + this.grid.length;
+    this.panes.load(panes, options);
+    return this;
+  }
+
+  private close(): ClosedWindow<A> {
+    const { step, length } = this.grid;
+    const from = this.nextEnd - length;
+    const accumulator = this.stacks.merged(from, this.nextEnd);
+    const start = Math.max(0, from);
+    this.panes.dropBefore(from + step);
+    this.nextEnd += step;
+    return { start, end: this.seen, accumulator, partial: this.seen - start < length, revision: 0, late: 0 };
+  }
+}

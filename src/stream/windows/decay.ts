@@ -1,0 +1,72 @@
+import { checkEvent, weightOf } from "../../accumulators/fields.js";
+import { checkScalable } from "../../accumulators/options.js";
+import { restore } from "../../accumulators/restore.js";
+import { stored } from "../../accumulators/snapshot.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
+import { periodOption } from "../../base/checks.js";
+
+/** Half-lives after which the landmark moves up, which keeps weights within a factor of 65,536 of their own. */
+const RESCALE_AFTER = 16;
+
+/** `Decay` as JSON data. */
+export interface DecayState {
+  snapshot: SnapshotHeader;
+  landmark: number | null;
+  newest: number | null;
+}
+
+/**
+ * Exponential forgetting by forward decay: rather than shrink the past at each event, each event is weighted by how
+ * far it lies after a landmark. So the order of events does not matter, and an event costs one `add`.
+ */
+export class Decay<A extends AnyAccumulator> {
+  private accumulator: A;
+  private landmark = -Infinity;
+  private newest = -Infinity;
+
+  constructor(
+    private readonly make: () => A,
+    private readonly halfLife: number,
+  ) {
+    periodOption("halfLife", halfLife);
+    this.accumulator = make();
+    checkScalable(this.accumulator);
+  }
+
+  add(event: unknown, time: number): void {
+    checkEvent(event);
+    const fields = event as { weight?: unknown };
+    const weight = weightOf(fields.weight);
+    if (time - this.landmark > RESCALE_AFTER * this.halfLife) {
+      // A refused event must not age the rest.
+      this.make().add(event);
+      this.accumulator.scale?.(this.growth(this.landmark - time));
+      this.landmark = time;
+    }
+    this.accumulator.add({ ...fields, weight: weight * this.growth(time - this.landmark) });
+    this.newest = Math.max(this.newest, time);
+  }
+
+  /** A fresh accumulator in which an event at `time` has its own weight, and one a half-life older has half. */
+  at(time = this.newest): A {
+    const copy = this.accumulator.clone();
+    if (this.landmark > -Infinity) copy.scale?.(this.growth(this.landmark - Math.max(time, this.newest)));
+    return copy;
+  }
+
+  state(): DecayState {
+    return { snapshot: this.accumulator.toJSON(), landmark: stored(this.landmark), newest: stored(this.newest) };
+  }
+
+  /** Fills a fresh one from `state()`. */
+  load({ snapshot, landmark, newest }: DecayState, options?: RestoreOptions): this {
+    this.accumulator = restore<A>(snapshot, options);
+    this.landmark = landmark ?? -Infinity;
+    this.newest = newest ?? -Infinity;
+    return this;
+  }
+
+  private growth(elapsed: number): number {
+    return 2 ** (elapsed / this.halfLife);
+  }
+}

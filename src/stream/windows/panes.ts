@@ -1,0 +1,86 @@
+import { restore } from "../../accumulators/restore.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
+import { InvalidEventError } from "../../base/errors.js";
+import type { Grid } from "./grid.js";
+
+/** The most panes that are held at once. */
+const MAX_PANES = 1_000_001;
+
+/** The events of one stretch of the line. */
+export interface Pane<A> {
+  start: number;
+  end: number;
+  accumulator: A;
+}
+
+/** Panes as JSON data: each one's start and snapshot. */
+export type PanesState = [number, SnapshotHeader][];
+
+/** The panes that hold any event, in order. */
+export class Panes<A extends AnyAccumulator> {
+  readonly list: Pane<A>[] = [];
+  private recent: Pane<A> | undefined = undefined;
+
+  constructor(
+    readonly make: () => A,
+    private readonly grid: Grid,
+  ) {}
+
+  /** Adds an event to its pane, and returns where that starts. A refused event leaves no empty pane. */
+  add(position: number, event: unknown): number {
+    const { recent } = this;
+    if (recent !== undefined && position >= recent.start && position < recent.end) {
+      recent.accumulator.add(event);
+      return recent.start;
+    }
+    let pane = this.find(position);
+    if (pane === undefined) pane = this.insert(position, this.make().add(event));
+    else pane.accumulator.add(event);
+    this.recent = pane;
+    return pane.start;
+  }
+
+  /** The index of the first pane that starts at or after `position`. */
+  indexFrom(position: number): number {
+    let low = 0;
+    let high = this.list.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.list[middle].start < position) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  dropBefore(position: number): void {
+    this.list.splice(0, this.indexFrom(position));
+    this.recent = undefined;
+  }
+
+  state(): PanesState {
+    return this.list.map(({ start, accumulator }) => [start, accumulator.toJSON()]);
+  }
+
+  /** Merges stored panes into these. */
+  load(state: PanesState, options?: RestoreOptions): void {
+    for (const [start, snapshot] of state) {
+      (this.find(start) ?? this.insert(start, this.make())).accumulator.merge(restore<A>(snapshot, options));
+    }
+  }
+
+  private find(position: number): Pane<A> | undefined {
+    const { start } = this.grid.pane(position);
+    const pane = this.list.at(this.indexFrom(start));
+    return pane?.start === start ? pane : undefined;
+  }
+
+  private insert(position: number, accumulator: A): Pane<A> {
+    if (this.list.length >= MAX_PANES) {
+      throw new InvalidEventError("time", position, `would open more than ${MAX_PANES} panes. Use a longer step.`);
+    }
+    const { start, end } = this.grid.pane(position);
+    const pane = { start, end, accumulator };
+    this.list.splice(this.indexFrom(start), 0, pane);
+    return pane;
+  }
+}

@@ -1,0 +1,230 @@
+import { stored } from "../../accumulators/snapshot.js";
+import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
+import { delayOption } from "../../base/checks.js";
+import { Grid } from "./grid.js";
+import { Panes, type PanesState } from "./panes.js";
+import { TwoStacks } from "./two-stacks.js";
+import type { ClosedWindow } from "./window.js";
+
+/** The shape of time windows, in milliseconds. */
+export interface TimeWindowShape {
+  duration: number;
+  /** Windows start at its multiples. Default `duration`. */
+  step?: number;
+  /** How far behind the newest time an event may be before its window is emitted. Default 0. */
+  lateness?: number;
+  /** How long after that, in event time, late events still revise the window. Default 0. */
+  retain?: number;
+}
+
+/** `TimeWindows` as JSON data. Null stands for the beginning of time. */
+export interface TimeWindowsState {
+  panes: PanesState;
+  newest: number | null;
+  openFrom: number | null;
+  keptFrom: number | null;
+  origin: number | null;
+  late: number;
+  changed: number[];
+  revisions: [number, number][];
+}
+
+/**
+ * Windows over time, driven by the times that it is told. `add` events, `advance` the time, and take what `due`
+ * yields. The state is whole between any two yields, so a consumer may add events while it iterates.
+ */
+export class TimeWindows<A extends AnyAccumulator> {
+  /** The greatest time seen. */
+  newest = -Infinity;
+  readonly grid: Grid;
+  private readonly lateness: number;
+  private readonly retain: number;
+  private readonly panes: Panes<A>;
+  private readonly stacks: TwoStacks<A>;
+  /** Windows that start before this have been closed. */
+  private openFrom = -Infinity;
+  /** Windows that start before this take no more events. */
+  private keptFrom = -Infinity;
+  /** When the clock began to run. Only then are empty windows emitted. */
+  private origin = -Infinity;
+  private late = 0;
+  /** The starts of closed windows that have had events since they were emitted, and of the panes that got them. */
+  private readonly changed = new Set<number>();
+  private readonly changedPanes = new Set<number>();
+  /** The latest revision of each kept window. */
+  private revisions = new Map<number, number>();
+
+  constructor(make: () => A, { duration, step, lateness = 0, retain = 0 }: TimeWindowShape) {
+    this.grid = new Grid("duration", duration, step);
+    this.lateness = delayOption("lateness", lateness);
+    this.retain = delayOption("retain", retain);
+    this.panes = new Panes(make, this.grid);
+    this.stacks = new TwoStacks(this.panes);
+  }
+
+  /** From now on every window is emitted, empty or not. */
+  startClock(now: number): void {
+    this.origin = this.newest = now;
+    this.openFrom = this.keptFrom = this.grid.firstStart(now);
+  }
+
+  /** Counts an event in its windows. False when it is too late for all of them. */
+  add(event: unknown, time: number): boolean {
+    const { grid } = this;
+    if (time < this.keptFrom) {
+      // A bad event is bad before it is late.
+      this.panes.make().add(event);
+      this.late++;
+      return false;
+    }
+    const pane = this.panes.add(time, event);
+    this.stacks.amend(pane, event);
+    const inClosedWindow = this.keptFrom < this.openFrom && pane < this.openFrom - grid.step + grid.length;
+    if (inClosedWindow && !this.changedPanes.has(pane)) {
+      this.changedPanes.add(pane);
+      const last = Math.min(pane, this.openFrom - grid.step);
+      for (let start = Math.max(grid.firstStart(pane), this.keptFrom); start <= last; start += grid.step)
+        this.changed.add(start);
+    }
+    this.advance(time);
+    return true;
+  }
+
+  /** Lets time pass without an event. */
+  advance(time: number): void {
+    if (time > this.newest) this.newest = time;
+  }
+
+  /** The `newest` time at which a window next closes or stops being kept. */
+  get deadline(): number {
+    const expiring = this.retain === Infinity ? Infinity : this.keptFrom + this.retain;
+    return Math.min(this.openFrom, expiring) + this.grid.length + this.lateness;
+  }
+
+  /** Whether `revised` would yield anything. */
+  get hasRevisions(): boolean {
+    return this.changed.size > 0;
+  }
+
+  /** Whether any window is open or kept. */
+  get hasEvents(): boolean {
+    return this.panes.list.length > 0;
+  }
+
+  /** The windows that time has closed, after the revisions that were waiting. */
+  *due(): Generator<ClosedWindow<A>> {
+    const watermark = this.newest - this.lateness;
+    yield* this.closeBefore(this.grid.firstStart(watermark), this.grid.firstStart(watermark - this.retain));
+  }
+
+  /** Whether `flush(time)` would close a window. */
+  wouldFlush(time: number): boolean {
+    return this.nextWithEvents(this.openFrom) < this.grid.firstStart(time - this.lateness);
+  }
+
+  /** For a silence or the end of a stream: closes the windows with events that `time` would, and expires none. */
+  *flush(time?: number): Generator<ClosedWindow<A>> {
+    const afterLast = this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity) + this.grid.step;
+    const limit = time === undefined ? afterLast : Math.min(afterLast, this.grid.firstStart(time - this.lateness));
+    yield* this.closeBefore(limit, this.retain === 0 ? limit : this.keptFrom);
+  }
+
+  /** Each window that late events have changed, once, oldest first. */
+  *revised(): Generator<ClosedWindow<A>> {
+    while (this.changed.size > 0) {
+      const stacks = new TwoStacks(this.panes);
+      this.changedPanes.clear();
+      for (const start of [...this.changed].sort((a, b) => a - b)) {
+        if (this.changed.delete(start)) yield this.emit(start, stacks);
+        // The consumer added a late event, which these stacks have not seen.
+        if (this.changedPanes.size > 0) break;
+      }
+    }
+  }
+
+  /** Whether the window that starts here has been closed, and whether it still takes events. */
+  stageOf(start: number): "open" | "kept" | "gone" {
+    if (start >= this.openFrom) return "open";
+    return start >= this.keptFrom ? "kept" : "gone";
+  }
+
+  /** A fresh merge of the events held for the window that starts here. */
+  peek(start: number): A {
+    return new TwoStacks(this.panes).merged(start, start + this.grid.length);
+  }
+
+  /** The starts of the open windows that have events and no earlier open window that overlaps them. */
+  openStarts(): number[] {
+    const starts: number[] = [];
+    for (let start = this.nextWithEvents(this.openFrom); start < Infinity; ) {
+      starts.push(start);
+      start = this.nextWithEvents(this.grid.lastStart(start + this.grid.length - 1) + this.grid.step);
+    }
+    return starts;
+  }
+
+  state(): TimeWindowsState {
+    return {
+      panes: this.panes.state(),
+      newest: stored(this.newest),
+      openFrom: stored(this.openFrom),
+      keptFrom: stored(this.keptFrom),
+      origin: stored(this.origin),
+      late: this.late,
+      changed: [...this.changed],
+      revisions: [...this.revisions],
+    };
+  }
+
+  /** Takes in a `state()`. While no window has closed, several may be taken in, and their events add up. */
+  load(state: TimeWindowsState, options?: RestoreOptions): this {
+    this.panes.load(state.panes, options);
+    this.advance(state.newest ?? -Infinity);
+    this.openFrom = state.openFrom ?? -Infinity;
+    this.keptFrom = state.keptFrom ?? -Infinity;
+    this.origin = state.origin ?? -Infinity;
+    this.late = state.late;
+    for (const start of state.changed) this.changed.add(start);
+    this.revisions = new Map(state.revisions);
+    return this;
+  }
+
+  private *closeBefore(limit: number, keptFrom: number): Generator<ClosedWindow<A>> {
+    for (;;) {
+      yield* this.revised();
+      const start = this.origin > -Infinity ? this.openFrom : this.nextWithEvents(this.openFrom);
+      if (start >= limit) break;
+      this.openFrom = start + this.grid.step;
+      if (this.retain === 0) this.keptFrom = this.openFrom;
+      yield this.emit(start, this.stacks);
+    }
+    this.openFrom = Math.max(this.openFrom, limit);
+    this.keptFrom = Math.max(this.keptFrom, keptFrom);
+    this.panes.dropBefore(this.keptFrom);
+    for (const start of this.revisions.keys()) {
+      if (start >= this.keptFrom) break;
+      this.revisions.delete(start);
+    }
+  }
+
+  /** The first window from `from` on that has events: a jump, so that a long gap costs nothing. */
+  private nextWithEvents(from: number): number {
+    for (let i = this.panes.indexFrom(from); i < this.panes.list.length; i++) {
+      const pane = this.panes.list[i].start;
+      const start = Math.max(from, this.grid.firstStart(pane));
+      // With a step longer than the windows, a pane may lie between two of them.
+      if (start <= pane) return start;
+    }
+    return Infinity;
+  }
+
+  private emit(start: number, stacks: TwoStacks<A>): ClosedWindow<A> {
+    const end = start + this.grid.length;
+    const accumulator = stacks.merged(start, end);
+    const revision = (this.revisions.get(start) ?? -1) + 1;
+    if (this.retain > 0) this.revisions.set(start, revision);
+    const { late } = this;
+    this.late = 0;
+    return { start, end, accumulator, partial: start < this.origin || end > this.newest, revision, late };
+  }
+}

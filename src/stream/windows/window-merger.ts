@@ -1,0 +1,136 @@
+import {
+  ShardMerger,
+  type ShardMergerOptions,
+  type ShardMergerState,
+  type ShardUpdate,
+} from "../../accumulators/shard-merger.js";
+import { demand } from "../../accumulators/snapshot.js";
+import type { AnyAccumulator } from "../../accumulators/types.js";
+import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
+
+/** Past this many windows the oldest is released, whoever is missing, and forgotten. */
+const MAX_MERGED_WINDOWS = 10_000;
+/** How many forgotten windows are still known by their bounds, so that a straggler cannot pass for the whole. */
+const MAX_FORGOTTEN = 20_000;
+
+/** One shard's part of one window. */
+export interface WindowUpdate extends ShardUpdate {
+  start: number;
+  end: number;
+}
+
+interface Progress {
+  start: number;
+  end: number;
+  /** When its first part came. */
+  arrived: number;
+  /** When it was first released; null until then. */
+  released: number | null;
+  /** The revision last released; -1 until then. */
+  revision: number;
+  changed: boolean;
+}
+
+/** One window as merged so far. */
+export interface MergedWindow<A extends AnyAccumulator> extends Progress {
+  merger: ShardMerger<A>;
+}
+
+/** `WindowMerger` as JSON data. */
+export interface WindowMergerState {
+  windows: (Progress & { merger: ShardMergerState })[];
+  forgotten: ExpiringMapState<1>;
+}
+
+const keyOf = ({ start, end }: { start: number; end: number }): string => `${start}/${end}`;
+
+/** Merges the shards of windows that have the same bounds, and says when each is to be reported. */
+export class WindowMerger<A extends AnyAccumulator> {
+  private readonly windows = new Map<string, MergedWindow<A>>();
+  private readonly forgotten = new ExpiringMap<1>();
+
+  constructor(
+    private readonly timeout: number,
+    private readonly options: ShardMergerOptions = {},
+  ) {}
+
+  /** When the next window runs out of patience. */
+  get deadline(): number {
+    for (const window of this.windows.values()) if (window.released === null) return window.arrived + this.timeout;
+    return Infinity;
+  }
+
+  get(bounds: { start: number; end: number }): MergedWindow<A> | undefined {
+    return this.windows.get(keyOf(bounds));
+  }
+
+  /** The windows held, in order of arrival. */
+  all(): MergedWindow<A>[] {
+    return [...this.windows.values()];
+  }
+
+  /** Counts a part once. It is "late" when its window has been forgotten. */
+  put(update: WindowUpdate, now: number): "counted" | "repeat" | "late" {
+    const { start, end } = update;
+    demand(Number.isFinite(start), "start", start, "is not a finite number");
+    demand(Number.isFinite(end) && end > start, "end", end, "is not a number above start");
+    const key = keyOf(update);
+    if (this.forgotten.get(key)) return "late";
+    const window = this.windows.get(key) ?? {
+      start,
+      end,
+      arrived: now,
+      released: null,
+      revision: -1,
+      changed: false,
+      merger: new ShardMerger<A>(this.options),
+    };
+    if (!window.merger.offer(update)) return "repeat";
+    window.changed = true;
+    this.windows.set(key, window);
+    return "counted";
+  }
+
+  /** The changed windows that are `ready`, overdue or released before, earliest first. */
+  release(now: number, ready: (window: MergedWindow<A>) => boolean): MergedWindow<A>[] {
+    const excess = this.windows.size - MAX_MERGED_WINDOWS;
+    const due = this.all().filter(
+      (window, i) =>
+        window.changed &&
+        (window.released !== null || now >= window.arrived + this.timeout || i < excess || ready(window)),
+    );
+    for (const window of due) {
+      window.changed = false;
+      window.released ??= now;
+      window.revision++;
+    }
+    return due.sort((a, b) => a.end - b.end);
+  }
+
+  /** Forgets the windows that were first released before `time`, except those to `keep`. */
+  forget(time: number, keep?: (window: MergedWindow<A>) => boolean): void {
+    for (const [key, window] of this.windows) {
+      if (window.released === null || window.changed) continue;
+      if (this.windows.size <= MAX_MERGED_WINDOWS && (window.released >= time || keep?.(window))) continue;
+      this.windows.delete(key);
+      this.forgotten.add(key, 1, 0);
+    }
+    this.forgotten.trim(0, Infinity, MAX_FORGOTTEN);
+  }
+
+  state(): WindowMergerState {
+    return {
+      windows: this.all().map((window) => ({ ...window, merger: window.merger.state() })),
+      forgotten: this.forgotten.state(),
+    };
+  }
+
+  /** Fills a fresh one from `state()`. */
+  load({ windows, forgotten }: WindowMergerState): this {
+    for (const window of windows) {
+      this.windows.set(keyOf(window), { ...window, merger: new ShardMerger<A>(this.options).load(window.merger) });
+    }
+    this.forgotten.load(forgotten);
+    return this;
+  }
+}
