@@ -15,7 +15,8 @@ export {
   type MultilabelOptions,
 } from "./accumulators/multilabel.js";
 export type { MultilabelReport } from "./accumulators/multilabel-report.js";
-export { type Report, restore } from "./accumulators/restore.js";
+export type { Report } from "./accumulators/report.js";
+export { restore } from "./accumulators/restore.js";
 export {
   ShardMerger,
   type ShardMergerOptions,

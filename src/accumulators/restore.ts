@@ -1,23 +1,15 @@
 import * as v from "valibot";
 import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
-import type { BinaryReport } from "./binary-report.js";
 import { MulticlassAccumulator } from "./multiclass.js";
-import type { MulticlassReport } from "./multiclass-report.js";
 import { MultilabelAccumulator } from "./multilabel.js";
-import type { MultilabelReport } from "./multilabel-report.js";
-import { SlicedAccumulator, type SlicedReport } from "./sliced.js";
+import type { Report } from "./report.js";
+import { SlicedAccumulator } from "./sliced.js";
 import { checkSeal, demand, parse, SNAPSHOT_VERSION } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./types.js";
 
 /** The accumulator of one task. */
 export type TaskAccumulator = BinaryAccumulator | MulticlassAccumulator | MultilabelAccumulator;
-
-/** The report of one task. Its `kind` says which. */
-export type TaskReport = BinaryReport | MulticlassReport | MultilabelReport;
-
-/** The report of any built-in accumulator. Its `kind` says which. */
-export type Report = TaskReport | SlicedReport<TaskReport>;
 
 const Header = v.looseObject({ format: v.literal("metricfold"), version: v.number(), kind: v.string() });
 
@@ -67,9 +59,4 @@ export function restore<A extends AnyAccumulator = Accumulator<unknown, Report>>
 /** The accumulator of all events: the one given, or a sliced one's `overall`. */
 export function overallOf(accumulator: AnyAccumulator): TaskAccumulator {
   return (accumulator instanceof SlicedAccumulator ? overallOf(accumulator.overall) : accumulator) as TaskAccumulator;
-}
-
-/** The report of all events: the one given, or a sliced one's `overall`. */
-export function overallReport(report: Report): TaskReport {
-  return report.kind === "sliced" ? overallReport(report.overall) : report;
 }

@@ -3,7 +3,8 @@ import { checkNames, namesOption } from "../base/checks.js";
 import { InvalidOptionError, ShardConflictError, show, showList } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import { digest } from "./digest.js";
-import { type Report, restore } from "./restore.js";
+import type { Report } from "./report.js";
+import { restore } from "./restore.js";
 import { Count, parse, seal } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot, SnapshotHeader } from "./types.js";
 

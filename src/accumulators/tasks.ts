@@ -1,7 +1,7 @@
 import { BinaryAccumulator, type BinaryOptions } from "./binary.js";
 import { MulticlassAccumulator, type MulticlassOptions } from "./multiclass.js";
 import { MultilabelAccumulator, type MultilabelOptions } from "./multilabel.js";
-import type { Report } from "./restore.js";
+import type { Report } from "./report.js";
 import { SlicedAccumulator } from "./sliced.js";
 import type { Accumulator } from "./types.js";
 

@@ -6,7 +6,7 @@ import { type DialectOptions, FORMATS } from "../files/options.js";
 import { className } from "../input/classes.js";
 import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
 import { bytes, duration, list, number, type Span, span, whole } from "./arguments.js";
-import { addOutputFlags, type OutputFlags } from "./output.js";
+import { addOutputFlags, type OutputFlags } from "./output-flags.js";
 import { UsageError } from "./terminal.js";
 
 /** The flags of `metricfold eval`, parsed. */

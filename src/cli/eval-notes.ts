@@ -1,4 +1,4 @@
-import type { TaskReport } from "../accumulators/restore.js";
+import type { TaskReport } from "../accumulators/report.js";
 import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
 import { InputError } from "../files/input-error.js";

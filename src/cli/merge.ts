@@ -8,7 +8,8 @@ import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
 import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
-import { addOutputFlags, checkOutputs, deliver, type OutputFlags } from "./output.js";
+import { checkOutputs, deliver } from "./output.js";
+import { addOutputFlags, type OutputFlags } from "./output-flags.js";
 import { UsageError } from "./terminal.js";
 
 /** Whether a snapshot that lists its shards repeats one that was `seen`, though perhaps on another number of threads. */

@@ -1,25 +1,16 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import type { Command } from "commander";
-import { overallOf, type Report } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
-import { level } from "./arguments.js";
-import { failure, type Requirement, requirement } from "./require.js";
+import type { OutputFlags } from "./output-flags.js";
+import { failure } from "./require.js";
 import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
 import type { WindowOutput } from "./window-output.js";
 
-/** The flags that `eval` and `merge` share. */
-export interface OutputFlags {
-  json?: boolean;
-  save?: string;
-  html?: string;
-  require?: Requirement[];
-  confidence?: number;
-}
-
 /** What a command came to. */
-export interface Outcome {
+export interface Delivery {
   accumulator: AnyAccumulator;
   snapshot(): Snapshot;
   title: string;
@@ -29,17 +20,6 @@ export interface Outcome {
   notes: string[];
   negative?: string;
   windows?: WindowOutput;
-}
-
-/** Adds the flags that say what to do with the result. */
-export function addOutputFlags(command: Command): Command {
-  return command
-    .optionsGroup("Output:")
-    .option("--json", "print the report as JSON, and nothing else")
-    .option("--save <snapshot>", "save a snapshot for merge (- is standard output)")
-    .option("--html <file>", "write a report with plots, as one file")
-    .option("--require <condition>", "exit 1 unless it holds, such as 'auc>=0.9' (repeatable)", requirement)
-    .option("--confidence <level>", "add sampling intervals, such as 0.95", level);
 }
 
 /** Refuses, before any work is done, outputs that cannot be written or would destroy one of `inputs`. */
@@ -72,7 +52,7 @@ async function write(path: string, text: string): Promise<void> {
 
 /** Writes the files, prints the report, and sets the exit code by the requirements. */
 export async function deliver(
-  { accumulator, snapshot, title, warnings, notes, negative, windows }: Outcome,
+  { accumulator, snapshot, title, warnings, notes, negative, windows }: Delivery,
   flags: OutputFlags,
 ): Promise<void> {
   const { confidence, require: requirements = [] } = flags;

@@ -1,10 +1,10 @@
-import { overallReport, type Report } from "../accumulators/restore.js";
+import { overallReport, type Report } from "../accumulators/report.js";
 import type { WindowSink } from "../evaluation/evaluate.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { countText, figureText, timeText } from "../render/format.js";
 import { figureName, MAIN_FIGURES, valueAt } from "../render/summary.js";
 import type { TimePoint } from "../render/time-plot.js";
-import type { OutputFlags } from "./output.js";
+import type { OutputFlags } from "./output-flags.js";
 import { failure, type Requirement } from "./require.js";
 import { clearProgress, readerHasLeft, UsageError } from "./terminal.js";
 

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { digest } from "../accumulators/digest.js";
-import type { Report } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import type { Job } from "../evaluation/job.js";
 import { plan } from "../evaluation/plan.js";
@@ -36,7 +36,7 @@ export async function evaluateOnRedis(
     queue: queueName(undefined),
     shards: shards.map((shard) => ({
       name: shard.name,
-      task: { kind: "read files", job, shard },
+      work: { kind: "read files", job, shard },
       files: Object.fromEntries(
         [...shard.pieces.map(({ source }) => source), ...labels].map((path) => [path, files[path]]),
       ),
@@ -58,7 +58,7 @@ export async function startFileWorker(options: ListenOptions): Promise<RunningWo
   return listen(
     queueName(undefined),
     options,
-    (task) => pool.run({ task }),
+    (work) => pool.run({ work }),
     () => pool.destroy(),
   );
 }

@@ -1,5 +1,5 @@
 import type { FlowJobNode } from "bullmq";
-import type { Task } from "../evaluation/work.js";
+import type { Work } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
 import { type JobData, VERSION } from "./protocol.js";
 
@@ -13,8 +13,8 @@ export interface Flow {
   /** The same id resumes a run. */
   id: string;
   queue: string;
-  shards: { name: string; task: Task; files?: Fingerprints }[];
-  merge: Task;
+  shards: { name: string; work: Work; files?: Fingerprints }[];
+  merge: Work;
   files?: Fingerprints;
 }
 
@@ -32,10 +32,10 @@ export function treeOf({ id, shards, merge, files }: Flow): Node[] {
     throw new RangeError(`A run needs from 1 to ${MAX_SHARDS} shards.`);
   // BullMQ refuses ids that are integers or hold a colon, and folds jobs that share one.
   let level = shards.map(
-    ({ name, task, files: own }, i): Node => ({
+    ({ name, work, files: own }, i): Node => ({
       id: `${id}-s${i}`,
       name: `shard ${name}`,
-      data: { version: VERSION, from: i, to: i + 1, task, files: own },
+      data: { version: VERSION, from: i, to: i + 1, work, files: own },
       children: [],
     }),
   );
@@ -46,7 +46,7 @@ export function treeOf({ id, shards, merge, files }: Flow): Node[] {
     level = Array.from({ length: Math.ceil(below.length / FAN_IN) }, (_, i): Node => {
       const children = below.slice(i * FAN_IN, (i + 1) * FAN_IN);
       const [from, to] = [children[0].data.from, children[children.length - 1].data.to];
-      const data = { version: VERSION, from, to, task: merge, files: isRoot ? files : undefined };
+      const data = { version: VERSION, from, to, work: merge, files: isRoot ? files : undefined };
       return {
         id: isRoot ? `${id}-all` : `${id}-m${depth}-${i}`,
         name: `the merge of shards ${from + 1} to ${to}`,

@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
 import { digest } from "../accumulators/digest.js";
 import { checkMake } from "../accumulators/options.js";
-import { type Report, restore } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
+import { restore } from "../accumulators/restore.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/types.js";
 import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError, show } from "../base/errors.js";
@@ -47,7 +48,7 @@ export async function evaluateShards<A extends AnyAccumulator = Accumulator<unkn
   const flow: Flow = {
     id: `run-${digest([VERSION, run, JSON.stringify(shards)])}`,
     queue: queueOf(options),
-    shards: shards.map((shard, i) => ({ name: `${i + 1}, ${show(shard)}`, task: { kind: "read own", shard } })),
+    shards: shards.map((shard, i) => ({ name: `${i + 1}, ${show(shard)}`, work: { kind: "read own", shard } })),
     merge: { kind: "merge own", parts: [] },
   };
   const done = new Set<number>();
@@ -77,7 +78,7 @@ export async function startWorker<Data>(options: WorkerOptions<Data>): Promise<R
     checkMake(options.make);
     if (typeof options.events !== "function")
       throw new InvalidOptionError("events", undefined, "must be a function from a shard to its events.");
-    return listen(queue, options, (task) => perform(task, options));
+    return listen(queue, options, (work) => perform(work, options));
   }
   const module = String(options.module).startsWith("file:")
     ? String(options.module)
@@ -86,7 +87,7 @@ export async function startWorker<Data>(options: WorkerOptions<Data>): Promise<R
   return listen(
     queue,
     options,
-    (task) => pool.run({ task, module }),
+    (work) => pool.run({ work, module }),
     () => pool.destroy(),
   );
 }

@@ -2,11 +2,11 @@
 
 import { gunzipSync, gzipSync } from "node:zlib";
 import { SNAPSHOT_VERSION } from "../accumulators/snapshot.js";
-import type { Task } from "../evaluation/work.js";
+import type { Work } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
 
 /** Both sides must have the same. Raise the second number whenever a job or a result changes shape or meaning. */
-export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 1`;
+export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 2`;
 
 /** Starts the reason of a failure that another try would meet again. */
 export const PERMANENT = "permanent: ";
@@ -17,7 +17,7 @@ export interface JobData {
   from: number;
   to: number;
   /** A merge's `parts` are filled in from its children. */
-  task: Task;
+  work: Work;
   /** For a shard, the files that it must find. For the root, all of them. */
   files?: Fingerprints;
 }

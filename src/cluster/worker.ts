@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.js";
-import type { Outcome, Task } from "../evaluation/work.js";
+import type { Outcome, Work } from "../evaluation/work.js";
 import { changeIn } from "./fingerprint.js";
 import { type JobData, type JobResult, PERMANENT, pack, unpackAll, VERSION } from "./protocol.js";
 import { connect } from "./redis.js";
@@ -24,7 +24,7 @@ export interface RunningWorker {
 export async function listen(
   queue: string,
   { redis, concurrency = 1, onNotice }: ListenOptions,
-  perform: (task: Task) => Promise<Outcome>,
+  perform: (work: Work) => Promise<Outcome>,
   onClose?: () => Promise<void>,
 ): Promise<RunningWorker> {
   const { bullmq, client, address } = await connect(redis).catch(async (error: unknown) => {
@@ -32,20 +32,20 @@ export async function listen(
     throw error;
   });
   const giveUp = (reason: string): Error => new bullmq.UnrecoverableError(PERMANENT + reason);
-  const checkFiles = async ({ task, files }: JobData): Promise<void> => {
-    const change = task.kind === "read files" && files && (await changeIn(files));
+  const checkFiles = async ({ work, files }: JobData): Promise<void> => {
+    const change = work.kind === "read files" && files && (await changeIn(files));
     if (change) throw giveUp(`on a worker, ${change}`);
   };
 
   const worker = new bullmq.Worker<JobData, JobResult>(
     queue,
     async (job) => {
-      const { version, from, to, task } = job.data;
+      const { version, from, to, work } = job.data;
       if (version !== VERSION)
         throw giveUp(`a worker has ${VERSION}, but the run has ${version}. Use one release everywhere.`);
       await checkFiles(job.data);
-      const parts = "parts" in task && unpackAll(Object.values(await job.getChildrenValues<JobResult>()), from, to);
-      const outcome = await perform(parts ? ({ ...task, parts } as Task) : task);
+      const parts = "parts" in work && unpackAll(Object.values(await job.getChildrenValues<JobResult>()), from, to);
+      const outcome = await perform(parts ? ({ ...work, parts } as Work) : work);
       // A change explains a bad row better than the row does, so it is looked for first.
       await checkFiles(job.data);
       if ("failure" in outcome) throw outcome.permanent ? giveUp(outcome.failure) : new Error(outcome.failure);

@@ -1,4 +1,4 @@
-import type { Report, TaskReport } from "../accumulators/restore.js";
+import type { Report, TaskReport } from "../accumulators/report.js";
 import type { Task } from "../accumulators/tasks.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";

@@ -1,4 +1,5 @@
-import { type Report, restore } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
+import { restore } from "../accumulators/restore.js";
 import { type BuiltIn, maker } from "../accumulators/tasks.js";
 import type { SnapshotHeader } from "../accumulators/types.js";
 import { InvalidEventError } from "../base/errors.js";

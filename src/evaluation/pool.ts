@@ -1,8 +1,8 @@
 import { Piscina } from "piscina";
-import type { Outcome, Task } from "./work.js";
+import type { Outcome, Work } from "./work.js";
 
-/** Worker threads that do tasks. */
-export type Pool = Piscina<{ task: Task; module?: string }, Outcome>;
+/** Worker threads that take work. */
+export type Pool = Piscina<{ work: Work; module?: string }, Outcome>;
 
 /** A pool of this many threads, of which `atOnce` start before there is work. */
 export function startPool(threads: number, atOnce = threads): Pool {

@@ -1,4 +1,4 @@
-import type { TaskReport } from "../accumulators/restore.js";
+import type { TaskReport } from "../accumulators/report.js";
 import type { Recipe } from "../accumulators/tasks.js";
 import { InvalidOptionError, show, showList } from "../base/errors.js";
 import { type Findings, MAX_VOCABULARY } from "./findings.js";

@@ -1,6 +1,7 @@
-// The work that a thread or a worker is handed. Tasks and results are plain JSON.
+// What a thread or a worker is handed. The work and its result are plain JSON.
 
-import { type Report, restore } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
+import { restore } from "../accumulators/restore.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
@@ -25,13 +26,14 @@ export interface FileResult extends Part {
   windows: WindowReport<Report>[];
 }
 
-export type Task =
+/** One piece of a job. */
+export type Work =
   | { kind: "read files"; job: Job; shard: Shard }
   | { kind: "merge files"; job: Job; parts: FileResult[] }
   | { kind: "read own"; shard: unknown }
   | { kind: "merge own"; parts: SnapshotHeader[] };
 
-/** A task's result, or why there is none. A thrown error would lose its class on the way. */
+/** The result of some work, or why there is none. A thrown error would lose its class on the way. */
 export type Outcome = { result: unknown } | { failure: string; permanent: boolean };
 
 async function readFiles(job: Job, shard: Shard): Promise<FileResult> {
@@ -58,24 +60,24 @@ async function readOwn(program: ShardProgram, shard: unknown): Promise<SnapshotH
   return accumulator.toJSON();
 }
 
-async function resultOf(task: Task, program: ShardProgram | undefined): Promise<unknown> {
-  if (task.kind === "read files") return readFiles(task.job, task.shard);
-  if (task.kind === "merge files") {
-    const merged = task.parts.reduce((evaluation, part) => evaluation.merge(part), new Evaluation(task.job));
-    return { ...merged.part(), windows: task.parts.flatMap((part) => part.windows) };
+async function resultOf(work: Work, program: ShardProgram | undefined): Promise<unknown> {
+  if (work.kind === "read files") return readFiles(work.job, work.shard);
+  if (work.kind === "merge files") {
+    const merged = work.parts.reduce((evaluation, part) => evaluation.merge(part), new Evaluation(work.job));
+    return { ...merged.part(), windows: work.parts.flatMap((part) => part.windows) };
   }
   if (!program) throw new RangeError("This worker reads files, and has no program for other shards.");
-  if (task.kind === "read own") return readOwn(program, task.shard);
-  return task.parts
+  if (work.kind === "read own") return readOwn(program, work.shard);
+  return work.parts
     .map((part) => restore<AnyAccumulator>(part, program))
     .reduce((sum, part) => sum.merge(part))
     .toJSON();
 }
 
-/** Does a task. A failure is permanent when the data is at fault, so that another try would meet it again. */
-export async function perform(task: Task, program?: ShardProgram): Promise<Outcome> {
+/** Does some work. A failure is permanent when the data is at fault, so that another try would meet it again. */
+export async function perform(work: Work, program?: ShardProgram): Promise<Outcome> {
   try {
-    return { result: await resultOf(task, program) };
+    return { result: await resultOf(work, program) };
   } catch (error) {
     const { name, place } = (error ?? {}) as { name?: string; place?: unknown };
     return {

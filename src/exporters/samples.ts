@@ -1,4 +1,4 @@
-import { overallReport, type Report, type TaskReport } from "../accumulators/restore.js";
+import { overallReport, type Report, type TaskReport } from "../accumulators/report.js";
 import { countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { figureAt } from "../metrics/figure.js";

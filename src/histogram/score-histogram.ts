@@ -1,7 +1,7 @@
 import { type Bins, copyBin, fold, interleave, LAYOUT } from "./bins.js";
 import { separation } from "./key.js";
 import { sortBins } from "./sort.js";
-import { addMissed, addWithin, hasRoom, RUN, type Scored, type Table, tableOf } from "./table.js";
+import { addMissed, addWithin, type HashTable, hasRoom, RUN, type Scored, tableOf } from "./table.js";
 
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 const NO_BINS = new Float64Array(0);
@@ -21,7 +21,7 @@ export class ScoreHistogram {
   private size: number;
   private sorted: number;
   private droppedBits: number;
-  private table: Table | undefined = undefined;
+  private table: HashTable | undefined = undefined;
   private searches = 0;
 
   constructor(
@@ -122,7 +122,7 @@ export class ScoreHistogram {
     this.data = grown;
   }
 
-  private tableFor(room: number): Table {
+  private tableFor(room: number): HashTable {
     if (this.table === undefined || !hasRoom(this.table, room)) {
       this.table = tableOf(this.data, this.size, room, this.droppedBits);
     }

@@ -1,6 +1,6 @@
 import { type Bins, copyBin, LAYOUT } from "./bins.js";
 import * as key from "./key.js";
-import type { Table } from "./table.js";
+import type { HashTable } from "./table.js";
 
 const { STRIDE, LEAST } = LAYOUT;
 const { hashKey } = key;
@@ -20,7 +20,7 @@ function leastScores(bins: Bins, from: number, to: number): Float64Array {
   return scores;
 }
 
-function binsAt({ slots, slotShift, shift }: Table, bins: Bins, scores: Float64Array): Bins {
+function binsAt({ slots, slotShift, shift }: HashTable, bins: Bins, scores: Float64Array): Bins {
   const found = new Float64Array(scores.length * STRIDE);
   for (let k = 0; k < scores.length; k++) {
     let slot = hashKey(scores[k], shift) >>> slotShift;
@@ -31,6 +31,6 @@ function binsAt({ slots, slotShift, shift }: Table, bins: Bins, scores: Float64A
 }
 
 /** A copy of some of a table's bins, in order. A typed array sorts bare numbers, and the table leads back to the bins. */
-export function sortBins(table: Table, bins: Bins, from: number, to: number): Bins {
+export function sortBins(table: HashTable, bins: Bins, from: number, to: number): Bins {
   return binsAt(table, bins, sortScores(leastScores(bins, from, to)));
 }

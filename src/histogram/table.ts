@@ -18,7 +18,7 @@ export interface Scored {
 }
 
 /** Open addressing, from `hashKey(score, shift) >>> slotShift` on. Each slot holds the offset of a bin. */
-export interface Table {
+export interface HashTable {
   slots: Int32Array;
   slotShift: number;
   shift: number;
@@ -31,12 +31,12 @@ const places = new Int32Array(RUN);
 const missed = new Int32Array(RUN);
 
 /** Whether a table has room for so many bins. At a quarter full, nearly every bin is in the first slot tried. */
-export function hasRoom({ slots }: Table, size: number): boolean {
+export function hasRoom({ slots }: HashTable, size: number): boolean {
   return size * 4 <= slots.length;
 }
 
 /** The table of the first `size` bins, with room for `room`. */
-export function tableOf(bins: Bins, size: number, room: number, shift: number): Table {
+export function tableOf(bins: Bins, size: number, room: number, shift: number): HashTable {
   const slotShift = Math.clz32(room * 4);
   const slots = new Int32Array(2 ** (32 - slotShift)).fill(EMPTY);
   const table = { slots, slotShift, shift };
@@ -52,7 +52,7 @@ export function tableOf(bins: Bins, size: number, room: number, shift: number): 
  * Adds the events that lie within the bin in their first slot. Notes the rest for `addMissed`, and returns how many.
  * There must be at least one bin.
  */
-export function addWithin(table: Table, bins: Bins, events: Scored, from: number, to: number): number {
+export function addWithin(table: HashTable, bins: Bins, events: Scored, from: number, to: number): number {
   const { slots, slotShift, shift } = table;
   const { labels, scores, weights } = events;
   let misses = 0;
@@ -72,7 +72,7 @@ export function addWithin(table: Table, bins: Bins, events: Scored, from: number
 }
 
 /** Adds the noted events. New bins go behind the first `size`, where `bins` must hold zeros. Returns the new size. */
-export function addMissed(table: Table, bins: Bins, size: number, events: Scored, misses: number): number {
+export function addMissed(table: HashTable, bins: Bins, size: number, events: Scored, misses: number): number {
   const { slots, slotShift, shift } = table;
   const { labels, scores, weights } = events;
   let grown = size | 0;

@@ -1,5 +1,5 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import type { Report } from "../accumulators/restore.js";
+import type { Report } from "../accumulators/report.js";
 import { ShardMerger, type ShardMergerOptions, type ShardUpdate } from "../accumulators/shard-merger.js";
 import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
 import { checkNames, delayOption, namesOption } from "../base/checks.js";

@@ -1,4 +1,5 @@
-import { overallOf, overallReport, type Report } from "../accumulators/restore.js";
+import { overallReport, type Report } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
 import { printable } from "./format.js";
 import { html, Markup } from "./markup.js";

@@ -2,7 +2,8 @@
 
 import { BinaryAccumulator } from "../accumulators/binary.js";
 import { MultilabelAccumulator } from "../accumulators/multilabel.js";
-import type { TaskAccumulator, TaskReport } from "../accumulators/restore.js";
+import type { TaskReport } from "../accumulators/report.js";
+import type { TaskAccumulator } from "../accumulators/restore.js";
 import { COLOURS } from "./chart.js";
 import { calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
 import { heatMap, MAX_HEAT_CLASSES } from "./heat-map.js";

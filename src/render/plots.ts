@@ -1,6 +1,6 @@
 // The plots as standalone SVG text, for library users.
 
-import { overallReport, type Report } from "../accumulators/restore.js";
+import { overallReport, type Report } from "../accumulators/report.js";
 import { pathOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";

@@ -1,6 +1,6 @@
 // What the text report, the HTML report and the dashboard all say, as plain strings.
 
-import type { TaskReport } from "../accumulators/restore.js";
+import type { TaskReport } from "../accumulators/report.js";
 import type { SlicedReport } from "../accumulators/sliced.js";
 import { parsePath } from "../base/path.js";
 import { figureAt } from "../metrics/figure.js";

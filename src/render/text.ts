@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { overallReport, type Report } from "../accumulators/restore.js";
+import { overallReport, type Report } from "../accumulators/report.js";
 import { countText, nameText } from "./format.js";
 import {
   type ClassNames,

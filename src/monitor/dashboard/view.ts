@@ -1,5 +1,6 @@
 import { BinaryAccumulator } from "../../accumulators/binary.js";
-import { overallOf, overallReport, type Report, type TaskAccumulator } from "../../accumulators/restore.js";
+import { overallReport, type Report } from "../../accumulators/report.js";
+import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
 import { worstSlices } from "../../accumulators/worst-slices.js";
 import { countText, figureText, nameText, timeText } from "../../render/format.js";
 import { html, type Markup } from "../../render/markup.js";
@@ -62,7 +63,7 @@ function trafficPanels(model: Model, { traffic }: ModelStatus, windows: readonly
       ),
     );
   const shares = ({ traffic: { predicted, count } }: WindowRecord): number[] =>
-    classes.map((name) => (Object.hasOwn(predicted, name) ? predicted[name] : 0 / count));
+    classes.map((name) => (Object.hasOwn(predicted, name) ? predicted[name] : count > 0 ? 0 : NaN));
   const bins = model.total.scoreBins();
   return html`<h2 class="part">Without labels</h2><div class="panels">
 ${overTime("Volume", [], (window) => [window.traffic.count], "predictions a window")}

@@ -1,4 +1,4 @@
-import type { Report } from "../../accumulators/restore.js";
+import type { Report } from "../../accumulators/report.js";
 import { type BuiltIn, maker } from "../../accumulators/tasks.js";
 import { TimeWindows, type TimeWindowsState } from "../../stream/windows/time-windows.js";
 import type { ClosedWindow } from "../../stream/windows/window.js";

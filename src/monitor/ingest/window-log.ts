@@ -1,4 +1,4 @@
-import { overallReport, type Report } from "../../accumulators/restore.js";
+import { overallReport, type Report } from "../../accumulators/report.js";
 import type { Alert } from "../../stream/alerts/alert.js";
 import { alertTest, type Verdict } from "../../stream/alerts/significance.js";
 import type { WindowInfo } from "../../stream/windows/window.js";
