@@ -35,6 +35,7 @@ export type {
 } from "./accumulators/types.js";
 export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/worst-slices.js";
 export {
+  type ErrorCode,
   IncompatibleMergeError,
   InvalidEventError,
   InvalidOptionError,

@@ -49,7 +49,7 @@ export function mapColumns(batch: Batch, fields: readonly string[], pick: (colum
 /** A refusal with its row's position; any other error as it is. */
 export function atRow(error: unknown, index: number): unknown {
   return error instanceof InvalidEventError
-    ? new InvalidEventError(error.field, error.value, error.problem, index)
+    ? new InvalidEventError(error.field, error.value, error.problem, index, error.code)
     : error;
 }
 

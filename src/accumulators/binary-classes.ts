@@ -30,7 +30,8 @@ function sideByName(field: string, value: unknown, { positive, negative }: Binar
   if (positive === undefined) {
     const side = PLAIN_SIDES.get(name);
     if (side !== undefined) return side;
-    throw new InvalidEventError(field, value, "is not 0 or 1. Name the positive class with the positive option.");
+    const problem = "is not 0 or 1. Name the positive class with the positive option.";
+    throw new InvalidEventError(field, value, problem, undefined, "not-binary");
   }
   if (name === positive) return 1;
   if (name === negative) return 0;

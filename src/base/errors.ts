@@ -21,6 +21,27 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** What kind of fault an error is. Code branches on this, and never on a message's words. */
+export type ErrorCode =
+  | "invalid-event"
+  | "not-binary"
+  | "invalid-option"
+  | "incompatible-merge"
+  | "invalid-snapshot"
+  | "shard-conflict"
+  | "invalid-input";
+
+/** The `code` of whatever was thrown: one of ours, or one of Node's such as `ENOSPC`. */
+export function codeOf(error: unknown): string | undefined {
+  const code: unknown = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === "string" ? code : undefined;
+}
+
+/** A failure that came as plain data from another thread or machine. */
+export function relayed(message: string, code: string | undefined): Error {
+  return Object.assign(new Error(message), { code });
+}
+
 /** An event was refused and nothing changed. Reads like `score NaN is not a finite number.` */
 export class InvalidEventError extends Error {
   override readonly name = "InvalidEventError";
@@ -32,6 +53,7 @@ export class InvalidEventError extends Error {
     readonly problem: string,
     /** The event's position in its batch, from 0. */
     readonly index?: number,
+    readonly code: ErrorCode = "invalid-event",
   ) {
     const place = index === undefined ? "" : `row ${index}: `;
     super(`${place}${field} ${value === undefined ? "" : `${show(value)} `}${problem}`);
@@ -41,6 +63,7 @@ export class InvalidEventError extends Error {
 /** An option makes no sense. Reads like `maxBins 2 must be a whole number from 4 up, or Infinity.` */
 export class InvalidOptionError extends RangeError {
   override readonly name = "InvalidOptionError";
+  readonly code: ErrorCode = "invalid-option";
 
   constructor(
     readonly option: string,
@@ -54,14 +77,17 @@ export class InvalidOptionError extends RangeError {
 /** Two accumulators cannot be merged, as when their thresholds differ. Neither has changed. */
 export class IncompatibleMergeError extends Error {
   override readonly name = "IncompatibleMergeError";
+  readonly code: ErrorCode = "incompatible-merge";
 }
 
 /** A snapshot is cut short, edited, or from a newer release. */
 export class InvalidSnapshotError extends Error {
   override readonly name = "InvalidSnapshotError";
+  readonly code: ErrorCode = "invalid-snapshot";
 }
 
 /** Counting a shard would count some events twice, or choose between two versions of it. Nothing has changed. */
 export class ShardConflictError extends Error {
   override readonly name = "ShardConflictError";
+  readonly code: ErrorCode = "shard-conflict";
 }

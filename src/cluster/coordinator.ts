@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "bullmq";
+import { relayed } from "../base/errors.js";
 import { type Flow, flowJob, type Node, treeOf } from "./flow.js";
-import { type JobData, type JobResult, PERMANENT, unpackAll } from "./protocol.js";
+import { type JobData, type JobResult, readReason, unpackAll } from "./protocol.js";
 import { type Connection, connect } from "./redis.js";
 
 /** How long Redis may be away before the run is given up. */
@@ -119,10 +120,10 @@ class Coordinator {
   private async retryOrFail(node: Node): Promise<void> {
     const job = await this.queue.getJob(node.id);
     if (this.mayRetry.delete(node)) return job?.retry("failed", { resetAttemptsMade: true });
-    const reason = job?.failedReason ?? "no reason was given";
-    if (reason.startsWith(PERMANENT)) await this.cleanUp(this.nodes);
-    const kept = reason.startsWith(PERMANENT) ? "" : " (The finished shards are kept for the next try of this run.)";
-    throw new Error(`The run failed at ${node.name}: ${reason.replace(PERMANENT, "")}${kept}`);
+    const { message, code, permanent } = readReason(job?.failedReason ?? "no reason was given");
+    if (permanent) await this.cleanUp(this.nodes);
+    const kept = permanent ? "" : " (The finished shards are kept for the next try of this run.)";
+    throw relayed(`The run failed at ${node.name}: ${message}${kept}`, code);
   }
 
   /** Removes jobs, parents first so that none is set going by losing its children. */

@@ -8,8 +8,16 @@ import type { Fingerprints } from "./fingerprint.js";
 /** Both sides must have the same. Raise the second number whenever a job or a result changes shape or meaning. */
 export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 2`;
 
-/** Starts the reason of a failure that another try would meet again. */
-export const PERMANENT = "permanent: ";
+/** The reason of a failure that another try would meet again. BullMQ keeps only text, so the code goes in front. */
+export function permanentReason(message: string, code = ""): string {
+  return `permanent: ${code && `[${code}] `}${message}`;
+}
+
+/** The parts of a failed job's reason. */
+export function readReason(reason: string): { message: string; code?: string; permanent: boolean } {
+  const [mark = "", code] = /^permanent: (?:\[([\w-]+)\] )?/.exec(reason) ?? [];
+  return { message: reason.slice(mark.length), code, permanent: mark !== "" };
+}
 
 /** A job's data. It covers the shards from `from` up to `to`. */
 export interface JobData {

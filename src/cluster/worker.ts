@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.js";
 import type { Outcome, Work } from "../evaluation/work.js";
 import { changeIn } from "./fingerprint.js";
-import { type JobData, type JobResult, PERMANENT, pack, unpackAll, VERSION } from "./protocol.js";
+import { type JobData, type JobResult, pack, permanentReason, readReason, unpackAll, VERSION } from "./protocol.js";
 import { connect } from "./redis.js";
 
 /** Where a worker listens. */
@@ -31,7 +31,7 @@ export async function listen(
     await onClose?.();
     throw error;
   });
-  const giveUp = (reason: string): Error => new bullmq.UnrecoverableError(PERMANENT + reason);
+  const giveUp = (reason: string, code?: string): Error => new bullmq.UnrecoverableError(permanentReason(reason, code));
   const checkFiles = async ({ work, files }: JobData): Promise<void> => {
     const change = work.kind === "read files" && files && (await changeIn(files));
     if (change) throw giveUp(`on a worker, ${change}`);
@@ -48,7 +48,8 @@ export async function listen(
       const outcome = await perform(parts ? ({ ...work, parts } as Work) : work);
       // A change explains a bad row better than the row does, so it is looked for first.
       await checkFiles(job.data);
-      if ("failure" in outcome) throw outcome.permanent ? giveUp(outcome.failure) : new Error(outcome.failure);
+      if ("failure" in outcome)
+        throw outcome.permanent ? giveUp(outcome.failure, outcome.code) : new Error(outcome.failure);
       return { from, to, packed: pack(outcome.result) };
     },
     // With BullMQ's defaults a killed worker would cost a minute, and a second one the whole run.
@@ -67,7 +68,7 @@ export async function listen(
     lastError = messageOf(error);
   });
   worker.on("completed", (job) => onNotice?.(`Finished ${job.name}.`));
-  worker.on("failed", (job, error) => onNotice?.(`Failed ${job?.name}: ${error.message.replace(PERMANENT, "")}`));
+  worker.on("failed", (job, error) => onNotice?.(`Failed ${job?.name}: ${readReason(error.message).message}`));
   await worker.waitUntilReady();
   onNotice?.(`Listening at ${address}.`);
   return {

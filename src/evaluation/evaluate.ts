@@ -1,5 +1,6 @@
 import type { Report, TaskReport } from "../accumulators/report.js";
 import type { Task } from "../accumulators/tasks.js";
+import { codeOf, messageOf } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";
 import type { Source } from "../files/options.js";
@@ -11,7 +12,6 @@ import type { Job } from "./job.js";
 
 /** How many of a pipe's labels are looked at before the work starts. */
 const SAMPLE_ROWS = 100_000;
-const NOT_BINARY = / is not 0 or 1\./;
 
 /** Where windows go as they close. */
 export interface WindowSink {
@@ -59,11 +59,11 @@ export async function evaluateInferred(
   try {
     result = await attempt(task);
   } catch (error) {
-    const retried = error instanceof Error && NOT_BINARY.test(error.message) && (await again(error.message));
+    const retried = codeOf(error) === "not-binary" && (await again(messageOf(error)));
     if (retried) return retried;
     throw error;
   }
-  const skipped = result.evaluation.findings.skipped.find(({ reason }) => NOT_BINARY.test(reason));
+  const skipped = result.evaluation.findings.skipped.find(({ code }) => code === "not-binary");
   return (skipped && (await again(skipped.problem))) ?? result;
 }
 

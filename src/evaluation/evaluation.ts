@@ -55,7 +55,7 @@ export class Evaluation {
       this.findings.join = labels?.counts;
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
-        ? new InputError(inWholeFile(error.place), error.problem, error.reason)
+        ? new InputError(inWholeFile(error.place), error.problem, error.reason, error.code)
         : error;
     }
     this.findings.labels = [...this.vocabulary.labels];

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../base/errors.js";
 import type { InputError, Place } from "../files/input-error.js";
 import type { JoinCounts } from "./label-file.js";
 
@@ -7,6 +8,7 @@ export const MAX_VOCABULARY = 1000;
 /** The bad rows that share a reason, and the first of them. */
 export interface Skipped {
   reason: string;
+  code: ErrorCode;
   count: number;
   problem: string;
   place?: Place;
@@ -48,8 +50,8 @@ function addSkipped(findings: Findings, skipped: Skipped): void {
 }
 
 /** Counts a bad row. */
-export function skip(findings: Findings, { reason, problem, place }: InputError): void {
-  addSkipped(findings, { reason, problem, place, count: 1 });
+export function skip(findings: Findings, { reason, code, problem, place }: InputError): void {
+  addSkipped(findings, { reason, code, problem, place, count: 1 });
 }
 
 /** Adds what was found in later rows. */

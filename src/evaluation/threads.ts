@@ -1,5 +1,6 @@
 // `metricfold eval --jobs`.
 
+import { relayed } from "../base/errors.js";
 import type { Evaluation, Part } from "./evaluation.js";
 import { type Shard, taperedPlan } from "./plan.js";
 import { type Pool, startPool } from "./pool.js";
@@ -56,7 +57,7 @@ export async function readOnThreads(
     if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
     let merged = 0;
     for await (const outcome of outcomesOf(shards, [here, ...new Array<Lane>(threads - 1).fill(pooled)])) {
-      if ("failure" in outcome) throw new Error(outcome.failure);
+      if ("failure" in outcome) throw relayed(outcome.failure, outcome.code);
       evaluation.merge(outcome.result as Part);
       onProgress(shards[merged++].bytes);
     }

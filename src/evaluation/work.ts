@@ -3,7 +3,8 @@
 import type { Report } from "../accumulators/report.js";
 import { restore } from "../accumulators/restore.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/types.js";
-import { messageOf } from "../base/errors.js";
+import { codeOf, type ErrorCode, messageOf } from "../base/errors.js";
+import type { InputError } from "../files/input-error.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { Evaluation, type Part } from "./evaluation.js";
 import { isOrdered, type Job } from "./job.js";
@@ -13,6 +14,13 @@ import type { Shard } from "./plan.js";
 const MAX_WINDOWS = 100_000;
 /** How long a fold may hold the event loop before it lets the job's lock be renewed. */
 const BREATH = 50;
+const DATA_FAULTS: ReadonlySet<unknown> = new Set<ErrorCode>([
+  "invalid-event",
+  "not-binary",
+  "invalid-option",
+  "invalid-snapshot",
+  "incompatible-merge",
+]);
 
 /** What a worker does with shards of the user's own. */
 export interface ShardProgram<Data = never> extends RestoreOptions {
@@ -34,7 +42,7 @@ export type Work =
   | { kind: "merge own"; parts: SnapshotHeader[] };
 
 /** The result of some work, or why there is none. A thrown error would lose its class on the way. */
-export type Outcome = { result: unknown } | { failure: string; permanent: boolean };
+export type Outcome = { result: unknown } | { failure: string; code?: string; permanent: boolean };
 
 async function readFiles(job: Job, shard: Shard): Promise<FileResult> {
   const windows: FileResult["windows"] = [];
@@ -79,10 +87,9 @@ export async function perform(work: Work, program?: ShardProgram): Promise<Outco
   try {
     return { result: await resultOf(work, program) };
   } catch (error) {
-    const { name, place } = (error ?? {}) as { name?: string; place?: unknown };
-    return {
-      failure: messageOf(error),
-      permanent: place !== undefined || /^(Invalid|Incompatible)\w+Error$/.test(name ?? ""),
-    };
+    const code = codeOf(error);
+    // A file that cannot be opened may be there on another try. A bad row will be bad again.
+    const permanent = (error as Partial<InputError> | undefined)?.place !== undefined || DATA_FAULTS.has(code);
+    return { failure: messageOf(error), code, permanent };
   }
 }

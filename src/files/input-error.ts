@@ -1,4 +1,4 @@
-import { InvalidEventError } from "../base/errors.js";
+import { type ErrorCode, InvalidEventError } from "../base/errors.js";
 
 /** Where in a file something is. */
 export interface Place {
@@ -23,6 +23,7 @@ export class InputError extends Error {
     readonly problem: string,
     /** The problem without its value, for counting bad rows by reason. */
     readonly reason: string = problem,
+    readonly code: ErrorCode = "invalid-input",
   ) {
     super(`${typeof where === "string" ? where : `${where.file} ${where.unit} ${where.position}`}: ${problem}`);
     this.file = typeof where === "string" ? where : where.file;
@@ -31,6 +32,6 @@ export class InputError extends Error {
 }
 
 /** A refused event as a fault of its row. */
-export function rowError(place: Place, { field, value, problem }: InvalidEventError): InputError {
-  return new InputError(place, new InvalidEventError(field, value, problem).message, `${field} ${problem}`);
+export function rowError(place: Place, { field, value, problem, code }: InvalidEventError): InputError {
+  return new InputError(place, new InvalidEventError(field, value, problem).message, `${field} ${problem}`, code);
 }
