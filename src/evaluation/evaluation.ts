@@ -11,7 +11,7 @@ import { inWholeFile } from "../files/split.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { CountWindows } from "../stream/windows/count-windows.js";
 import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windows.js";
-import type { ClosedWindow } from "../stream/windows/window.js";
+import type { ClosedWindow, Windows } from "../stream/windows/window.js";
 import { type Findings, MAX_VOCABULARY, mergeFindings, noFindings, skip } from "./findings.js";
 import { isOrdered, type Job, type Piece } from "./job.js";
 import { LabelFile } from "./label-file.js";
@@ -28,7 +28,7 @@ export interface Part {
 export class Evaluation {
   readonly accumulator: BuiltIn;
   readonly findings = noFindings();
-  private readonly windows: CountWindows<BuiltIn> | TimeWindows<BuiltIn> | undefined;
+  private readonly windows: Windows<BuiltIn> | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
   constructor(
@@ -78,8 +78,7 @@ export class Evaluation {
 
   /** Emits the windows that are still open. */
   finish(): this {
-    const { windows } = this;
-    for (const window of windows instanceof TimeWindows ? windows.flush() : [windows?.finish()]) this.emit(window);
+    for (const window of this.windows?.flush() ?? []) this.emit(window);
     return this;
   }
 
@@ -125,11 +124,9 @@ export class Evaluation {
 
   private addToWindows(event: FileEvent<unknown>): void {
     const { windows } = this;
-    if (windows instanceof CountWindows) this.emit(windows.add(event));
-    else if (windows) {
-      if (!windows.add(event, event.time ?? NaN)) this.findings.late++;
-      if (windows.newest >= windows.deadline) for (const window of windows.due()) this.emit(window);
-    }
+    if (!windows) return;
+    if (!windows.add(event, event.time ?? NaN)) this.findings.late++;
+    for (const window of windows.due()) this.emit(window);
   }
 
   private learn(labels: readonly unknown[], predictions: readonly unknown[]): void {
@@ -147,9 +144,7 @@ export class Evaluation {
     skip(this.findings, error);
   }
 
-  private emit(window: ClosedWindow<BuiltIn> | undefined): void {
-    if (!window) return;
-    const { accumulator, ...info } = window;
+  private emit({ accumulator, ...info }: ClosedWindow<BuiltIn>): void {
     this.onWindow({ ...info, report: accumulator.report({ confidence: this.job.confidence }) });
   }
 }

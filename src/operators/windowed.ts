@@ -50,18 +50,14 @@ function byCount<A extends AnyAccumulator, Event, Out>(
     const present = start();
     return {
       next(event) {
-        let window: ClosedWindow<A> | undefined;
         try {
-          window = windows.add(event);
+          windows.add(event);
         } catch (error) {
-          refuse(error, event, options);
+          return refuse(error, event, options);
         }
-        if (window) out.next(present(window));
+        emitAll(out, windows.due(), present);
       },
-      complete() {
-        const window = windows.finish();
-        if (window) out.next(present(window));
-      },
+      complete: () => emitAll(out, windows.flush(), present),
     };
   });
 }
@@ -107,7 +103,7 @@ function byTime<A extends AnyAccumulator, Event, Out>(
           return refuse(error, event, options);
         }
         if (!counted) return onLate?.(event);
-        if (windows.newest >= windows.deadline) emitAll(out, windows.due(), present);
+        emitAll(out, windows.due(), present);
         if (windows.hasRevisions && !revise.isSet) revise.setBy(scheduler.now() + revisionDelay);
         if (idleTimeout !== undefined) {
           lastHeard = scheduler.now();

@@ -74,7 +74,7 @@ export class ModelWindows {
   /** Closes what the events have ended. On a `tick`, also revises, and closes what silence has. Returns all of those. */
   settle(now: number, tick: boolean): WindowRecord[] {
     const { own, fleet } = this;
-    const windows = own.newest >= own.deadline ? own.due() : [];
+    const windows = own.due();
     const records: WindowRecord[] = [];
     const publish = (record: WindowRecord): void => {
       if (record.partial) return;

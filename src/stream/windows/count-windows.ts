@@ -2,7 +2,7 @@ import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
 import { TwoStacks } from "./two-stacks.js";
-import type { ClosedWindow } from "./window.js";
+import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 
 /** `CountWindows` as JSON data. */
 export interface CountWindowsState {
@@ -11,10 +11,11 @@ export interface CountWindowsState {
 }
 
 /** The last `count` events, after every `step`. */
-export class CountWindows<A extends AnyAccumulator> {
+export class CountWindows<A extends AnyAccumulator> implements Windows<A> {
   private readonly grid: Grid;
   private readonly panes: Panes<A>;
   private readonly stacks: TwoStacks<A>;
+  private readonly closed: ClosedWindow<A>[] = [];
   private seen = 0;
   private nextEnd: number;
 
@@ -25,16 +26,21 @@ export class CountWindows<A extends AnyAccumulator> {
     this.nextEnd = this.grid.step;
   }
 
-  /** Adds an event, and returns the window that it ends, if any. */
-  add(event: unknown): ClosedWindow<A> | undefined {
+  add(event: unknown): boolean {
     this.panes.add(this.seen, event);
-    return ++this.seen === this.nextEnd ? this.close() : undefined;
+    if (++this.seen === this.nextEnd) this.closed.push(this.close());
+    return true;
+  }
+
+  due(): Iterable<ClosedWindow<A>> {
+    return this.closed.length === 0 ? NO_WINDOWS : this.closed.splice(0);
   }
 
   /** The window that the end of the stream cuts short, if it has an event that no window has had. */
-  finish(): ClosedWindow<A> | undefined {
+  flush(): Iterable<ClosedWindow<A>> {
     const { step, length } = this.grid;
-    return this.seen > this.nextEnd - Math.min(step, length) ? this.close() : undefined;
+    if (this.seen > this.nextEnd - Math.min(step, length)) this.closed.push(this.close());
+    return this.due();
   }
 
   state(): CountWindowsState {

@@ -4,7 +4,7 @@ import { delayOption } from "../../base/checks.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
 import { TwoStacks } from "./two-stacks.js";
-import type { ClosedWindow } from "./window.js";
+import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 
 /** The shape of time windows, in milliseconds. */
 export interface TimeWindowShape {
@@ -23,7 +23,7 @@ export interface TimeWindowsState {
   newest: number | null;
   openFrom: number | null;
   keptFrom: number | null;
-  origin: number | null;
+  clockStart: number | null;
   late: number;
   changed: number[];
   revisions: [number, number][];
@@ -33,7 +33,7 @@ export interface TimeWindowsState {
  * Windows over time, driven by the times that it is told. `add` events, `advance` the time, and take what `due`
  * yields. The state is whole between any two yields, so a consumer may add events while it iterates.
  */
-export class TimeWindows<A extends AnyAccumulator> {
+export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   /** The greatest time seen. */
   newest = -Infinity;
   readonly grid: Grid;
@@ -46,7 +46,7 @@ export class TimeWindows<A extends AnyAccumulator> {
   /** Windows that start before this take no more events. */
   private keptFrom = -Infinity;
   /** When the clock began to run. Only then are empty windows emitted. */
-  private origin = -Infinity;
+  private clockStart = -Infinity;
   private late = 0;
   /** The starts of closed windows that have had events since they were emitted, and of the panes that got them. */
   private readonly changed = new Set<number>();
@@ -64,7 +64,7 @@ export class TimeWindows<A extends AnyAccumulator> {
 
   /** From now on every window is emitted, empty or not. */
   startClock(now: number): void {
-    this.origin = this.newest = now;
+    this.clockStart = this.newest = now;
     this.openFrom = this.keptFrom = this.grid.firstStart(now);
   }
 
@@ -90,7 +90,7 @@ export class TimeWindows<A extends AnyAccumulator> {
     return true;
   }
 
-  /** Lets time pass without an event. */
+  /** Moves the newest time on without an event, so that windows can close. */
   advance(time: number): void {
     if (time > this.newest) this.newest = time;
   }
@@ -112,9 +112,10 @@ export class TimeWindows<A extends AnyAccumulator> {
   }
 
   /** The windows that time has closed, after the revisions that were waiting. */
-  *due(): Generator<ClosedWindow<A>> {
+  due(): Iterable<ClosedWindow<A>> {
+    if (this.newest < this.deadline) return NO_WINDOWS;
     const watermark = this.newest - this.lateness;
-    yield* this.closeBefore(this.grid.firstStart(watermark), this.grid.firstStart(watermark - this.retain));
+    return this.closeBefore(this.grid.firstStart(watermark), this.grid.firstStart(watermark - this.retain));
   }
 
   /** Whether `flush(time)` would close a window. */
@@ -169,7 +170,7 @@ export class TimeWindows<A extends AnyAccumulator> {
       newest: stored(this.newest),
       openFrom: stored(this.openFrom),
       keptFrom: stored(this.keptFrom),
-      origin: stored(this.origin),
+      clockStart: stored(this.clockStart),
       late: this.late,
       changed: [...this.changed],
       revisions: [...this.revisions],
@@ -182,7 +183,7 @@ export class TimeWindows<A extends AnyAccumulator> {
     this.advance(state.newest ?? -Infinity);
     this.openFrom = state.openFrom ?? -Infinity;
     this.keptFrom = state.keptFrom ?? -Infinity;
-    this.origin = state.origin ?? -Infinity;
+    this.clockStart = state.clockStart ?? -Infinity;
     this.late = state.late;
     for (const start of state.changed) this.changed.add(start);
     this.revisions = new Map(state.revisions);
@@ -192,7 +193,7 @@ export class TimeWindows<A extends AnyAccumulator> {
   private *closeBefore(limit: number, keptFrom: number): Generator<ClosedWindow<A>> {
     for (;;) {
       yield* this.revised();
-      const start = this.origin > -Infinity ? this.openFrom : this.nextWithEvents(this.openFrom);
+      const start = this.clockStart > -Infinity ? this.openFrom : this.nextWithEvents(this.openFrom);
       if (start >= limit) break;
       this.openFrom = start + this.grid.step;
       if (this.retain === 0) this.keptFrom = this.openFrom;
@@ -225,6 +226,6 @@ export class TimeWindows<A extends AnyAccumulator> {
     if (this.retain > 0) this.revisions.set(start, revision);
     const { late } = this;
     this.late = 0;
-    return { start, end, accumulator, partial: start < this.origin || end > this.newest, revision, late };
+    return { start, end, accumulator, partial: start < this.clockStart || end > this.newest, revision, late };
   }
 }

@@ -16,3 +16,16 @@ export interface WindowInfo {
 export interface ClosedWindow<A> extends WindowInfo {
   accumulator: A;
 }
+
+/** What count windows and time windows share: `add` an event, take what is `due`, and `flush` at the end. */
+export interface Windows<A> {
+  /** Counts an event in its windows. False when it is too late for all of them. */
+  add(event: unknown, time: number): boolean;
+  /** The windows that have closed since the last call. It costs next to nothing when there are none. */
+  due(): Iterable<ClosedWindow<A>>;
+  /** Closes the windows that hold events and are still open. */
+  flush(): Iterable<ClosedWindow<A>>;
+}
+
+/** What `due` gives for most events, so that they allocate nothing. */
+export const NO_WINDOWS: readonly never[] = [];

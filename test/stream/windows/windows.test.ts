@@ -19,16 +19,17 @@ test("every count window holds exactly its events, across a restore at any point
   fc.assert(
     fc.property(size, size, fc.nat(400), fc.nat(400), (count, step, length, restoreAt) => {
       let windows = new CountWindows(make, { count, step });
-      const emitted = range(0, length).map((id) => {
+      const emitted = range(0, length).flatMap((id) => {
         if (id === restoreAt) windows = reopened(new CountWindows(make, { count, step }), windows);
-        return windows.add({ id });
+        windows.add({ id });
+        return [...windows.due()];
       });
       const expected = [];
       for (let due = step; due - step < length && due - count < length; due += step) {
         const [start, end] = [Math.max(0, due - count), Math.min(due, length)];
         expected.push({ start, end, partial: end - start < count, revision: 0, late: 0, ids: range(start, end) });
       }
-      expect([...emitted, windows.finish()].filter(Boolean).map(plain)).toEqual(expected);
+      expect([...emitted, ...windows.flush()].map(plain)).toEqual(expected);
     }),
     { numRuns: 500 },
   );
@@ -57,8 +58,7 @@ function runTime(options, all, restoreAt) {
   for (const [id, time] of all.entries()) {
     if (id === restoreAt) windows = reopened(new TimeWindows(make, options), windows);
     if (!windows.add({ id }, time)) log.push({ tooLate: id });
-    if (windows.newest >= windows.deadline)
-      log.push(...Array.from(windows.due(), (window) => ({ ...plain(window), after: id })));
+    log.push(...Array.from(windows.due(), (window) => ({ ...plain(window), after: id })));
   }
   return [...log, ...Array.from(windows.flush(), (window) => ({ ...plain(window), after: all.length }))];
 }
