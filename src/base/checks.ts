@@ -55,3 +55,8 @@ export function delayOption(name: string, value: unknown): number {
 export function periodOption(name: string, value: unknown): number {
   return numberOption(name, value, "a finite number of milliseconds above 0", (n) => n > 0 && n < Infinity);
 }
+
+/** A whole number of epoch milliseconds that a `Date` can hold. */
+export function instantOption(name: string, value: unknown): number {
+  return numberOption(name, value, "whole epoch milliseconds", (n) => Number.isInteger(n) && Math.abs(n) <= 8.64e15);
+}

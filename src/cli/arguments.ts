@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../base/duration.js";
+import { instantOf } from "../input/times.js";
 
 /** A finite number. */
 export function number(text: string): number {
@@ -29,6 +30,15 @@ export function duration(text: string): number {
   if (milliseconds === undefined)
     throw new InvalidArgumentError("It must be a time such as 500ms, 30s, 10m, 1h, 7d or 2w.");
   return milliseconds;
+}
+
+/** A point in time, in epoch milliseconds. */
+export function instant(text: string): number {
+  try {
+    return Math.round(instantOf(text));
+  } catch {
+    throw new InvalidArgumentError("It must be a date such as 2024-01-01T00:00-03:00, or an epoch time.");
+  }
 }
 
 /** So many rows, or a length of time. */

@@ -5,7 +5,7 @@ import { sliceField } from "../files/columns.js";
 import { type DialectOptions, FORMATS } from "../files/options.js";
 import { className } from "../input/classes.js";
 import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
-import { bytes, duration, list, number, type Span, span, whole } from "./arguments.js";
+import { bytes, duration, instant, list, number, type Span, span, whole } from "./arguments.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";
 import { UsageError } from "./terminal.js";
 
@@ -27,6 +27,7 @@ export interface EvalFlags extends OutputFlags, DialectOptions {
   maxSlices?: number;
   window?: Span;
   step?: Span;
+  origin?: number;
   lateness?: number;
   labels?: string;
   id?: string;
@@ -67,6 +68,7 @@ export function addEvalFlags(command: Command): Command {
     .option("--max-slices <n>", "slices past this many are pooled (default: 1000)", whole(1))
     .option("--window <rows|time>", "report each window, such as 5000 or 1h", span)
     .option("--step <rows|time>", "slide the window by this much", span)
+    .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
     .option("--labels <file>", "take the labels from this file, matched by --id")
     .option("--id <column>", 'the id in both files (default: "id")')
@@ -89,15 +91,16 @@ export function addEvalFlags(command: Command): Command {
   return addOutputFlags(command);
 }
 
-function windowsOf({ window, step, lateness }: EvalFlags): FileWindows | undefined {
+function windowsOf({ window, step, origin, lateness }: EvalFlags): FileWindows | undefined {
   if (!window && step) throw new UsageError("--step needs --window.");
-  if (lateness !== undefined && !window?.timed)
-    throw new UsageError("--lateness needs a time window, such as --window 1h.");
+  for (const [flag, value] of Object.entries({ origin, lateness }))
+    if (value !== undefined && !window?.timed)
+      throw new UsageError(`--${flag} needs a time window, such as --window 1h.`);
   if (!window) return undefined;
   if (step && step.timed !== window.timed)
     throw new UsageError("--window and --step must both be rows, or both be times.");
   return window.timed
-    ? { duration: window.length, step: step?.length, lateness }
+    ? { duration: window.length, step: step?.length, origin, lateness }
     : { count: window.length, step: step?.length };
 }
 

@@ -2,7 +2,8 @@ import type { Recipe } from "../accumulators/tasks.js";
 import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
 
 /** Windows over a file. Time windows with no `lateness` wait for the end, so that order does not matter. */
-export type FileWindows = { count: number; step?: number } | { duration: number; step?: number; lateness?: number };
+export type FileWindows =
+  { count: number; step?: number } | { duration: number; step?: number; origin?: number; lateness?: number };
 
 /** What to do with each row. It is plain JSON, so that threads and machines can be sent it. */
 export interface Job {

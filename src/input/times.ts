@@ -108,3 +108,11 @@ export function timeReader(sample: readonly unknown[], options: TimeDialect): (c
     );
   };
 }
+
+const readMilliseconds = timeReader([], { timeUnit: "ms" });
+
+/** A time that stands alone, in epoch milliseconds. A number from 1e8 up to 1e11 is seconds, and any other is as it is. */
+export function instantOf(value: unknown): number {
+  const epoch = epochOf(value);
+  return readMilliseconds(epoch >= 1e8 && epoch < 1e11 ? epoch * 1000 : value);
+}

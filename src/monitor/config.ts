@@ -99,7 +99,7 @@ export type MonitorConfig = v.InferInput<typeof Config>;
 /** A model's config with its defaults filled in. It is stored with the model's state. */
 export interface ModelSettings {
   recipe: Recipe;
-  window: Required<TimeWindowShape>;
+  window: Required<Omit<TimeWindowShape, "origin">>;
   history: number;
   ttl: number;
   maxPending: number;

@@ -35,7 +35,7 @@ export type WindowOptions<Event> = CountWindowOptions<Event> | TimeWindowOptions
 /** Makes, for each subscription, what turns a window into an emission. */
 type StartPresenting<A, Out> = () => (window: ClosedWindow<A>) => Out;
 
-const ARRIVAL_OPTIONS = ["duration", "step", "clock", "scheduler", "onInvalid", "onLate"];
+const ARRIVAL_OPTIONS = ["duration", "step", "origin", "clock", "scheduler", "onInvalid", "onLate"];
 const EVENT_OPTIONS = [...ARRIVAL_OPTIONS, "lateness", "retain", "maxSkew", "idleTimeout", "revisionDelay"];
 
 function byCount<A extends AnyAccumulator, Event, Out>(

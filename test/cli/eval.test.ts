@@ -92,6 +92,8 @@ test.each([
   [SPAM, ["--task", "multiclass", "--positive", "spam"], "for the binary task"],
   [BITS, ["--negative", "0"], "needs another class in --positive"],
   [BITS, ["--step", "5"], "--step needs --window"],
+  [BITS, ["--origin", "2024-01-01"], "--origin needs a time window"],
+  [BITS, ["--window", "1d", "--origin", "noon"], "must be a date"],
   [BITS, ["--window", "1h", "--step", "5"], "must both be rows"],
   [BITS, ["--max-bins", "2"], "from 4 up"],
   [BITS, ["--require", "auc"], "It must be like"],
@@ -226,6 +228,12 @@ describe("--jobs", () => {
     expect(existsSync(path("never.json"))).toBe(false);
     expect((await cli([...args, "--skip-invalid"])).stderr).toMatch(/2: score is not.*line 60002/);
   });
+});
+
+test("--origin moves the windows to a local midnight", async () => {
+  const rows = "label,score,time\n1,1,2024-03-01T02:59Z\n1,1,2024-03-01T03:00Z\n";
+  const { stdout } = await run(rows, "--window", "1d", "--origin", "2024-01-01T00:00-03:00");
+  expect(stdout).toMatch(/2024-02-29 03:00.*\n2024-03-01 03:00/);
 });
 
 test("windows of a live pipe are printed as they close, and a closed output ends it quietly", async () => {

@@ -103,3 +103,14 @@ test("a subscriber that feeds events back in loses and doubles none", () => {
     70: [6],
   });
 });
+
+test("windows start at origin, such as a local midnight", () => {
+  const [midnight, day] = [Date.parse("2024-03-01T00:00-03:00"), 86_400_000];
+  const all = [-1, 0, day - 1].map((offset) => ({ label: 1, score: 1, time: midnight + offset }));
+  const { values } = watch(from(all).pipe(windowedMetrics(make, { duration: day, origin: midnight + 9 * day })));
+  expect(values.map(({ start, report }) => [start, report.count])).toEqual([
+    [midnight - day, 1],
+    [midnight, 2],
+  ]);
+  expect(() => windowedMetrics(make, { duration: day, origin: 0.5 })).toThrow("origin 0.5");
+});

@@ -1,6 +1,6 @@
 import { stored } from "../../accumulators/snapshot.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
-import { delayOption } from "../../base/checks.js";
+import { delayOption, instantOption } from "../../base/checks.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
 import { TwoStacks } from "./two-stacks.js";
@@ -9,8 +9,10 @@ import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 /** The shape of time windows, in milliseconds. */
 export interface TimeWindowShape {
   duration: number;
-  /** Windows start at its multiples. Default `duration`. */
+  /** Windows start at `origin` plus its multiples. Default `duration`. */
   step?: number;
+  /** An instant at which a window starts, such as a local midnight, in epoch milliseconds. Default 0. */
+  origin?: number;
   /** How far behind the newest time an event may be before its window is emitted. Default 0. */
   lateness?: number;
   /** How long after that, in event time, late events still revise the window. Default 0. */
@@ -54,8 +56,8 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   /** The latest revision of each kept window. */
   private revisions = new Map<number, number>();
 
-  constructor(make: () => A, { duration, step, lateness = 0, retain = 0 }: TimeWindowShape) {
-    this.grid = new Grid("duration", duration, step);
+  constructor(make: () => A, { duration, step, origin = 0, lateness = 0, retain = 0 }: TimeWindowShape) {
+    this.grid = new Grid("duration", duration, step, instantOption("origin", origin));
     this.lateness = delayOption("lateness", lateness);
     this.retain = delayOption("retain", retain);
     this.panes = new Panes(make, this.grid);
