@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { serve, start, stopAll } from "../test/support/processes.js";
@@ -60,7 +61,12 @@ try {
   });
   if (resident.length > 0)
     row("  resident memory: 1M events, then 10M", `${resident[0].toFixed(0)} MB`, resident.at(-1), { unit: "MB" });
-  row("  state on disk after 10M events", "", statSync(join(folder, "state", "state.log")).size / 1e6, { unit: "MB" });
+  row(
+    "  state on disk after 10M events",
+    "",
+    Number.parseInt(execFileSync("du", ["-sb", join(folder, "state")]).toString(), 10) / 1e6,
+    { unit: "MB" },
+  );
 } finally {
   agent.destroy();
   await stopAll();

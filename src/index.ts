@@ -23,7 +23,8 @@ export {
   type ShardResult,
   type ShardUpdate,
 } from "./accumulators/shard-merger.js";
-export { SlicedAccumulator, type SlicedOptions, type SlicedReport } from "./accumulators/sliced.js";
+export { SlicedAccumulator, type SlicedOptions } from "./accumulators/sliced.js";
+export type { SlicedReport } from "./accumulators/sliced-report.js";
 export type {
   Accumulator,
   EventOf,

@@ -125,6 +125,18 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     sideOf("label", label, this.options);
   }
 
+  /** @internal Adds a checked event. `cell` is twice its label plus its prediction. */
+  fold(cell: number, score: number | undefined, weight: number): void {
+    this.count++;
+    addWeight(this.cells, cell, weight);
+    if (score === undefined) {
+      this.unscoredWeight += weight;
+    } else {
+      this.scoredCount++;
+      this.scores.add(score, cell >> 1, weight);
+    }
+  }
+
   merge(other: this): this {
     option.checkMergeable(this, other);
     this.addCounts(other);
@@ -238,17 +250,6 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
       throw atRow(error, i);
     }
     return cells;
-  }
-
-  private fold(cell: number, score: number | undefined, weight: number): void {
-    this.count++;
-    addWeight(this.cells, cell, weight);
-    if (score === undefined) {
-      this.unscoredWeight += weight;
-    } else {
-      this.scoredCount++;
-      this.scores.add(score, cell >> 1, weight);
-    }
   }
 
   /** `fold` for columns that have been checked whole, and have no weights. */

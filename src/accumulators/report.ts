@@ -1,7 +1,7 @@
 import type { BinaryReport } from "./binary-report.js";
 import type { MulticlassReport } from "./multiclass-report.js";
 import type { MultilabelReport } from "./multilabel-report.js";
-import type { SlicedReport } from "./sliced.js";
+import type { SlicedReport } from "./sliced-report.js";
 
 /** The report of one task. Its `kind` says which. */
 export type TaskReport = BinaryReport | MulticlassReport | MultilabelReport;

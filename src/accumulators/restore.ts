@@ -56,6 +56,11 @@ export function restore<A extends AnyAccumulator = Accumulator<unknown, Report>>
   }
 }
 
+/** @internal `restore` for a built-in kind from a store with checksums of its own. Bins may be a `Float64Array`. */
+export function restoreTrusted(snapshot: Snapshot): AnyAccumulator | undefined {
+  return RESTORERS.get(snapshot.kind)?.(snapshot, {});
+}
+
 /** The accumulator of all events: the one given, or a sliced one's `overall`. */
 export function overallOf(accumulator: AnyAccumulator): TaskAccumulator {
   return (accumulator instanceof SlicedAccumulator ? overallOf(accumulator.overall) : accumulator) as TaskAccumulator;

@@ -18,7 +18,8 @@ const queueOf = (length: number): Scored => ({
 });
 const NO_QUEUE = queueOf(0);
 
-const isFiniteList = (value: unknown): boolean => Array.isArray(value) && value.every(Number.isFinite);
+const isFiniteList = (value: unknown): boolean =>
+  value instanceof Float64Array || (Array.isArray(value) && value.every(Number.isFinite));
 
 export const ScoreSummarySchema = v.object({
   shift: v.pipe(Count, v.maxValue(MAX_SHIFT)),

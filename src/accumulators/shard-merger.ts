@@ -161,6 +161,13 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     this.open.delete(key);
   }
 
+  /** @internal Hands over the merge of the runs that have ended. They still count once. */
+  takeFolded(): A | undefined {
+    const { folded } = this;
+    this.folded = undefined;
+    return folded;
+  }
+
   /** @internal */
   state(): ShardMergerState {
     const receipts = Array.from(this.receipts, ([key, receipt]) => ({

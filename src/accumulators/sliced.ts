@@ -4,7 +4,8 @@ import { InvalidOptionError } from "../base/errors.js";
 import { type Batch, eachEvent, mapColumns } from "./batch.js";
 import { checkEvent, sliceKey } from "./fields.js";
 import { checkMake, checkMergeable, checkScalable } from "./options.js";
-import { demand, parse, seal, storedOptions } from "./snapshot.js";
+import { type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
+import { demand, parse } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
 
 /** What to slice by. */
@@ -13,18 +14,6 @@ export interface SlicedOptions {
   by: string | readonly string[];
   /** Events of slices past this many go to `overflow`. Default 1000. */
   maxSlices?: number;
-}
-
-/** A report for all events and one for each slice. */
-export interface SlicedReport<Report> {
-  kind: "sliced";
-  by: string[];
-  /** Always exact, whatever the slices lost. */
-  overall: Report;
-  /** `partial` is true for a slice whose events may partly be in `overflow`. */
-  slices: Record<string, Report & { partial: boolean }>;
-  /** The events of slices past `maxSlices`. */
-  overflow: Report;
 }
 
 interface Slice<A> {
@@ -136,29 +125,12 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
 
   report(options?: ReportOptions): SlicedReport<ReportOf<A>> {
     const of = (accumulator: A): ReportOf<A> => accumulator.report(options) as ReportOf<A>;
-    return {
-      kind: this.kind,
-      by: [...this.options.by],
-      overall: of(this.all),
-      slices: Object.fromEntries(
-        this.sorted().map(([key, { accumulator, partial }]) => [key, Object.assign({ partial }, of(accumulator))]),
-      ),
-      overflow: of(this.overflow ?? this.make()),
-    };
+    return slicedReport(this.options.by, this.parts(of));
   }
 
   toJSON(): Snapshot {
-    return seal(this.kind, {
-      options: storedOptions(this.options),
-      empty: this.make().toJSON(),
-      overall: this.all.toJSON(),
-      overflow: this.overflow?.toJSON() ?? null,
-      slices: this.sorted().map(([key, { accumulator, partial }]) => ({
-        key,
-        partial,
-        snapshot: accumulator.toJSON(),
-      })),
-    });
+    const parts = this.parts((accumulator) => accumulator.toJSON());
+    return slicedSnapshot(this.options, parts);
   }
 
   /** @internal */
@@ -181,8 +153,13 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
     return restored;
   }
 
-  private sorted(): [string, Slice<A>][] {
-    return [...this.slices].sort(([a], [b]) => (a < b ? -1 : 1));
+  private parts<T>(of: (accumulator: A) => T): SlicedParts<T> {
+    return {
+      empty: of(this.make()),
+      overall: of(this.all),
+      overflow: this.overflow && of(this.overflow),
+      slices: Array.from(this.slices, ([key, { accumulator, partial }]) => ({ key, partial, value: of(accumulator) })),
+    };
   }
 
   private destination(key: string): A {

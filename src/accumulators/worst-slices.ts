@@ -1,7 +1,7 @@
 import { checkNames, numberOption, pathOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { figureAt, lowerIsBetter } from "../metrics/figure.js";
-import type { SlicedReport } from "./sliced.js";
+import type { SlicedReport } from "./sliced-report.js";
 
 /** Which slices to list. */
 export interface WorstSlicesOptions {

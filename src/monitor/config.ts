@@ -1,15 +1,18 @@
 import { readFile } from "node:fs/promises";
 import * as v from "valibot";
+import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
 import { maker, type Recipe, TASKS } from "../accumulators/tasks.js";
+import type { Label } from "../accumulators/types.js";
 import { parseDuration } from "../base/duration.js";
 import { messageOf, show } from "../base/errors.js";
 import { formatPath } from "../base/path.js";
 import { readFailure } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";
+import { instantOf } from "../input/times.js";
 import { type AlertRule, alertTest } from "../stream/alerts/significance.js";
 import type { TimeWindowShape } from "../stream/windows/time-windows.js";
 
-/** The most windows that a model keeps open to late labels, and the most whose reports it keeps. */
+/** The most windows that a model lists. */
 const MAX_WINDOWS = 10_000;
 /** The longest name of a model, shard, class or slice, and the longest id or idempotency key. */
 export const MAX_NAME = 256;
@@ -23,6 +26,17 @@ const time = (least: number) =>
     v.integer(),
     v.minValue(least),
   );
+const Instant = v.pipe(
+  v.union([v.number(), v.string()]),
+  v.rawTransform(({ dataset, addIssue, NEVER }) => {
+    try {
+      return Math.round(instantOf(dataset.value));
+    } catch {
+      addIssue({ message: 'expected epoch milliseconds, or a date such as "2024-01-01T00:00-03:00"' });
+      return NEVER;
+    }
+  }),
+);
 const Name = v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_NAME));
 const Class = v.union([v.string(), v.number(), v.boolean()]);
 
@@ -52,6 +66,7 @@ const Model = v.strictObject({
     v.strictObject({
       duration: v.optional(time(1), "1m"),
       step: v.optional(time(1)),
+      origin: v.optional(Instant, 0),
       lateness: v.optional(time(0), "5s"),
       retain: v.optional(time(0)),
       history: v.optional(whole(1, MAX_WINDOWS), 240),
@@ -59,7 +74,10 @@ const Model = v.strictObject({
     {},
   ),
   ttl: v.optional(time(1), "24h"),
-  maxPending: v.optional(whole(1, 2_000_000), 500_000),
+  maxPending: v.optional(whole(1, 2 ** 40)),
+  keep: v.optional(time(1)),
+  defaultLabel: v.optional(v.union([Class, v.array(Class)])),
+  requireId: v.optional(v.boolean(), true),
   quietAfter: v.optional(time(1), "5m"),
   shards: v.optional(v.strictObject({ expect: v.optional(v.array(Name)), timeout: v.optional(time(0), "30s") }), {}),
   alerts: v.optional(v.pipe(v.array(Rule), v.maxLength(100)), []),
@@ -99,14 +117,16 @@ export type MonitorConfig = v.InferInput<typeof Config>;
 /** A model's config with its defaults filled in. It is stored with the model's state. */
 export interface ModelSettings {
   recipe: Recipe;
-  window: Required<Omit<TimeWindowShape, "origin">>;
+  window: Required<TimeWindowShape>;
   history: number;
   ttl: number;
-  maxPending: number;
+  maxPending?: number;
+  keep?: number;
+  defaultLabel?: Label | Label[];
+  requireId: boolean;
   quietAfter: number;
   shards: { expect?: string[]; timeout: number };
   alerts: { name: string; rule: AlertRule }[];
-  webhook: boolean;
 }
 
 /** A checked config. */
@@ -135,21 +155,26 @@ function ruleName({ metric, below, above }: AlertRule): string {
   return `${metric} ${limits.join(" or ") || "worse than its baseline"}`;
 }
 
-function modelSettings(name: string, config: unknown, webhook: boolean): ModelSettings {
+function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
+  try {
+    empty.checkLabel(label);
+  } catch (error) {
+    throw new Error(`defaultLabel does not suit the model: ${messageOf(error)}`);
+  }
+}
+
+function modelSettings(name: string, config: unknown): ModelSettings {
   parse(Name, name, "models", name);
-  const { task, by, maxSlices, window, ttl, maxPending, quietAfter, shards, alerts, ...options } = parse(
-    Model,
-    config,
-    "models",
-    name,
-  );
-  const { duration, step = duration, lateness, history } = window;
+  const { task, by, maxSlices, window, alerts, ...rest } = parse(Model, config, "models", name);
+  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, ...options } = rest;
+  const { duration, step = duration, origin, lateness, history } = window;
   const retain = window.retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
   const recipe = { task, options, by: [by].flat(), maxSlices };
   const rules = alerts.map(({ name: given, ...rule }) => ({ name: given ?? ruleName(rule), rule }));
   try {
-    const empty = maker(recipe)().report();
-    for (const { rule } of rules) alertTest(rule)(empty);
+    const empty = maker(recipe)();
+    for (const { rule } of rules) alertTest(rule)(empty.report());
+    if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
     if ((duration + lateness + retain) / step > MAX_WINDOWS)
       throw new Error(`window keeps more than ${MAX_WINDOWS} steps. Use a longer step.`);
     const twice = rules.find((rule, i) => rules.findIndex((other) => other.name === rule.name) !== i);
@@ -159,14 +184,16 @@ function modelSettings(name: string, config: unknown, webhook: boolean): ModelSe
   }
   const settings = {
     recipe,
-    window: { duration, step, lateness, retain },
+    window: { duration, step, origin, lateness, retain },
     history,
     ttl,
     maxPending,
+    keep,
+    defaultLabel,
+    requireId,
     quietAfter,
     shards,
     alerts: rules,
-    webhook,
   };
   // Through JSON, so that it compares equal to the stored copy.
   return JSON.parse(JSON.stringify(settings));
@@ -175,11 +202,10 @@ function modelSettings(name: string, config: unknown, webhook: boolean): ModelSe
 /** Checks all of a config, and fills in the defaults. */
 export function settingsOf(config: unknown): Settings {
   const { models, ...rest } = parse(Config, config);
-  const webhook = rest.webhook !== undefined;
   return {
     ...rest,
-    models: new Map(Object.entries(models).map(([name, model]) => [name, modelSettings(name, model, webhook)])),
-    fallback: modelSettings("default", {}, webhook),
+    models: new Map(Object.entries(models).map(([name, model]) => [name, modelSettings(name, model)])),
+    fallback: modelSettings("default", {}),
   };
 }
 

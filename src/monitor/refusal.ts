@@ -1,7 +1,20 @@
-/** A request is refused with this HTTP status, and nothing has changed. */
+/** Why a request is refused. */
+export type RefusalCode =
+  | "bad-request"
+  | "no-token"
+  | "forbidden"
+  | "not-found"
+  | "conflict"
+  | "gone"
+  | "too-large"
+  | "unsupported"
+  | "too-many"
+  | "no-room";
+
+/** A request is refused, and nothing has changed. */
 export class Refusal extends Error {
   constructor(
-    readonly status: 400 | 401 | 403 | 404 | 409 | 410 | 413 | 415 | 429 | 503 | 507,
+    readonly code: RefusalCode,
     message: string,
   ) {
     super(message);

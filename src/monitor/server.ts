@@ -9,9 +9,9 @@ import { guard, isLoopback } from "./http/guard.js";
 import { routes } from "./http/routes.js";
 import { Streams } from "./http/streams.js";
 import { Webhook } from "./notify/webhook.js";
-import { Service } from "./service.js";
+import { Service } from "./service/service.js";
 
-/** How often time is let pass, and changed reports are streamed. */
+/** How often ended windows are closed, and changed reports are streamed. */
 const TICK = 250;
 const TICKS_A_PING = 20;
 /** How long requests under way may take to finish at shutdown. */
@@ -39,33 +39,16 @@ export interface Monitor {
   close(): Promise<void>;
 }
 
-/** Lets time pass, and passes the store's news on to streams and the webhook. Returns how to stop. */
-function broadcast(service: Service, streams: Streams, notice: (message: string) => void): () => void {
+/** Starts the work that no request asks for. Returns how to stop. */
+function startTimer(service: Service, streams: Streams, notice: (message: string) => void): () => void {
   const { webhook: url } = service.settings;
-  const webhook = url === undefined ? undefined : new Webhook(url, service, notice);
-  const changed = new Set<string>();
-  service.store.listener = {
-    changed: (name) => changed.add(name),
-    window: (name, record) => streams.send(name, "window", () => record),
-    alert: (change) => streams.send(change.model, "alert", () => change),
-    notice,
-  };
+  const webhook = url === undefined ? undefined : new Webhook(url, service.outbox, notice);
   let ticks = 0;
   const timer = setInterval(() => {
-    const names = [...changed];
-    changed.clear();
-    try {
-      streams.dropSlow();
-      webhook?.wake();
-      service.tick();
-      if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", () => service.now);
-      for (const name of names) {
-        if (service.store.models.has(name))
-          streams.send(name, "report", () => service.model(name).accumulator().report());
-      }
-    } catch (error) {
-      notice(messageOf(error));
-    }
+    streams.dropSlow();
+    webhook?.wake();
+    service.doChores();
+    if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", Date.now());
   }, TICK);
   return () => {
     clearInterval(timer);
@@ -85,8 +68,12 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
   if (!isLoopback(host) && !token)
     throw new Error(`Other machines could reach ${host}, so it needs a token. For the command, set METRICFOLD_TOKEN.`);
   const settings = settingsOf(config);
-  const service = await Service.open(settings, state, onNotice);
   const streams = new Streams(settings.limits.streams);
+  const service = await Service.open(settings, state, {
+    isWatching: (model) => streams.isWatching(model),
+    send: (model, event, data) => streams.send(model, event, data),
+    notice: onNotice,
+  });
   const app = routes(service, streams, guard(isLoopback(host), token), onNotice);
   // A library must not replace the process's Request and Response.
   const server = createServer(
@@ -99,7 +86,7 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
     await service.close();
     throw new Error(`Cannot listen on ${host} port ${port}: ${messageOf(error)}`);
   }
-  const stop = broadcast(service, streams, onNotice);
+  const stop = startTimer(service, streams, onNotice);
 
   const close = async (): Promise<void> => {
     stop();

@@ -1,6 +1,7 @@
 import { asyncScheduler, map, merge, type Observable, type OperatorFunction } from "rxjs";
 import { checkEvent } from "../accumulators/fields.js";
 import { checkNames, finiteOption, periodOption } from "../base/checks.js";
+import { HeapJoinStore } from "../stream/join/join-store.js";
 import {
   type Identified,
   type Joined,
@@ -66,14 +67,15 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
   periodOption("coverageInterval", coverageInterval);
   finiteOption("threshold", threshold);
   // Built once here so that bad options throw now, not at subscription.
-  new LabelJoin(options);
+  new HeapJoinStore(options);
   type Arrival = { side: "prediction"; record: Prediction } | { side: "label"; record: Truth };
 
   const joining = stateful<Arrival, Joined<Prediction, Truth>>((out) => {
-    const join = new LabelJoin<Prediction, Truth>(options);
+    const store = new HeapJoinStore<Prediction, Truth>(options);
+    const join = new LabelJoin(store, options);
     const tell = new Alarm(out, scheduler, () => onCoverage?.(join.coverage()));
     const watch = (now: number): void => {
-      expiry.setBy(join.deadline);
+      expiry.setBy(store.deadline);
       if (onCoverage) tell.setBy(now + coverageInterval);
     };
     const expiry = new Alarm(out, scheduler, () => {
@@ -86,10 +88,12 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
         let event: Joined<Prediction, Truth> | "duplicate" | undefined;
         try {
           checkEvent(record);
+          join.expire(now);
           event =
             side === "label"
               ? join.addLabel(record, now)
               : join.addPrediction(record, onCoverage ? predictedClasses(record, threshold) : [], now);
+          join.expire(now);
         } catch (error) {
           return refuse(error, record, options);
         }

@@ -1,7 +1,7 @@
 // What the text report, the HTML report and the dashboard all say, as plain strings.
 
 import type { TaskReport } from "../accumulators/report.js";
-import type { SlicedReport } from "../accumulators/sliced.js";
+import type { SlicedReport } from "../accumulators/sliced-report.js";
 import { parsePath } from "../base/path.js";
 import { figureAt } from "../metrics/figure.js";
 import { f1, precision, recall } from "../metrics/ratios.js";

@@ -1,16 +1,21 @@
 import { BinaryAccumulator } from "../../accumulators/binary.js";
 import { overallReport, type Report } from "../../accumulators/report.js";
-import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../accumulators/restore.js";
 import { worstSlices } from "../../accumulators/worst-slices.js";
+import type { ScoreBin } from "../../metrics/curves.js";
 import { countText, figureText, nameText, timeText } from "../../render/format.js";
 import { html, type Markup } from "../../render/markup.js";
 import { figureCards, panel, qualityPanels, table, timePanel } from "../../render/panels.js";
 import { scoreChart } from "../../render/score-plot.js";
-import { description, figureName, mainFigures, sliceTable, valueAt } from "../../render/summary.js";
+import { description, figureName, mainFigures, sliceTable } from "../../render/summary.js";
 import { timeChart } from "../../render/time-plot.js";
 import type { Model } from "../ingest/model.js";
-import type { AlertState, WindowRecord } from "../ingest/window-log.js";
+import type { AlertState } from "../notify/judge.js";
+import { Query } from "../query/query.js";
+import { allTime } from "../query/scope.js";
 import { type ModelStatus, statusOf } from "../query/status.js";
+import type { Reading } from "../service/hosted.js";
+import { type Point, pointsOf } from "./points.js";
 
 /** A model as the dashboard shows it. `top` and `rest` are HTML in which every name is escaped. */
 export interface View {
@@ -44,17 +49,17 @@ function slicePanel(report: Report): Markup | false {
   return panel("Worst slices", table("Worst slices", sliceTable(report, worst)), { wide: true, note });
 }
 
-function trafficPanels(model: Model, { traffic }: ModelStatus, windows: readonly WindowRecord[]): Markup | false {
+function trafficPanels(
+  model: Model,
+  { traffic }: ModelStatus,
+  windows: readonly Point[],
+  bins: ScoreBin[],
+): Markup | false {
   if (traffic.count === 0) return false;
   const binary = model.settings.recipe.task === "binary";
   const classes = binary ? ["positive"] : Object.keys(traffic.predicted).slice(0, 6);
   const closed = windows.some(({ partial }) => !partial) ? windows.filter(({ partial }) => !partial) : windows;
-  const overTime = (
-    title: string,
-    legend: string[],
-    values: (window: WindowRecord) => number[],
-    counts?: string,
-  ): Markup =>
+  const overTime = (title: string, legend: string[], values: (window: Point) => number[], counts?: string): Markup =>
     panel(
       title,
       timeChart(
@@ -62,9 +67,8 @@ function trafficPanels(model: Model, { traffic }: ModelStatus, windows: readonly
         { title, legend, timed: true, counts },
       ),
     );
-  const shares = ({ traffic: { predicted, count } }: WindowRecord): number[] =>
+  const shares = ({ traffic: { predicted, count } }: Point): number[] =>
     classes.map((name) => (Object.hasOwn(predicted, name) ? predicted[name] : count > 0 ? 0 : NaN));
-  const bins = model.total.scoreBins();
   return html`<h2 class="part">Without labels</h2><div class="panels">
 ${overTime("Volume", [], (window) => [window.traffic.count], "predictions a window")}
 ${overTime(binary ? "Share predicted positive" : "Share of each predicted class", binary ? [] : classes, shares)}
@@ -133,26 +137,27 @@ function sliderFor(accumulator: TaskAccumulator): View["slider"] {
 }
 
 /** The dashboard's view of a model. */
-export function dashboardView(name: string, model: Model, now: number): View {
-  const whole = model.accumulator();
-  const full = whole.report({ confidence: 0.95 });
-  const [accumulator, report] = [overallOf(whole), overallReport(full)];
-  const status = statusOf(name, model, now, whole);
+export async function dashboardView({ name, model, judge, now }: Reading): Promise<View> {
+  const whole = new Query(model, allTime(model));
+  const full = await whole.report({ confidence: 0.95 });
+  const [accumulator, report] = [await whole.overall(), overallReport(full)];
+  const status = await statusOf(name, model, now, whole);
   if (status.lastHeard === null && status.rejected === 0) return { top: "", rest: "", sample: sampleFor(accumulator) };
 
   const names = accumulator.kind === "binary" ? accumulator.options : {};
-  const { alerts } = model.windows.log;
-  const windows = model.windows.all(now);
+  const { alerts } = judge;
   const paths = mainFigures(report);
-  const points = windows.map(({ start, end, report: of, firing }) => ({
-    start,
-    end,
-    firing: firing.length > 0,
-    values: paths.map((path) => valueAt(of, path)),
-  }));
-  const note = "Red marks the windows in which an alert fires. The latest may still change as labels come in.";
-  const top = html`${banners(status, alerts, now)}<p class="soft">${description(report, names)} in the whole stream, with 95% intervals.</p>${figureCards(report)}
+  const firingOn = judge.firingOn();
+  const points = (await pointsOf(model, paths, now)).map((point) => ({ ...point, firing: firingOn(point).length > 0 }));
+  const unsettled = points.some(({ settled }) => settled === false);
+  const note = `Red marks the windows in which an alert fires. ${unsettled ? "Windows that are not yet settled show only their recall." : "The latest may still change as labels come in."}`;
+  const waiting = model.settings.defaultLabel === undefined ? 0 : status.coverage.waiting.predictions;
+  const caution =
+    waiting > 0 &&
+    html`<p class="caution"><b>Not yet settled.</b> ${countText(waiting)} predictions still wait for the default label. Until they have it, precision looks better than it is.</p>`;
+  const top = html`${banners(status, alerts, now)}${caution}<p class="soft">${description(report, names)} in the whole stream, with 95% intervals.</p>${figureCards(report)}
 <div class="panels">${points.length > 0 && timePanel(points, { title: "Over time", legend: paths.map(figureName), timed: true }, note)}</div>`;
-  const rest = html`<div class="panels">${qualityPanels(accumulator, report, names)}${slicePanel(full)}</div>${trafficPanels(model, status, windows)}${feedPanels(status, alerts, now)}`;
+  const bins = (await whole.traffic()).scoreBins();
+  const rest = html`<div class="panels">${qualityPanels(accumulator, report, names)}${slicePanel(full)}</div>${trafficPanels(model, status, points, bins)}${feedPanels(status, alerts, now)}`;
   return { top: top.text, rest: rest.text, slider: sliderFor(accumulator) };
 }

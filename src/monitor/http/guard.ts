@@ -25,9 +25,9 @@ export function guard(loopback: boolean, token: string | undefined): MiddlewareH
     const host = c.req.header("host") ?? "";
     const origin = c.req.header("origin");
     if (loopback && !isLoopback(host.replace(/:\d+$/, "")))
-      throw new Refusal(403, "This monitor answers only as localhost or 127.0.0.1.");
+      throw new Refusal("forbidden", "This monitor answers only as localhost or 127.0.0.1.");
     if (origin !== undefined && origin.replace(/^https?:\/\//, "") !== host)
-      throw new Refusal(403, "Requests from other origins are refused.");
+      throw new Refusal("forbidden", "Requests from other origins are refused.");
     if (
       token !== undefined &&
       c.req.path !== "/healthz" &&
@@ -36,7 +36,7 @@ export function guard(loopback: boolean, token: string | undefined): MiddlewareH
       // Chromium asks for no password when the header holds two challenges.
       const scheme = c.req.header("user-agent")?.startsWith("Mozilla/") ? "Basic" : "Bearer";
       c.header("www-authenticate", `${scheme} realm="metricfold"`);
-      throw new Refusal(401, "Send the token as Authorization: Bearer, or as the password when a browser asks.");
+      throw new Refusal("no-token", "Send the token as Authorization: Bearer, or as the password when a browser asks.");
     }
     await next();
   };

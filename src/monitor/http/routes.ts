@@ -1,21 +1,17 @@
+import { pipeline } from "node:stream/promises";
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
-import { BinaryAccumulator } from "../../accumulators/binary.js";
-import { overallOf } from "../../accumulators/restore.js";
-import {
-  IncompatibleMergeError,
-  InvalidOptionError,
-  InvalidSnapshotError,
-  messageOf,
-  ShardConflictError,
-} from "../../base/errors.js";
-import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { clientScript, PAGE, PAGE_POLICY } from "../dashboard/page.js";
 import { dashboardView } from "../dashboard/view.js";
 import { statusOf } from "../query/status.js";
-import { Refusal } from "../refusal.js";
-import type { Service } from "../service.js";
+import { Refusal, type RefusalCode } from "../refusal.js";
+import type { Hosted } from "../service/hosted.js";
+import type { Service } from "../service/service.js";
+import { confusion, report, snapshot, windows } from "./history-routes.js";
+import { isBackfill, queryParameters } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
 
@@ -23,11 +19,29 @@ type Env = { Bindings: HttpBindings };
 
 const MODEL = "/v1/models/:model";
 
-/** A request's body as text. One past the limit is refused as soon as that is known. */
-async function bodyOf(c: Context<Env>, limit: number): Promise<string> {
-  const tooLarge = (): Refusal => new Refusal(413, `A body may be ${limit} bytes at most.`);
+/** The status for each code of error. Any other is 500. */
+const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode | ErrorCode, ContentfulStatusCode>([
+  ["bad-request", 400],
+  ["invalid-option", 400],
+  ["invalid-snapshot", 400],
+  ["no-token", 401],
+  ["forbidden", 403],
+  ["not-found", 404],
+  ["conflict", 409],
+  ["shard-conflict", 409],
+  ["incompatible-merge", 409],
+  ["gone", 410],
+  ["too-large", 413],
+  ["unsupported", 415],
+  ["too-many", 429],
+  ["no-room", 507],
+]);
+
+/** A request's body. One past the limit is refused as soon as that is known. */
+async function bodyOf(c: Context<Env>, limit: number): Promise<Buffer> {
+  const tooLarge = (): Refusal => new Refusal("too-large", `A body may be ${limit} bytes at most.`);
   if ((c.req.header("content-encoding") ?? "identity") !== "identity")
-    throw new Refusal(415, "Send the body uncompressed.");
+    throw new Refusal("unsupported", "Send the body uncompressed.");
   if (Number(c.req.header("content-length")) > limit) throw tooLarge();
   const chunks: Buffer[] = [];
   let length = 0;
@@ -36,26 +50,26 @@ async function bodyOf(c: Context<Env>, limit: number): Promise<string> {
     if (length > limit) throw tooLarge();
     chunks.push(chunk);
   }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
-  } catch {
-    throw new Refusal(400, "The body is not UTF-8.");
-  }
+  return Buffer.concat(chunks);
 }
 
-function updateOf(shard: string, body: string): MergeUpdate {
-  try {
-    const { run, sequence, snapshot, start, end } = JSON.parse(body);
-    return { shard, run, sequence, snapshot, start, end };
-  } catch (error) {
-    throw new Refusal(400, `The body is not a JSON object: ${messageOf(error)}`);
-  }
+function status(hosted: Hosted): Promise<object> {
+  return hosted.read(async ({ name, model, judge, now }) => {
+    const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
+    return { ...(await statusOf(name, model, now)), firing };
+  }, true);
 }
 
-function statusFor(error: Error): Refusal["status"] | 500 {
-  if (error instanceof Refusal) return error.status;
-  if (error instanceof ShardConflictError || error instanceof IncompatibleMergeError) return 409;
-  return error instanceof InvalidSnapshotError || error instanceof InvalidOptionError ? 400 : 500;
+/** Every model's status. One that cannot be read says why, and spoils no other. */
+async function statuses({ models }: Service): Promise<object[]> {
+  const all = await Promise.all(
+    Array.from(models, ([name, hosted]) =>
+      status(hosted).catch((error: unknown) =>
+        codeOf(error) === "not-found" ? [] : { name, error: messageOf(error) },
+      ),
+    ),
+  );
+  return all.flat();
 }
 
 /** The monitor's routes, as docs/openapi.json describes them. */
@@ -66,55 +80,51 @@ export function routes(
   notice: (message: string) => void,
 ): Hono<Env> {
   const { bodyBytes } = service.settings.limits;
-  /** A model as of now: revisions that are waiting have been made. */
-  const current = (c: Context<Env, typeof MODEL>) => {
-    service.tick();
-    return service.model(c.req.param("model"));
-  };
-  const numberIn = (c: Context<Env>, name: string): number | undefined => {
-    const text = c.req.query(name);
-    return text === undefined ? undefined : Number(text || NaN);
+  const modelIn = (c: Context<Env, typeof MODEL>): Hosted => service.model(c.req.param("model"));
+  /** For a route that is always about the whole model, and so refuses a range or a slice. */
+  const wholeModelIn = (c: Context<Env, typeof MODEL>): Hosted => {
+    queryParameters(c.req.url, [], []);
+    return modelIn(c);
   };
   const app = new Hono<Env>().use(guard);
 
   for (const type of ["events", "labels"] as const) {
-    app.post(`${MODEL}/${type}`, async (c) =>
-      c.json(service.post(c.req.param("model"), type, await bodyOf(c, bodyBytes), c.req.header("idempotency-key"))),
-    );
+    app.post(`${MODEL}/${type}`, async (c) => {
+      const body = await bodyOf(c, bodyBytes);
+      const post = { type, backfill: isBackfill(c.req.url) || undefined };
+      return c.json(await service.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
+    });
   }
   app.put(`${MODEL}/shards/:shard`, async (c) =>
-    c.json({
-      counted: service.putShard(c.req.param("model"), updateOf(c.req.param("shard"), await bodyOf(c, bodyBytes))),
-    }),
+    c.json({ counted: await service.putShard(c.req.param("model"), c.req.param("shard"), await bodyOf(c, bodyBytes)) }),
   );
-  app.delete(MODEL, (c) => {
-    service.delete(c.req.param("model"));
+  app.delete(MODEL, async (c) => {
+    await service.delete(c.req.param("model"));
     return c.body(null, 204);
   });
 
-  app.get("/v1/models", (c) =>
-    c.json(Array.from(service.store.models, ([name, model]) => statusOf(name, model, service.now))),
-  );
-  app.get(MODEL, (c) => c.json(statusOf(c.req.param("model"), current(c), service.now)));
-  app.get(`${MODEL}/report`, (c) =>
-    c.json(
-      current(c)
-        .accumulator()
-        .report({ confidence: numberIn(c, "confidence") }),
-    ),
-  );
-  app.get(`${MODEL}/windows`, (c) => c.json(current(c).windows.all(service.now)));
-  app.get(`${MODEL}/alerts`, (c) => c.json(current(c).windows.log.alerts));
-  app.get(`${MODEL}/snapshot`, (c) => c.json(current(c).accumulator().toJSON()));
-  app.get(`${MODEL}/confusion`, (c) => {
-    const accumulator = overallOf(current(c).accumulator());
-    if (!(accumulator instanceof BinaryAccumulator)) throw new Refusal(400, "Only a binary model has a threshold.");
-    return c.json(accumulator.confusionAt(numberIn(c, "threshold") ?? accumulator.options.threshold));
-  });
+  app.get("/v1/models", async (c) => c.json(await statuses(service)));
+  app.get(MODEL, async (c) => c.json(await status(wholeModelIn(c))));
+  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion }))
+    app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
+  app.get(`${MODEL}/alerts`, async (c) => c.json(await wholeModelIn(c).read(({ judge }) => judge.alerts, true)));
   app.get(`${MODEL}/stream`, (c) => {
     if (c.env.incoming.method === "HEAD") return c.body(null);
     streams.add(c.env.outgoing, c.req.param("model"));
-    service.store.listener?.changed(c.req.param("model"));
+    service.models.get(c.req.param("model"))?.resendReport();
+    return RESPONSE_ALREADY_SENT;
+  });
+  app.get("/v1/backup", (c) => {
+    const bytes = service.backup();
+    if (c.env.incoming.method === "HEAD") return c.body(null);
+    const headers = {
+      "content-type": "application/octet-stream",
+      "content-disposition": 'attachment; filename="state.log"',
+    };
+    // A failure breaks the connection, so that the client cannot take part of a backup for the whole.
+    pipeline(bytes, c.env.outgoing.writeHead(200, headers)).catch((error) =>
+      notice(`A backup was cut short: ${messageOf(error)}`),
+    );
     return RESPONSE_ALREADY_SENT;
   });
 
@@ -127,16 +137,17 @@ export function routes(
   app.get("/dashboard.js", async (c) =>
     c.body(await clientScript(), 200, { ...page, "content-type": "text/javascript" }),
   );
-  app.get(`${MODEL}/view`, (c) => c.json(dashboardView(c.req.param("model"), current(c), service.now)));
-  app.get("/metrics", (c) =>
-    c.body(scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
+  app.get(`${MODEL}/view`, async (c) => c.json(await modelIn(c).read(dashboardView, true)));
+  app.get("/metrics", async (c) =>
+    c.body(await scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
-  app.get("/healthz", (c) => c.json({ status: service.storageFault ? "storage failing" : "ok" }));
+  app.get("/healthz", (c) => c.json({ status: service.isStorageFailing ? "storage failing" : "ok" }));
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   return app.onError((error, c) => {
-    const status = statusFor(error);
-    if (status === 500 && !c.env.incoming.errored) notice(`${c.req.method} ${c.req.path} failed: ${error.message}`);
-    return c.json({ error: error.message }, status);
+    const code = codeOf(error);
+    if (!STATUSES.has(code) && code !== "damaged" && !c.env.incoming.errored)
+      notice(`${c.req.method} ${c.req.path} failed: ${error.message}`);
+    return c.json({ error: error.message }, STATUSES.get(code) ?? 500);
   });
 }

@@ -1,9 +1,12 @@
-import { overallOf } from "../../accumulators/restore.js";
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
 import type { Model } from "../ingest/model.js";
+import { Query } from "../query/query.js";
+import { allTime, pastWindows } from "../query/scope.js";
 import { statusOf } from "../query/status.js";
-import type { Service } from "../service.js";
+import { readWindow } from "../query/windows.js";
+import type { Reading } from "../service/hosted.js";
+import type { Service } from "../service/service.js";
 import type { Streams } from "./streams.js";
 
 const family = (name: string, type: Family["type"], help: string): Family => ({ name, type, help, labels: [] });
@@ -22,19 +25,32 @@ const FIRING = family(
 const UNDELIVERED = family("webhook_failures", "counter", "Alerts that the webhook never took.");
 const CLIENTS = family("stream_clients", "gauge", "Open event streams.");
 const DROPPED = family("stream_clients_dropped", "counter", "Stream clients dropped for being slow.");
-const STORAGE = family("storage_failing", "gauge", "1 while the state cannot be written.");
+const STORAGE = family("storage_failing", "gauge", "1 while some state cannot be written, or is damaged.");
+const UNREADABLE = family(
+  "model_unreadable",
+  "gauge",
+  "1 for a model whose figures cannot be read. Absent for the others.",
+);
 
 const exported = new WeakMap<Model, ModelSamples>();
 
-function modelSamples(name: string, model: Model, now: number): Sample[] {
+/** A model's figures over all time and in its latest window. Of a window that is not settled, only recall is fair. */
+async function figureSamples({ name, model, now }: Reading, whole: Query): Promise<Sample[]> {
   const figures = exported.get(model) ?? new ModelSamples({ model: name });
   exported.set(model, figures);
-  const whole = model.accumulator();
-  const latest = model.windows.log.records.at(-1);
-  figures.setTotal(overallOf(whole).report());
-  if (latest) figures.setWindow(latest);
+  figures.setTotal((await whole.overall()).report());
+  const latest = pastWindows(model, now).at(-1);
+  const window = latest && (await readWindow(model, latest, now, { withSlices: false, withWaiting: false }));
+  if (window) figures.setWindow(window.report);
+  const isFair = ({ family, labels }: Sample): boolean =>
+    labels.scope !== "window" || (window !== undefined && (window.settled !== false || family.name.includes("recall")));
+  return FAMILIES.flatMap((each) => figures.samples(each)).filter(isFair);
+}
 
-  const { traffic, rejected, late, coverage, lastHeard, shards } = statusOf(name, model, now, whole);
+async function modelSamples(reading: Reading): Promise<Sample[]> {
+  const { name, model, judge, now } = reading;
+  const whole = new Query(model, allTime(model));
+  const { traffic, rejected, late, coverage, lastHeard, shards } = await statusOf(name, model, now, whole);
   const sample = (of: Family, value: number, labels = {}): Sample => ({
     family: of,
     labels: { model: name, ...labels },
@@ -42,7 +58,7 @@ function modelSamples(name: string, model: Model, now: number): Sample[] {
   });
   const quiet = shards.filter((shard) => shard.quiet).length;
   return [
-    ...FAMILIES.flatMap((each) => figures.samples(each)),
+    ...(await figureSamples(reading, whole)),
     sample(PREDICTIONS, traffic.count),
     sample(REJECTED, rejected),
     sample(LATE, late),
@@ -54,23 +70,24 @@ function modelSamples(name: string, model: Model, now: number): Sample[] {
     ...(shards.length === 0
       ? []
       : [sample(SHARDS, shards.length - quiet, { state: "reporting" }), sample(SHARDS, quiet, { state: "quiet" })]),
-    ...model.windows.log.alerts
+    ...judge.alerts
       .filter(({ status }) => status !== "insufficient-data")
-      .map((alert) => sample(FIRING, +(alert.status === "firing"), { alert: alert.name })),
+      .map((alert) => sample(FIRING, +(alert.status === "firing" && !alert.backfilled), { alert: alert.name })),
   ];
 }
 
 /** The text of `/metrics`. */
-export function scrape(service: Service, streams: Streams): string {
-  const { models, shared } = service.store;
+export async function scrape(service: Service, streams: Streams): Promise<string> {
+  const unreadable = (model: string): Sample[] =>
+    service.models.has(model) ? [{ family: UNREADABLE, labels: { model }, value: 1 }] : [];
+  const models = await Promise.all(
+    Array.from(service.models, ([name, hosted]) => hosted.read(modelSamples, true).catch(() => unreadable(name))),
+  );
   const own: [Family, number][] = [
-    [UNDELIVERED, shared.undelivered],
+    [UNDELIVERED, service.outbox.state.undelivered],
     [CLIENTS, streams.size],
     [DROPPED, streams.dropped],
-    [STORAGE, +(service.storageFault !== undefined)],
+    [STORAGE, +service.isStorageFailing],
   ];
-  return prometheusText([
-    ...[...models].flatMap(([name, model]) => modelSamples(name, model, service.now)),
-    ...own.map(([of, value]) => ({ family: of, labels: {}, value })),
-  ]);
+  return prometheusText([...models.flat(), ...own.map(([of, value]) => ({ family: of, labels: {}, value }))]);
 }

@@ -19,7 +19,7 @@ export class Streams {
   /** Starts a stream of one model's news. */
   add(response: ServerResponse, model: string): void {
     if (this.clients.size >= this.limit)
-      throw new Refusal(429, `The monitor has ${this.limit} stream clients, which is its limit.`);
+      throw new Refusal("too-many", `The monitor has ${this.limit} stream clients, which is its limit.`);
     response.writeHead(200, {
       "content-type": "text/event-stream",
       "cache-control": "no-store",
@@ -30,14 +30,16 @@ export class Streams {
     response.on("close", () => this.clients.delete(response));
   }
 
-  /** Sends an event to a model's clients, or to all. `data` is worked out only if there are any. */
-  send(model: string | undefined, event: string, data: () => unknown): void {
-    let message: string | undefined;
-    for (const [response, watched] of this.clients) {
-      if (model !== undefined && model !== watched) continue;
-      message ??= `event: ${event}\ndata: ${JSON.stringify(data())}\n\n`;
-      response.write(message);
-    }
+  /** Whether a model has any client. */
+  isWatching(model: string): boolean {
+    return [...this.clients.values()].includes(model);
+  }
+
+  /** Sends an event to a model's clients, or to all. */
+  send(model: string | undefined, event: string, data: unknown): void {
+    const message = `event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+    for (const [response, watched] of this.clients)
+      if (model === undefined || model === watched) response.write(message);
   }
 
   /** Drops the clients that have not kept up. It is called between bursts, which even a fast client cannot read at once. */

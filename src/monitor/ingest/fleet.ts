@@ -1,6 +1,5 @@
 import { ShardMerger, type ShardMergerState } from "../../accumulators/shard-merger.js";
-import type { BuiltIn } from "../../accumulators/tasks.js";
-import { show } from "../../base/errors.js";
+import type { Snapshot } from "../../accumulators/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import {
   type MergedWindow,
@@ -10,143 +9,169 @@ import {
 } from "../../stream/windows/window-merger.js";
 import type { ModelSettings } from "../config.js";
 import { Refusal } from "../refusal.js";
+import type { History } from "../storage/cells/history.js";
+import { sheetOfSnapshot } from "../storage/cells/quality.js";
+import type { Span } from "../storage/cells/spans.js";
+import type { Moment, ShardOutcome } from "./commands.js";
+import { overallSnapshot } from "./gate.js";
+import { OF_PARTS, type Part, Parts, partsIn } from "./parts.js";
+import { Roster, type RosterState } from "./roster.js";
 
-/** The most shards heard from at once, and the most runs whose totals may still grow. */
-const MAX_SHARDS = 1000;
 /** The most runs ever. An ended one costs a name and a digest. */
 const MAX_RUNS = 100_000;
 /** Windows stay open to a shard that is retrying for at least this long, whatever `retain` is. */
 const LEAST_RETAIN = 600_000;
+const NOT_YET_STORED: Span = { loose: [], looseSize: 0, cells: 0 };
 
-/** One replica. */
-export interface ShardStatus {
-  name: string;
-  /** Null for an expected one that has never reported. */
-  lastHeard: number | null;
-  quiet: boolean;
+/** Where a window lies. */
+export interface Bounds {
+  start: number;
+  end: number;
 }
+
+/** A window whose parts a replica may still add to or replace. */
+export type HeldWindow = MergedWindow<Parts>;
 
 /** `Fleet` as JSON data. */
 export interface FleetState {
   totals: ShardMergerState;
   windows: WindowMergerState;
-  heard: [string, number][];
-  grown: [string, string, number][];
-  joined: number;
+  roster: RosterState;
+  unplaced: [string, number][];
 }
 
 /** What a model's replicas have sent: their running totals, and their parts of windows. */
 export class Fleet {
-  readonly totals = new ShardMerger<BuiltIn>();
-  readonly windows: WindowMerger<BuiltIn>;
-  /** When each shard last reported. */
-  private heard = new Map<string, number>();
-  /** When each open run's total last grew. */
-  private grown = new Map<string, FleetState["grown"][number]>();
-  /** When the first shard reported, of a fleet that had been silent. */
-  private joined = 0;
+  readonly roster: Roster;
+  readonly totals = new ShardMerger<Parts>(OF_PARTS);
+  readonly windows: WindowMerger<Parts>;
+  /** For each shard, the events in its running totals less those in its windows on the model's grid. */
+  private readonly unplaced: Map<string, number>;
 
   constructor(
     private readonly settings: ModelSettings,
+    private readonly history: History,
     state?: FleetState,
   ) {
-    this.windows = new WindowMerger(settings.shards.timeout);
+    this.windows = new WindowMerger(settings.shards.timeout, OF_PARTS);
+    // A replica that sends only windows is silent between them.
+    const patience = (): number => Math.max(settings.quietAfter, this.windows.size > 0 ? 2 * settings.window.step : 0);
+    this.roster = new Roster(settings.shards, patience, state?.roster);
+    this.unplaced = new Map(state?.unplaced);
     if (!state) return;
     this.totals.load(state.totals);
     this.windows.load(state.windows);
-    this.heard = new Map(state.heard);
-    this.grown = new Map(state.grown.map((entry) => [JSON.stringify(entry.slice(0, 2)), entry]));
-    this.joined = state.joined;
   }
 
-  /** Counts an update once. */
-  put(update: MergeUpdate, now: number): "counted" | "repeat" | "late" {
-    const { shard } = update;
-    const isNew = !this.heard.has(shard);
-    const gone =
-      isNew && this.heard.size >= MAX_SHARDS
-        ? this.statuses(now).find((status) => status.quiet && status.lastHeard)
-        : undefined;
-    if (isNew && this.heard.size >= MAX_SHARDS && !gone)
-      throw new Refusal(429, `A model takes ${MAX_SHARDS} shards at a time, so ${show(shard)} is refused.`);
-    const isTotal = update.start === undefined && update.end === undefined;
-    const outcome = isTotal ? this.putTotal(update, now) : this.windows.put(update as WindowUpdate, now);
-    if (gone) this.heard.delete(gone.name);
-    const { patience } = this;
-    if ([...this.heard.values()].every((time) => now - time > patience)) this.joined = now;
-    this.heard.set(shard, now);
+  /** Whether some running total has events that no window has given a time. */
+  get hasUnplaced(): boolean {
+    return [...this.unplaced.values()].some((count) => count > 0);
+  }
+
+  /** Whether a window is one cell of the model's, so that its events can join the history. */
+  isOnGrid({ start, end }: Bounds): boolean {
+    const { duration, step, origin } = this.settings.window;
+    return duration <= step && end - start === duration && (start - origin) % step === 0;
+  }
+
+  /** Counts an update once. Its snapshot has been checked. If this throws, nothing has changed. */
+  async put(update: MergeUpdate, { now, uptime }: Moment): Promise<ShardOutcome> {
+    const displaced = this.roster.makeRoomForShard(update.shard, now);
+    const snapshot = update.snapshot as Snapshot;
+    const part = this.partOf(update.shard, String(update.run ?? ""), snapshot);
+    const { checksum, shards } = snapshot;
+    const standIn = { ...update, snapshot: { ...new Parts().add(part).toJSON(), checksum, shards } };
+    const window = update.start === undefined && update.end === undefined ? undefined : (standIn as WindowUpdate);
+    const merger = (): ShardMerger<Parts> | undefined => (window ? this.windows.get(window)?.merger : this.totals);
+
+    const before = partsIn(merger());
+    const outcome = window ? this.windows.put(window, uptime) : this.putTotal(standIn, now);
+    this.roster.noteShard(update.shard, now, displaced);
+    if (outcome !== "counted") return outcome;
+    await this.store(part, snapshot, window);
+    const after = new Set(partsIn(merger()));
+    for (const replaced of before.filter((each) => !after.has(each))) {
+      this.history.quality.spans.free(replaced.span);
+      this.countPlaced(replaced.shard, -replaced.count, window);
+    }
+    for (const { span } of this.totals.takeFolded()?.report() ?? []) {
+      await this.copy(span, [this.history.tiers.allTime], 0);
+      this.history.quality.spans.free(span);
+    }
     return outcome;
   }
 
-  statuses(now: number): ShardStatus[] {
-    const { patience } = this;
-    return [...new Set([...(this.settings.shards.expect ?? []), ...this.heard.keys()])].sort().map((name) => {
-      const lastHeard = this.heard.get(name) ?? null;
-      return { name, lastHeard, quiet: lastHeard === null || now - lastHeard > patience };
-    });
+  /** A part for a snapshot, which has yet to be stored. */
+  partOf(shard: string, run: string, snapshot: Snapshot): Part {
+    // A saved merge of other shards is added to what its sender has, and replaces nothing.
+    const key = JSON.stringify([shard, run, snapshot.shards === undefined ? "" : snapshot.checksum]);
+    return { key, shard, count: overallSnapshot(snapshot).count as number, span: NOT_YET_STORED };
   }
 
-  /** The shards that a window still lacks: of those the config expects or, without a list, those that are not quiet. */
-  missing({ merger }: MergedWindow<BuiltIn>, now: number): string[] {
+  /** Stores the events of a part that counts, in a window or else in a running total. */
+  async store(part: Part, snapshot: Snapshot, window: Bounds | undefined): Promise<void> {
+    part.span = await this.history.quality.spans.write(sheetOfSnapshot(snapshot, true));
+    this.countPlaced(part.shard, part.count, window);
+    if (window && this.isOnGrid(window)) this.history.include(window.start);
+    else if (window) this.history.addGap({ cause: "off-grid", from: window.start, to: window.end });
+  }
+
+  /** The shards that a window still lacks. */
+  missing({ merger }: HeldWindow, now: number): string[] {
     const reported = new Set(merger.shards());
-    const due = this.settings.shards.expect ?? this.statuses(now).flatMap(({ name, quiet }) => (quiet ? [] : [name]));
-    return due.filter((name) => !reported.has(name));
+    return this.roster.awaited(now).filter((name) => !reported.has(name));
   }
 
-  /** Whether a window has all that it waits for. With no list, the first replica to speak may be one of many. */
-  isReady(window: MergedWindow<BuiltIn>, now: number): boolean {
-    const { expect, timeout } = this.settings.shards;
-    return (expect !== undefined || now >= this.joined + timeout) && this.missing(window, now).length === 0;
+  /** Whether `release` would give anything. */
+  isDue({ now, uptime }: Moment): boolean {
+    return this.windows.due(uptime, ...this.tests(now)).length > 0;
   }
 
-  /** Whether any window is to be judged now. */
-  isDue(now: number): boolean {
-    return (
-      now >= this.windows.deadline || this.windows.all().some((window) => window.changed && this.isReady(window, now))
-    );
+  /** The windows to judge now. */
+  release({ now, uptime }: Moment): HeldWindow[] {
+    return this.windows.release(uptime, ...this.tests(now));
   }
 
-  /** The windows to judge now. Old ones are forgotten, except those to `keep`. */
-  release(now: number, keep: (window: MergedWindow<BuiltIn>) => boolean): MergedWindow<BuiltIn>[] {
-    this.windows.forget(now - Math.max(LEAST_RETAIN, this.settings.window.retain), keep);
-    return this.windows.release(now, (window) => this.isReady(window, now));
+  /** Lets go of old windows, and copies those on the grid into the history. The caller keeps or frees their spans. */
+  async forget({ uptime }: Moment): Promise<(Bounds & { spans: Span[] })[]> {
+    const gone = this.windows
+      .forget(uptime - Math.max(LEAST_RETAIN, this.settings.window.retain))
+      .map(({ start, end, merger }) => ({ start, end, spans: partsIn(merger).map(({ span }) => span) }));
+    for (const { start, spans } of gone.filter((window) => this.isOnGrid(window)))
+      for (const span of spans) await this.copy(span, this.history.timedLevels, start);
+    return gone;
   }
 
   state(): FleetState {
-    const { joined } = this;
-    return {
-      totals: this.totals.state(),
-      windows: this.windows.state(),
-      heard: [...this.heard],
-      grown: [...this.grown.values()],
-      joined,
-    };
+    const { totals, windows, roster, unplaced } = this;
+    return { totals: totals.state(), windows: windows.state(), roster: roster.state(), unplaced: [...unplaced] };
   }
 
-  /** A replica that sends only windows is silent between them. */
-  private get patience(): number {
-    return Math.max(this.settings.quietAfter, this.windows.all().length > 0 ? 2 * this.settings.window.step : 0);
+  /** Whether a window has all that it waits for, and whether it has yet to end. */
+  private tests(now: number): [ready: (window: HeldWindow) => boolean, early: (window: HeldWindow) => boolean] {
+    return [(window) => this.roster.isKnown(now) && this.missing(window, now).length === 0, ({ end }) => end > now];
   }
 
-  private putTotal(update: MergeUpdate, now: number): "counted" | "repeat" {
-    const { shard } = update;
-    const run = String(update.run ?? "");
-    const key = JSON.stringify([shard, run]);
-    let ended: [string, FleetState["grown"][number]] | undefined;
-    if (!this.grown.has(key)) {
-      if (this.totals.runCount >= MAX_RUNS) throw new Refusal(429, `A model takes ${MAX_RUNS} runs at most.`);
-      // Restarts leave runs behind. At the limit, the one that has been silent longest is taken as ended.
-      if (this.grown.size >= MAX_SHARDS) [ended] = this.grown;
-      if (ended && now - ended[1][2] <= this.patience)
-        throw new Refusal(429, `A model takes ${MAX_SHARDS} live runs at a time.`);
-    }
+  private putTotal(update: MergeUpdate, now: number): ShardOutcome {
+    const run = { shard: update.shard, run: String(update.run ?? "") };
+    if (!this.roster.hasRun(run) && this.totals.runCount >= MAX_RUNS)
+      throw new Refusal("too-many", `A model takes ${MAX_RUNS} runs at most.`);
+    const ended = this.roster.makeRoomForRun(run, now);
     if (!this.totals.offer(update)) return "repeat";
-    if (ended) {
-      this.totals.close({ shard: ended[1][0], run: ended[1][1] });
-      this.grown.delete(ended[0]);
-    }
-    this.grown.delete(key);
-    this.grown.set(key, [shard, run, now]);
+    if (ended) this.totals.close(ended);
+    this.roster.noteGrowth(run, now, ended);
     return "counted";
+  }
+
+  private countPlaced(shard: string, count: number, window: Bounds | undefined): void {
+    if (window && !this.isOnGrid(window)) return;
+    const left = (this.unplaced.get(shard) ?? 0) + (window ? -count : count);
+    if (left === 0) this.unplaced.delete(shard);
+    else this.unplaced.set(shard, left);
+  }
+
+  private async copy(span: Span, levels: readonly number[], time: number): Promise<void> {
+    const { quality } = this.history;
+    for (const level of levels) await quality.absorb(level, time, quality.spans.sheet(span));
   }
 }

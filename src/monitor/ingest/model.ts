@@ -1,184 +1,247 @@
-import { idOf, sliceKey } from "../../accumulators/fields.js";
-import { overallOf, restore } from "../../accumulators/restore.js";
-import { type BuiltIn, maker } from "../../accumulators/tasks.js";
 import type { Snapshot } from "../../accumulators/types.js";
 import { InvalidEventError } from "../../base/errors.js";
-import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
-import { type Identified, LabelJoin, type LabelJoinState, type LabelRecord } from "../../stream/join/label-join.js";
+import type { LabelJoinState } from "../../stream/join/label-join.js";
 import type { ModelSettings } from "../config.js";
 import { Refusal } from "../refusal.js";
+import { History, type HistoryState } from "../storage/cells/history.js";
+import { DAY } from "../storage/cells/tiers.js";
+import type { Store } from "../storage/store.js";
+import { pace } from "../turns.js";
+import { advanced, type Clock, surely, TOLERANCE } from "./clock.js";
+import type { Answer, Command, Moment, Payload, Post, Reply, ShardOutcome } from "./commands.js";
 import { Fleet, type FleetState } from "./fleet.js";
-import { ModelWindows, type ModelWindowsState } from "./model-windows.js";
-import { Observations } from "./observations.js";
-import { arrivalOrOwnTime, type Fields, fieldsOf, MAX_SKEW } from "./records.js";
+import { Gate, type GateState } from "./gate.js";
+import { Intake } from "./intake.js";
+import { Keys, type KeysState } from "./keys.js";
+import { type Fields, MAX_SKEW } from "./records.js";
+import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
+import { WindowList, type WindowListState } from "./window-list.js";
 
-/** How long an idempotency key is remembered, and how many of a model's latest are. */
-const KEY_TTL = 86_400_000;
-const MAX_KEYS = 200_000;
-/** How many errors a reply lists, and how many are remembered for a repeat of the request. */
+/** How long history stays by default. The listed windows then stay too, however old they are. */
+const KEEP = 400 * DAY;
+/** How many errors a reply lists. */
 const MAX_ERRORS = 1000;
-const MAX_REMEMBERED_ERRORS = 10;
+/** A command expires this many records at most, and twice as many again as it brings. */
+const SWEEP_BUDGET = 10_000;
+/** Past this many changed panes, a request closes its windows as it goes, so that old panes can be let go. */
+const MAX_CHANGED_PANES = 20_000;
+/** While records wait, a tick notes the uptime this often, so that a crash loses little of it. */
+const HEARTBEAT = 60_000;
+/** No replica's window ends further ahead than this, unless the model's own are longer. */
+const LONGEST_WINDOW = 366 * DAY;
 
-/** The answer to a POST. `index` is a record's position, from 0. */
-export interface Reply {
-  accepted: number;
-  rejected: number;
-  errors: { index: number; message: string }[];
+/** How much a model may hold. */
+export interface Capacity {
+  /** Waiting predictions, and waiting labels. */
+  waiting: number;
+  matched: number;
+  keys: number;
 }
 
-type Waiting = Fields & Identified & { time: number };
-
-/** A model as JSON data. */
+/** A model as JSON data, less what its store holds. A new one has only the first two fields. */
 export interface ModelState {
   settings: ModelSettings;
-  total: Snapshot;
-  windows: ModelWindowsState;
-  join: LabelJoinState<Waiting, LabelRecord>;
-  fleet: FleetState;
-  keys: ExpiringMapState<[digest: string, reply: Reply]>;
-  counts: Model["counts"];
-  lastHeard: number | null;
+  clock: Clock;
+  rejected?: number;
+  lastHeard?: number | null;
+  gate?: GateState;
+  history?: HistoryState;
+  windows?: WindowListState;
+  fleet?: FleetState;
+  join?: LabelJoinState;
+  ids?: StoredJoinState;
+  keys?: KeysState;
 }
 
-/** All that the monitor knows of one model. It has no clock: the same calls always give the same state. */
+/** All that the monitor knows of one model. It reads no clock, so the same commands always give the same state. */
 export class Model {
-  readonly total: Observations;
-  readonly windows: ModelWindows;
-  readonly join: LabelJoin<Waiting, LabelRecord>;
+  readonly settings: ModelSettings;
+  readonly history: History;
+  readonly gate: Gate;
   readonly fleet: Fleet;
-  /** Records refused, and events or shard windows that came too late for their windows. */
-  readonly counts = { rejected: 0, late: 0 };
+  readonly windows: WindowList;
+  readonly ids: StoredJoin;
+  readonly keys: Keys;
+  readonly intake: Intake;
+  clock: Clock;
+  /** How many records have been refused. */
+  rejected: number;
   /** When a prediction or a shard last came. */
   lastHeard: number | null;
-  private readonly keys = new ExpiringMap<[digest: string, reply: Reply]>();
-  private readonly make: () => BuiltIn;
-  private readonly named: string[];
 
   constructor(
-    readonly settings: ModelSettings,
-    state?: ModelState,
+    readonly store: Store,
+    state: ModelState,
+    private readonly capacity: Capacity,
   ) {
-    this.make = maker(settings.recipe);
-    this.named = ["label", "prediction", "id", "scores", ...settings.recipe.by];
-    this.total = state ? Observations.restore(state.total) : new Observations(this.make());
-    this.fleet = new Fleet(settings, state?.fleet);
-    this.windows = new ModelWindows(settings, this.fleet, state?.windows);
-    this.join = new LabelJoin(settings, (event) => this.observe(event, event.time as number, undefined, true));
-    this.lastHeard = state?.lastHeard ?? null;
-    if (!state) return;
-    this.join.load(state.join);
-    this.keys.load(state.keys);
-    Object.assign(this.counts, state.counts);
+    const { settings } = state;
+    this.settings = settings;
+    this.clock = state.clock;
+    this.rejected = state.rejected ?? 0;
+    this.lastHeard = state.lastHeard ?? null;
+    this.history = new History(store, settings, state.history);
+    this.gate = new Gate(settings.recipe, this.history.qualityKind, state.gate);
+    this.fleet = new Fleet(settings, this.history, state.fleet);
+    this.windows = new WindowList(this, state.windows);
+    this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
+    this.keys = new Keys(store, settings.keep ?? KEEP, capacity.keys, state.keys);
+    this.intake = new Intake(this, state.join);
   }
 
-  /** The events of the whole stream, and the running totals of the shards. */
-  accumulator(): BuiltIn {
-    const own = this.total.quality;
-    return this.fleet.totals.runCount === 0 ? own : this.fleet.totals.result().accumulator.merge(own);
+  /** Throws if a command is to be refused. Returns the earlier reply if it is a repeat. It changes nothing. */
+  async check(command: Command, payload: Payload): Promise<Reply | undefined> {
+    if (command.type === "shard") this.checkShard(payload as MergeUpdate, command.now);
+    if (command.type === "shard" || command.type === "tick") return undefined;
+    const earlier = command.key && this.keys.recall(command.key);
+    if (!earlier) await this.checkRoom(command.type, payload as unknown[]);
+    return earlier;
   }
 
-  /** The reply that a key had, if it is remembered. Throws if it came with another body. */
-  recall(key: string, digest: string, now: number): Reply | undefined {
-    this.keys.trim(now, KEY_TTL, MAX_KEYS);
-    const [known, reply] = this.keys.get(key) ?? [];
-    if (reply && known !== digest) throw new Refusal(409, "This Idempotency-Key was used with another body.");
-    return reply;
+  /** Carries out a command that has passed `check`. A shard can still be refused, and then only the clock moves. */
+  async apply(command: Command, payload: Payload): Promise<Answer> {
+    this.setClock(command);
+    const budget = command.lenient ? Infinity : SWEEP_BUDGET + (Array.isArray(payload) ? 2 * payload.length : 0);
+    try {
+      if (command.type === "shard") return await this.putShard(payload as MergeUpdate, command);
+      if (command.type === "tick") return undefined;
+      await this.sweep(budget);
+      return await this.post(command, payload as unknown[]);
+    } finally {
+      await this.sweep(budget);
+      await this.settle(command);
+    }
   }
 
-  remember(key: string, digest: string, reply: Reply, now: number): void {
-    this.recall(key, digest, now);
-    this.keys.add(key, [digest, { ...reply, errors: reply.errors.slice(0, MAX_REMEMBERED_ERRORS) }], now);
+  /** Whether there is a limit to how many records may wait. */
+  get isCapped(): boolean {
+    return this.capacity.waiting < Infinity;
   }
 
-  /** Throws if these records would make more wait than may. The library would push out the oldest, and lose them. */
-  checkRoom(side: "events" | "labels", records: readonly unknown[], now: number): void {
-    this.join.expire(now);
-    const { maxPending } = this.settings;
-    const room = maxPending - this.join.waiting[side === "events" ? "predictions" : "labels"];
-    if (records.length <= room) return;
-    const waiters = (records as (Fields | null)[]).filter(
-      (record) => record?.id !== undefined && (side === "labels" || (record.label ?? null) === null),
-    );
-    if (new Set(waiters.map((record) => String(record?.id)).filter((id) => this.join.wouldWait(id))).size <= room)
-      return;
-    throw new Refusal(
-      429,
-      `More than maxPending, ${maxPending}, ${side === "events" ? "predictions" : "labels"} would be waiting. Raise it, or shorten ttl.`,
-    );
+  /** Moves the model's clock. If the host's has stepped back, what was done ahead of time is undone. */
+  setClock(moment: Moment): void {
+    const { now } = moment;
+    if (now < this.clock.now) {
+      this.lastHeard &&= Math.min(this.lastHeard, now);
+      this.fleet.roster.rewind(now);
+      this.windows.rewind(now);
+    }
+    this.clock = advanced(this.clock, moment);
+  }
+
+  /** Whether a tick would change anything. */
+  isDue(moment: Moment): boolean {
+    const { now, uptime } = moment;
+    const { predictions, labels } = this.intake.join.waiting;
+    if (now < this.clock.now - TOLERANCE || (predictions + labels > 0 && uptime > this.clock.uptime + HEARTBEAT))
+      return true;
+    return this.ids.isDue(uptime) || this.windows.watermark.isDue(moment) || this.fleet.isDue(moment);
+  }
+
+  /** Moves the waiting events into the store, and returns the state that goes with it. */
+  async flush(): Promise<Required<ModelState>> {
+    await this.history.flush();
+    const { settings, clock, rejected, lastHeard } = this;
+    return {
+      settings,
+      clock,
+      rejected,
+      lastHeard,
+      gate: this.gate.state(),
+      history: this.history.state(),
+      windows: this.windows.state(),
+      fleet: this.fleet.state(),
+      join: this.intake.join.state(),
+      ids: this.ids.state(),
+      keys: this.keys.state(),
+    };
+  }
+
+  /** Drops history that is older than `keep`, which is by default the model's own, and the windows in it. */
+  age(keep = this.settings.keep): void {
+    const { history, windows, clock } = this;
+    let { listedFrom } = windows;
+    if (keep !== undefined) {
+      const oldest = Math.min(surely(clock), history.latest) - this.settings.window.lateness - keep;
+      listedFrom = Math.max(listedFrom, windows.watermark.grid.firstStart(oldest));
+      windows.dropBefore(windows.watermark.grid.firstStart(oldest));
+    }
+    history.age(surely(clock), keep ?? KEEP, listedFrom);
+  }
+
+  private async settle(command: Command): Promise<void> {
+    await this.windows.settle(command, {
+      tick: command.type === "tick",
+      backfill: "backfill" in command && !!command.backfill,
+    });
+    this.age();
+  }
+
+  private async sweep(budget: number): Promise<void> {
+    const { uptime } = this.clock;
+    this.keys.expire(uptime);
+    for (let left = budget; left > 0 && this.ids.isDue(uptime); left -= SWEEP) {
+      this.intake.join.expire(uptime);
+      await pace();
+    }
   }
 
   /** Counts each good record, and lists the bad. */
-  ingest(side: "events" | "labels", records: readonly unknown[], now: number): Reply {
+  private async post(command: Command & Post, records: readonly unknown[]): Promise<Reply> {
+    const { type, key, lenient = false } = command;
     const reply: Reply = { accepted: 0, rejected: 0, errors: [] };
     for (let index = 0; index < records.length; index++) {
       try {
-        const fields = fieldsOf(records[index], this.named);
-        if (side === "events") this.addEvent(fields, now);
-        else this.addLabel(fields, now);
+        if (type === "events") this.intake.addEvent(records[index], this.clock, lenient);
+        else this.intake.addLabel(records[index], this.clock, lenient);
         reply.accepted++;
       } catch (error) {
         if (!(error instanceof InvalidEventError)) throw error;
         if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message: error.message });
       }
+      if (index % 256 !== 255) continue;
+      if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);
+      await pace();
     }
-    this.counts.rejected += reply.rejected;
-    if (side === "events" && reply.accepted > 0) this.lastHeard = now;
+    this.rejected += reply.rejected;
+    if (type === "events" && reply.accepted > 0) this.lastHeard = command.now;
+    if (key) this.keys.remember(key, reply, command.uptime, command.backfill);
     return reply;
   }
 
-  /** Throws unless a shard's snapshot is whole, and of this model's kind and options. */
-  checkShard({ snapshot, start }: MergeUpdate, now: number): void {
-    this.total.quality.clone().merge(restore<BuiltIn>(snapshot));
-    if ((start ?? 0) > now + MAX_SKEW)
-      throw new Refusal(400, `start ${start} is more than an hour ahead of the monitor's clock.`);
-  }
-
-  putShard(update: MergeUpdate, now: number): "counted" | "repeat" | "late" {
-    const outcome = this.windows.isGone(update) ? "late" : this.fleet.put(update, now);
-    if (outcome === "late") this.counts.late++;
-    this.lastHeard = now;
-    return outcome;
-  }
-
-  state(): ModelState {
-    const { settings, counts, lastHeard } = this;
-    const parts = {
-      windows: this.windows.state(),
-      join: this.join.state(),
-      fleet: this.fleet.state(),
-      keys: this.keys.state(),
-    };
-    return { settings, total: this.total.toJSON(), ...parts, counts, lastHeard };
-  }
-
-  private addEvent(event: Fields, now: number): void {
-    const time = arrivalOrOwnTime(event, now);
-    const classes = overallOf(this.total.quality).predict(event);
-    if (event.label !== undefined && event.label !== null) {
-      this.observe(event, time, classes, true);
-    } else {
-      if (event.id === undefined)
-        throw new InvalidEventError("label", undefined, "is missing, and there is no id to wait for it by.");
-      const { by } = this.settings.recipe;
-      sliceKey(event, by);
-      const kept = ["prediction", "score", "scores", "weight", ...by].filter((field) => Object.hasOwn(event, field));
-      const waiting = { ...Object.fromEntries(kept.map((field) => [field, event[field]])), id: idOf(event.id), time };
-      if (this.join.addPrediction(waiting, classes, now) === "duplicate") return;
-      this.observe(event, time, classes, false);
+  /** Throws if these records would make more wait than may. The library would push out the oldest, and lose them. */
+  private async checkRoom(side: Post["type"], records: readonly unknown[]): Promise<void> {
+    const kind = side === "events" ? "predictions" : "labels";
+    const room = this.capacity.waiting - this.intake.join.waiting[kind];
+    if (records.length <= room) return;
+    const waiters = new Set<string>();
+    for (const record of records as (Fields | null)[]) {
+      const mayWait = record?.id !== undefined && (side === "labels" || (record.label ?? null) === null);
+      if (mayWait && !this.ids.get(String(record.id))) waiters.add(String(record.id));
+      await pace();
     }
-    this.windows.heard(time, now);
+    if (waiters.size <= Math.max(0, room)) return;
+    const problem = `More than maxPending, ${this.capacity.waiting}, ${kind} would be waiting.`;
+    throw new Refusal("too-many", `${problem} Raise it, or shorten ttl. With --state, it can be left out.`);
   }
 
-  private addLabel({ id, label }: Fields, now: number): void {
-    // A label that has to wait is checked now, while its sender can still be told.
-    if (this.join.wouldWait(idOf(id))) overallOf(this.total.quality).checkLabel(label);
-    this.join.addLabel({ id: idOf(id), label }, now);
+  private checkShard({ snapshot, start, end }: MergeUpdate, now: number): void {
+    this.gate.checkOptions(snapshot);
+    this.gate.checkClasses(snapshot as Snapshot);
+    if ((start ?? 0) > now + MAX_SKEW)
+      throw new Refusal("bad-request", `start ${start} is more than an hour ahead of the monitor's clock.`);
+    if ((end ?? 0) > now + MAX_SKEW + Math.max(LONGEST_WINDOW, this.settings.window.duration))
+      throw new Refusal(
+        "bad-request",
+        `end ${end} is more than a year ahead of the monitor's clock. Give epoch milliseconds.`,
+      );
   }
 
-  private observe(event: Fields, time: number, classes: string[] | undefined, labelled: boolean): void {
-    const observation = { event, classes, labelled };
-    this.total.add(observation);
-    if (!this.windows.add(observation, time)) this.counts.late++;
+  private async putShard(update: MergeUpdate, command: Command): Promise<ShardOutcome> {
+    const outcome = this.windows.isGone(update) ? "late" : await this.fleet.put(update, command);
+    if (outcome === "late") this.windows.late++;
+    if (outcome === "counted" && !command.lenient) this.gate.admitSnapshot(update.snapshot as Snapshot);
+    this.lastHeard = command.now;
+    return outcome;
   }
 }

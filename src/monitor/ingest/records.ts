@@ -2,11 +2,12 @@
 
 import { checkEvent, timeOf } from "../../accumulators/fields.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
-import { timeReader } from "../../input/times.js";
+import { instantOf, timeReader } from "../../input/times.js";
+import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { MAX_NAME } from "../config.js";
 import { Refusal } from "../refusal.js";
 
-/** An event this far ahead of the clock is refused, so that one wrong clock cannot close every window. */
+/** An event this far ahead of the clock is refused, since one of the two clocks is wrong. */
 export const MAX_SKEW = 3_600_000;
 /** The most events in one request. */
 const MAX_RECORDS = 500_000;
@@ -36,14 +37,34 @@ function parseAll(body: string): unknown[] {
     if (lines.length > MAX_RECORDS) return lines;
     const records = lines.filter((line) => line.trim() !== "").map(parseLine);
     if (records.some((record) => typeof record === "object" && !(record instanceof Unreadable))) return records;
-    throw new Refusal(400, `The body is not a JSON array or JSON Lines: ${messageOf(error)}`);
+    throw new Refusal("bad-request", `The body is not a JSON array or JSON Lines: ${messageOf(error)}`);
+  }
+}
+
+/** A body's text. */
+export function textOf(body: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(body);
+  } catch {
+    throw new Refusal("bad-request", "The body is not UTF-8.");
+  }
+}
+
+/** What a replica has sent. Its fields are checked as it is counted. */
+export function parseUpdate(shard: string, body: string): MergeUpdate {
+  try {
+    const { run, sequence, snapshot, start, end } = JSON.parse(body);
+    return { shard, run, sequence, snapshot, start, end };
+  } catch (error) {
+    throw new Refusal("bad-request", `The body is not a JSON object: ${messageOf(error)}`);
   }
 }
 
 /** The records of a JSON array, of JSON Lines, or of one object. */
 export function parseRecords(body: string): unknown[] {
   const records = parseAll(body);
-  if (records.length > MAX_RECORDS) throw new Refusal(413, `A request may hold ${MAX_RECORDS} records at most.`);
+  if (records.length > MAX_RECORDS)
+    throw new Refusal("too-large", `A request may hold ${MAX_RECORDS} records at most.`);
   return records;
 }
 
@@ -68,12 +89,14 @@ function isLong(value: unknown): boolean {
   );
 }
 
-const readDate = timeReader([], { timeUnit: "ms" });
+const readMilliseconds = timeReader([], { timeUnit: "ms" });
 
-/** An event's time: epoch milliseconds, an ISO date-time, or else when it arrived. */
-export function arrivalOrOwnTime(event: Fields, now: number): number {
+/** An event's own time, or else when it arrived. Without `seconds`, every number is milliseconds. */
+export function arrivalOrOwnTime(event: Fields, now: number, seconds: boolean): number {
   if (event.time === undefined || event.time === null) return now;
-  const time = typeof event.time === "string" ? readDate(event.time) : timeOf(event);
+  const given = typeof event.time === "string" ? readMilliseconds(event.time) : timeOf(event);
+  const isNumber = typeof event.time === "number" || !Number.isNaN(Number(event.time));
+  const time = seconds && isNumber && given >= 0 && given < 1e11 ? instantOf(given) : given;
   if (time > now + MAX_SKEW)
     throw new InvalidEventError("time", event.time, "is more than an hour ahead of the monitor's clock.");
   return time;

@@ -1,38 +1,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, show } from "../../base/errors.js";
-import type { Service } from "../service.js";
+import type { Outbox } from "./outbox.js";
 
 /** The pauses before each try of one call. */
 const PAUSES = [0, 500, 2000, 8000, 30_000];
 const TIMEOUT = 5000;
 
-/** Posts the store's outbox in order. A call leaves it only when it is answered or given up, so a crash loses none. */
+/** Posts an outbox in order. A call leaves it only when it is answered or given up, so a crash loses none. */
 export class Webhook {
   private readonly stop = new AbortController();
   private busy = false;
-  /** The last call that is done with, even if the disk was too full to note it. */
-  private last: { id: number; delivered: boolean } | undefined;
 
   constructor(
     private readonly url: string,
-    private readonly service: Service,
+    private readonly outbox: Outbox,
     private readonly notice: (message: string) => void,
   ) {}
 
   /** Starts on the next call, if none is under way. */
   wake(): void {
-    const [next] = this.service.store.shared.outbox;
+    const [next] = this.outbox.state.calls;
     if (this.busy || !next || this.stop.signal.aborted) return;
-    if (this.last?.id === next.id) {
-      if (this.service.tryCommit({ type: "posted", now: this.service.now, ...this.last })) this.wake();
-      return;
-    }
     this.busy = true;
     this.post(JSON.stringify(next)).then((failure) => {
       if (this.stop.signal.aborted) return;
       // The URL is left out, since it often holds a secret.
       if (failure) this.notice(`The webhook did not take the alert ${show(next.name)}: ${failure}`);
-      [this.busy, this.last] = [false, { id: next.id, delivered: !failure }];
+      this.busy = false;
+      this.outbox.finish(next.id, !failure);
       this.wake();
     });
   }

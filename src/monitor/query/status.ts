@@ -1,9 +1,10 @@
-import { overallOf } from "../../accumulators/restore.js";
 import type { Task } from "../../accumulators/tasks.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
-import type { ShardStatus } from "../ingest/fleet.js";
 import type { Model } from "../ingest/model.js";
-import type { Traffic } from "../ingest/observations.js";
+import type { ShardStatus } from "../ingest/roster.js";
+import type { Traffic } from "../storage/cells/traffic.js";
+import { Query } from "./query.js";
+import { allTime } from "./scope.js";
 
 /** What a model has been sent, as opposed to how good it is. */
 export interface ModelStatus {
@@ -20,22 +21,26 @@ export interface ModelStatus {
   /** Of the predictions that came without a label. */
   coverage: LabelCoverage;
   shards: ShardStatus[];
-  firing: string[];
 }
 
-/** A model's status. `whole` saves merging its shards again. */
-export function statusOf(name: string, model: Model, now: number, whole = model.accumulator()): ModelStatus {
-  const { settings, lastHeard } = model;
+/** A model's status. `whole` saves merging its all-time cells again. */
+export async function statusOf(
+  name: string,
+  model: Model,
+  now: number,
+  whole = new Query(model, allTime(model)),
+): Promise<ModelStatus> {
+  const { settings, lastHeard, rejected } = model;
   return {
     name,
     task: settings.recipe.task,
-    count: overallOf(whole).count,
+    count: (await whole.overall()).count,
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
-    ...model.counts,
-    traffic: model.total.report(),
-    coverage: model.join.coverage(),
-    shards: model.fleet.statuses(now),
-    firing: model.windows.log.alerts.filter(({ status }) => status === "firing").map((alert) => alert.name),
+    rejected,
+    late: model.windows.late,
+    traffic: (await whole.traffic()).report(),
+    coverage: model.intake.join.coverage(),
+    shards: model.fleet.roster.statuses(now),
   };
 }

@@ -1,12 +1,9 @@
 import { checkEvent, idOf } from "../../accumulators/fields.js";
-import { countOption, numberOption } from "../../base/checks.js";
 import { InvalidEventError } from "../../base/errors.js";
-import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
+import type { JoinStore, Waiting } from "./join-store.js";
 
 /** Past this many predicted classes, further ones count in the totals of `LabelCoverage` alone. */
 const MAX_COVERAGE_CLASSES = 10_000;
-/** A Map holds 2^24 entries at most. */
-const MAX_PENDING = 16_000_000;
 
 /** A prediction or a label, with the id that pairs them. */
 export interface Identified {
@@ -50,25 +47,33 @@ export interface LabelJoinOptions<Prediction, Truth> {
 /** A prediction with its label. */
 export type Joined<Prediction, Truth extends LabelRecord> = Omit<Prediction, "label"> & { label: Truth["label"] };
 
-interface Counts {
+/** What the owner of a join has a say in. */
+export interface JoinHooks<Prediction, Truth> extends Pick<LabelJoinOptions<Prediction, Truth>, "onUnmatched"> {
+  /** Takes each pair. It may throw to refuse the later of the two. */
+  accept?(prediction: Prediction, truth: Truth, classes: string[]): void;
+  /** The label of a prediction that has waited its `ttl`. With none, or one that is refused, it is unmatched. */
+  defaultFor?(prediction: Prediction): Truth | undefined;
+}
+
+/** A `LabelJoin` as JSON data, less what its store holds. */
+export interface LabelJoinState {
   predictions: number;
   labelled: number;
-  lostPredictions: number;
-  lostLabels: number;
+  waiting: LabelCoverage["waiting"];
+  unmatched: LabelCoverage["unmatched"];
   duplicates: number;
-}
-
-/** A waiting prediction, and the classes that it predicts. */
-type Waiting<Prediction> = [Prediction, string[]];
-
-/** `LabelJoin` as plain data. It is JSON if the records are. */
-export interface LabelJoinState<Prediction, Truth> {
-  predictions: ExpiringMapState<Waiting<Prediction>>;
-  labels: ExpiringMapState<Truth>;
-  matched: ExpiringMapState<1>;
-  counts: Counts;
+  /** For each predicted class, its predictions and those labelled. */
   byClass: [string, [number, number]][];
 }
+
+const NOTHING_YET: LabelJoinState = {
+  predictions: 0,
+  labelled: 0,
+  waiting: { predictions: 0, labels: 0 },
+  unmatched: { predictions: 0, labels: 0 },
+  duplicates: 0,
+  byClass: [],
+};
 
 const coverageOf = (predictions: number, labelled: number): Coverage => ({
   predictions,
@@ -76,118 +81,90 @@ const coverageOf = (predictions: number, labelled: number): Coverage => ({
   coverage: labelled / predictions,
 });
 
-/** Pairs predictions with labels by id, whichever comes first. `accept` may throw to refuse the later of a pair. */
+/** Pairs predictions with labels by id, whichever comes first. Nothing expires until `expire` is called. */
 export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord> {
-  private readonly maxPending: number;
-  private readonly predictions = new ExpiringMap<Waiting<Prediction>>();
-  private readonly labels = new ExpiringMap<Truth>();
-  private readonly matched = new ExpiringMap<1>();
-  private counts: Counts = { predictions: 0, labelled: 0, lostPredictions: 0, lostLabels: 0, duplicates: 0 };
-  /** Predictions, and those labelled. */
-  private byClass = new Map<string, [number, number]>();
+  private readonly counts: Omit<LabelJoinState, "byClass">;
+  private readonly byClass: Map<string, [number, number]>;
 
   constructor(
-    private readonly options: LabelJoinOptions<Prediction, Truth>,
-    private readonly accept?: (event: Joined<Prediction, Truth>) => void,
+    private readonly store: JoinStore<Prediction, Truth>,
+    private readonly hooks: JoinHooks<Prediction, Truth>,
+    state = NOTHING_YET,
   ) {
-    const { ttl, maxPending = 1_000_000 } = options;
-    numberOption("ttl", ttl, "a number of milliseconds above 0", (n) => n > 0);
-    this.maxPending = numberOption(
-      "maxPending",
-      countOption("maxPending", maxPending),
-      `at most ${MAX_PENDING}`,
-      (n) => n <= MAX_PENDING,
-    );
-  }
-
-  /** When the oldest entry expires. */
-  get deadline(): number {
-    return Math.min(this.predictions.since, this.labels.since, this.matched.since) + this.options.ttl;
+    const { byClass, ...counts } = structuredClone(state);
+    this.counts = counts;
+    this.byClass = new Map(byClass);
   }
 
   /** How many records wait on each side. */
-  get waiting(): { predictions: number; labels: number } {
-    return { predictions: this.predictions.size, labels: this.labels.size };
+  get waiting(): LabelCoverage["waiting"] {
+    return { ...this.counts.waiting };
   }
 
-  /** Whether a record with this id would be new, and have to wait. */
-  wouldWait(id: string): boolean {
-    return !(this.matched.get(id) || this.predictions.get(id) || this.labels.get(id));
-  }
-
-  /** Takes a prediction of `classes`. Returns the joined event if its label was waiting, and "duplicate" for a repeat. */
+  /**
+   * Takes a prediction of `classes`, whose `ttl` runs from `since`. Returns the joined event if its label was waiting,
+   * and "duplicate" for a repeat.
+   */
   addPrediction(
-    prediction: Prediction,
+    record: Prediction,
     classes: string[],
     now: number,
+    since = now,
   ): Joined<Prediction, Truth> | "duplicate" | undefined {
-    const id = idOf(prediction.id);
-    this.expire(now);
-    if (this.matched.get(id) || this.predictions.get(id)) return this.duplicate();
-    const truth = this.labels.get(id);
-    const event = truth && this.match(id, [prediction, classes], truth, now);
+    const id = idOf(record.id);
+    const known = this.store.get(id);
+    if (known && known.side !== "label") return this.duplicate();
+    const event = known && this.match(record, known.record, classes, now);
     this.counts.predictions++;
     this.tally(classes, 0);
-    if (!event) this.predictions.add(id, [prediction, classes], now);
-    this.expire(now);
+    if (known) this.counts.waiting.labels--;
+    else {
+      this.store.set(id, { side: "prediction", record, classes }, since);
+      this.counts.waiting.predictions++;
+    }
     return event;
   }
 
   /** Takes a label. Returns the joined event if its prediction was waiting, and "duplicate" for a repeat. */
-  addLabel(truth: Truth, now: number): Joined<Prediction, Truth> | "duplicate" | undefined {
-    checkEvent(truth);
-    const id = idOf(truth.id);
-    if (truth.label === undefined || truth.label === null)
+  addLabel(record: Truth, now: number): Joined<Prediction, Truth> | "duplicate" | undefined {
+    checkEvent(record);
+    const id = idOf(record.id);
+    if (record.label === undefined || record.label === null)
       throw new InvalidEventError("label", undefined, "is missing.");
-    this.expire(now);
-    if (this.matched.get(id) || this.labels.get(id)) return this.duplicate();
-    const waiting = this.predictions.get(id);
-    const event = waiting && this.match(id, waiting, truth, now);
-    if (!event) this.labels.add(id, truth, now);
-    this.expire(now);
+    const known = this.store.get(id);
+    if (known && known.side !== "prediction") return this.duplicate();
+    const event = known && this.match(known.record, record, known.classes, now);
+    if (known) this.counts.waiting.predictions--;
+    else {
+      this.store.set(id, { side: "label", record }, now);
+      this.counts.waiting.labels++;
+    }
     return event;
   }
 
-  /** Gives up on what has waited for `ttl`, and on the oldest past `maxPending`. */
+  /** Gives up on what has waited for `ttl`, and on what the store has no room for. */
   expire(now: number): void {
-    const full = Math.max(this.predictions.size, this.labels.size, this.matched.size) > this.maxPending;
-    if (full || now >= this.deadline) this.drop(now, "expired");
+    this.store.expire(now, (entry, expired) => this.drop(entry, expired ? "expired" : "evicted", now));
   }
 
   /** Gives up on everything. */
   finish(): void {
-    this.drop(Infinity, "completed");
+    this.store.expire(Infinity, (entry) => this.drop(entry, "completed", Infinity));
   }
 
   coverage(): LabelCoverage {
-    const { predictions, labelled, lostPredictions, lostLabels, duplicates } = this.counts;
+    const { predictions, labelled, unmatched, duplicates } = this.counts;
     return {
       ...coverageOf(predictions, labelled),
       byPrediction: Object.fromEntries(Array.from(this.byClass, ([name, counts]) => [name, coverageOf(...counts)])),
       waiting: this.waiting,
-      unmatched: { predictions: lostPredictions, labels: lostLabels },
+      unmatched: { ...unmatched },
       duplicates,
     };
   }
 
-  state(): LabelJoinState<Prediction, Truth> {
-    return {
-      predictions: this.predictions.state(),
-      labels: this.labels.state(),
-      matched: this.matched.state(),
-      counts: { ...this.counts },
-      byClass: structuredClone([...this.byClass]),
-    };
-  }
-
-  /** Fills a fresh join from `state()`. */
-  load(state: LabelJoinState<Prediction, Truth>): this {
-    this.predictions.load(state.predictions);
-    this.labels.load(state.labels);
-    this.matched.load(state.matched);
-    this.counts = { ...state.counts };
-    this.byClass = new Map(structuredClone(state.byClass));
-    return this;
+  state(): LabelJoinState {
+    return structuredClone({ ...this.counts, byClass: [...this.byClass] });
   }
 
   private duplicate(): "duplicate" {
@@ -195,20 +172,13 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
     return "duplicate";
   }
 
-  private match(
-    id: string,
-    [prediction, classes]: Waiting<Prediction>,
-    truth: Truth,
-    now: number,
-  ): Joined<Prediction, Truth> {
-    const event = { ...prediction, label: truth.label };
-    this.accept?.(event);
-    this.predictions.delete(id);
-    this.labels.delete(id);
-    this.matched.add(id, 1, now);
+  private match(prediction: Prediction, truth: Truth, classes: string[], now: number): Joined<Prediction, Truth> {
+    const { label } = truth;
+    this.hooks.accept?.(prediction, truth, classes);
+    this.store.set(idOf(prediction.id), { side: "matched", label }, now);
     this.counts.labelled++;
     this.tally(classes, 1);
-    return event;
+    return { ...prediction, label };
   }
 
   private tally(classes: readonly string[], place: 0 | 1): void {
@@ -219,15 +189,22 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
     }
   }
 
-  private drop(now: number, reason: UnmatchedReason): void {
-    this.matched.trim(now, this.options.ttl, this.maxPending);
-    this.predictions.trim(now, this.options.ttl, this.maxPending, ([prediction], expired) => {
-      this.counts.lostPredictions++;
-      this.options.onUnmatched?.(prediction, expired ? reason : "evicted", "prediction");
-    });
-    this.labels.trim(now, this.options.ttl, this.maxPending, (truth, expired) => {
-      this.counts.lostLabels++;
-      this.options.onUnmatched?.(truth, expired ? reason : "evicted", "label");
-    });
+  private drop(entry: Waiting<Prediction, Truth>, reason: UnmatchedReason, now: number): void {
+    const side = entry.side === "label" ? "labels" : "predictions";
+    this.counts.waiting[side]--;
+    if (entry.side === "prediction" && this.matchDefault(entry.record, entry.classes, now)) return;
+    this.counts.unmatched[side]++;
+    this.hooks.onUnmatched?.(entry.record, reason, entry.side);
+  }
+
+  private matchDefault(prediction: Prediction, classes: string[], now: number): boolean {
+    const truth = this.hooks.defaultFor?.(prediction);
+    try {
+      if (truth) this.match(prediction, truth, classes, now);
+      return truth !== undefined;
+    } catch (error) {
+      if (error instanceof InvalidEventError) return false;
+      throw error;
+    }
   }
 }

@@ -4,7 +4,7 @@ import {
   type ShardMergerState,
   type ShardUpdate,
 } from "../../accumulators/shard-merger.js";
-import { demand } from "../../accumulators/snapshot.js";
+import { demand, stored } from "../../accumulators/snapshot.js";
 import type { AnyAccumulator } from "../../accumulators/types.js";
 import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
 
@@ -39,15 +39,20 @@ export interface MergedWindow<A extends AnyAccumulator> extends Progress {
 /** `WindowMerger` as JSON data. */
 export interface WindowMergerState {
   windows: (Progress & { merger: ShardMergerState })[];
-  forgotten: ExpiringMapState<1>;
+  forgotten: ExpiringMapState<number>;
+  horizon?: number | null;
 }
+
+type WindowTest<A extends AnyAccumulator> = (window: MergedWindow<A>) => boolean;
 
 const keyOf = ({ start, end }: { start: number; end: number }): string => `${start}/${end}`;
 
 /** Merges the shards of windows that have the same bounds, and says when each is to be reported. */
 export class WindowMerger<A extends AnyAccumulator> {
   private readonly windows = new Map<string, MergedWindow<A>>();
-  private readonly forgotten = new ExpiringMap<1>();
+  private readonly forgotten = new ExpiringMap<number>();
+  /** The last end of a window that is no longer even known as forgotten. One that ends no later may be that one. */
+  private horizon = -Infinity;
 
   constructor(
     private readonly timeout: number,
@@ -58,6 +63,10 @@ export class WindowMerger<A extends AnyAccumulator> {
   get deadline(): number {
     for (const window of this.windows.values()) if (window.released === null) return window.arrived + this.timeout;
     return Infinity;
+  }
+
+  get size(): number {
+    return this.windows.size;
   }
 
   get(bounds: { start: number; end: number }): MergedWindow<A> | undefined {
@@ -75,7 +84,7 @@ export class WindowMerger<A extends AnyAccumulator> {
     demand(Number.isFinite(start), "start", start, "is not a finite number");
     demand(Number.isFinite(end) && end > start, "end", end, "is not a number above start");
     const key = keyOf(update);
-    if (this.forgotten.get(key)) return "late";
+    if (this.forgotten.get(key) !== undefined || (end <= this.horizon && !this.windows.has(key))) return "late";
     const window = this.windows.get(key) ?? {
       start,
       end,
@@ -91,14 +100,19 @@ export class WindowMerger<A extends AnyAccumulator> {
     return "counted";
   }
 
-  /** The changed windows that are `ready`, overdue or released before, earliest first. */
-  release(now: number, ready: (window: MergedWindow<A>) => boolean): MergedWindow<A>[] {
+  /** The changed windows that are `ready`, overdue or released before. One that is `early` waits, unless there is no room. */
+  due(now: number, ready: WindowTest<A>, early?: WindowTest<A>): MergedWindow<A>[] {
     const excess = this.windows.size - MAX_MERGED_WINDOWS;
-    const due = this.all().filter(
-      (window, i) =>
-        window.changed &&
-        (window.released !== null || now >= window.arrived + this.timeout || i < excess || ready(window)),
+    const hasWaited = (window: MergedWindow<A>): boolean =>
+      !early?.(window) && (now >= window.arrived + this.timeout || ready(window));
+    return this.all().filter(
+      (window, i) => window.changed && (window.released !== null || i < excess || hasWaited(window)),
     );
+  }
+
+  /** Takes the windows that are `due`, earliest first. */
+  release(now: number, ready: WindowTest<A>, early?: WindowTest<A>): MergedWindow<A>[] {
+    const due = this.due(now, ready, early);
     for (const window of due) {
       window.changed = false;
       window.released ??= now;
@@ -107,30 +121,37 @@ export class WindowMerger<A extends AnyAccumulator> {
     return due.sort((a, b) => a.end - b.end);
   }
 
-  /** Forgets the windows that were first released before `time`, except those to `keep`. */
-  forget(time: number, keep?: (window: MergedWindow<A>) => boolean): void {
+  /** Forgets the windows that were first released before `time`, and returns them. */
+  forget(time: number): MergedWindow<A>[] {
+    const gone: MergedWindow<A>[] = [];
     for (const [key, window] of this.windows) {
       if (window.released === null || window.changed) continue;
-      if (this.windows.size <= MAX_MERGED_WINDOWS && (window.released >= time || keep?.(window))) continue;
+      if (this.windows.size <= MAX_MERGED_WINDOWS && window.released >= time) continue;
       this.windows.delete(key);
-      this.forgotten.add(key, 1, 0);
+      this.forgotten.add(key, window.end, 0);
+      gone.push(window);
     }
-    this.forgotten.trim(0, Infinity, MAX_FORGOTTEN);
+    this.forgotten.trim(0, Infinity, MAX_FORGOTTEN, (end) => {
+      this.horizon = Math.max(this.horizon, end);
+    });
+    return gone;
   }
 
   state(): WindowMergerState {
     return {
       windows: this.all().map((window) => ({ ...window, merger: window.merger.state() })),
       forgotten: this.forgotten.state(),
+      horizon: stored(this.horizon),
     };
   }
 
   /** Fills a fresh one from `state()`. */
-  load({ windows, forgotten }: WindowMergerState): this {
+  load({ windows, forgotten, horizon }: WindowMergerState): this {
     for (const window of windows) {
       this.windows.set(keyOf(window), { ...window, merger: new ShardMerger<A>(this.options).load(window.merger) });
     }
     this.forgotten.load(forgotten);
+    this.horizon = horizon ?? -Infinity;
     return this;
   }
 }

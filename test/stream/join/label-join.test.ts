@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { HeapJoinStore } from "../../../src/stream/join/join-store.js";
 import { LabelJoin } from "../../../src/stream/join/label-join.js";
 import { many } from "../../support/arbitraries.js";
 import { throughJson } from "../../support/check.js";
@@ -8,15 +9,21 @@ const arrivals = many(fc.record({ isLabel: fc.boolean(), id: fc.nat(12), wait: f
 
 function run(all, options, restoreAt) {
   const log = [];
-  const fresh = () => new LabelJoin({ ...options, onUnmatched: (_record, reason) => log.push(reason) });
-  let join = fresh();
+  const hooks = { onUnmatched: (_record, reason) => log.push(reason) };
+  let store = new HeapJoinStore(options);
+  let join = new LabelJoin(store, hooks);
   let now = 0;
   for (const [i, { isLabel, id, wait }] of all.entries()) {
-    if (i === restoreAt) join = fresh().load(throughJson(join.state()));
+    if (i === restoreAt) {
+      store = new HeapJoinStore(options).load(throughJson(store.state()));
+      join = new LabelJoin(store, hooks, throughJson(join.state()));
+    }
     now += wait;
+    join.expire(now);
     const result = isLabel
       ? join.addLabel({ id: `${id}`, label: i }, now)
       : join.addPrediction({ id, i }, [`${id % 2}`], now);
+    join.expire(now);
     if (result) log.push(result);
     expect(Math.max(...Object.values(join.waiting))).toBeLessThanOrEqual(options.maxPending ?? Infinity);
   }
@@ -60,9 +67,10 @@ test("every record is joined, repeated or lost with a reason, and a restore chan
 test("a record expires at its deadline on a clock with fractions too", () => {
   fc.assert(
     fc.property(fc.double({ min: 0, max: 1e7, noNaN: true }), (now) => {
-      const join = new LabelJoin({ ttl: 3_600_000 });
+      const store = new HeapJoinStore({ ttl: 3_600_000 });
+      const join = new LabelJoin(store, {});
       join.addPrediction({ id: 1 }, [], now);
-      join.expire(join.deadline);
+      join.expire(store.deadline);
       expect(join.waiting.predictions).toBe(0);
     }),
   );

@@ -1,0 +1,53 @@
+import { seal, storedOptions } from "./snapshot.js";
+import type { Snapshot } from "./types.js";
+
+/** A report for all events and one for each slice. */
+export interface SlicedReport<Report> {
+  kind: "sliced";
+  by: string[];
+  /** Always exact, whatever the slices lost. */
+  overall: Report;
+  /** `partial` is true for a slice whose events may partly be in `overflow`. */
+  slices: Record<string, Report & { partial: boolean }>;
+  /** The events of slices past `maxSlices`. */
+  overflow: Report;
+}
+
+/** Something for each part of a sliced accumulator, such as its report. */
+export interface SlicedParts<T> {
+  /** For an accumulator with no events. */
+  empty: T;
+  overall: T;
+  overflow: T | undefined;
+  slices: { key: string; partial: boolean; value: T }[];
+}
+
+const sorted = <T>({ slices }: SlicedParts<T>): SlicedParts<T>["slices"] =>
+  slices.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+
+/** One report from those of the parts. */
+export function slicedReport<Report>(by: readonly string[], parts: SlicedParts<Report>): SlicedReport<Report> {
+  return {
+    kind: "sliced",
+    by: [...by],
+    overall: parts.overall,
+    slices: Object.fromEntries(
+      sorted(parts).map(({ key, partial, value }) => [key, Object.assign({ partial }, value)]),
+    ),
+    overflow: parts.overflow ?? parts.empty,
+  };
+}
+
+/** One snapshot from those of the parts. */
+export function slicedSnapshot(
+  options: { by: readonly string[]; maxSlices: number },
+  parts: SlicedParts<object>,
+): Snapshot {
+  return seal("sliced", {
+    options: storedOptions(options),
+    empty: parts.empty,
+    overall: parts.overall,
+    overflow: parts.overflow ?? null,
+    slices: sorted(parts).map(({ key, partial, value }) => ({ key, partial, snapshot: value })),
+  });
+}

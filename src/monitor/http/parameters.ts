@@ -1,0 +1,101 @@
+import { distance } from "fastest-levenshtein";
+import { parseDuration } from "../../base/duration.js";
+import { show } from "../../base/errors.js";
+import { instantOf } from "../../input/times.js";
+import type { Selection } from "../query/selection.js";
+import { Refusal } from "../refusal.js";
+import type { Range } from "../storage/cells/tiers.js";
+
+const SLICE = "slice.";
+const ANY_SLICE = "slice.FIELD";
+/** The parameters that choose some of a model's history. */
+export const HISTORY = ["from", "to", ANY_SLICE];
+/** The first release took these, and let any other pass unheeded. */
+const FIRST_RELEASED = ["confidence", "threshold"];
+/** What someone who means to narrow an answer might write. */
+const NARROWING = ["from", "to", "by", "step", "start", "end", "since", "until"];
+
+/** What a request's address asks for. */
+export interface Parameters {
+  /** Undefined for all time. */
+  range?: Range;
+  selection: Selection;
+  step?: number;
+  confidence?: number;
+  threshold?: number;
+}
+
+const refuse = (message: string): never => {
+  throw new Refusal("bad-request", message);
+};
+const sorted = (text: string): string => [...text].sort().join("");
+
+/** Whether a name is another with a slip or in another case. Two letters are too few to tell a slip by. */
+function resembles(name: string, known: string): boolean {
+  const text = name.toLowerCase();
+  if (known === ANY_SLICE) return resembles(text.split(/[^a-z]/)[0], "slice");
+  return text === known || (known.length > 2 && (distance(text, known) <= 1 || sorted(text) === sorted(known)));
+}
+
+/** Throws for a name that, passed over, would give an answer to another question than was asked. */
+function checkNames(names: readonly string[], known: readonly string[], lookalikes: readonly string[]): void {
+  const kinds = names.map((name) => (name.startsWith(SLICE) ? ANY_SLICE : name));
+  const isStrict = kinds.some((kind) => known.includes(kind) && !FIRST_RELEASED.includes(kind));
+  for (const [i, name] of names.entries()) {
+    if (!known.includes(kinds[i])) {
+      if (isStrict || [...known, ...lookalikes].some((other) => resembles(name, other)))
+        refuse(`There is no parameter ${show(name)} here. This route takes ${known.join(", ") || "none"}.`);
+    } else if (names.indexOf(name) !== i && !FIRST_RELEASED.includes(name)) refuse(`${show(name)} is given twice.`);
+  }
+}
+
+function timeIn(name: string, text: string | null, otherwise: number): number {
+  try {
+    // An offset's plus sign that was not escaped arrives as a space.
+    return text === null ? otherwise : instantOf(text.replace(/(T[\d:.]+) (\d\d(:?\d\d)?)$/, "$1+$2"));
+  } catch {
+    return refuse(`${name} ${show(text)} is not epoch milliseconds or a date such as 2024-01-31T08:00:00Z.`);
+  }
+}
+
+function rangeIn(query: URLSearchParams): Range | undefined {
+  if (!query.has("from") && !query.has("to")) return undefined;
+  const [from, to] = [timeIn("from", query.get("from"), -Infinity), timeIn("to", query.get("to"), Infinity)];
+  return from < to ? { from, to } : refuse("from must be before to.");
+}
+
+function stepIn(query: URLSearchParams): number | undefined {
+  const text = query.get("step");
+  if (text === null) return undefined;
+  if (!query.has("from")) refuse("step needs from.");
+  return (
+    (/^\d+$/.test(text) ? Number(text) : parseDuration(text)) ||
+    refuse(`step ${show(text)} is not a time such as 1h or 1d.`)
+  );
+}
+
+/** The parameters of a GET. The route takes those that are `known`, for a model that is sliced by `fields`. */
+export function queryParameters(url: string, known: readonly string[], fields: readonly string[]): Parameters {
+  const query = new URL(url).searchParams;
+  checkNames([...query.keys()], known, [...NARROWING, ANY_SLICE, ...fields.map((field) => field.toLowerCase())]);
+  const only = [...query].flatMap(([name, value]) =>
+    name.startsWith(SLICE) ? [[name.slice(SLICE.length), value] as const] : [],
+  );
+  const numberIn = (name: string): number | undefined => (query.has(name) ? Number(query.get(name) || NaN) : undefined);
+  return {
+    range: rangeIn(query),
+    selection: { only: new Map(only), by: query.get("by") ?? undefined },
+    step: stepIn(query),
+    confidence: numberIn("confidence"),
+    threshold: numberIn("threshold"),
+  };
+}
+
+/** Whether a POST is a backfill. */
+export function isBackfill(url: string): boolean {
+  if (!url.includes("?")) return false;
+  const query = new URL(url).searchParams;
+  checkNames([...query.keys()], ["backfill"], []);
+  const text = query.get("backfill") ?? "false";
+  return text === "true" || text === "false" ? text === "true" : refuse(`backfill ${show(text)} is not true or false.`);
+}

@@ -1,0 +1,51 @@
+// Every change to a model is a command. A journal stores them, so their meaning is part of the state's format.
+
+import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import { parseRecords, parseUpdate } from "./records.js";
+
+/** Two readings of time. */
+export interface Moment {
+  /** The host's clock, which may jump either way. */
+  now: number;
+  /** Milliseconds that run only while the monitor does, and never jump. Waiting is measured in these. */
+  uptime: number;
+}
+
+/** A POST of events or labels. */
+export interface Post {
+  type: "events" | "labels";
+  backfill?: boolean;
+  key?: [key: string, digest: string];
+}
+
+/** What is asked of a model. A tick closes the windows that have ended, and expires records past their ttl. */
+export type Request = Post | { type: "shard"; shard: string } | { type: "tick" };
+
+/** A request at the moment that it came. */
+export type Command = Request &
+  Moment & {
+    /** From a log of state version 1, so it is counted without the checks and spellings that came later. */
+    lenient?: boolean;
+  };
+
+/** A request's body, parsed. */
+export type Payload = readonly unknown[] | MergeUpdate | undefined;
+
+/** The answer to a POST. `index` is a record's position, from 0. */
+export interface Reply {
+  accepted: number;
+  rejected: number;
+  errors: { index: number; message: string }[];
+}
+
+/** What became of a replica's update. */
+export type ShardOutcome = "counted" | "repeat" | "late";
+
+/** What a command comes to. */
+export type Answer = Reply | ShardOutcome | undefined;
+
+/** Parses a request's body. */
+export function payloadOf(request: Request, body: string): Payload {
+  if (request.type === "tick") return undefined;
+  return request.type === "shard" ? parseUpdate(request.shard, body) : parseRecords(body);
+}

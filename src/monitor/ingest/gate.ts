@@ -1,0 +1,92 @@
+import { sideOf } from "../../accumulators/binary-classes.js";
+import { overallOf, restore, type TaskAccumulator } from "../../accumulators/restore.js";
+import { type BuiltIn, maker, type Recipe } from "../../accumulators/tasks.js";
+import type { Snapshot } from "../../accumulators/types.js";
+import type { QualityKind } from "../storage/cells/quality.js";
+import type { Labelled } from "../storage/cells/quality-rows.js";
+import type { Fields } from "./records.js";
+
+/** A `Gate` as JSON data. */
+export interface GateState {
+  classes: Snapshot;
+  /** The thresholds that the model has had. A replica may still be on one of them. */
+  earlierThresholds: number[];
+}
+
+/** The snapshot of all events: the one given, or a sliced one's `overall`. */
+export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
+
+/**
+ * Refuses what could not be merged with all that a model already holds, so that no query ever has to. It is an
+ * accumulator that has met every class of the model and its replicas, with no weight.
+ */
+export class Gate {
+  private readonly met: TaskAccumulator;
+  private readonly earlierThresholds: number[];
+
+  constructor(
+    private readonly recipe: Recipe,
+    private readonly kind: QualityKind,
+    state?: GateState,
+  ) {
+    this.met = state ? kind.restore(state.classes).scale(0) : kind.make().accumulator;
+    this.earlierThresholds = state?.earlierThresholds ?? [];
+  }
+
+  /** Checks an event apart from its label, and names the classes that it predicts. */
+  predict(event: Fields): string[] {
+    return this.met.predict(event);
+  }
+
+  /** Checks a label whose event is yet to come. */
+  checkLabel(label: unknown): void {
+    this.met.checkLabel(label);
+  }
+
+  /** Text that is the same for two good labels when they would count the same, as `1` and `true` do. */
+  meaningOf(label: unknown): string {
+    if (this.met.kind === "binary") return String(sideOf("label", label, this.met.options));
+    return JSON.stringify([...new Set([label].flat().map(String))].sort());
+  }
+
+  /** Checks a labelled event that is about to count, and takes in its classes. */
+  admit({ label, scores }: Labelled, predicted: string[]): void {
+    const { met } = this;
+    if (met.kind === "binary") met.checkLabel(label);
+    else
+      (met as BuiltIn).add({
+        label,
+        scores,
+        prediction: met.kind === "multilabel" ? predicted : predicted[0],
+        weight: 0,
+      });
+  }
+
+  /** Throws unless a replica's snapshot is whole, and of this model's kind and options. */
+  checkOptions(snapshot: unknown): void {
+    const theirs = restore<BuiltIn>(snapshot);
+    const { threshold = NaN } = overallOf(theirs).options as { threshold?: number };
+    const { recipe } = this;
+    const options = this.earlierThresholds.includes(threshold) ? { ...recipe.options, threshold } : recipe.options;
+    maker({ ...recipe, options })().merge(theirs);
+  }
+
+  /** Throws unless `admitSnapshot` would take a snapshot. */
+  checkClasses(snapshot: Snapshot): void {
+    this.mergeInto(this.met.clone(), snapshot);
+  }
+
+  /** Takes in the classes of a snapshot whose options have been checked, or throws and changes nothing. */
+  admitSnapshot(snapshot: Snapshot): void {
+    this.mergeInto(this.met, snapshot);
+  }
+
+  state(): GateState {
+    return { classes: this.met.toJSON(), earlierThresholds: this.earlierThresholds };
+  }
+
+  private mergeInto(accumulator: TaskAccumulator, snapshot: Snapshot): void {
+    if (accumulator.kind !== "binary")
+      (accumulator as BuiltIn).merge(this.kind.restore(overallSnapshot(snapshot)).scale(0) as BuiltIn);
+  }
+}

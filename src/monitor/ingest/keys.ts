@@ -1,0 +1,61 @@
+import { Refusal } from "../refusal.js";
+import { DAY } from "../storage/cells/tiers.js";
+import { ExpiryQueue, type ExpiryQueueState } from "../storage/expiry-queue.js";
+import type { Store } from "../storage/store.js";
+import type { Reply } from "./commands.js";
+import { SWEEP } from "./stored-join.js";
+
+/** How many errors are remembered for a repeat of the request. */
+const MAX_REMEMBERED_ERRORS = 10;
+
+/** `Keys` as JSON data, less what the store holds. */
+export interface KeysState {
+  /** Keys of an earlier epoch are as good as forgotten. */
+  epoch: number;
+  live: ExpiryQueueState;
+  backfill: ExpiryQueueState;
+}
+
+/** The replies to requests that had an Idempotency-Key: for a day, or for a backfill as long as its history stays. */
+export class Keys {
+  private readonly epoch: number;
+  private readonly live: ExpiryQueue;
+  private readonly backfill: ExpiryQueue;
+
+  constructor(
+    private readonly store: Store,
+    private readonly keep: number,
+    limit: number,
+    state?: KeysState,
+  ) {
+    this.epoch = state?.epoch ?? 0;
+    this.live = new ExpiryQueue(store, state?.live, limit);
+    this.backfill = new ExpiryQueue(store, state?.backfill, limit);
+  }
+
+  /** The reply that a key had, if it is remembered. Throws if it came with another body. */
+  recall([key, digest]: [string, string]): Reply | undefined {
+    const [known, reply] = this.store.get<[string, Reply]>(this.storeKey(key)) ?? [];
+    if (reply && known !== digest) throw new Refusal("conflict", "This Idempotency-Key was used with another body.");
+    return reply;
+  }
+
+  remember([key, digest]: [string, string], reply: Reply, since: number, isBackfill = false): void {
+    this.store.set(this.storeKey(key), [digest, { ...reply, errors: reply.errors.slice(0, MAX_REMEMBERED_ERRORS) }]);
+    (isBackfill ? this.backfill : this.live).add(this.storeKey(key), since);
+  }
+
+  /** Forgets some of the keys that have had their time. Each command adds one at most, so this keeps up. */
+  expire(now: number): void {
+    const old = [...this.live.take(now - DAY, SWEEP), ...this.backfill.take(now - Math.max(DAY, this.keep), SWEEP)];
+    for (const [, key] of old) this.store.set(key, undefined);
+  }
+
+  state(): KeysState {
+    return { epoch: this.epoch, live: this.live.state, backfill: this.backfill.state };
+  }
+
+  private storeKey(key: string): string {
+    return JSON.stringify([this.epoch, key]);
+  }
+}

@@ -1,0 +1,53 @@
+import { SNAPSHOT_VERSION } from "../../accumulators/snapshot.js";
+import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/types.js";
+import type { Span } from "../storage/cells/spans.js";
+
+/** One update of one replica, in the store. */
+export interface Part {
+  /** A later part with the same key takes this one's place. */
+  key: string;
+  shard: string;
+  count: number;
+  span: Span;
+}
+
+/**
+ * What the monitor gives a `ShardMerger` in place of the replicas' accumulators: where they are stored. So the
+ * merger decides which updates count, by the library's own rules, and the events stay out of memory.
+ */
+export class Parts implements Accumulator<Part, Part[]> {
+  private readonly byKey = new Map<string, Part>();
+
+  add(part: Part): this {
+    this.byKey.set(part.key, part);
+    return this;
+  }
+
+  merge(other: this): this {
+    for (const part of other.byKey.values()) this.add(part);
+    return this;
+  }
+
+  clone(): this {
+    return new Parts().merge(this) as this;
+  }
+
+  report(): Part[] {
+    return [...this.byKey.values()];
+  }
+
+  toJSON(): Snapshot {
+    return { format: "metricfold", version: SNAPSHOT_VERSION, kind: "parts", parts: this.report() };
+  }
+}
+
+/** The options of a merger of `Parts`. */
+export const OF_PARTS: RestoreOptions = {
+  restore: ({ parts }) => (parts as Part[]).reduce((all, part) => all.add(part), new Parts()),
+};
+
+/** The parts that count in a merger. */
+export function partsIn(merger: { result(): { accumulator: unknown } } | undefined): Part[] {
+  const accumulator = merger?.result().accumulator;
+  return accumulator instanceof Parts ? accumulator.report() : [];
+}

@@ -1,0 +1,105 @@
+import { overallReport, type Report } from "../../accumulators/report.js";
+import type { WindowInfo } from "../../stream/windows/window.js";
+import type { Bounds } from "../ingest/fleet.js";
+import type { Model } from "../ingest/model.js";
+import type { Traffic } from "../storage/cells/traffic.js";
+import { type Coverage, Query } from "./query.js";
+import { type Doubt, ofWindow } from "./scope.js";
+import type { Selection } from "./selection.js";
+
+/** A window's report leaves out a confusion matrix of more classes than this. */
+const MAX_MATRIX = 50;
+
+/** What one stretch of time came to. */
+export interface Figures {
+  report: Report;
+  traffic: Traffic;
+  coverage: Coverage;
+  /** Under `defaultLabel`: false while predictions wait, when only the reported labels are in and only recall is fair. */
+  settled?: boolean;
+}
+
+/** One window as the monitor reports it. It is `partial` while it is open, or waits for a shard. */
+export interface WindowRecord extends WindowInfo, Figures {
+  /** For a window that shards have sent parts of. */
+  shards?: string[];
+  missing?: string[];
+  complete?: boolean;
+}
+
+/** How to read a window. */
+export interface WindowReading {
+  selection?: Selection;
+  /** False leaves the slices out of its report. */
+  withSlices?: boolean;
+  /** False leaves out replicas' parts that still wait for the rest. */
+  withWaiting?: boolean;
+  /** Takes the reasons why some events may be in or out. */
+  doubts?: Set<Doubt>;
+}
+
+function slim(report: Report): Report {
+  if (report.kind === "sliced")
+    for (const part of [report.overall, report.overflow, ...Object.values(report.slices)]) slim(part);
+  else if (report.kind === "multiclass" && report.classes.length > MAX_MATRIX) report.confusion = null;
+  return report;
+}
+
+/** All the figures of a query. */
+export async function figuresOf(model: Model, query: Query, { withSlices, doubts }: WindowReading): Promise<Figures> {
+  const report = slim(await query.report(undefined, withSlices));
+  const [traffic, coverage] = [(await query.traffic()).report(), await query.coverage()];
+  for (const doubt of query.doubts) doubts?.add(doubt);
+  if (query.isTrafficPartial) doubts?.add("overflow");
+  const settled = model.settings.defaultLabel === undefined ? undefined : coverage.waiting === 0;
+  return { report, traffic, coverage, settled };
+}
+
+function frozenFigures({ store }: Model, id: number): Figures {
+  const { report, traffic } = store.json<Figures>(id);
+  const labelled = overallReport(report).count;
+  return { report, traffic, coverage: { predictions: Math.max(labelled, traffic.count), labelled, waiting: 0 } };
+}
+
+/** The bounds of the listed windows and the open ones, by their ends. */
+export function windowBounds({ windows, fleet }: Model): Bounds[] {
+  const { grid } = windows.watermark;
+  const open = windows.watermark.openStarts().map((start) => ({ start, end: start + grid.length }));
+  const waiting = fleet.windows.all().filter(({ released }) => released === null);
+  const all = new Map(
+    [...windows.closed, ...open, ...waiting].map(({ start, end }) => [`${start}/${end}`, { start, end }]),
+  );
+  return [...all.values()].sort((a, b) => a.end - b.end);
+}
+
+/** One window. Undefined if it has left the list, or if it is a finished report and the reading asks for part of it. */
+export async function readWindow(
+  model: Model,
+  { start, end }: Bounds,
+  now: number,
+  reading: WindowReading = {},
+): Promise<WindowRecord | undefined> {
+  const { windows, fleet } = model;
+  const { selection = {}, withWaiting = true, doubts } = reading;
+  const bounds = { start, end };
+  const [listed, held] = [windows.find(bounds), fleet.windows.get(bounds)];
+  if (!listed && !held && !windows.hasPanes(bounds)) return undefined;
+  if (listed?.frozen && (selection.only?.size || selection.by !== undefined)) {
+    doubts?.add("state-version-1");
+    return undefined;
+  }
+  const figures = listed?.frozen
+    ? frozenFigures(model, listed.frozen)
+    : await figuresOf(model, new Query(model, ofWindow(model, bounds, withWaiting), selection), reading);
+  const waits = withWaiting && held?.released === null;
+  const replicas =
+    held && (waits || !listed) ? { shards: held.merger.shards(), missing: fleet.missing(held, now) } : listed?.replicas;
+  return {
+    ...bounds,
+    ...figures,
+    partial: waits || !listed,
+    revision: listed?.revision ?? 0,
+    late: listed?.late ?? 0,
+    ...(replicas && { ...replicas, complete: replicas.missing.length === 0 }),
+  };
+}

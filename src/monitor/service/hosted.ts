@@ -1,0 +1,145 @@
+import { isDeepStrictEqual } from "node:util";
+import { messageOf, show } from "../../base/errors.js";
+import type { Answer, Payload, Request } from "../ingest/commands.js";
+import type { Model } from "../ingest/model.js";
+import type { Listed } from "../ingest/window-list.js";
+import { type AlertChange, Judge } from "../notify/judge.js";
+import { Query } from "../query/query.js";
+import { allTime } from "../query/scope.js";
+import { readWindow } from "../query/windows.js";
+import { DamageError } from "../storage/checksum.js";
+import { Chore, REST } from "../turns.js";
+import type { Catalog, Listing } from "./catalog.js";
+import type { Keeper } from "./keeper.js";
+
+/** A review that takes longer than this many milliseconds is followed by a rest. */
+const SLOW_REVIEW = 50;
+
+/** Who hears a model's news. */
+export interface Audience {
+  /** Whether anyone is listening. Reports are worked out only then. */
+  isWatching(model: string): boolean;
+  send(model: string, event: "report" | "window" | "alert", data: unknown): void;
+  /** Takes each change of status that may be worth a page. */
+  page(model: string, change: AlertChange): void;
+  notice(message: string): void;
+}
+
+/** A model during one turn. */
+export interface Reading {
+  name: string;
+  model: Model;
+  judge: Judge;
+  now: number;
+}
+
+/** One model of a running monitor, with its alerts and its news. */
+export class Hosted {
+  private readonly judge: Judge;
+  private readonly announced: WeakSet<Listed>;
+  private readonly chores: Chore[];
+  private isReviewed = false;
+  private isReported = false;
+  /** A replay of old events can close windows faster than a slow review can follow. Then the chore judges them. */
+  private reviewRestsUntil = 0;
+  private lastNotice = "";
+
+  constructor(
+    readonly keeper: Keeper,
+    readonly listing: Listing,
+    private readonly catalog: Catalog,
+    private readonly audience: Audience,
+  ) {
+    this.judge = new Judge(keeper.model.settings, listing.standings);
+    this.announced = new WeakSet(keeper.model.windows.closed);
+    this.chores = [() => this.catchUp(), () => this.review(), () => this.report()].map(
+      (job) =>
+        new Chore(
+          () => keeper.turn(job),
+          (error) => this.complain(error),
+        ),
+    );
+  }
+
+  /** Carries out a request. If it closes a live window, that is judged before the answer, so no failure is skipped. */
+  submit(request: Request, payload: Payload, body: Uint8Array): Promise<Answer> {
+    const { keeper } = this;
+    return keeper.turn(async () => {
+      const { closings } = keeper.model.windows;
+      const answer = await keeper.submit(request, payload, body).finally(() => this.noteChange());
+      const isBackfill = "backfill" in request && request.backfill;
+      const isRested = performance.now() >= this.reviewRestsUntil;
+      // The events are in. Failing the request now would have them sent, and counted, again.
+      if (keeper.model.windows.closings > closings && !isBackfill && isRested)
+        await this.review().catch((error) => this.complain(error));
+      return answer;
+    });
+  }
+
+  /** Reads the model as of now. With `judged`, its alerts are too. */
+  read<T>(reader: (reading: Reading) => Promise<T> | T, judged = false): Promise<T> {
+    const { keeper, judge } = this;
+    return keeper.turn(async () => {
+      await this.catchUp();
+      if (judged) await this.review();
+      return reader({ name: keeper.name, model: keeper.model, judge, now: Date.now() });
+    });
+  }
+
+  /** Starts whichever of its chores have rested. */
+  doChores(): void {
+    if (!this.keeper.halted) for (const chore of this.chores) chore.offerTurn();
+  }
+
+  /** Has the all-time report streamed again, as for a new listener. */
+  resendReport(): void {
+    this.isReported = false;
+  }
+
+  private noteChange(): void {
+    this.isReviewed = this.isReported = false;
+  }
+
+  private async catchUp(): Promise<void> {
+    if (await this.keeper.catchUp()) this.noteChange();
+  }
+
+  private async report(): Promise<void> {
+    const { name, model } = this.keeper;
+    if (this.isReported || !this.audience.isWatching(name)) return;
+    this.isReported = true;
+    this.audience.send(name, "report", await new Query(model, allTime(model)).report());
+  }
+
+  /** Streams the windows that are new or revised, and judges them. */
+  private async review(): Promise<void> {
+    const { audience, judge, listing } = this;
+    const { name, model } = this.keeper;
+    if (this.isReviewed) return;
+    const [now, began] = [Date.now(), performance.now()];
+    for (const window of model.windows.closed.filter((each) => !this.announced.has(each))) {
+      this.announced.add(window);
+      if (audience.isWatching(name))
+        audience.send(name, "window", await readWindow(model, window, now, { withWaiting: false }));
+    }
+    const changes = await judge.review(model, now);
+    this.isReviewed = true;
+    const took = performance.now() - began;
+    this.reviewRestsUntil = took > SLOW_REVIEW ? began + REST * took : 0;
+    for (const change of changes) {
+      audience.page(name, change);
+      audience.send(name, "alert", { model: name, ...change });
+    }
+    if (isDeepStrictEqual(listing.standings, judge.standings)) return;
+    listing.standings = judge.standings;
+    this.catalog.noteChange();
+    await this.catalog.save().catch((error) => this.complain(error));
+  }
+
+  private complain(error: unknown): void {
+    if (error instanceof DamageError) this.keeper.halt(error);
+    const message = `The model ${show(this.keeper.name)} could not be reported: ${messageOf(error)}`;
+    if (!this.keeper.halted && message !== this.lastNotice) this.audience.notice(message);
+    this.lastNotice = message;
+  }
+}

@@ -1,0 +1,229 @@
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf, show } from "../../base/errors.js";
+import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import { MAX_NAME, type Settings } from "../config.js";
+import { type Answer, type Payload, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
+import { textOf } from "../ingest/records.js";
+import type { Outbox } from "../notify/outbox.js";
+import { Refusal } from "../refusal.js";
+import { MemoryHome } from "../storage/home.js";
+import { StateFolder } from "../storage/state-folder.js";
+import { Chore, Lock } from "../turns.js";
+import { backupOf, restoreBackup } from "./backup.js";
+import { Catalog, type CatalogState } from "./catalog.js";
+import { type Audience, Hosted } from "./hosted.js";
+import { Keeper } from "./keeper.js";
+import { checkCompatible } from "./reconfigure.js";
+import { Scrubber } from "./scrubber.js";
+import { newState, Shelf, type Shelved } from "./shelf.js";
+import { migrate } from "./version-1/migrate.js";
+
+/** Past this many bytes of changes in all models together, the one with the most writes a checkpoint. */
+const MAX_UNSAVED = 32 * 2 ** 20;
+
+/** Who hears the news of all models. */
+export type Listeners = Omit<Audience, "page">;
+
+function checkName(kind: string, name: string): void {
+  if (name.length > MAX_NAME) throw new Refusal("bad-request", `${kind} may have ${MAX_NAME} characters at most.`);
+}
+
+/** The catalog of a state folder, once whatever it holds has been brought to the current version. */
+async function catalogOf(folder: StateFolder, settings: Settings, notice: Listeners["notice"]): Promise<Catalog> {
+  const holding = await folder.holding();
+  if (holding.kind === "nothing") await folder.import(() => folder.writeCatalog(new Catalog(folder).state()));
+  if (holding.kind === "backup") await folder.import(() => restoreBackup(folder, holding.start));
+  if (holding.kind === "version 1") {
+    await folder.import(() => migrate(folder, settings, notice));
+    notice("The state has been upgraded to version 2, which earlier releases cannot open.");
+  }
+  return new Catalog(folder, await folder.readCatalog<CatalogState>());
+}
+
+/** All the models of a monitor. It hands each request to its model, and makes and deletes them. */
+export class Service {
+  readonly models = new Map<string, Hosted>();
+  readonly outbox: Outbox;
+  /** Why a model could not be made, or the catalog written; undefined once that has succeeded. */
+  private fault: string | undefined;
+  private readonly audience: Audience;
+  /** Held while a model is made or deleted. */
+  private readonly lock = new Lock();
+  private readonly scrubber = new Scrubber(() => this.keepers);
+  private readonly chores: Chore[];
+
+  private constructor(
+    readonly settings: Settings,
+    private readonly folder: StateFolder | undefined,
+    private readonly shelf: Shelf,
+    listeners: Listeners,
+  ) {
+    this.outbox = shelf.catalog.outbox;
+    this.audience = { ...listeners, page: (model, change) => settings.webhook && this.outbox.add(model, change) };
+    // A failure shows in `isStorageFailing`, or at the model's next request.
+    this.chores = [() => this.saveCatalog(), () => this.relieveMemory()].map((job) => new Chore(job, () => {}));
+  }
+
+  /** Takes a state folder, if there is one, and brings back what is in it. Damage is thrown. */
+  static async open(settings: Settings, path: string | undefined, listeners: Listeners): Promise<Service> {
+    const folder = path === undefined ? undefined : await StateFolder.lock(path);
+    let service: Service | undefined;
+    try {
+      const catalog = folder ? await catalogOf(folder, settings, listeners.notice) : new Catalog(undefined);
+      service = new Service(settings, folder, new Shelf(folder, catalog, listeners.notice), listeners);
+      await service.start();
+      return service;
+    } catch (error) {
+      await (service ? service.close(false) : folder?.unlock());
+      throw error;
+    }
+  }
+
+  /** Whether some state is damaged, or could not be written. */
+  get isStorageFailing(): boolean {
+    return this.fault !== undefined || this.keepers.some(({ fault }) => fault !== undefined);
+  }
+
+  /** A model that exists. */
+  model(name: string): Hosted {
+    const model = this.models.get(name);
+    if (!model) throw new Refusal("not-found", `There is no model ${show(name)}.`);
+    return model;
+  }
+
+  async post(name: string, { type, backfill }: Post, body: Uint8Array, idempotencyKey = ""): Promise<Reply> {
+    checkName("An Idempotency-Key", idempotencyKey);
+    const text = textOf(body);
+    const digest = (): string => createHash("sha256").update(text).digest("base64").slice(0, 22);
+    const request: Post = { type, backfill, key: idempotencyKey ? [`${type} ${idempotencyKey}`, digest()] : undefined };
+    return (await this.submit(name, request, payloadOf(request, text), body)) as Reply;
+  }
+
+  /** False for an update that was already in, or is out of date. */
+  async putShard(name: string, shard: string, body: Uint8Array): Promise<boolean> {
+    const request: Request = { type: "shard", shard };
+    const update = payloadOf(request, textOf(body)) as MergeUpdate;
+    checkName("A shard's name", shard);
+    checkName("A run", String(update.run));
+    const outcome = await this.submit(name, request, update, body);
+    if (outcome === "late")
+      throw new Refusal("gone", `The window from ${update.start} to ${update.end} is no longer kept.`);
+    return outcome === "counted";
+  }
+
+  delete(name: string): Promise<void> {
+    return this.lock.run(async () => {
+      await this.shelf.delete(this.model(name));
+      this.models.delete(name);
+      await this.saveCatalog().catch(() => {});
+    });
+  }
+
+  /** The bytes of a backup. */
+  backup(): AsyncGenerator<Buffer> {
+    if (!this.folder) throw new Refusal("conflict", "This monitor has no --state, so there is nothing to back up.");
+    const damage = this.keepers.find(({ halted }) => halted)?.halted;
+    if (damage) throw damage;
+    return backupOf(this.shelf.catalog.state(), [...this.models.values()]);
+  }
+
+  /** Starts the work that no request asks for: closing windows, expiring records, judging, and saving. */
+  doChores(): void {
+    for (const chore of this.chores) chore.offerTurn();
+    for (const model of this.models.values()) model.doChores();
+  }
+
+  async close(save = true): Promise<void> {
+    this.scrubber.close();
+    await this.lock.run(async () => {
+      for (const keeper of this.keepers) await keeper.close(save);
+      if (save) await this.saveCatalog().catch(() => {});
+    });
+    await this.folder?.unlock();
+  }
+
+  private get keepers(): Keeper[] {
+    return Array.from(this.models.values(), ({ keeper }) => keeper);
+  }
+
+  private host({ keeper, listing }: Shelved): Hosted {
+    const hosted = new Hosted(keeper, listing, this.shelf.catalog, this.audience);
+    this.models.set(listing.name, hosted);
+    return hosted;
+  }
+
+  /** Brings the stored models in line with the config. One that it does not name keeps all but its alerts. */
+  private async start(): Promise<void> {
+    const { models } = this.settings;
+    const stored = (await this.shelf.openAll()).map((shelved) => this.host(shelved));
+    await this.scrubber.start();
+    const wanted = stored.map(({ keeper }) => models.get(keeper.name) ?? { ...keeper.model.settings, alerts: [] });
+    for (const [i, { keeper }] of stored.entries()) checkCompatible(keeper.name, keeper.model, wanted[i]);
+    for (const [i, shelved] of stored.entries()) {
+      if (isDeepStrictEqual(shelved.keeper.model.settings, wanted[i])) continue;
+      await shelved.keeper.configure(wanted[i]);
+      await shelved.keeper.checkpoint();
+      this.host(shelved);
+    }
+    for (const [name, settings] of models)
+      if (!this.models.has(name)) this.host(await this.shelf.create(name, newState(settings)));
+    await this.shelf.catalog.save();
+  }
+
+  private async submit(name: string, request: Request, payload: Payload, body: Uint8Array): Promise<Answer> {
+    const model =
+      this.models.get(name) ??
+      (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, payload)));
+    return model.submit(request, payload, body);
+  }
+
+  /** Makes the model for a first request, unless that request would be refused. */
+  private async create(name: string, request: Request, payload: Payload): Promise<Hosted> {
+    const { models, fallback, limits } = this.settings;
+    checkName("A model's name", name);
+    if (!models.has(name) && this.models.size >= limits.models)
+      throw new Refusal(
+        "too-many",
+        `The monitor holds ${limits.models} models at most. Delete one, or raise limits.models.`,
+      );
+    const settings = models.get(name) ?? fallback;
+    if (request.type === "shard")
+      await new Keeper(name, new MemoryHome(), newState(settings), () => {}).submit(request, payload);
+    let shelved: Shelved | undefined;
+    try {
+      shelved = await this.shelf.create(name, newState(settings));
+      await this.saveCatalog();
+      return this.host(shelved);
+    } catch (error) {
+      if (shelved) await this.shelf.delete(shelved);
+      this.noteFault(error);
+      throw new Refusal("no-room", `The state cannot be written, so nothing was counted: ${messageOf(error)}`);
+    }
+  }
+
+  private async saveCatalog(): Promise<void> {
+    if (!this.shelf.catalog.hasChanged) return;
+    try {
+      await this.shelf.catalog.save();
+      this.fault = undefined;
+    } catch (error) {
+      this.noteFault(error);
+      throw error;
+    }
+  }
+
+  /** The catalog counts as changed, so that the fault clears as soon as it can be written. */
+  private noteFault(error: unknown): void {
+    if (!this.fault) this.audience.notice(`The state cannot be written: ${messageOf(error)}`);
+    this.fault = messageOf(error);
+    this.shelf.catalog.noteChange();
+  }
+
+  private async relieveMemory(): Promise<void> {
+    const keepers = this.keepers.filter(({ halted, home }) => !halted && home.store.failure === undefined);
+    const total = (): number => keepers.reduce((sum, { unsaved }) => sum + unsaved, 0);
+    for (const keeper of keepers.toSorted((a, b) => b.unsaved - a.unsaved))
+      if (total() > MAX_UNSAVED) await keeper.turn(() => keeper.checkpoint());
+  }
+}

@@ -1,0 +1,171 @@
+// One model of a version 1 checkpoint, as a model of this version.
+
+import { sliceKey } from "../../../accumulators/fields.js";
+import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
+import type { Snapshot } from "../../../accumulators/types.js";
+import type { Bounds } from "../../ingest/fleet.js";
+import { overallSnapshot } from "../../ingest/gate.js";
+import type { Model, ModelState } from "../../ingest/model.js";
+import { Parts } from "../../ingest/parts.js";
+import type { Listed } from "../../ingest/window-list.js";
+import { sheetOfSnapshot } from "../../storage/cells/quality.js";
+import { type Sheet, sheetOf } from "../../storage/cells/sheet.js";
+import { NO_ROWS } from "../../storage/cells/tally.js";
+import { EARLIEST } from "../../storage/cells/tiers.js";
+import type { TrafficData } from "../../storage/cells/traffic.js";
+import type { Keeper } from "../keeper.js";
+import { newState } from "../shelf.js";
+import { type Observations, type OldModel, upgraded } from "./format.js";
+
+const labelledIn = ({ quality }: Observations): number => overallSnapshot(quality).count as number;
+
+/** Before this time, some of the model's own events are in its totals and in no pane. */
+function frozenUntil({ total, windows: { own } }: OldModel): number {
+  const inPanes = (count: (pane: Observations) => number): number =>
+    own.panes.reduce((sum, [, pane]) => sum + count(pane), 0);
+  const isWhole = inPanes(({ count }) => count) === total.count && inPanes(labelledIn) === labelledIn(total);
+  return isWhole ? EARLIEST : (own.keptFrom ?? EARLIEST);
+}
+
+/** All of the new state that needs no store. Version 1 had one clock, so the uptime starts at its time. */
+export function stateOf(old: OldModel, now: number): ModelState {
+  const { join, fleet, counts, lastHeard } = old;
+  const { own, newestArrived } = old.windows;
+  const { predictions, labelled, duplicates, lostPredictions, lostLabels } = join.counts;
+  const openFrom = own.openFrom ?? EARLIEST;
+  const open = own.panes.flatMap(([start]): [number, boolean][] => (start >= openFrom ? [[start, true]] : []));
+  return {
+    ...newState(upgraded(old.settings), now, now),
+    rejected: counts.rejected,
+    lastHeard,
+    gate: { classes: overallSnapshot(old.total.quality), earlierThresholds: [] },
+    windows: {
+      closed: [],
+      watermark: { newest: own.newest ?? EARLIEST, newestArrived, openFrom, open },
+      frozenUntil: frozenUntil(old),
+      late: counts.late,
+      lateTold: counts.late - own.late,
+    },
+    fleet: {
+      totals: { folded: null, receipts: [] },
+      windows: { windows: [], forgotten: [] },
+      roster: {
+        lastHeardFrom: fleet.heard,
+        openRuns: fleet.grown.map(([shard, run, lastGrew]) => ({ shard, run, lastGrew })),
+        wokeAt: fleet.joined,
+      },
+      unplaced: [],
+    },
+    join: {
+      predictions,
+      labelled,
+      duplicates,
+      waiting: { predictions: join.predictions.length, labels: join.labels.length },
+      unmatched: { predictions: lostPredictions, labels: lostLabels },
+      byClass: join.byClass,
+    },
+  };
+}
+
+/** Version 1 did not slice traffic, so a sliced model's goes to the overflow. */
+function trafficSheet({ settings }: Model, observations: Observations, waiting: number): Sheet {
+  const { count, predicted, shift, bins } = observations;
+  const data: TrafficData = {
+    count,
+    predicted,
+    shift,
+    gaveUp: Math.max(0, count - labelledIn(observations) - waiting),
+  };
+  const slice = settings.recipe.by.length === 0 ? "" : null;
+  return sheetOf([{ slice, partial: false, packed: { data, numbers: new Float64Array(bins) }, rows: NO_ROWS }]);
+}
+
+async function loadCells(model: Model, old: OldModel): Promise<void> {
+  const { history, windows } = model;
+  const add = async (levels: number[], time: number, observations: Observations, waiting: number): Promise<void> => {
+    for (const level of levels) {
+      if (labelledIn(observations) > 0)
+        await history.quality.absorb(level, time, sheetOfSnapshot(observations.quality, false));
+      if (observations.count > 0) await history.traffic.absorb(level, time, trafficSheet(model, observations, waiting));
+    }
+  };
+  const waiting = new Map<number, number>();
+  for (const [, [{ time }]] of old.join.predictions) {
+    const { start } = windows.watermark.grid.pane(time);
+    waiting.set(start, (waiting.get(start) ?? 0) + 1);
+  }
+  await add([history.tiers.allTime], 0, old.total, old.join.predictions.length);
+  for (const [start, pane] of old.windows.own.panes) {
+    history.include(start);
+    await add(history.timedLevels, start, pane, waiting.get(start) ?? 0);
+  }
+  if (frozenUntil(old) > EARLIEST) history.addGap({ cause: "state-version-1", from: EARLIEST, to: frozenUntil(old) });
+}
+
+async function loadReplicas({ fleet, history }: Model, { totals, windows }: OldModel["fleet"]): Promise<void> {
+  const stored = async (shard: string, run: string, snapshot: Snapshot, window?: Bounds): Promise<Snapshot> => {
+    const part = fleet.partOf(shard, run, snapshot);
+    await fleet.store(part, snapshot, window);
+    return new Parts().add(part).toJSON();
+  };
+  const converted = async ({ folded, receipts }: ShardMergerState, window?: Bounds): Promise<ShardMergerState> => {
+    const state: ShardMergerState = {
+      folded: folded && (await stored("", "", folded as Snapshot, window)),
+      receipts: [],
+    };
+    for (const { snapshot, ...receipt } of receipts)
+      state.receipts.push({
+        ...receipt,
+        snapshot: snapshot && (await stored(receipt.shard, receipt.run, snapshot as Snapshot, window)),
+      });
+    return state;
+  };
+  fleet.totals.load(await converted(totals));
+  const held = [];
+  for (const window of windows.windows) held.push({ ...window, merger: await converted(window.merger, window) });
+  fleet.windows.load({ ...windows, windows: held });
+  for (const [from, to] of windows.forgotten.map(([bounds]) => bounds.split("/").map(Number)))
+    history.addGap({ cause: "state-version-1", from, to });
+}
+
+/** A window whose events are all in panes or in replicas' parts is read from those. The others keep their reports. */
+function loadWindows({ windows, fleet, store, settings }: Model, { own, log }: OldModel["windows"]): void {
+  const listed = new Map<string, Listed>();
+  for (const { start, end, revision, late, report, traffic, shards, missing = [] } of log.records) {
+    const bounds = { start, end };
+    const hasParts = shards === undefined || fleet.windows.get(bounds) !== undefined;
+    const isWhole = hasParts && (windows.hasPanes(bounds) || (shards !== undefined && traffic.count === 0));
+    const frozen = isWhole ? undefined : store.putJson({ report, traffic });
+    listed.set(`${start}/${end}`, { ...bounds, revision, late, frozen, replicas: shards && { shards, missing } });
+  }
+  for (const start of own.changed) {
+    const end = start + settings.window.duration;
+    const old = listed.get(`${start}/${end}`);
+    listed.set(`${start}/${end}`, { late: 0, ...old, start, end, revision: (old?.revision ?? -1) + 1 });
+  }
+  windows.closed.push(...[...listed.values()].sort((a, b) => a.end - b.end || a.start - b.start));
+}
+
+/** Each is one change to a model. */
+function* recordsOf({ ids, keys, settings }: Model, { join, keys: oldKeys }: OldModel): Generator<void> {
+  const { by, task } = settings.recipe;
+  for (const [id, [event, classes], since] of join.predictions) {
+    const { time, score, scores, weight } = event;
+    const slice = by.length === 0 ? "" : sliceKey(event, by);
+    const record = { id, time, slice, score, weight, scores: task === "binary" ? undefined : scores };
+    yield ids.set(id, { side: "prediction", record, classes }, since);
+  }
+  for (const [id, { label }, since] of join.labels) yield ids.set(id, { side: "label", record: { id, label } }, since);
+  for (const [id, , since] of join.matched) yield ids.set(id, { side: "matched" }, since);
+  for (const [key, [digest, reply], since] of oldKeys) yield keys.remember([key, digest], reply, since);
+}
+
+/** Fills the store of a model that was made from `stateOf(old)`. */
+export async function loadModel(keeper: Keeper, old: OldModel): Promise<void> {
+  const { model } = keeper;
+  await loadCells(model, old);
+  await loadReplicas(model, old.fleet);
+  loadWindows(model, old.windows);
+  model.age();
+  for (const _ of recordsOf(model, old)) if (keeper.fullness >= 1) await keeper.checkpoint();
+}

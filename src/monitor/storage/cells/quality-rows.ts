@@ -1,0 +1,102 @@
+// A labelled event as numbers. A row holds the decision that was made, so a later threshold does not change it.
+
+import type { BinaryAccumulator } from "../../../accumulators/binary.js";
+import { type BinaryClasses, sideOf } from "../../../accumulators/binary-classes.js";
+import type { TaskAccumulator } from "../../../accumulators/restore.js";
+import type { BuiltIn } from "../../../accumulators/tasks.js";
+import { ClassNames } from "./class-names.js";
+
+/** The fields of an event that has been checked. */
+export interface Labelled {
+  label?: unknown;
+  score?: unknown;
+  scores?: unknown;
+  weight?: unknown;
+}
+
+/** What a model's rows need in order to be read. Binary ones need nothing. */
+export interface RowNames {
+  classes: string[];
+  /** The classes that a row's scores are for, in order. They are settled by the first event that has any. */
+  scored: string[];
+}
+
+/** How one task's events are written as rows, and read back. */
+export interface RowFormat {
+  /** `predicted` is what the accumulator's `predict` gave. */
+  push(rows: number[], event: Labelled, predicted: readonly string[]): void;
+  addTo(accumulator: TaskAccumulator, rows: ArrayLike<number>): void;
+}
+
+const WEIGHTED = 4;
+const numberOrNaN = (value: unknown): number => (Number.isFinite(value) ? (value as number) : NaN);
+
+/** The cell of the confusion matrix, the score or NaN, and then the weight if there is one. */
+export function binaryRows(classes: BinaryClasses): RowFormat {
+  return {
+    push(rows, { label, score, weight }, predicted) {
+      const cell = (sideOf("label", label, classes) << 1) | +(predicted[0] === "positive");
+      if (weight === undefined) rows.push(cell, numberOrNaN(score));
+      else rows.push(cell | WEIGHTED, numberOrNaN(score), weight as number);
+    },
+    addTo(accumulator, rows) {
+      for (let at = 0; at < rows.length; ) {
+        const code = rows[at++] | 0;
+        const score = rows[at++];
+        const weight = code & WEIGHTED ? rows[at++] : 1;
+        (accumulator as BinaryAccumulator).fold(code & 3, Number.isNaN(score) ? undefined : score, weight);
+      }
+    },
+  };
+}
+
+/** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
+export function classRows(names: RowNames, declared: readonly string[] | undefined): RowFormat {
+  const classes = new ClassNames(names.classes);
+  const scoresOf = (scores: unknown): number[] => {
+    if (scores === undefined) return [];
+    if (names.scored.length === 0) names.scored = [...(declared ?? Object.keys(scores as object))];
+    return Array.isArray(scores) ? scores : names.scored.map((name) => (scores as Record<string, number>)[name]);
+  };
+  const numbersOf = (list: readonly unknown[]): number[] => [
+    ...new Set(list.map((name) => classes.numberOf(String(name)))),
+  ];
+  return {
+    push(rows, { label, score, scores, weight = 1 }, predicted) {
+      rows.push(weight as number, numberOrNaN(score));
+      for (const list of [numbersOf([label].flat()), numbersOf(predicted), scoresOf(scores)]) {
+        rows.push(list.length);
+        for (const number of list) rows.push(number);
+      }
+    },
+    addTo(accumulator, rows) {
+      let at = 0;
+      const nextList = (): number[] => {
+        const list: number[] = [];
+        for (let left = rows[at++]; left > 0; left--) list.push(rows[at++]);
+        return list;
+      };
+      const nextClasses = (): string | string[] => {
+        const list = nextList().map((number) => classes.names[number]);
+        return accumulator.kind === "multilabel" ? list : list[0];
+      };
+      while (at < rows.length) {
+        const [weight, score, label, prediction, values] = [
+          rows[at++],
+          rows[at++],
+          nextClasses(),
+          nextClasses(),
+          nextList(),
+        ];
+        const scores = declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]));
+        (accumulator as BuiltIn).add({
+          label,
+          prediction,
+          weight,
+          score: Number.isNaN(score) ? undefined : score,
+          scores: values.length > 0 ? scores : undefined,
+        });
+      }
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import { restoreTrusted, type TaskAccumulator } from "../../../accumulators/restore.js";
+import { type BuiltIn, maker, type Recipe } from "../../../accumulators/tasks.js";
+import type { Snapshot } from "../../../accumulators/types.js";
+import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-rows.js";
+import { type Entry, type Sheet, sheetOf } from "./sheet.js";
+import { joined, NO_ROWS, type Packed, type Tally, type TallyKind } from "./tally.js";
+
+/** The most numbers that stay rows, however large the histograms are. */
+const MAX_HEAVY = 2 ** 19;
+
+/** A task's snapshot, less its options and bins, and how many of its events replicas counted. */
+interface QualityData {
+  snapshot: Snapshot;
+  sent: number;
+}
+
+/** A sliced accumulator's snapshot. */
+interface SlicedSnapshot extends Snapshot {
+  overall: Snapshot;
+  overflow: Snapshot | null;
+  slices: { key: string; partial: boolean; snapshot: Snapshot }[];
+}
+
+/** A copy of a task's snapshot with something else in place of each histogram's bins. */
+function mapBins<From, To>(snapshot: Snapshot, change: (bins: From) => To): Snapshot {
+  const changed = (summary: unknown): unknown =>
+    summary && { ...(summary as object), bins: change((summary as { bins: From }).bins) };
+  return {
+    ...snapshot,
+    scores: changed(snapshot.scores),
+    confidence: changed(snapshot.confidence),
+    classScores: (snapshot.classScores as unknown[] | undefined)?.map(changed),
+  };
+}
+
+/** The options are left out, so that a cell merges under whatever threshold the model has by then. */
+function pack(whole: Snapshot, sent: number): Packed {
+  const lists: number[][] = [];
+  const snapshot = mapBins(
+    { ...whole, options: undefined, checksum: undefined, shards: undefined },
+    (bins: number[]) => {
+      lists.push(bins);
+      return bins.length;
+    },
+  );
+  return { data: { snapshot, sent } satisfies QualityData, numbers: joined(lists) };
+}
+
+/** The cells of a snapshot that has been checked. `isSent` says whether a replica counted its events. */
+export function sheetOfSnapshot(snapshot: Snapshot, isSent: boolean): Sheet {
+  const entry = (slice: string | null, partial: boolean, part: Snapshot): Entry => ({
+    slice,
+    partial,
+    packed: pack(part, isSent ? (part.count as number) : 0),
+    rows: NO_ROWS,
+  });
+  if (snapshot.kind !== "sliced") return sheetOf([entry("", false, snapshot)]);
+  const { overall, overflow, slices } = snapshot as SlicedSnapshot;
+  const entries = slices.map((slice) => entry(slice.key, slice.partial, slice.snapshot));
+  return sheetOf(overflow ? [...entries, entry(null, false, overflow)] : entries, () => [entry(null, false, overall)]);
+}
+
+/** Labelled events. */
+export class QualityTally implements Tally {
+  /** How many of them replicas counted. The rest are in the traffic too. */
+  sent = 0;
+
+  constructor(
+    readonly accumulator: TaskAccumulator,
+    private readonly kind: QualityKind,
+  ) {}
+
+  addRows(rows: ArrayLike<number>): void {
+    this.kind.rows.addTo(this.accumulator, rows);
+  }
+
+  addPacked({ data, numbers }: Packed): void {
+    const { snapshot, sent } = data as QualityData;
+    let at = 0;
+    const whole = mapBins(snapshot, (length: number) => {
+      at += length;
+      return numbers.subarray(at - length, at);
+    });
+    (this.accumulator as BuiltIn).merge(this.kind.restore(whole) as BuiltIn);
+    this.sent += sent;
+  }
+
+  pack(): Packed {
+    return pack(this.accumulator.toJSON(), this.sent);
+  }
+}
+
+/** How a model's labelled events become rows, and rows a tally. */
+export class QualityKind implements TallyKind<QualityTally> {
+  readonly rows: RowFormat;
+  private readonly makeAccumulator: () => TaskAccumulator;
+  private readonly maxBins: number;
+  private readonly options: unknown;
+
+  constructor(
+    recipe: Recipe,
+    readonly names: RowNames = { classes: [], scored: [] },
+  ) {
+    this.makeAccumulator = maker({ ...recipe, by: [] }) as () => TaskAccumulator;
+    const empty = this.makeAccumulator();
+    this.rows = empty.kind === "binary" ? binaryRows(empty.options) : classRows(names, empty.options.classes);
+    this.maxBins = empty.options.maxBins;
+    this.options = empty.toJSON().options;
+  }
+
+  get heavy(): number {
+    return Math.min(MAX_HEAVY, 4 * this.maxBins * (1 + this.names.scored.length));
+  }
+
+  make(): QualityTally {
+    return new QualityTally(this.makeAccumulator(), this);
+  }
+
+  /** The accumulator of a task's snapshot that has been checked, under the model's present options. */
+  restore(snapshot: Snapshot): TaskAccumulator {
+    return restoreTrusted({ ...snapshot, options: this.options }) as TaskAccumulator;
+  }
+}

@@ -1,0 +1,139 @@
+import { pace } from "../../turns.js";
+import type { BlobId, Store } from "../store.js";
+import { decodePage, encodePage } from "./page.js";
+import { combine, contentsOf, type Entry, lazySheet, type Sheet, sheetOf } from "./sheet.js";
+import { type Content, condense, fold, NO_ROWS, sizeOf, type Tally, type TallyKind } from "./tally.js";
+
+/** About how many numbers a sorted page holds. */
+const PAGE_SIZE = 2 ** 15;
+/** The most loose pages that a span has, and the most numbers in them. */
+const MAX_LOOSE = { pages: 16, size: 2 ** 19 };
+
+/**
+ * Where the cells of one span of time are stored. New events go into `loose` pages, so a late label costs no reading.
+ * Now and then those are sorted in with the rest.
+ */
+export interface Span {
+  sorted?: {
+    pages: BlobId[];
+    /** Which page has which slice. */
+    directory: BlobId;
+    /** One cell for all slices, where there are enough events for that to save time. */
+    all?: BlobId;
+    size: number;
+  };
+  loose: BlobId[];
+  looseSize: number;
+  /** About how many cells it has. */
+  cells: number;
+}
+
+type Directory = [slice: string | null, partial: boolean, page: BlobId][];
+
+/** Reads and writes spans of one kind of tally. */
+export class Spans<T extends Tally> {
+  constructor(
+    private readonly store: Store,
+    readonly kind: TallyKind<T>,
+    readonly maxSlices: number,
+  ) {}
+
+  /** A span's events, by slice. Taken in the order of their names, each page is read once. */
+  sheet({ sorted, loose }: Span): Sheet {
+    const sheets = loose.map((id) => sheetOf(this.page(id)));
+    return combine(sorted ? [this.sortedSheet(sorted), ...sheets] : sheets, this.maxSlices);
+  }
+
+  /** A span's events, whatever their slices. */
+  *whole({ sorted, loose }: Pick<Span, "sorted" | "loose">): Generator<Content> {
+    const pages = sorted?.all ? [sorted.all] : (sorted?.pages ?? []);
+    for (const id of [...pages, ...loose]) yield* this.page(id);
+  }
+
+  /** A new span with the events of an old one, which is used up, and those of a sheet. */
+  async append(span: Span | undefined, sheet: Sheet): Promise<Span> {
+    const entries: Entry[] = [];
+    for await (const entry of this.condensed(sheet, [...sheet.slices.keys()])) entries.push(entry);
+    const { sorted, loose = [], cells = 0 } = span ?? {};
+    const looseSize = entries.reduce((sum, entry) => sum + sizeOf(entry), span?.looseSize ?? 0);
+    // Sorting rewrites the whole span, so a large one waits for more.
+    const room = Math.min(MAX_LOOSE.size, Math.max(this.kind.heavy, (sorted?.size ?? 0) / 4));
+    if (loose.length < MAX_LOOSE.pages && looseSize < room) {
+      const page = await this.putPage(entries);
+      return { sorted, loose: [...loose, page], looseSize, cells: Math.max(cells, entries.length) };
+    }
+    const fresh = sheetOf(entries);
+    const result = await this.write(combine(span ? [this.sheet(span), fresh] : [fresh], this.maxSlices));
+    if (span) this.free(span);
+    return result;
+  }
+
+  /** A new span with a sheet's events, sorted. */
+  async write(sheet: Sheet): Promise<Span> {
+    const directory: Directory = [];
+    const pages: BlobId[] = [];
+    let waiting: Entry[] = [];
+    let [size, written, anyFolded] = [0, 0, false];
+    const turnPage = async (): Promise<void> => {
+      const page = await this.putPage(waiting);
+      pages.push(page);
+      for (const { slice, partial } of waiting) directory.push([slice, partial, page]);
+      [waiting, written] = [[], size];
+    };
+    for await (const entry of this.condensed(sheet, [...sheet.slices.keys()].sort())) {
+      waiting.push(entry);
+      size += sizeOf(entry);
+      anyFolded ||= entry.packed !== undefined;
+      if (size - written >= PAGE_SIZE) await turnPage();
+    }
+    if (waiting.length > 0) await turnPage();
+    const all = directory.length > 1 && (anyFolded || size >= this.kind.heavy) ? await this.putAll(sheet) : undefined;
+    const sorted = { pages, directory: this.store.putJson(directory), all, size };
+    return { sorted, loose: [], looseSize: 0, cells: directory.length };
+  }
+
+  free({ sorted, loose }: Span): void {
+    for (const id of [...loose, ...(sorted?.pages ?? []), sorted?.directory, sorted?.all]) if (id) this.store.free(id);
+  }
+
+  private page(id: BlobId): Entry[] {
+    return decodePage(this.store.blob(id));
+  }
+
+  private sortedSheet(sorted: NonNullable<Span["sorted"]>): Sheet {
+    let open: { id: BlobId; entries: Map<string | null, Entry> } | undefined;
+    const read = (slice: string | null, id: BlobId): Entry => {
+      if (open?.id !== id) open = { id, entries: new Map(this.page(id).map((entry) => [entry.slice, entry])) };
+      return open.entries.get(slice) as Entry;
+    };
+    return lazySheet(
+      this.store
+        .json<Directory>(sorted.directory)
+        .map(([slice, partial, id]) => [slice, partial, () => read(slice, id)]),
+      () => this.whole({ sorted, loose: [] }),
+    );
+  }
+
+  private async *condensed({ slices, overflow }: Sheet, keys: readonly string[]): AsyncGenerator<Entry> {
+    for (const [i, slice] of keys.entries()) {
+      const { partial = false, shares = [] } = slices.get(slice) ?? {};
+      const { packed, rows } = await condense(this.kind, [...contentsOf(shares)]);
+      yield { slice, partial, packed, rows };
+      if (i % 64 === 0) await pace();
+    }
+    if (overflow.length > 0)
+      yield { ...(await condense(this.kind, [...contentsOf(overflow)])), slice: null, partial: false };
+  }
+
+  private async putAll(sheet: Sheet): Promise<BlobId> {
+    const packed = (await fold(this.kind.make(), sheet.whole())).pack();
+    return this.putPage([{ slice: null, partial: false, packed, rows: NO_ROWS }]);
+  }
+
+  private async putPage(entries: readonly Entry[]): Promise<BlobId> {
+    const id = this.store.putBlob(encodePage(entries));
+    await this.store.spill();
+    await pace();
+    return id;
+  }
+}

@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ClassicLevel } from "classic-level";
+import { codeOf, messageOf } from "../../base/errors.js";
+import { Refusal } from "../refusal.js";
+import { pace } from "../turns.js";
+import type { Backend, Change } from "./backend.js";
+import { DamageError } from "./checksum.js";
+
+/** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
+export const LEVEL_OPTIONS = { writeBufferSize: 16 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
+const AS_BYTES = { valueEncoding: "buffer" } as const;
+
+/** The database as it was at one moment. Close it when done. */
+export interface View {
+  /** Every key with its value, a batch at a time. */
+  batches(): AsyncGenerator<[string, Buffer][]>;
+  /** The values that lookups find. They go by filters and indexes that `batches` does not read. */
+  find(keys: string[]): Promise<(Buffer | undefined)[]>;
+  close(): Promise<void>;
+}
+
+/** A LevelDB in a folder. */
+export class LevelBackend implements Backend {
+  private readonly db: ClassicLevel;
+
+  private constructor(readonly name: string) {
+    this.db = new ClassicLevel(name, LEVEL_OPTIONS);
+  }
+
+  /** Makes a new one. */
+  static async create(folder: string): Promise<LevelBackend> {
+    const backend = new LevelBackend(folder);
+    await backend.start(true);
+    return backend;
+  }
+
+  /** Opens one that exists. */
+  static async open(folder: string): Promise<LevelBackend> {
+    if (!existsSync(join(folder, "CURRENT"))) throw new DamageError(folder, "its file CURRENT is missing");
+    const backend = new LevelBackend(folder);
+    await backend.start(false);
+    return backend;
+  }
+
+  get isOpen(): boolean {
+    return this.db.status === "open";
+  }
+
+  text(key: string): string | undefined {
+    try {
+      return this.db.getSync(key);
+    } catch (error) {
+      throw this.readFailure(error);
+    }
+  }
+
+  bytes(key: string): Buffer | undefined {
+    try {
+      return this.db.getSync<string, Buffer>(key, AS_BYTES);
+    } catch (error) {
+      throw this.readFailure(error);
+    }
+  }
+
+  async write(changes: Iterable<Change>): Promise<void> {
+    const batch = this.db.batch();
+    for (const [key, value] of changes) {
+      if (value === undefined) batch.del(key);
+      else if (typeof value === "string") batch.put(key, value);
+      else batch.put<string, Buffer>(key, value, AS_BYTES);
+      if (batch.length % 256 === 0) await pace();
+    }
+    await batch.write({ sync: true });
+  }
+
+  view(): View {
+    const { db } = this;
+    const options = { ...AS_BYTES, snapshot: db.snapshot(), fillCache: false };
+    const fail = (error: unknown): never => {
+      throw this.readFailure(error);
+    };
+    return {
+      async *batches() {
+        const iterator = db.iterator<string, Buffer>({ ...options, highWaterMarkBytes: 2 ** 20 });
+        try {
+          for (;;) {
+            const entries = await iterator.nextv(2000).catch(fail);
+            if (entries.length === 0) return;
+            yield entries;
+          }
+        } finally {
+          await iterator.close();
+        }
+      },
+      find: (keys) => db.getMany<string, Buffer>(keys, options).catch(fail),
+      close: () => options.snapshot.close(),
+    };
+  }
+
+  /** Deletes the keys from `from` up to `to`. */
+  clear(from: string, to: string): Promise<void> {
+    return this.db.clear({ gte: from, lt: to });
+  }
+
+  /** After a write has failed, LevelDB refuses all others until it is opened again. */
+  async reopen(): Promise<void> {
+    await this.close();
+    await this.start(false);
+  }
+
+  close(): Promise<void> {
+    return this.db.close();
+  }
+
+  private async start(createIfMissing: boolean): Promise<void> {
+    await this.db.open({ createIfMissing }).catch(({ cause }: Error) => {
+      if (codeOf(cause) === "LEVEL_CORRUPTION") throw new DamageError(this.name, messageOf(cause));
+      throw new Error(`${this.name} cannot be opened: ${messageOf(cause)}`);
+    });
+  }
+
+  private readFailure(error: unknown): Error {
+    if (!this.isOpen) return new Refusal("no-room", `${this.name} is closed until the disk can be written again.`);
+    return new DamageError(this.name, messageOf(error));
+  }
+}

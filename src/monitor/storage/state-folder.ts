@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { DamageError, sealed, unsealed } from "./checksum.js";
+import { replaceFile, syncFolder } from "./files.js";
+import { lockFolder } from "./folder-lock.js";
+import { NO_BYTES } from "./frames.js";
+import { line, linesOf } from "./lines.js";
+
+/** The first line of state.log, with the version of the state's format that this release writes. */
+export const HEADER = { format: "metricfold-monitor", version: 2 };
+const DELETED = ".deleted";
+
+/** What a state folder holds. All but the current version must be imported. A backup's frames start at `start`. */
+export type Holding = { kind: "current" | "nothing" | "version 1" } | { kind: "backup"; start: number };
+
+/** The folder that `--state` names: state.log, a catalog, and a folder for each model. */
+export class StateFolder {
+  readonly log: string;
+  private readonly catalog: string;
+  private readonly models: string;
+  /** There while an import is under way, to say that the catalog and the models are not yet the state. */
+  private readonly marker: string;
+
+  private constructor(
+    path: string,
+    readonly unlock: () => Promise<void>,
+  ) {
+    [this.log, this.catalog, this.models, this.marker] = ["state.log", "catalog", "models", "importing"].map((name) =>
+      join(path, name),
+    );
+  }
+
+  /** Takes the folder for this process. */
+  static async lock(path: string): Promise<StateFolder> {
+    await mkdir(path, { recursive: true, mode: 0o700 });
+    return new StateFolder(path, await lockFolder(path));
+  }
+
+  async holding(): Promise<Holding> {
+    if (!existsSync(this.log)) return { kind: "nothing" };
+    for await (const { value, end } of linesOf(this.log)) {
+      const { format, version, backup } = value as Partial<typeof HEADER> & { backup?: boolean };
+      if (format === HEADER.format && version === 1) return { kind: "version 1" };
+      if (format === HEADER.format && version === HEADER.version)
+        return backup ? { kind: "backup", start: end } : { kind: "current" };
+      throw new Error(
+        `${this.log} has format version ${version}, and this release reads up to ${HEADER.version}. Upgrade metricfold. Nothing was changed.`,
+      );
+    }
+    throw new DamageError(`${this.log} line 1`, "the file is cut short");
+  }
+
+  /** Runs `fill`, which writes the models and the catalog. Only once all that is durable does state.log change. */
+  async import(fill: () => Promise<void>): Promise<void> {
+    if (!existsSync(this.marker) && (existsSync(this.catalog) || existsSync(this.models))) {
+      const cause = `it ${existsSync(this.log) ? "does not belong with" : "is missing from"} the models beside it`;
+      throw new DamageError(this.log, `${cause}. A backup is restored into an empty folder`);
+    }
+    await replaceFile(this.marker, NO_BYTES);
+    await this.clear();
+    try {
+      await mkdir(this.models, { mode: 0o700 });
+      await fill();
+    } catch (error) {
+      await this.clear();
+      await rm(this.marker);
+      throw error;
+    }
+    await replaceFile(this.log, line(HEADER));
+  }
+
+  async readCatalog<Catalog>(): Promise<Catalog> {
+    if (!existsSync(this.catalog))
+      throw new DamageError(
+        this.catalog,
+        "it is missing. A copy of state.log alone is not a backup, but GET /v1/backup gives one",
+      );
+    const bytes = unsealed("catalog", await readFile(this.catalog));
+    if (!bytes) throw new DamageError(this.catalog, "it does not match its checksum");
+    await rm(this.marker, { force: true });
+    return JSON.parse(bytes.toString());
+  }
+
+  writeCatalog(catalog: object): Promise<void> {
+    return replaceFile(this.catalog, sealed("catalog", Buffer.from(JSON.stringify(catalog))));
+  }
+
+  /** The folder of the model with this number. */
+  pathOf(model: number): string {
+    return join(this.models, String(model));
+  }
+
+  /** Deletes a model's files. It takes only a rename, so it works on a full disk, and leaves a mark for the catalog. */
+  async deleteModel(model: number): Promise<void> {
+    const grave = this.pathOf(model) + DELETED;
+    await rename(this.pathOf(model), grave);
+    await syncFolder(this.models);
+    for (const name of await readdir(grave)) await rm(join(grave, name), { recursive: true });
+  }
+
+  /** Whether a model that the catalog still lists has been deleted. */
+  isDeleted(model: number): boolean {
+    return existsSync(this.pathOf(model) + DELETED);
+  }
+
+  /** Removes a deleted model's mark, once the catalog no longer lists it. */
+  forgetModel(model: number): Promise<void> {
+    return rm(this.pathOf(model) + DELETED, { recursive: true, force: true });
+  }
+
+  private async clear(): Promise<void> {
+    for (const path of [this.catalog, this.models]) await rm(path, { recursive: true, force: true });
+  }
+}
