@@ -85,11 +85,15 @@ async function load(monitor) {
     done = some.length < TURN;
     run.bare += await timed(() => bareLoop(db, some).then(() => untilIdle(process.pid)));
     run.ours += await timed(async () => {
-      for (const [i, { route, records }] of some.entries()) {
-        await post(`${monitor.url}/v1/models/bench/${route}`, bodies[i]);
-        run.records += records.length;
-        if (route === "events") run.predictions += records.length;
-      }
+      const queue = some.entries();
+      const lane = async () => {
+        for (const [i, { route, records }] of queue) {
+          await post(`${monitor.url}/v1/models/bench/${route}`, bodies[i]);
+          run.records += records.length;
+          if (route === "events") run.predictions += records.length;
+        }
+      };
+      await Promise.all([lane(), lane(), lane(), lane()]);
       await untilIdle(monitor.child.pid);
     });
   }

@@ -2,36 +2,25 @@ import { type Command, Option } from "commander";
 import { maker, TASKS, type Task } from "../accumulators/tasks.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
 import { sliceField } from "../files/columns.js";
-import { type DialectOptions, FORMATS } from "../files/options.js";
 import { className } from "../input/classes.js";
-import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
 import { bytes, duration, instant, list, number, type Span, span, whole } from "./arguments.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";
+import { addColumnFlags, addReadingFlags, choice, type ReadingFlags, readOptionsOf } from "./reading-flags.js";
 import { UsageError } from "./terminal.js";
 
 /** The flags of `metricfold eval`, parsed. */
-export interface EvalFlags extends OutputFlags, DialectOptions {
-  label?: string;
-  prediction?: string;
-  score?: string;
-  scores?: string[];
-  weight?: string;
-  time?: string;
+export interface EvalFlags extends OutputFlags, ReadingFlags {
   positive?: string;
   negative?: string;
   threshold?: number;
   task?: Task;
   maxBins?: number;
   topK?: number;
-  by?: string[];
   maxSlices?: number;
   window?: Span;
   step?: Span;
   origin?: number;
   lateness?: number;
-  labels?: string;
-  id?: string;
-  skipInvalid?: boolean;
   shard?: string;
   jobs?: number;
   shardSize?: number;
@@ -40,16 +29,7 @@ export interface EvalFlags extends OutputFlags, DialectOptions {
 
 /** Adds the flags of `metricfold eval`. */
 export function addEvalFlags(command: Command): Command {
-  const choice = (flags: string, help: string, choices: readonly string[]): Option =>
-    new Option(flags, help).choices(choices);
-  command
-    .optionsGroup("Columns (by name in any case, or by position as '#3'):")
-    .option("--label <column>", 'the true class (default: "label")')
-    .option("--prediction <column>", 'the predicted class (default: "prediction")')
-    .option("--score <column>", 'the positive class\'s score, or the confidence in a prediction (default: "score")')
-    .option("--scores <class=column,...>", "a score for each class", list)
-    .option("--weight <column>", "each row's weight")
-    .option("--time <column>", 'the time, for time windows (default: "time")')
+  addColumnFlags(command, 'the time, for time windows (default: "time")')
     .optionsGroup("Task:")
     .addOption(choice("--task <task>", "told from the flags and labels when left out", TASKS))
     .option("--positive <value>", "the positive class; every other is negative")
@@ -71,18 +51,8 @@ export function addEvalFlags(command: Command): Command {
     .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
     .option("--labels <file>", "take the labels from this file, matched by --id")
-    .option("--id <column>", 'the id in both files (default: "id")')
-    .optionsGroup("Reading:")
-    .option("--skip-invalid", "skip bad rows, and count them by reason")
-    .addOption(choice("--format <format>", "told from the content when left out", FORMATS))
-    .option("--encoding <name>", "such as utf-16le or windows-1252 (default: utf-8)")
-    .option("--delimiter <character>", "told from the header when left out", (text) =>
-      text === "\\t" || text === "tab" ? "\t" : text,
-    )
-    .addOption(choice("--decimal <mark>", "the decimal mark, where 1,234 could be either", [".", ","]))
-    .addOption(choice("--date-order <order>", "for dates such as 01/02/2024", DATE_ORDERS))
-    .addOption(choice("--time-unit <unit>", "for times that are numbers", TIME_UNITS))
-    .option("--not-missing <word,...>", "words such as NA that are classes", list)
+    .option("--id <column>", 'the id in both files (default: "id")');
+  addReadingFlags(command)
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
     .addOption(new Option("--redis <url>", "run on the workers that listen there").conflicts("jobs"))
@@ -104,17 +74,6 @@ function windowsOf({ window, step, origin, lateness }: EvalFlags): FileWindows |
     : { count: window.length, step: step?.length };
 }
 
-function scoresOf(pairs: readonly string[]): Record<string, string> {
-  const entries = pairs.map((pair) => {
-    const [name, ...column] = pair.split("=");
-    return [className(name), column.length > 0 ? column.join("=").trim() : name];
-  });
-  if (entries.flat().includes("") || new Set(entries.map(([name]) => name)).size < entries.length) {
-    throw new UsageError("--scores must name each class once, like cat=p_cat,dog=p_dog.");
-  }
-  return Object.fromEntries(entries);
-}
-
 /** The task that the flags settle, if they do. Throws for flags that do not go together. */
 export function taskOf(flags: EvalFlags): Task | undefined {
   const named = flags.positive !== undefined || flags.negative !== undefined;
@@ -131,21 +90,7 @@ export function taskOf(flags: EvalFlags): Task | undefined {
 
 /** The job that the flags describe, for a task. */
 export function jobOf(flags: EvalFlags, task: Task): Job {
-  const {
-    label,
-    score,
-    weight,
-    threshold,
-    maxBins,
-    topK,
-    by = [],
-    format,
-    encoding,
-    delimiter,
-    decimal,
-    dateOrder,
-    timeUnit,
-  } = flags;
+  const { threshold, maxBins, topK, by = [] } = flags;
   if (threshold !== undefined && task === "multiclass") {
     throw new UsageError(
       "--threshold is for the binary and multilabel tasks. For two classes, add --positive and --score.",
@@ -154,7 +99,7 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
   const [positive, negative] = [flags.positive, flags.negative].map((name) =>
     name === undefined ? name : className(name),
   );
-  const scores = flags.scores && scoresOf(flags.scores);
+  const read = readOptionsOf(flags);
   const windows = windowsOf(flags);
   // JSON, in which jobs travel, holds Infinity as null, and the accumulators read it back so.
   const recipe = {
@@ -167,22 +112,13 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
   return {
     recipe,
     read: {
-      label,
-      score,
-      scores,
-      weight,
+      ...read,
       by,
-      format,
-      encoding,
-      delimiter,
-      decimal,
-      dateOrder,
-      timeUnit,
       prediction: threshold === undefined ? flags.prediction : false,
       time: flags.window?.timed ? (flags.time ?? "time") : undefined,
       id: flags.labels === undefined ? undefined : (flags.id ?? "id"),
       lists: task === "multilabel",
-      notMissing: [...(flags.notMissing ?? []), positive ?? "", negative ?? "", ...Object.keys(scores ?? {})],
+      notMissing: [...(read.notMissing ?? []), positive ?? "", negative ?? ""],
     },
     skipInvalid: flags.skipInvalid ?? false,
     windows,

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { availableParallelism } from "node:os";
-import { basename, normalize, resolve } from "node:path";
+import { basename, normalize } from "node:path";
 import type { Command } from "commander";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
@@ -9,8 +8,6 @@ import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import { isOrdered } from "../evaluation/job.js";
-import { sizeOf } from "../evaluation/plan.js";
-import { Replayable } from "../evaluation/replayable.js";
 import { checkSpelling } from "../evaluation/spelling.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
@@ -18,29 +15,12 @@ import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { notesOf, warningsOf } from "./eval-notes.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
+import { labelFileSize, openSources } from "./sources.js";
 import { progressBar, tell, UsageError } from "./terminal.js";
 import { WindowOutput } from "./window-output.js";
 
 /** Below this many bytes, starting threads costs more than it saves. */
 const LARGE_INPUT = 64 * 2 ** 20;
-
-/** The sources, and their size unless one is a pipe. */
-async function open(paths: readonly string[]): Promise<{ sources: Source[]; size: number | undefined }> {
-  const whole = paths.map((path) => resolve(path));
-  const twice = paths.find((_, i) => whole.indexOf(whole[i]) !== i);
-  if (twice !== undefined) throw new UsageError(`${twice} is named twice, which would count its rows twice.`);
-  const sizes = await Promise.all(paths.map((path) => (path === "-" ? undefined : sizeOf(path))));
-  const sources = paths.map((path, i) => {
-    if (sizes[i] !== undefined) return path;
-    return path === "-"
-      ? new Replayable("standard input", process.stdin)
-      : new Replayable(path, createReadStream(path));
-  });
-  return {
-    sources,
-    size: sizes.includes(undefined) ? undefined : sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0),
-  };
-}
 
 function runner(sources: readonly Source[], size: number | undefined, { redis, jobs, shardSize }: EvalFlags): Runner {
   const files = sources.map(nameOf);
@@ -71,10 +51,8 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   const task = taskOf(flags);
   const labels = flags.labels === undefined ? [] : [flags.labels];
   await checkOutputs(flags, [...paths, ...labels]);
-  if (flags.labels !== undefined && (flags.labels === "-" || (await sizeOf(flags.labels)) === undefined)) {
-    throw new UsageError("--labels needs a file, not a pipe.");
-  }
-  const { sources, size } = await open(paths);
+  await labelFileSize(flags.labels);
+  const { sources, size } = await openSources(paths);
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, size === undefined);
   const { job, evaluation } = await evaluateInferred(
     (each) => jobOf(flags, each),

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { defineEval } from "./eval.js";
 import { defineMerge } from "./merge.js";
+import { defineSend } from "./send.js";
 import { defineServe } from "./serve.js";
 import { fail, safe, watchOutput } from "./terminal.js";
 import { defineWorker } from "./worker.js";
@@ -21,10 +22,11 @@ Examples:
   metricfold eval scores.csv --label truth --score p_spam --positive spam
   metricfold merge shards/*.json --expect 16 --require 'auc>=0.9'
   metricfold serve --demo
+  metricfold send history.csv --url http://127.0.0.1:8080 --model fraud
 
 Exit codes: 0 success, 1 a --require failed, 2 bad input or usage.`,
   );
-for (const define of [defineEval, defineMerge, defineServe, defineWorker]) define(program);
+for (const define of [defineEval, defineMerge, defineServe, defineSend, defineWorker]) define(program);
 
 watchOutput();
 program.parseAsync().catch((error: unknown) => {

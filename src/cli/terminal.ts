@@ -54,7 +54,7 @@ export function clearProgress(): void {
 }
 
 /** What to call with each stretch of bytes read. It draws on a terminal only, and only once the work has taken a while. */
-export function progressBar(total: number | undefined): (bytes: number) => void {
+export function progressBar(total: number | undefined, title = ""): (bytes: number) => void {
   let done = 0;
   let next = performance.now() + 300;
   return (bytes) => {
@@ -63,7 +63,7 @@ export function progressBar(total: number | undefined): (bytes: number) => void 
     next = performance.now() + 100;
     const share = Math.min(1, done / (total ?? Infinity));
     const bar = total ? `[${"#".repeat(Math.round(share * 24)).padEnd(24, "-")}] ${Math.floor(share * 100)}% ` : "";
-    process.stderr.write(`\r${bar}${(done / 2 ** 20).toFixed(0)} MiB\x1b[K`);
+    process.stderr.write(`\r${title && `${title} `}${bar}${(done / 2 ** 20).toFixed(0)} MiB\x1b[K`);
     drawn = true;
   };
 }

@@ -58,12 +58,17 @@ export function findColumns(file: string, table: Table, options: ColumnOptions):
 
   const columns: Columns = { by: (options.by ?? []).map((name) => [sliceField(name), need("by", name)]) };
   for (const field of PLAIN_FIELDS) {
-    const name = options[field] ?? (field === "label" && field);
+    const name = options[field] ?? (field === "label" && !options.mayBeUnlabelled && field);
     if (name !== false) columns[field] = need(field, name);
   }
   if (options.scores)
     columns.scores = Object.entries(options.scores).map(([name, column]) => [name, need("scores", column)]);
   const taken = new Set(Object.values(columns));
+  for (const field of options.mayBeUnlabelled ? (["label", "time", "id"] as const) : []) {
+    // In JSON, a field may first appear far down the file.
+    const key = options[field] === undefined && (find(field, field) ?? (table.open && field !== "time" && field));
+    if (key !== false && !taken.has(key)) columns[field] = key;
+  }
   const defaults = (["prediction", "score", "scores"] as const).filter(
     (field) => options[field] === undefined && (field !== "scores" || !table.delimiter),
   );

@@ -4,7 +4,7 @@ import { className, classReader, listReader, remembering, textOfCell } from "../
 import { numberReader, sniffDecimal } from "../input/numbers.js";
 import { timeReader } from "../input/times.js";
 import type { Columns } from "./columns.js";
-import type { DialectOptions } from "./options.js";
+import type { ReadOptions } from "./options.js";
 import type { Key, Row } from "./table.js";
 
 /** How one event field is read. It throws `InvalidEventError` for a bad cell. */
@@ -24,7 +24,7 @@ export function fieldReaders(
   columns: Columns,
   sample: readonly Row[],
   delimiter: string | undefined,
-  options: DialectOptions,
+  options: ReadOptions,
 ): FieldReader[] {
   const cellsOf = (...keys: (Key | undefined)[]): unknown[] =>
     keys.flatMap((key) => (key === undefined ? [] : sample.map((row) => row[key])));
@@ -43,9 +43,10 @@ export function fieldReaders(
   const text = (field: string, cell: unknown): string =>
     cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
 
+  const lacking = options.mayBeUnlabelled ? () => undefined : missing;
   const readers: FieldReader[] = [];
   const { label, prediction, score, scores, weight, time, id } = columns;
-  if (label !== undefined) readers.push({ field: "label", key: label, read: classes("label", missing) });
+  if (label !== undefined) readers.push({ field: "label", key: label, read: classes("label", lacking) });
   if (prediction !== undefined)
     readers.push({ field: "prediction", key: prediction, read: classes("prediction", () => undefined) });
   if (score !== undefined) readers.push({ field: "score", key: score, read: numbers("score") });
@@ -77,7 +78,7 @@ export function fieldReaders(
     readers.push({ field: "weight", key: weight, read: (cell) => read(cell) ?? missing("weight") });
   }
   if (time !== undefined) readers.push({ field: "time", key: time, read: timeReader(cellsOf(time), options) });
-  if (id !== undefined) readers.push({ field: "id", key: id, read: (cell) => text("id", cell) || missing("id") });
+  if (id !== undefined) readers.push({ field: "id", key: id, read: (cell) => text("id", cell) || lacking("id") });
   for (const [field, key] of columns.by) readers.push({ field, key, read: remembering((cell) => text(field, cell)) });
   return readers;
 }

@@ -21,6 +21,8 @@ export interface ColumnOptions {
   weight?: string;
   time?: string;
   id?: string;
+  /** @internal Rows may lack a label or an id, and `label`, `time` and `id` are read if there are such columns. */
+  mayBeUnlabelled?: boolean;
   /** Columns to slice by. Each becomes an event field of the same name. */
   by?: readonly string[];
 }
@@ -67,6 +69,7 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "encoding",
     "delimiter",
     "lists",
+    "mayBeUnlabelled",
     "notMissing",
     "onInvalid",
     "onProgress",

@@ -14,6 +14,14 @@ export function modelAt(monitor, name = "m") {
   return {
     url,
     get: async (route) => (await call(url(route))).body,
+    /** A GET's body with its status and its Metricfold headers. */
+    async ask(route, parameters = {}) {
+      const response = await fetch(`${url(route)}?${new URLSearchParams(parameters)}`);
+      const [range, partial, coverage] = ["range", "partial", "coverage"].map((name) =>
+        response.headers.get(`metricfold-${name}`),
+      );
+      return { status: response.status, body: await response.json(), range, partial, coverage };
+    },
     post: (route, body, key) => call(url(route), "POST", body, key ? { "idempotency-key": key } : {}),
     put: (shard, update) => call(url(`shards/${shard}`), "PUT", update),
   };
@@ -26,3 +34,5 @@ export const positives = (count, found, time) =>
 /** A whole minute in the past. */
 export const T0 = 1_700_000_040_000;
 export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;

@@ -6,13 +6,26 @@ import { expect, test } from "vitest";
 import { BinaryAccumulator, restore } from "../../src/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { scratch } from "../support/folder.js";
-import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
+import { call, DAY, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
 import { CLI, cli, freePort, ROOT, serve, start, until } from "../support/processes.js";
 import { events, seeded } from "../support/simulate.js";
 
 const { file, subfolder } = scratch();
 const configOf = (model) => file(JSON.stringify({ models: { m: model } }));
+const journalOf = (state) => join(state, "models", "1", "journal");
 const logOf = (state) => join(state, "state.log");
+
+/** Every minute with events is a window with just those events, and the cells of the whole range hold them all. */
+async function expectHistory(model, sent) {
+  const reportOf = (some) => throughJson(fill(new BinaryAccumulator(), some).report());
+  const starts = [...new Set(sent.map(({ time }) => time - (time % MINUTE)))].sort((a, b) => a - b);
+  const windows = starts.map((start) => {
+    const some = sent.filter(({ time }) => time >= start && time < start + MINUTE);
+    return { start, report: reportOf(some), coverage: { labelled: some.length } };
+  });
+  expectClose(await model.get("windows"), windows);
+  expectClose(await model.get(`report?from=${T0 - 99 * DAY}`), reportOf(sent));
+}
 
 test("killed again and again under load, it ends with exactly the offline totals and windows", async () => {
   const args = ["--state", subfolder(), "--port", `${await freePort()}`];
@@ -29,7 +42,7 @@ test("killed again and again under load, it ends with exactly the offline totals
       const batch = events(200, undefined, lane * 1e5 + i).map((event, k) => ({
         ...event,
         id: `${lane}-${i}-${k}`,
-        time: T0 + Math.min(i, 3000) * 1000,
+        time: T0 + (i % 100) * 20_000,
         pad: "x".repeat(400),
       }));
       sent.push(...batch.map(({ label, score, time }) => ({ label, score, time })));
@@ -58,17 +71,7 @@ test("killed again and again under load, it ends with exactly the offline totals
   expect(sent.length).toBeGreaterThan(10_000);
   expect(restore(await model.get("snapshot")).scoreBins()).toEqual(offline.scoreBins());
   expectClose(await model.get("report"), throughJson(offline.report()));
-  for (const { start, end, report } of await model.get("windows")) {
-    expectClose(
-      report,
-      throughJson(
-        fill(
-          new BinaryAccumulator(),
-          sent.filter(({ time }) => time >= start && time < end),
-        ).report(),
-      ),
-    );
-  }
+  await expectHistory(model, sent);
 }, 240_000);
 
 async function populate(model) {
@@ -122,17 +125,19 @@ test.each([
   await expectCarriesOn(modelAt(second));
 });
 
-test.each(readdirSync(`${ROOT}test/fixtures/state`))("the stored state %s opens whole", async (name) => {
-  const state = subfolder();
-  copyFileSync(`${ROOT}test/fixtures/state/${name}`, logOf(state));
-  await expectCarriesOn(modelAt(await serve(["--state", state, "--config", configOf(MODEL)])));
-});
+test.each(readdirSync(`${ROOT}test/fixtures/state`).filter((name) => name.endsWith(".log")))(
+  "the stored state %s opens whole",
+  async (name) => {
+    const state = subfolder();
+    copyFileSync(`${ROOT}test/fixtures/state/${name}`, logOf(state));
+    await expectCarriesOn(modelAt(await serve(["--state", state, "--config", configOf(MODEL)])));
+  },
+);
 
-test("a full disk gives a 5xx and no acknowledgement, and the monitor goes on once there is room", async () => {
-  const state = subfolder();
-  // A limit on file size fails a write part-way, as a full disk does, and needs no privilege.
+/** A limit on file size fails a write part-way, as a full disk does, and needs no privilege. */
+async function serveWithRoom(bytes, state) {
   const monitor = start("prlimit", [
-    "--fsize=20000:unlimited",
+    `--fsize=${bytes}:unlimited`,
     process.execPath,
     CLI,
     "serve",
@@ -142,24 +147,111 @@ test("a full disk gives a 5xx and no acknowledgement, and the monitor goes on on
     state,
   ]);
   [monitor.url] = await monitor.waitFor(/^http:\S+(?=\n)/);
+  monitor.setRoom = (room) => execFileSync("prlimit", ["--pid", `${monitor.child.pid}`, `--fsize=${room}:unlimited`]);
+  return monitor;
+}
+
+test("a full disk gives 507 and no acknowledgement, and the monitor goes on once there is room", async () => {
+  const state = subfolder();
+  const monitor = await serveWithRoom(30_000, state);
   const model = modelAt(monitor);
+  const batch = (i) => events(100, undefined, i).map((event) => ({ ...event, time: T0 + i * MINUTE }));
   const statuses = [];
-  for (let i = 0; i < 8; i++) statuses.push((await model.post("events", events(100), `k${i}`)).status);
+  for (let i = 0; i < 8; i++) statuses.push((await model.post("events", batch(i), `k${i}`)).status);
   expect(statuses).toEqual([200, 200, 200, 200, 507, 507, 507, 507]);
-  expect((await model.get("report")).count).toBe(400);
+  await expectHistory(model, [0, 1, 2, 3].flatMap(batch));
   expect((await call(`${monitor.url}/metrics`)).body).toContain("metricfold_storage_failing 1");
 
-  execFileSync("prlimit", ["--pid", `${monitor.child.pid}`, "--fsize=unlimited"]);
-  expect((await model.post("events", events(100), "k7")).status).toBe(200);
+  monitor.setRoom("unlimited");
+  expect((await model.post("events", batch(7), "k7")).status).toBe(200);
   await monitor.stop();
-  expect((await modelAt(await serve(["--state", state])).get("report")).count).toBe(500);
+  await expectHistory(modelAt(await serve(["--state", state])), [0, 1, 2, 3, 7].flatMap(batch));
 });
 
-test("the log does not grow without bound", async () => {
+test.each(["SIGKILL", "more room"])("a checkpoint that finds no room loses nothing, after %s", async (ending) => {
+  const state = subfolder();
+  // A waiting prediction takes more room in the store than in the journal, so the store fills first.
+  let monitor = await serveWithRoom(7_000_000, state);
+  const batch = (i) => Array.from({ length: 5000 }, (_, k) => ({ id: i * 5000 + k, score: 1, time: T0 + i * MINUTE }));
+  let count = 0;
+  while ((await modelAt(monitor).post("events", batch(count))).status === 200) count++;
+  expect(monitor.stderr).toContain("A checkpoint of");
+  expect((await modelAt(monitor).get()).traffic.count).toBe(count * 5000);
+  if (ending === "more room") {
+    monitor.setRoom("unlimited");
+    await until(async () => (await modelAt(monitor).post("events", batch(count))).status === 200);
+    count++;
+    await until(async () => (await modelAt(monitor).post("events", [])) && statSync(journalOf(state)).size < 1e6);
+  }
+  await monitor.stop();
+  monitor = await serve(["--state", state]);
+  const sent = Array.from({ length: count }, (_, i) =>
+    batch(i)
+      .slice(0, 9)
+      .map((event) => ({ ...event, label: 1 })),
+  ).flat();
+  await modelAt(monitor).post("labels", sent);
+  await expectHistory(modelAt(monitor), sent);
+  expect((await modelAt(monitor).get()).coverage.waiting.predictions).toBe(count * 4991);
+});
+
+test("DELETE works while nothing can be written, and holds after a crash", async () => {
+  const state = subfolder();
+  const monitor = await serveWithRoom(1e6, state);
+  for (const name of ["m", "other"]) await modelAt(monitor, name).post("events", events(5));
+  monitor.setRoom(0);
+  expect([
+    (await modelAt(monitor).post("events", events(5))).status,
+    (await modelAt(monitor, "new").post("events", [])).status,
+  ]).toEqual([507, 507]);
+  expect((await call(modelAt(monitor).url(), "DELETE")).status).toBe(204);
+  await monitor.stop();
+  expect((await call(`${(await serve(["--state", state])).url}/v1/models`)).body).toMatchObject([
+    { name: "other", count: 5 },
+  ]);
+});
+
+test("a backup of a monitor under load restores to all that was acknowledged before it, and half of one is refused", async () => {
+  const monitor = await serve(["--state", subfolder()]);
+  const batch = (i) =>
+    events(500, undefined, i).map((event, k) => ({ ...event, id: `${i}-${k}`, time: T0 + (i % 200) * MINUTE }));
+  const unlabelled = (i) => batch(i).map(({ id, score, time }) => ({ id, score, time, pad: "x".repeat(1000) }));
+  await modelAt(monitor, "other").post("events", events(5));
+  let [sent, backup, before] = [0, undefined, 0];
+  const state = subfolder();
+  for (; backup?.code === undefined; sent++) {
+    if (sent === 100)
+      [before, backup] = [
+        sent,
+        start("curl", ["-fsS", "--limit-rate", "5M", `${monitor.url}/v1/backup`, "-o", logOf(state)]),
+      ];
+    await modelAt(monitor).post("events", unlabelled(sent));
+  }
+  expect(backup.code).toBe(0);
+
+  const half = subfolder();
+  writeFileSync(logOf(half), readFileSync(logOf(state)).subarray(0, -100));
+  expect(await cli(["serve", "--port", "0", "--state", half])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("cut short"),
+  });
+
+  const restored = await serve(["--state", state]);
+  const count = (await modelAt(restored).get()).traffic.count / 500;
+  expect([count >= before, count <= sent, (await modelAt(restored, "other").get()).count]).toEqual([true, true, 5]);
+  const all = Array.from({ length: count }, (_, i) => batch(i)).flat();
+  await modelAt(restored).post(
+    "labels",
+    all.map(({ id, label }) => ({ id, label })),
+  );
+  await expectHistory(modelAt(restored), all);
+});
+
+test("the journal does not grow without bound", async () => {
   const state = subfolder();
   const monitor = await serve(["--state", state]);
   for (let i = 0; i < 25; i++) await modelAt(monitor).post("events", [{ label: 1, score: 1, pad: "x".repeat(4e6) }]);
-  expect(statSync(logOf(state)).size).toBeLessThan(40e6);
+  expect(statSync(journalOf(state)).size).toBeLessThan(40e6);
   await monitor.stop();
   expect((await modelAt(await serve(["--state", state])).get("report")).count).toBe(25);
 });
@@ -174,39 +266,18 @@ test("two monitors cannot share a folder, however deep it is, and a killed one's
   });
   await first.stop();
   await (await serve(["--state", state])).stop("SIGTERM");
-  expect(readdirSync(state)).toEqual(["state.log"]);
+  expect(readdirSync(state)).toEqual(["catalog", "models", "state.log"]);
 });
 
-test("damage and a config that would change the meaning of the counts are reported, and nothing is overwritten", async () => {
+test("half a request at the end of a journal is dropped, and a model may have any name", async () => {
   const state = subfolder();
   const monitor = await serve(["--state", state]);
   await modelAt(monitor, "../m").post("events", events(5));
-  await modelAt(monitor).post("events", events(5));
   await monitor.stop();
-  const good = readFileSync(logOf(state), "utf8");
-  const cases = [
-    [good.replace('label\\":1', 'label\\":0'), [], "line 4 is damaged"],
-    [`${good.slice(0, -1)}x`, [], "line 5 is damaged"],
-    [good.slice(0, 100), [], "cut short"],
-    ["", [], "cut short"],
-    [good, ["--config", configOf({ threshold: 0.9 })], "threshold is 0.5 in the state and 0.9 in the config"],
-    [good, ["--config", configOf({ window: { duration: "1h" } })], "window.duration"],
-  ];
-  for (const [content, flags, message] of cases) {
-    writeFileSync(logOf(state), content);
-    expect(await cli(["serve", "--port", "0", "--state", state, ...flags])).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining(message),
-    });
-    expect(readFileSync(logOf(state), "utf8")).toBe(content);
-  }
-
-  appendFileSync(logOf(state), '0123456789abcdef {"type":"eve');
-  const reopened = await serve(["--state", state, "--config", configOf({ alerts: [{ metric: "auc", below: 0.6 }] })]);
-  expect([
-    (await modelAt(reopened, "../m").get("report")).count,
-    (await modelAt(reopened).get("alerts")).length,
-  ]).toEqual([5, 1]);
+  appendFileSync(journalOf(state), readFileSync(journalOf(state)).subarray(24, -9));
+  const reopened = modelAt(await serve(["--state", state]), "../m");
+  await reopened.post("events", events(5));
+  expect((await reopened.get("report")).count).toBe(10);
 });
 
 test("SIGTERM lets a request that is under way finish", async () => {

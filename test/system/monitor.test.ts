@@ -122,7 +122,7 @@ test("a late label revises its prediction's window, whichever came first, and a 
         { id: 7, label: "yes" },
         { id: 99, label: "yes" },
         { id: "7", label: 1 },
-        { id: 7, label: 0 },
+        { id: 7, label: true },
       ])
     ).body,
   ).toMatchObject({ accepted: 2, rejected: 2 });
@@ -137,12 +137,13 @@ test("a late label revises its prediction's window, whichever came first, and a 
   });
 });
 
-test("an event too late for its window is counted as late and is still in the totals; silence closes the last window", async () => {
+test("an event behind retain still reaches its window, and silence closes the last window and expires what waits", async () => {
   const { get, post } = await open({ window: { duration: 100, lateness: 0, retain: 0 }, ttl: 50 });
   await post("events", [...positives(1, 1, T0 + 500), { id: 1, score: 1, time: T0 + 500 }]);
   await post("events", positives(1, 1, T0));
-  await until(async () => !(await get("windows"))[0].partial);
-  expect(await get()).toMatchObject({ count: 2, late: 1, coverage: { unmatched: { predictions: 1 } } });
+  await until(async () => (await get("windows")).every(({ partial }) => !partial));
+  expect((await get("windows")).map(({ report }) => report.count)).toEqual([1, 1]);
+  expect(await get()).toMatchObject({ count: 2, late: 0, coverage: { unmatched: { predictions: 1 } } });
 });
 
 test("an alert reaches the stream, /metrics and a webhook that fails at first", async () => {

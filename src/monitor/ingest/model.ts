@@ -9,17 +9,19 @@ import { DAY } from "../storage/cells/tiers.js";
 import type { Store } from "../storage/store.js";
 import { pace } from "../turns.js";
 import { advanced, type Clock, surely, TOLERANCE } from "./clock.js";
-import type { Answer, Command, Moment, Payload, Post, Reply, ShardOutcome } from "./commands.js";
+import type { Answer, Command, Moment, Payload, Post, Reply, Request, ShardOutcome } from "./commands.js";
 import { Fleet, type FleetState } from "./fleet.js";
 import { Gate, type GateState } from "./gate.js";
 import { Intake } from "./intake.js";
 import { Keys, type KeysState } from "./keys.js";
-import { type Fields, MAX_SKEW } from "./records.js";
+import { idsToJoin, MAX_SKEW } from "./records.js";
 import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
 import { WindowList, type WindowListState } from "./window-list.js";
 
 /** How long history stays by default. The listed windows then stay too, however old they are. */
 const KEEP = 400 * DAY;
+/** The ids of this many of a request's records are looked up ahead. */
+const MAX_PREFETCH = 20_000;
 /** How many errors a reply lists. */
 const MAX_ERRORS = 1000;
 /** A command expires this many records at most, and twice as many again as it brings. */
@@ -87,6 +89,12 @@ export class Model {
     this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
     this.keys = new Keys(store, settings.keep ?? KEEP, capacity.keys, state.keys);
     this.intake = new Intake(this, state.join);
+  }
+
+  /** Starts to look up a request's ids while it waits for its turn. Await the result just before `apply`. */
+  prefetch({ type }: Request, payload: Payload): () => Promise<void> {
+    const isPost = type === "events" || type === "labels";
+    return this.ids.prefetch(isPost ? idsToJoin(type, (payload as unknown[]).slice(0, MAX_PREFETCH)) : []);
   }
 
   /** Throws if a command is to be refused. Returns the earlier reply if it is a repeat. It changes nothing. */
@@ -215,9 +223,8 @@ export class Model {
     const room = this.capacity.waiting - this.intake.join.waiting[kind];
     if (records.length <= room) return;
     const waiters = new Set<string>();
-    for (const record of records as (Fields | null)[]) {
-      const mayWait = record?.id !== undefined && (side === "labels" || (record.label ?? null) === null);
-      if (mayWait && !this.ids.get(String(record.id))) waiters.add(String(record.id));
+    for (const id of idsToJoin(side, records)) {
+      if (!this.ids.get(id)) waiters.add(id);
       await pace();
     }
     if (waiters.size <= Math.max(0, room)) return;

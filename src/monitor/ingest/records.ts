@@ -101,3 +101,14 @@ export function arrivalOrOwnTime(event: Fields, now: number, seconds: boolean): 
     throw new InvalidEventError("time", event.time, "is more than an hour ahead of the monitor's clock.");
   return time;
 }
+
+/** The ids of the records that will go through the join, as far as can be told before they are checked. */
+export function idsToJoin(side: "events" | "labels", records: readonly unknown[]): string[] {
+  const ids: string[] = [];
+  for (const record of records as (Fields | null)[]) {
+    const id = record?.id;
+    const isId = typeof id === "string" || typeof id === "number";
+    if (isId && (side === "labels" || (record?.label ?? null) === null)) ids.push(String(id));
+  }
+  return ids;
+}

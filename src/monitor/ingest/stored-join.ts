@@ -40,8 +40,8 @@ export interface StoredJoinState {
   matched: ExpiryQueueState;
 }
 
-/** As JSON, since UTF-8 alone would give two ids that differ in a lone surrogate the same key. */
-const keyOf = (id: string): string => JSON.stringify(id);
+/** An unusual id goes as JSON: it could pass for another kind of key, or hold a lone surrogate, which UTF-8 cannot. */
+const keyOf = (id: string): string => (/^[\w.:-]+$/.test(id) ? id : JSON.stringify(id));
 
 function toStored(entry: JoinEntry<Prediction, Truth>, since: number): Stored {
   if (entry.side === "matched") return [since, "m", entry.label];
@@ -88,6 +88,11 @@ export class StoredJoin implements JoinStore<Prediction, Truth> {
   set(id: string, entry: JoinEntry<Prediction, Truth>, since: number): void {
     this.store.set(keyOf(id), toStored(entry, since));
     (entry.side === "matched" ? this.matched : this.waiting).add(id, since);
+  }
+
+  /** `Store.prefetch`, for ids. */
+  prefetch(ids: readonly string[]): () => Promise<void> {
+    return this.store.prefetch(ids.map(keyOf));
   }
 
   /** Whether `expire` has anything to look at. */

@@ -52,7 +52,7 @@ export class Hosted {
   ) {
     this.judge = new Judge(keeper.model.settings, listing.standings);
     this.announced = new WeakSet(keeper.model.windows.closed);
-    this.chores = [() => this.catchUp(), () => this.review(), () => this.report()].map(
+    this.chores = [() => this.catchUp(), () => this.reviewIfRested(), () => this.report()].map(
       (job) =>
         new Chore(
           () => keeper.turn(job),
@@ -64,14 +64,14 @@ export class Hosted {
   /** Carries out a request. If it closes a live window, that is judged before the answer, so no failure is skipped. */
   submit(request: Request, payload: Payload, body: Uint8Array): Promise<Answer> {
     const { keeper } = this;
+    const prefetched = keeper.model.prefetch(request, payload);
     return keeper.turn(async () => {
       const { closings } = keeper.model.windows;
-      const answer = await keeper.submit(request, payload, body).finally(() => this.noteChange());
+      const answer = await keeper.submit(request, payload, body, prefetched).finally(() => this.noteChange());
       const isBackfill = "backfill" in request && request.backfill;
-      const isRested = performance.now() >= this.reviewRestsUntil;
       // The events are in. Failing the request now would have them sent, and counted, again.
-      if (keeper.model.windows.closings > closings && !isBackfill && isRested)
-        await this.review().catch((error) => this.complain(error));
+      if (keeper.model.windows.closings > closings && !isBackfill)
+        await this.reviewIfRested().catch((error) => this.complain(error));
       return answer;
     });
   }
@@ -109,6 +109,10 @@ export class Hosted {
     if (this.isReported || !this.audience.isWatching(name)) return;
     this.isReported = true;
     this.audience.send(name, "report", await new Query(model, allTime(model)).report());
+  }
+
+  private async reviewIfRested(): Promise<void> {
+    if (performance.now() >= this.reviewRestsUntil) await this.review();
   }
 
   /** Streams the windows that are new or revised, and judges them. */

@@ -95,7 +95,12 @@ export class Keeper {
   }
 
   /** Carries out a request, during a turn. */
-  async submit(request: Request, payload?: Payload, body?: Uint8Array): Promise<Answer> {
+  async submit(
+    request: Request,
+    payload?: Payload,
+    body?: Uint8Array,
+    prefetched?: () => Promise<void>,
+  ): Promise<Answer> {
     // Records whose time is up must not take the room of new ones.
     if (request.type !== "tick" && this.model.isCapped) await this.catchUp();
     await this.writing(() => this.makeRoom(request));
@@ -104,6 +109,7 @@ export class Keeper {
     if (earlier) return earlier;
     await this.writing(() => this.home.log(command, body));
     this.fault = undefined;
+    await prefetched?.();
     return this.model.apply(command, payload);
   }
 

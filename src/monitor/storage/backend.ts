@@ -6,6 +6,8 @@ export interface Backend {
   /** What an error calls it. */
   readonly name: string;
   text(key: string): string | undefined;
+  /** Many at once, on another thread. A backend with nothing to gain by that has none. */
+  texts?(keys: string[]): Promise<(string | undefined)[]>;
   bytes(key: string): Buffer | undefined;
   /** Makes all of the changes, or none. */
   write(changes: Iterable<Change>): Promise<void>;

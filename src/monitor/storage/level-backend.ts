@@ -51,15 +51,19 @@ export class LevelBackend implements Backend {
     try {
       return this.db.getSync(key);
     } catch (error) {
-      throw this.readFailure(error);
+      return this.fail(error);
     }
+  }
+
+  texts(keys: string[]): Promise<(string | undefined)[]> {
+    return this.db.getMany(keys).catch(this.fail);
   }
 
   bytes(key: string): Buffer | undefined {
     try {
       return this.db.getSync<string, Buffer>(key, AS_BYTES);
     } catch (error) {
-      throw this.readFailure(error);
+      return this.fail(error);
     }
   }
 
@@ -75,11 +79,8 @@ export class LevelBackend implements Backend {
   }
 
   view(): View {
-    const { db } = this;
+    const { db, fail } = this;
     const options = { ...AS_BYTES, snapshot: db.snapshot(), fillCache: false };
-    const fail = (error: unknown): never => {
-      throw this.readFailure(error);
-    };
     return {
       async *batches() {
         const iterator = db.iterator<string, Buffer>({ ...options, highWaterMarkBytes: 2 ** 20 });
@@ -100,7 +101,7 @@ export class LevelBackend implements Backend {
 
   /** Deletes the keys from `from` up to `to`. */
   clear(from: string, to: string): Promise<void> {
-    return this.db.clear({ gte: from, lt: to });
+    return this.db.clear({ gte: from, lt: to }).catch(this.fail);
   }
 
   /** After a write has failed, LevelDB refuses all others until it is opened again. */
@@ -120,8 +121,9 @@ export class LevelBackend implements Backend {
     });
   }
 
-  private readFailure(error: unknown): Error {
-    if (!this.isOpen) return new Refusal("no-room", `${this.name} is closed until the disk can be written again.`);
-    return new DamageError(this.name, messageOf(error));
-  }
+  /** Throws what a failed read means. */
+  private readonly fail = (error: unknown): never => {
+    if (!this.isOpen) throw new Refusal("no-room", `${this.name} is closed until the disk can be written again.`);
+    throw new DamageError(this.name, messageOf(error));
+  };
 }

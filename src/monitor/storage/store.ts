@@ -5,11 +5,11 @@ import { DamageError, recordHash, sealed, unsealed } from "./checksum.js";
 const SPILL_AT = 8 * 2 ** 20;
 /** About what a changed record costs in memory, beyond its text. */
 const RECORD_OVERHEAD = 100;
-const HASH_LENGTH = 7;
+const HASH_LENGTH = 6;
 
-export const ROOT_KEY = "root";
-/** Blob keys start with this. No record's may. */
+/** The keys of blobs and of the root start with this. No record's may. */
 export const BLOB_PREFIX = "#";
+export const ROOT_KEY = "#root";
 
 /** A blob's serial number, which is never used again. */
 export type BlobId = number;
@@ -37,7 +37,11 @@ export function hashOfRecord(key: string, text: string): number | undefined {
   return text.startsWith(hashText(hash)) ? hash : undefined;
 }
 
-const hashText = (hash: number): string => hash.toString(32).padStart(HASH_LENGTH, "0");
+/** Six bits to a character. `toString(32)` would take as long as the hash does. */
+function hashText(hash: number): string {
+  const digit = (place: number): number => 48 + ((hash >>> (6 * place)) & 63);
+  return String.fromCharCode(digit(0), digit(1), digit(2), digit(3), digit(4), digit(5));
+}
 
 /** The root in some stored bytes. */
 export function rootOf<State>(place: string, stored: Buffer | undefined): Root<State> {
@@ -57,7 +61,10 @@ export class Store {
   private recordBytes = 0;
   private blobs = new Map<BlobId, Buffer>();
   private blobBytes = 0;
+  private commits = 0;
   private freed: BlobId[] = [];
+  /** What the backend holds for the keys that are about to be read. */
+  private fetched = new Map<string, string | undefined>();
   /** A record is read just before it is changed, so remembering one saves half of all lookups. */
   private last: { key: string; hash?: number; value?: unknown } | undefined;
 
@@ -73,6 +80,18 @@ export class Store {
 
   get<Value>(key: string): Value | undefined {
     return this.lookUp(key).value as Value | undefined;
+  }
+
+  /** Starts to look up some keys on another thread, at any time. Await what it returns just before they are read. */
+  prefetch(keys: string[]): () => Promise<void> {
+    const { commits } = this;
+    // A failure is met again, and thrown, when the key is read.
+    const lookups = keys.length > 1 ? this.backend.texts?.(keys).catch(() => undefined) : undefined;
+    return async () => {
+      const texts = (await lookups) ?? [];
+      this.fetched = new Map();
+      if (commits === this.commits) for (let i = 0; i < texts.length; i++) this.fetched.set(keys[i], texts[i]);
+    };
   }
 
   /** Undefined deletes the record. */
@@ -131,12 +150,15 @@ export class Store {
   async commit(state: object): Promise<void> {
     const root: Root<object> = { ledger: this.ledger, state };
     if (!(await this.write(this.changes(sealed(ROOT_KEY, Buffer.from(JSON.stringify(root))))))) throw this.failure;
+    this.commits++;
+    this.fetched.clear();
     [this.records, this.recordBytes, this.blobs, this.blobBytes, this.freed] = [new Map(), 0, new Map(), 0, []];
   }
 
   private lookUp(key: string): NonNullable<Store["last"]> {
     if (this.last?.key === key) return this.last;
-    const text = this.records.has(key) ? this.records.get(key) : this.backend.text(key);
+    const known = this.records.has(key) ? this.records : this.fetched;
+    const text = known.has(key) ? known.get(key) : this.backend.text(key);
     const hash = text === undefined ? undefined : hashOfRecord(key, text);
     if (text !== undefined && hash === undefined)
       throw new DamageError(this.backend.name, "a record does not match its checksum");

@@ -3,7 +3,7 @@ import { type BuiltIn, maker, type Recipe } from "../../../accumulators/tasks.js
 import type { Snapshot } from "../../../accumulators/types.js";
 import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-rows.js";
 import { type Entry, type Sheet, sheetOf } from "./sheet.js";
-import { joined, NO_ROWS, type Packed, type Tally, type TallyKind } from "./tally.js";
+import { NO_ROWS, type Packed, type Tally, type TallyKind } from "./tally.js";
 
 /** The most numbers that stay rows, however large the histograms are. */
 const MAX_HEAVY = 2 ** 19;
@@ -43,7 +43,13 @@ function pack(whole: Snapshot, sent: number): Packed {
       return bins.length;
     },
   );
-  return { data: { snapshot, sent } satisfies QualityData, numbers: joined(lists) };
+  const numbers = new Float64Array(lists.reduce((sum, bins) => sum + bins.length, 0));
+  let at = 0;
+  for (const bins of lists) {
+    numbers.set(bins, at);
+    at += bins.length;
+  }
+  return { data: { snapshot, sent } satisfies QualityData, numbers };
 }
 
 /** The cells of a snapshot that has been checked. `isSent` says whether a replica counted its events. */

@@ -1,6 +1,6 @@
 import { combine, type Share, type Sheet } from "./sheet.js";
 import type { Span, Spans } from "./spans.js";
-import { type Content, condense, type Tally } from "./tally.js";
+import { type Content, folded, type Tally } from "./tally.js";
 import type { Extent, Tiers } from "./tiers.js";
 
 /** For each tier, its spans with their starts, in order. */
@@ -104,7 +104,7 @@ export class Series<T extends Tally> {
     for (const leaf of this.leaves.flatMap((tier) => [...tier.values()])) {
       for (const [slice, content] of leaf.slices) {
         if (content.rows.length < this.spans.kind.heavy) continue;
-        leaf.slices.set(slice, { packed: (await condense(this.spans.kind, [content])).packed, rows: [] });
+        leaf.slices.set(slice, { packed: (await folded(this.spans.kind, [content])).packed, rows: [] });
       }
     }
     for (const [level, floor] of this.tiers.floors.entries()) {

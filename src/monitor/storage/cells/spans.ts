@@ -1,8 +1,8 @@
 import { pace } from "../../turns.js";
 import type { BlobId, Store } from "../store.js";
 import { decodePage, encodePage } from "./page.js";
-import { combine, contentsOf, type Entry, lazySheet, type Sheet, sheetOf } from "./sheet.js";
-import { type Content, condense, fold, NO_ROWS, sizeOf, type Tally, type TallyKind } from "./tally.js";
+import { combine, type Entry, lazySheet, type Sheet, sheetOf } from "./sheet.js";
+import { type Content, concatenated, folded, sizeOf, type Tally, type TallyKind } from "./tally.js";
 
 /** About how many numbers a sorted page holds. */
 const PAGE_SIZE = 2 ** 15;
@@ -53,7 +53,7 @@ export class Spans<T extends Tally> {
   /** A new span with the events of an old one, which is used up, and those of a sheet. */
   async append(span: Span | undefined, sheet: Sheet): Promise<Span> {
     const entries: Entry[] = [];
-    for await (const entry of this.condensed(sheet, [...sheet.slices.keys()])) entries.push(entry);
+    await this.condense(sheet, [...sheet.slices.keys()], (entry) => entries.push(entry));
     const { sorted, loose = [], cells = 0 } = span ?? {};
     const looseSize = entries.reduce((sum, entry) => sum + sizeOf(entry), span?.looseSize ?? 0);
     // Sorting rewrites the whole span, so a large one waits for more.
@@ -80,12 +80,12 @@ export class Spans<T extends Tally> {
       for (const { slice, partial } of waiting) directory.push([slice, partial, page]);
       [waiting, written] = [[], size];
     };
-    for await (const entry of this.condensed(sheet, [...sheet.slices.keys()].sort())) {
+    await this.condense(sheet, [...sheet.slices.keys()].sort(), (entry) => {
       waiting.push(entry);
       size += sizeOf(entry);
       anyFolded ||= entry.packed !== undefined;
-      if (size - written >= PAGE_SIZE) await turnPage();
-    }
+      return size - written >= PAGE_SIZE && turnPage();
+    });
     if (waiting.length > 0) await turnPage();
     const all = directory.length > 1 && (anyFolded || size >= this.kind.heavy) ? await this.putAll(sheet) : undefined;
     const sorted = { pages, directory: this.store.putJson(directory), all, size };
@@ -114,20 +114,25 @@ export class Spans<T extends Tally> {
     );
   }
 
-  private async *condensed({ slices, overflow }: Sheet, keys: readonly string[]): AsyncGenerator<Entry> {
-    for (const [i, slice] of keys.entries()) {
-      const { partial = false, shares = [] } = slices.get(slice) ?? {};
-      const { packed, rows } = await condense(this.kind, [...contentsOf(shares)]);
-      yield { slice, partial, packed, rows };
-      if (i % 64 === 0) await pace();
+  /** Hands over each cell of a sheet as one entry: those of `keys`, and then the overflow. */
+  private async condense(
+    { slices, overflow }: Sheet,
+    keys: readonly string[],
+    take: (entry: Entry) => unknown,
+  ): Promise<void> {
+    for (const [i, slice] of [...keys, ...(overflow.length > 0 ? [null] : [])].entries()) {
+      const { partial, shares } = (slice !== null && slices.get(slice)) || { partial: false, shares: overflow };
+      const contents = shares.map((share) => share());
+      const { packed, rows } = concatenated(this.kind, contents) ?? (await folded(this.kind, contents));
+      const wait = take({ slice, partial, packed, rows });
+      // Most cells take less time than an await does.
+      if (wait instanceof Promise) await wait;
+      else if (packed || i % 256 === 255) await pace();
     }
-    if (overflow.length > 0)
-      yield { ...(await condense(this.kind, [...contentsOf(overflow)])), slice: null, partial: false };
   }
 
   private async putAll(sheet: Sheet): Promise<BlobId> {
-    const packed = (await fold(this.kind.make(), sheet.whole())).pack();
-    return this.putPage([{ slice: null, partial: false, packed, rows: NO_ROWS }]);
+    return this.putPage([{ ...(await folded(this.kind, sheet.whole())), slice: null, partial: false }]);
   }
 
   private async putPage(entries: readonly Entry[]): Promise<BlobId> {

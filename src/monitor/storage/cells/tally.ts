@@ -48,23 +48,23 @@ export async function fold<T extends Tally>(tally: T, contents: Iterable<Content
   return tally;
 }
 
-/** Lists of numbers, end to end. */
-export function joined(lists: readonly ArrayLike<number>[]): Float64Array {
-  const all = new Float64Array(lists.reduce((sum, list) => sum + list.length, 0));
-  let at = 0;
-  for (const list of lists) {
-    all.set(list, at);
-    at += list.length;
-  }
-  return all;
+/** Some contents, folded. */
+export async function folded(kind: TallyKind<Tally>, contents: Iterable<Content>): Promise<Content> {
+  return { packed: (await fold(kind.make(), contents)).pack(), rows: NO_ROWS };
 }
 
-/** Several contents as one, which is folded only if that saves room. */
-export async function condense(kind: TallyKind<Tally>, contents: readonly Content[]): Promise<Content> {
-  const folded = contents.filter(({ packed }) => packed);
-  if (folded.length > 1 || contents.reduce((sum, { rows }) => sum + rows.length, 0) >= kind.heavy)
-    return { packed: (await fold(kind.make(), contents)).pack(), rows: NO_ROWS };
-  return contents.length === 1
-    ? contents[0]
-    : { packed: folded[0]?.packed, rows: joined(contents.map(({ rows }) => rows)) };
+/** Several contents as one, without folding. Undefined when it would save room to fold them. */
+export function concatenated({ heavy }: TallyKind<Tally>, contents: readonly Content[]): Content | undefined {
+  let packed: Packed | undefined;
+  let length = 0;
+  for (const content of contents) {
+    length += content.rows.length;
+    if (length >= heavy || (packed && content.packed)) return undefined;
+    packed ??= content.packed;
+  }
+  if (contents.length === 1) return contents[0];
+  // Most cells have a few rows, and a typed array costs far more to make than those do to copy.
+  const rows: number[] = [];
+  for (const content of contents) for (let at = 0; at < content.rows.length; at++) rows.push(content.rows[at]);
+  return { packed, rows };
 }

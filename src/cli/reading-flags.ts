@@ -1,0 +1,75 @@
+// The flags that say how to read a file, which `eval` and `send` share.
+
+import { type Command, Option } from "commander";
+import { type ColumnOptions, type DialectOptions, FORMATS } from "../files/options.js";
+import { className } from "../input/classes.js";
+import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
+import { list } from "./arguments.js";
+import { UsageError } from "./terminal.js";
+
+/** Those flags, parsed. */
+export interface ReadingFlags extends DialectOptions {
+  label?: string;
+  prediction?: string;
+  score?: string;
+  scores?: string[];
+  weight?: string;
+  time?: string;
+  by?: string[];
+  id?: string;
+  labels?: string;
+  skipInvalid?: boolean;
+}
+
+/** A flag that takes one of some words. */
+export const choice = (flags: string, help: string, choices: readonly string[]): Option =>
+  new Option(flags, help).choices(choices);
+
+/** Adds the flags that name columns. */
+export function addColumnFlags(command: Command, timeHelp: string): Command {
+  return command
+    .optionsGroup("Columns (by name in any case, or by position as '#3'):")
+    .option("--label <column>", 'the true class (default: "label")')
+    .option("--prediction <column>", 'the predicted class (default: "prediction")')
+    .option("--score <column>", 'the positive class\'s score, or the confidence in a prediction (default: "score")')
+    .option("--scores <class=column,...>", "a score for each class", list)
+    .option("--weight <column>", "each row's weight")
+    .option("--time <column>", timeHelp);
+}
+
+/** Adds the flags that say how a file is written. */
+export function addReadingFlags(command: Command): Command {
+  return command
+    .optionsGroup("Reading:")
+    .option("--skip-invalid", "skip bad rows, and count them by reason")
+    .addOption(choice("--format <format>", "told from the content when left out", FORMATS))
+    .option("--encoding <name>", "such as utf-16le or windows-1252 (default: utf-8)")
+    .option("--delimiter <character>", "told from the header when left out", (text) =>
+      text === "\\t" || text === "tab" ? "\t" : text,
+    )
+    .addOption(choice("--decimal <mark>", "the decimal mark, where 1,234 could be either", [".", ","]))
+    .addOption(choice("--date-order <order>", "for dates such as 01/02/2024", DATE_ORDERS))
+    .addOption(choice("--time-unit <unit>", "for times that are numbers", TIME_UNITS))
+    .option("--not-missing <word,...>", "words such as NA that are classes", list);
+}
+
+function scoresOf(pairs: readonly string[]): Record<string, string> {
+  const entries = pairs.map((pair) => {
+    const [name, ...column] = pair.split("=");
+    return [className(name), column.length > 0 ? column.join("=").trim() : name];
+  });
+  if (entries.flat().includes("") || new Set(entries.map(([name]) => name)).size < entries.length) {
+    throw new UsageError("--scores must name each class once, like cat=p_cat,dog=p_dog.");
+  }
+  return Object.fromEntries(entries);
+}
+
+/** The reader's options that the flags give. */
+export function readOptionsOf(flags: ReadingFlags): ColumnOptions & DialectOptions {
+  const { label, prediction, score, weight, time, id, by } = flags;
+  const { format, encoding, delimiter, decimal, dateOrder, timeUnit } = flags;
+  const scores = flags.scores && scoresOf(flags.scores);
+  const notMissing = [...(flags.notMissing ?? []), ...Object.keys(scores ?? {})];
+  const columns = { label, prediction, score, scores, weight, time, id, by };
+  return { ...columns, format, encoding, delimiter, decimal, dateOrder, timeUnit, notMissing };
+}

@@ -1,0 +1,32 @@
+import { createReadStream } from "node:fs";
+import { resolve } from "node:path";
+import { sizeOf } from "../evaluation/plan.js";
+import { Replayable } from "../evaluation/replayable.js";
+import type { Source } from "../files/options.js";
+import { UsageError } from "./terminal.js";
+
+/** The sources, and their size unless one is a pipe. */
+export async function openSources(paths: readonly string[]): Promise<{ sources: Source[]; size: number | undefined }> {
+  const whole = paths.map((path) => resolve(path));
+  const twice = paths.find((_, i) => whole.indexOf(whole[i]) !== i);
+  if (twice !== undefined) throw new UsageError(`${twice} is named twice, which would count its rows twice.`);
+  const sizes = await Promise.all(paths.map((path) => (path === "-" ? undefined : sizeOf(path))));
+  const sources = paths.map((path, i) => {
+    if (sizes[i] !== undefined) return path;
+    return path === "-"
+      ? new Replayable("standard input", process.stdin)
+      : new Replayable(path, createReadStream(path));
+  });
+  return {
+    sources,
+    size: sizes.includes(undefined) ? undefined : sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0),
+  };
+}
+
+/** The size of the file that `--labels` names; 0 without one. */
+export async function labelFileSize(path: string | undefined): Promise<number> {
+  if (path === undefined) return 0;
+  const size = path === "-" ? undefined : await sizeOf(path);
+  if (size === undefined) throw new UsageError("--labels needs a file, not a pipe.");
+  return size;
+}

@@ -1,0 +1,115 @@
+import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
+import { SlicedAccumulator } from "../../accumulators/sliced.js";
+import type { BuiltIn } from "../../accumulators/tasks.js";
+import { InvalidEventError, InvalidOptionError, showList } from "../../base/errors.js";
+import { labelColumns } from "../../evaluation/label-file.js";
+import { sliceField } from "../../files/columns.js";
+import { type Place, rowError } from "../../files/input-error.js";
+import type { ReadOptions, Source } from "../../files/options.js";
+import { readBatches } from "../../files/read.js";
+import { className } from "../../input/classes.js";
+
+/** A row as the monitor takes it, and where it came from. */
+export interface FileRecord {
+  fields: Record<string, unknown>;
+  place: Place;
+}
+
+/** The column for each of a model's slice fields: the same names in any order, or others in the model's order. */
+function sliceColumns(fields: readonly string[], given: readonly string[] | undefined): readonly string[] {
+  if (given === undefined || (given.length === fields.length && fields.every((field) => given.includes(field))))
+    return fields;
+  if (given.length === fields.length) return given;
+  const theirs = fields.length === 0 ? "is not sliced" : `is sliced by ${showList(fields)}`;
+  throw new InvalidOptionError(
+    "the by option",
+    undefined,
+    `must name a column for each slice field, and the model ${theirs}.`,
+  );
+}
+
+/** Reads files as one model's records, and checks them as that model will. */
+export class FileRecords {
+  private readonly task: TaskAccumulator;
+  private readonly options: ReadOptions;
+  /** The model's slice fields, each with the field that the reader gives it. */
+  private readonly slices: [field: string, read: string][];
+  /** The classes that the model declares, by the way that a file's reader spells them. */
+  private readonly spellings: Map<unknown, string>;
+
+  /** `empty` is the model's accumulator. With `labelsApart`, the predictions' own labels are not read. */
+  constructor(
+    empty: BuiltIn,
+    options: ReadOptions,
+    private readonly labelsApart: boolean,
+  ) {
+    const task = overallOf(empty);
+    const fields: readonly string[] = empty instanceof SlicedAccumulator ? empty.options.by : [];
+    const by = sliceColumns(fields, options.by);
+    const declared =
+      task.kind === "binary" ? [task.options.positive, task.options.negative] : (task.options.classes ?? []);
+    this.task = task;
+    this.slices = fields.map((field, k) => [field, sliceField(by[k])]);
+    this.spellings = new Map(declared.flatMap((name) => (name === undefined ? [] : [[className(name), name]])));
+    this.options = {
+      ...options,
+      by,
+      id: options.id ?? (labelsApart ? "id" : undefined),
+      lists: task.kind === "multilabel",
+      notMissing: [...(options.notMissing ?? []), ...this.spellings.values()],
+    };
+  }
+
+  /** The rows of a file of predictions. Those with no label keep their id, and wait for one. */
+  events(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord> {
+    const label = this.labelsApart ? false : this.options.label;
+    return this.read(source, { ...this.options, ...hooks, label, mayBeUnlabelled: true }, (row) => {
+      const { prediction, score, scores, weight, time, id } = row;
+      const slices = Object.fromEntries(this.slices.map(([field, read]) => [field, row[read]]));
+      const event = {
+        ...slices,
+        label: this.spelled(row.label),
+        prediction: this.spelled(prediction),
+        score,
+        scores,
+        weight,
+        time,
+        id,
+      };
+      this.task.predict(event as never);
+      if (event.label !== undefined) this.task.checkLabel(event.label);
+      return event;
+    });
+  }
+
+  /** The rows of a file of labels. */
+  labels(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord> {
+    return this.read(source, { ...labelColumns(this.options), ...hooks }, ({ id, label }) => {
+      this.task.checkLabel(this.spelled(label));
+      return { id, label: this.spelled(label) };
+    });
+  }
+
+  private spelled(value: unknown): unknown {
+    return Array.isArray(value) ? value.map((each) => this.spelled(each)) : (this.spellings.get(value) ?? value);
+  }
+
+  private async *read(
+    source: Source,
+    options: ReadOptions,
+    convert: (row: FileRecord["fields"]) => FileRecord["fields"],
+  ): AsyncGenerator<FileRecord> {
+    for await (const batch of readBatches<unknown>(source, options)) {
+      for (let i = 0; i < batch.length; i++) {
+        const place = batch.place(i);
+        try {
+          yield { fields: convert({ ...batch.event(i) }), place };
+        } catch (error) {
+          if (!(error instanceof InvalidEventError)) throw error;
+          if (!options.onInvalid) throw rowError(place, error);
+          options.onInvalid(rowError(place, error));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+import { closeSync, openSync, readFileSync, statSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { line } from "../../src/monitor/storage/lines.js";
+import { scratch } from "../support/folder.js";
+import { MINUTE, modelAt, T0 } from "../support/monitor.js";
+import { ROOT, serve } from "../support/processes.js";
+import { seeded } from "../support/simulate.js";
+
+const { file, subfolder } = scratch();
+const SMALL_HEAP = { env: { NODE_OPTIONS: "--max-old-space-size=512" } };
+const multiclass = () => ["--state", subfolder(), "--config", file('{"models":{"m":{"task":"multiclass"}}}')];
+const classes = (prefix) => Array.from({ length: 100 }, (_, k) => `${prefix}${k}`);
+const scoresOf = (names, draw) => Object.fromEntries(names.map((name) => [name, draw()]));
+
+test("164,000 waiting predictions of 100 Chinese classes, over 512 MiB, come back after SIGTERM on a small heap", async () => {
+  const [args, names] = [multiclass(), classes("商品类别")];
+  const first = await serve(args, SMALL_HEAP);
+  const scores = JSON.stringify(scoresOf(names, seeded(1)));
+  let bytes = 0;
+  for (let from = 0; from < 164_000; from += 2000) {
+    const body = Array.from({ length: 2000 }, (_, i) => `{"id":${from + i},"scores":${scores}}`).join("\n");
+    bytes += Buffer.byteLength(body);
+    expect((await modelAt(first).post("events", body)).body.accepted).toBe(2000);
+  }
+  expect([bytes > 512 * 2 ** 20, (await first.stop("SIGTERM")).code]).toEqual([true, 0]);
+
+  const { post, get } = modelAt(await serve(args, SMALL_HEAP));
+  await post(
+    "labels",
+    [0, 163_999].map((id) => ({ id, label: names[0] })),
+  );
+  expect(await get()).toMatchObject({ count: 2, coverage: { waiting: { predictions: 163_998 } } });
+}, 300_000);
+
+test("a version 1 state with more bytes in one line than a string can hold opens", async () => {
+  const values = readFileSync(`${ROOT}test/fixtures/state/v1-full/stopped.log`, "utf8")
+    .trim()
+    .split("\n")
+    .map((text) => JSON.parse(text.slice(17)));
+  const model = values.find(({ name }) => name === "还没有");
+  const names = classes("类".repeat(250));
+  const [[, [event], since]] = model.state.join.predictions;
+  const scores = scoresOf(names, () => 0.01);
+  model.state.join.predictions = Array.from({ length: 7200 }, (_, id) => [
+    `${id}`,
+    [{ time: event.time, scores }, [names[0]]],
+    since,
+  ]);
+  const state = subfolder();
+  const log = openSync(join(state, "state.log"), "w");
+  for (const value of [values[0], values[1], model, values.at(-1)]) writeSync(log, line(value));
+  closeSync(log);
+  expect(statSync(join(state, "state.log")).size).toBeGreaterThan(512 * 2 ** 20);
+
+  const { post, get } = modelAt(await serve(["--state", state]), "还没有");
+  await post("labels", [{ id: 7199, label: names[0] }]);
+  expect(await get()).toMatchObject({ count: 1, coverage: { waiting: { predictions: 7199 } } });
+}, 300_000);
+
+test.each([
+  [
+    "14,400 events a minute apart with 100 classes",
+    14_400,
+    (names, random) => ({ scores: scoresOf(names, () => Math.round(random() * 99)) }),
+  ],
+  ["300,000 events a minute apart", 300_000, () => ({ prediction: 0 })],
+])(
+  "one POST of %s fits a small heap, and so does the next start",
+  async (_, count, outputOf) => {
+    const [args, names, random] = [multiclass(), classes(""), seeded(2)];
+    const first = await serve(args, SMALL_HEAP);
+    const all = Array.from({ length: count }, (_, i) => ({
+      label: i % 100,
+      time: T0 + i * MINUTE,
+      ...outputOf(names, random),
+    }));
+    expect((await modelAt(first).post("events", all)).body.accepted).toBe(count);
+    for (const signal of ["SIGKILL", "SIGTERM"]) {
+      await (signal === "SIGKILL" ? first : await serve(args, SMALL_HEAP)).stop(signal);
+      const again = await serve(args, SMALL_HEAP);
+      const { get } = modelAt(again);
+      const counts = [await get("report"), await get(`report?from=${T0}`)].map((report) => report.count);
+      expect([...counts, (await get("windows")).length]).toEqual([count, count, 242]);
+      await again.stop();
+    }
+  },
+  300_000,
+);
