@@ -14,7 +14,8 @@ import { row } from "./measure.js";
 
 const COUNT = Number(process.env.PREDICTIONS ?? 1e7);
 const HOUR = 3_600_000;
-const END = Math.floor(Date.now() / HOUR) * HOUR;
+/** Half a day off midnight, so that the ranges asked for have ragged ends. */
+const END = Math.floor(Date.now() / DAY) * DAY - 12 * HOUR;
 const MODEL = { by: "country", window: { duration: "1h" }, ttl: "45d", alerts: [{ metric: "recall", below: 0.5 }] };
 /** The two take turns of this many batches, since a shared machine changes speed. */
 const TURN = 500;
@@ -102,7 +103,7 @@ async function load(monitor) {
   return { ...run, megabytes };
 }
 
-/** Times some queries, and checks each one's count against the simulation. */
+/** Times some queries three times each, and checks each one's count against the simulation. */
 async function query({ url }) {
   const first = END - DAYS * DAY;
   const cases = [
@@ -111,6 +112,7 @@ async function query({ url }) {
     ["the same, one slice", { from: first + HOUR, to: END - HOUR, "slice.country": "c7" }],
     ["30 days less an hour", { from: first + 20 * DAY, to: first + 50 * DAY - HOUR }],
     ["one day, one slice", { from: first + 40 * DAY, to: first + 41 * DAY, "slice.country": "c7" }],
+    ["all time, one slice", { "slice.country": "c7" }],
   ];
   const expected = cases.map(() => 0);
   for (let index = 0; index < COUNT; index++) {
@@ -120,18 +122,27 @@ async function query({ url }) {
       expected[k] += +(time >= from && time < to && country === only);
   }
   const ask = async (name, route, parameters, count, wanted, target) => {
-    let body;
-    const seconds = await timed(async () => {
-      body = await (await fetch(`${url}/v1/models/bench/${route}?${new URLSearchParams(parameters)}`)).json();
-    });
-    assert.equal(count(body), wanted, name);
-    row(`  ${name}`, "", seconds, { unit: "s", most: target });
+    const once = async () => {
+      const response = await fetch(`${url}/v1/models/bench/${route}?${new URLSearchParams(parameters)}`);
+      assert.equal(count(await response.json()), wanted, name);
+    };
+    const [, median, slowest] = [await timed(once), await timed(once), await timed(once)].sort((a, b) => a - b);
+    row(`  ${name}`, `at worst ${slowest.toFixed(2)} s`, median, { unit: "s", most: target });
   };
   for (const [k, [name, parameters]] of cases.entries())
     await ask(`/report, ${name}`, "report", parameters, ({ overall }) => overall.count, expected[k], 1);
   const sum = (items) => items.reduce((total, { report }) => total + report.overall.count, 0);
-  await ask("/windows, 90 days by day, one slice", "windows", { ...cases[2][1], step: "1d" }, sum, expected[2], 1);
-  await ask("/windows, 90 days by day, 18,000 reports", "windows", { ...cases[1][1], step: "1d" }, sum, expected[1]);
+  const days = { from: Math.floor(first / DAY) * DAY, step: "1d" };
+  await ask("/windows, 90 days by day, one slice", "windows", { ...days, "slice.country": "c7" }, sum, expected[5], 1);
+  await ask(
+    "the same in days that are not the model's",
+    "windows",
+    { ...cases[2][1], step: "1d" },
+    sum,
+    expected[2],
+    1,
+  );
+  await ask("/windows, 90 days by day, all 18,000 slices", "windows", days, sum, expected[0]);
   return expected[0];
 }
 

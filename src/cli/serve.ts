@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { whole } from "./arguments.js";
+import { keepRowsYoung } from "./heap.js";
 import { fail, tell, UsageError } from "./terminal.js";
 
 interface ServeFlags {
@@ -11,6 +12,7 @@ interface ServeFlags {
 }
 
 async function run({ port, host, state, config, demo }: ServeFlags): Promise<void> {
+  keepRowsYoung();
   const [{ startMonitor }, { readConfig }, { DEMO_MODELS, runDemo }] = await Promise.all([
     import("../monitor/server.js"),
     import("../monitor/config.js"),

@@ -8,7 +8,7 @@ import type { Backend, Change } from "./backend.js";
 import { DamageError } from "./checksum.js";
 
 /** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
-export const LEVEL_OPTIONS = { writeBufferSize: 16 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
+export const LEVEL_OPTIONS = { writeBufferSize: 8 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
 const AS_BYTES = { valueEncoding: "buffer" } as const;
 
 /** The database as it was at one moment. Close it when done. */

@@ -57,14 +57,15 @@ export function rootOf<State>(place: string, stored: Buffer | undefined): Root<S
 export class Store {
   /** Why a write failed. Nothing more is written until whoever mends the backend clears it. */
   failure: unknown;
-  private records = new Map<string, string | undefined>();
+  /** Null is a record that is not there. */
+  private records = new Map<string, string | null>();
   private recordBytes = 0;
   private blobs = new Map<BlobId, Buffer>();
   private blobBytes = 0;
   private commits = 0;
   private freed: BlobId[] = [];
   /** What the backend holds for the keys that are about to be read. */
-  private fetched = new Map<string, string | undefined>();
+  private fetched = new Map<string, string | null>();
   /** A record is read just before it is changed, so remembering one saves half of all lookups. */
   private last: { key: string; hash?: number; value?: unknown } | undefined;
 
@@ -90,7 +91,7 @@ export class Store {
     return async () => {
       const texts = (await lookups) ?? [];
       this.fetched = new Map();
-      if (commits === this.commits) for (let i = 0; i < texts.length; i++) this.fetched.set(keys[i], texts[i]);
+      if (commits === this.commits) for (let i = 0; i < texts.length; i++) this.fetched.set(keys[i], texts[i] ?? null);
     };
   }
 
@@ -98,7 +99,7 @@ export class Store {
   set(key: string, value: unknown): void {
     const old = this.lookUp(key).hash;
     if (old !== undefined) this.enter(-1, old);
-    let text: string | undefined;
+    let text: string | null = null;
     if (value !== undefined) {
       const json = JSON.stringify(value);
       const hash = recordHash(key, json);
@@ -157,8 +158,9 @@ export class Store {
 
   private lookUp(key: string): NonNullable<Store["last"]> {
     if (this.last?.key === key) return this.last;
-    const known = this.records.has(key) ? this.records : this.fetched;
-    const text = known.has(key) ? known.get(key) : this.backend.text(key);
+    let known = this.records.get(key);
+    if (known === undefined) known = this.fetched.get(key);
+    const text = known === undefined ? this.backend.text(key) : (known ?? undefined);
     const hash = text === undefined ? undefined : hashOfRecord(key, text);
     if (text !== undefined && hash === undefined)
       throw new DamageError(this.backend.name, "a record does not match its checksum");
@@ -184,7 +186,7 @@ export class Store {
   }
 
   private *changes(root: Buffer): Generator<Change> {
-    yield* this.records;
+    for (const [key, text] of this.records) yield [key, text ?? undefined];
     yield* this.newBlobs();
     for (const id of this.freed) yield [blobKey(id), undefined];
     yield [ROOT_KEY, root];

@@ -1,4 +1,5 @@
-import { combine, type Share, type Sheet } from "./sheet.js";
+import { pace } from "../../turns.js";
+import { combine, type Entry, type Share, type Sheet } from "./sheet.js";
 import type { Span, Spans } from "./spans.js";
 import { type Content, folded, type Tally } from "./tally.js";
 import type { Extent, Tiers } from "./tiers.js";
@@ -11,7 +12,7 @@ interface Leaf {
   start: number;
   /** Later events go to another leaf. A finer tier's floor may cut the span short. */
   end: number;
-  slices: Map<string, Content & { rows: number[] }>;
+  slices: Map<string, Entry & { slice: string; rows: number[] }>;
 }
 
 /** The place of the first span that starts at or after a time. */
@@ -48,7 +49,7 @@ export class Series<T extends Tally> {
     if (!leaf || time < leaf.start || time >= leaf.end) leaf = this.recent = this.leafAt(time);
     let content = leaf.slices.get(slice);
     if (!content) {
-      content = { rows: [] };
+      content = { slice, partial: false, packed: undefined, rows: [] };
       leaf.slices.set(slice, content);
       this.waitingCells++;
       if (!this.arrivals.has(slice)) this.arrivals.set(slice, this.arrivals.size);
@@ -89,27 +90,23 @@ export class Series<T extends Tally> {
   }
 
   /** Adds events that were counted elsewhere to the span that holds a time, if that is kept. */
-  async absorb(level: number, time: number, sheet: Sheet): Promise<void> {
-    const { start } = this.tiers.spanAt(level, time);
-    if (start < this.tiers.floors[level]) return;
-    const spans = this.state[level];
-    const at = placeOf(spans, start);
-    const old = spans[at]?.[0] === start ? spans[at][1] : undefined;
-    spans.splice(at, old ? 1 : 0, [start, await this.spans.append(old, sheet)]);
+  absorb(level: number, time: number, sheet: Sheet): Promise<void> {
+    const { spans } = this;
+    return this.update(level, time, async (old) =>
+      old ? spans.append(old, await spans.entriesOf(sheet)) : spans.write(sheet),
+    );
   }
 
-  /** Moves the waiting events into the spans of every tier. */
+  /** Moves the waiting events into the spans of every tier. Each tier's are merged from those of the one below. */
   async flush(): Promise<void> {
-    // What is worth folding is folded here once, and not in each tier.
-    for (const leaf of this.leaves.flatMap((tier) => [...tier.values()])) {
-      for (const [slice, content] of leaf.slices) {
-        if (content.rows.length < this.spans.kind.heavy) continue;
-        leaf.slices.set(slice, { packed: (await folded(this.spans.kind, [content])).packed, rows: [] });
+    let leaves: Leaf[] = [];
+    for (const [level, own] of this.leaves.entries()) {
+      leaves = await this.mergedBySpan(level, [...leaves, ...own.values()]);
+      for (const { start, slices } of leaves) {
+        const entries = [...slices.values()];
+        if (level === this.tiers.allTime) entries.sort((a, b) => this.byArrival(a.slice, b.slice));
+        await this.update(level, start, (old) => this.spans.append(old, entries));
       }
-    }
-    for (const [level, floor] of this.tiers.floors.entries()) {
-      for (const [start, leaves] of this.waitingIn({ level, from: floor, to: Infinity }))
-        await this.absorb(level, start, this.sheetOf(leaves));
     }
     this.leaves = this.state.map(() => new Map());
     [this.recent, this.arrivals, this.waitingCells] = [undefined, new Map(), 0];
@@ -131,6 +128,40 @@ export class Series<T extends Tally> {
         }
       }
     }
+  }
+
+  private async update(level: number, time: number, change: (old: Span | undefined) => Promise<Span>): Promise<void> {
+    const { start } = this.tiers.spanAt(level, time);
+    if (start < this.tiers.floors[level]) return;
+    const spans = this.state[level];
+    const at = placeOf(spans, start);
+    const old = spans[at]?.[0] === start ? spans[at][1] : undefined;
+    spans.splice(at, old ? 1 : 0, [start, await change(old)]);
+  }
+
+  /** One leaf for each span of a tier, made out of the ones given. Heavy cells are folded, so no later tier has to. */
+  private async mergedBySpan(level: number, leaves: readonly Leaf[]): Promise<Leaf[]> {
+    const { kind } = this.spans;
+    const merged = new Map<number, Leaf>();
+    for (const leaf of leaves) {
+      const { start } = this.tiers.spanAt(level, leaf.start);
+      const into = merged.get(start) ?? leaf;
+      merged.set(start, into);
+      for (const cell of leaf.slices.values()) {
+        const mine = into.slices.get(cell.slice) ?? cell;
+        if (mine === cell) into.slices.set(cell.slice, cell);
+        if (mine !== cell && !cell.packed) for (const number of cell.rows) mine.rows.push(number);
+        const rest = mine !== cell && cell.packed ? [cell] : [];
+        if (rest.length > 0 || mine.rows.length >= kind.heavy)
+          [mine.packed, mine.rows] = [(await folded(kind, [mine, ...rest])).packed, []];
+      }
+      await pace();
+    }
+    return [...merged.values()];
+  }
+
+  private byArrival(a: string, b: string): number {
+    return (this.arrivals.get(a) ?? 0) - (this.arrivals.get(b) ?? 0);
   }
 
   private leafAt(time: number): Leaf {
@@ -169,8 +200,7 @@ export class Series<T extends Tally> {
         if (list.push(() => content) === 1) shares.set(slice, list);
       }
     }
-    const place = ([slice]: [string, Share[]]): number => this.arrivals.get(slice) ?? 0;
-    const sorted = [...shares].sort((a, b) => place(a) - place(b));
+    const sorted = [...shares].sort(([a], [b]) => this.byArrival(a, b));
     return {
       slices: new Map(sorted.map(([slice, list]) => [slice, { partial: false, shares: list }])),
       overflow: [],

@@ -50,10 +50,15 @@ export class Spans<T extends Tally> {
     for (const id of [...pages, ...loose]) yield* this.page(id);
   }
 
-  /** A new span with the events of an old one, which is used up, and those of a sheet. */
-  async append(span: Span | undefined, sheet: Sheet): Promise<Span> {
+  /** A sheet with one entry for each cell. */
+  async entriesOf(sheet: Sheet): Promise<Entry[]> {
     const entries: Entry[] = [];
     await this.condense(sheet, [...sheet.slices.keys()], (entry) => entries.push(entry));
+    return entries;
+  }
+
+  /** A new span with the events of an old one, which is used up, and some more. */
+  async append(span: Span | undefined, entries: readonly Entry[]): Promise<Span> {
     const { sorted, loose = [], cells = 0 } = span ?? {};
     const looseSize = entries.reduce((sum, entry) => sum + sizeOf(entry), span?.looseSize ?? 0);
     // Sorting rewrites the whole span, so a large one waits for more.

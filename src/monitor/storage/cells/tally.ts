@@ -64,7 +64,8 @@ export function concatenated({ heavy }: TallyKind<Tally>, contents: readonly Con
   }
   if (contents.length === 1) return contents[0];
   // Most cells have a few rows, and a typed array costs far more to make than those do to copy.
-  const rows: number[] = [];
-  for (const content of contents) for (let at = 0; at < content.rows.length; at++) rows.push(content.rows[at]);
+  const rows = length < 64 ? new Array<number>(length) : new Float64Array(length);
+  let at = 0;
+  for (const content of contents) for (let k = 0; k < content.rows.length; k++) rows[at++] = content.rows[k];
   return { packed, rows };
 }

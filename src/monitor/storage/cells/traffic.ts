@@ -1,4 +1,5 @@
 import { ScoreSummary } from "../../../accumulators/score-summary.js";
+import { type Bins, LAYOUT } from "../../../histogram/bins.js";
 import { ScoreHistogram } from "../../../histogram/score-histogram.js";
 import { type ScoreBin, scoreBins } from "../../../metrics/curves.js";
 import { ClassNames } from "./class-names.js";
@@ -33,14 +34,14 @@ export interface TrafficData {
   shift: number;
 }
 
-function quantiles(bins: readonly ScoreBin[]): number[] {
-  const total = bins.reduce((sum, bin) => sum + bin.negative, 0);
+function quantiles(bins: Bins, total: number): number[] {
+  const { STRIDE, NEGATIVE, LEAST, GREATEST } = LAYOUT;
   return (total === 0 ? [] : [0.1, 0.5, 0.9]).map((share) => {
     let left = share * total;
     let at = 0;
-    while (left > bins[at].negative) left -= bins[at++].negative;
-    const part = left / bins[at].negative;
-    return bins[at].least * (1 - part) + bins[at].greatest * part;
+    for (; left > bins[at + NEGATIVE]; at += STRIDE) left -= bins[at + NEGATIVE];
+    const part = left / bins[at + NEGATIVE];
+    return bins[at + LEAST] * (1 - part) + bins[at + GREATEST] * part;
   });
 }
 
@@ -58,7 +59,8 @@ export class TrafficTally implements Tally {
 
   addRows(rows: ArrayLike<number>): void {
     for (let at = 0; at < rows.length; at += 2) {
-      const [tag, value] = [rows[at], rows[at + 1]];
+      const tag = rows[at] | 0;
+      const value = rows[at + 1];
       if (tag === GAVE_UP) this.gaveUp++;
       else if (tag === ALSO) this.addPredicted(value, 1);
       else {
@@ -88,7 +90,7 @@ export class TrafficTally implements Tally {
       .sort((a, b) => b[1] - a[1])
       .slice(0, 10);
     const predicted = Object.fromEntries(commonest.map(([name, times]) => [name, times / this.count]));
-    return { count: this.count, predicted, scoreQuantiles: quantiles(this.scoreBins()) };
+    return { count: this.count, predicted, scoreQuantiles: quantiles(this.scores.bins(), this.scores.weight) };
   }
 
   /** The scores of all predictions, as `negative` weight. */
