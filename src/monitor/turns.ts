@@ -6,7 +6,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 const TURN = 10;
 
 /** Work that nobody waits for starts again only after this many times its own length, so it cannot crowd out requests. */
-export const REST = 8;
+export const REST = 20;
 
 let turnBegan = 0;
 
@@ -32,17 +32,22 @@ export class Lock {
 export class Chore {
   private restsUntil = 0;
 
+  /** `inTurn` runs the work once it may. The wait for that earns no rest. */
   constructor(
     private readonly work: () => Promise<void>,
     private readonly onError: (error: unknown) => void,
+    private readonly inTurn = (job: () => Promise<void>): Promise<void> => job(),
   ) {}
 
   /** Starts it, unless it is running or resting. */
   async offerTurn(): Promise<void> {
-    const began = performance.now();
+    let began = performance.now();
     if (began < this.restsUntil) return;
     this.restsUntil = Infinity;
-    await this.work().catch(this.onError);
+    await this.inTurn(() => {
+      began = performance.now();
+      return this.work();
+    }).catch(this.onError);
     this.restsUntil = began + REST * (performance.now() - began);
   }
 }

@@ -1,12 +1,11 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { BinaryAccumulator } from "../../src/index.js";
 import { fill } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { call, DAY, HOUR, MINUTE, positives } from "../support/monitor.js";
 import { until } from "../support/processes.js";
+import { startWebhook } from "../support/webhook.js";
 
 const { subfolder } = scratch();
 const NOW = Date.UTC(2025, 5, 10, 12);
@@ -200,14 +199,8 @@ test("a changed threshold keeps the decisions that were made: in cells, waiting 
 
 test("a backfill pages nobody, and a live failure after it does", async () => {
   const clock = clockAt(NOW);
-  const calls = [];
-  const hook = createServer(async (incoming, response) => {
-    calls.push(JSON.parse(Buffer.concat(await incoming.toArray())));
-    response.end();
-  }).listen(0, "127.0.0.1");
-  await once(hook, "listening");
-  onTestFinished(() => hook.close());
-  const config = { webhook: `http://127.0.0.1:${hook.address().port}` };
+  const { calls, webhook } = await startWebhook();
+  const config = { webhook };
   const { monitor, post, get, restart } = await monitorWith(
     { alerts: [{ name: "low", metric: "recall", below: 0.8 }] },
     { config, state: subfolder() },

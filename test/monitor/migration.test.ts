@@ -1,16 +1,15 @@
 // The files in fixtures/state/v1-full were written by the release with state version 1, and expected.json holds its answers.
 
-import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { BinaryAccumulator } from "../../src/index.js";
 import { expectClose } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { call, HOUR, MINUTE, modelAt, T0 } from "../support/monitor.js";
 import { ROOT, until } from "../support/processes.js";
+import { startWebhook } from "../support/webhook.js";
 
 const { subfolder } = scratch();
 const FIXTURES = `${ROOT}test/fixtures/state/v1-full`;
@@ -51,14 +50,8 @@ describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => 
   });
 
   test("makes its unsent calls, once", async () => {
-    const heard = [];
-    const hook = createServer(async (incoming, response) => {
-      heard.push(JSON.parse(Buffer.concat(await incoming.toArray())));
-      response.end();
-    }).listen(0, "127.0.0.1");
-    await once(hook, "listening");
-    onTestFinished(() => hook.close());
-    const config = { models, webhook: `http://127.0.0.1:${hook.address().port}` };
+    const { calls: heard, webhook } = await startWebhook();
+    const config = { models, webhook };
     const { monitor, restart } = await monitorWith(undefined, { state: folderWith(name), config });
     await until(() => heard.length >= calls.length);
     await expectOldAnswers(monitor);

@@ -139,6 +139,7 @@ describe("parameters", () => {
     ["windows?by=region", 'not sliced by "region"'],
     ["report?slice.country=BR&slice.country=DE", "given twice"],
     ["report?from=yesterday", 'from "yesterday" is not'],
+    ["report?from=20250304", "with dashes"],
     ["report?from=", 'from "" is not'],
     ["report?from=2025-02-01&to=2025-01-01", "from must be before to"],
     ["windows?step=1d", "step needs from"],

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../support/folder.js";
@@ -92,6 +92,15 @@ test.each([
   },
   600_000,
 );
+
+test("a damaged model can be given up by renaming its folder", async () => {
+  const state = await populated(false);
+  rmSync(join(state, "models/1/journal"));
+  await expect(monitorWith(MODEL, { state })).rejects.toThrow("journal is damaged: it is missing");
+  renameSync(join(state, "models/1"), join(state, "models/1.deleted"));
+  expect((await (await monitorWith(MODEL, { state })).get()).count).toBe(0);
+  expect(readdirSync(join(state, "models"))).toEqual(["2"]);
+});
 
 test("damage that is met while the monitor runs stops that model alone, which can then be deleted", async () => {
   clockAt(Date.now());

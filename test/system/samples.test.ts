@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { settingsOf } from "../../src/monitor/config.js";
 import { csv, scratch } from "../support/folder.js";
-import { ROOT, start, startRedis } from "../support/processes.js";
+import { CLI, ROOT, serve, start, startRedis } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
 const { folder, file, subfolder } = scratch();
@@ -70,4 +70,20 @@ test("the manual's config is valid, and its links lead somewhere", () => {
     Array.from(read(page).matchAll(/\]\(([^)#:]+)(#[^)]*)?\)/g), ([, target]) => join(ROOT, dirname(page), target)),
   );
   expect(links.filter((link) => !existsSync(link))).toEqual([]);
+});
+
+test("the walk-through for late labels gives the precision that it promises", async () => {
+  const page = "docs/late-labels.md";
+  file(blocks(page, "json")[0], "monitor.json");
+  for (const [i, name] of ["payments.csv", "chargebacks.csv"].entries()) file(blocks(page, "csv")[i], name);
+  const [serving, ...commands] = blocks(page, "sh");
+  const { url } = await serve(serving.trim().split(" ").slice(2), { cwd: folder });
+  const outputs = [];
+  for (const command of commands) {
+    const script = command.replaceAll("http://127.0.0.1:8080", url).replace(/^metricfold/, `node ${CLI}`);
+    outputs.push(await start("bash", ["-ec", script], { cwd: folder }).ended);
+  }
+  expect(outputs.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
+  const [day, weeks] = outputs.slice(2).map(({ stdout }) => JSON.parse(stdout));
+  expect([day.overall.precision, weeks[0].report.overall.count, weeks.at(-1).coverage.labelled]).toEqual([0.5, 2, 1]);
 });

@@ -25,15 +25,17 @@ export interface BackfillHooks {
   onRetry(error: Error): void;
 }
 
-async function* batchesOf(records: AsyncIterable<FileRecord>): AsyncGenerator<Batch> {
+async function* batchesOf(records: AsyncIterable<FileRecord[]>): AsyncGenerator<Batch> {
   let [batch, characters]: [Batch, number] = [{ records: [], lines: [] }, 0];
-  for await (const record of records) {
-    const line = JSON.stringify(record.fields);
-    batch.records.push(record);
-    characters += line.length;
-    if (batch.lines.push(line) < BATCH.records && characters < BATCH.characters) continue;
-    yield batch;
-    [batch, characters] = [{ records: [], lines: [] }, 0];
+  for await (const some of records) {
+    for (const record of some) {
+      const line = JSON.stringify(record.fields);
+      batch.records.push(record);
+      characters += line.length;
+      if (batch.lines.push(line) < BATCH.records && characters < BATCH.characters) continue;
+      yield batch;
+      [batch, characters] = [{ records: [], lines: [] }, 0];
+    }
   }
   if (batch.lines.length > 0) yield batch;
 }
@@ -60,7 +62,7 @@ export class Backfill {
   }
 
   /** Posts one file's records. */
-  async send(type: Post["type"], records: AsyncIterable<FileRecord>): Promise<void> {
+  async send(type: Post["type"], records: AsyncIterable<FileRecord[]>): Promise<void> {
     let file: string | undefined;
     let number = 0;
     for await (const batch of batchesOf(records)) {

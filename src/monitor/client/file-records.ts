@@ -61,13 +61,11 @@ export class FileRecords {
   }
 
   /** The rows of a file of predictions. Those with no label keep their id, and wait for one. */
-  events(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord> {
+  events(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
     const label = this.labelsApart ? false : this.options.label;
     return this.read(source, { ...this.options, ...hooks, label, mayBeUnlabelled: true }, (row) => {
       const { prediction, score, scores, weight, time, id } = row;
-      const slices = Object.fromEntries(this.slices.map(([field, read]) => [field, row[read]]));
-      const event = {
-        ...slices,
+      const event: FileRecord["fields"] = {
         label: this.spelled(row.label),
         prediction: this.spelled(prediction),
         score,
@@ -76,6 +74,7 @@ export class FileRecords {
         time,
         id,
       };
+      for (const [field, read] of this.slices) event[field] = row[read];
       this.task.predict(event as never);
       if (event.label !== undefined) this.task.checkLabel(event.label);
       return event;
@@ -83,7 +82,7 @@ export class FileRecords {
   }
 
   /** The rows of a file of labels. */
-  labels(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord> {
+  labels(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
     return this.read(source, { ...labelColumns(this.options), ...hooks }, ({ id, label }) => {
       this.task.checkLabel(this.spelled(label));
       return { id, label: this.spelled(label) };
@@ -98,18 +97,20 @@ export class FileRecords {
     source: Source,
     options: ReadOptions,
     convert: (row: FileRecord["fields"]) => FileRecord["fields"],
-  ): AsyncGenerator<FileRecord> {
+  ): AsyncGenerator<FileRecord[]> {
     for await (const batch of readBatches<unknown>(source, options)) {
+      const records: FileRecord[] = [];
       for (let i = 0; i < batch.length; i++) {
         const place = batch.place(i);
         try {
-          yield { fields: convert({ ...batch.event(i) }), place };
+          records.push({ fields: convert(batch.event(i) as object as FileRecord["fields"]), place });
         } catch (error) {
           if (!(error instanceof InvalidEventError)) throw error;
           if (!options.onInvalid) throw rowError(place, error);
           options.onInvalid(rowError(place, error));
         }
       }
+      yield records;
     }
   }
 }

@@ -23,8 +23,9 @@ export async function pointsOf(model: Model, paths: readonly string[], now: numb
       points.push(known.point);
       continue;
     }
-    const reading = { withSlices: false, withWaiting: !listed };
-    const { report, partial, traffic, settled } = (await readWindow(model, bounds, now, reading)) as WindowRecord;
+    const window = await readWindow(model, bounds, now, { withSlices: false, withWaiting: !listed });
+    if (!window) continue;
+    const { report, partial, traffic, settled } = window;
     const values = paths.map((path) => (settled === false && !path.endsWith("recall") ? NaN : valueAt(report, path)));
     const point = { ...bounds, partial, traffic, settled, values };
     if (listed) cache.set(listed, { paths: paths.join(), point });

@@ -50,6 +50,8 @@ function checkNames(names: readonly string[], known: readonly string[], lookalik
 }
 
 function timeIn(name: string, text: string | null, otherwise: number): number {
+  if (/^(19|20)\d\d[01]\d[0-3]\d$/.test(text ?? ""))
+    refuse(`${name} ${text} would be milliseconds. Write a date with dashes.`);
   try {
     // An offset's plus sign that was not escaped arrives as a space.
     return text === null ? otherwise : instantOf(text.replace(/(T[\d:.]+) (\d\d(:?\d\d)?)$/, "$1+$2"));

@@ -15,6 +15,7 @@ import type { Span } from "../storage/cells/spans.js";
 import type { Moment, ShardOutcome } from "./commands.js";
 import { overallSnapshot } from "./gate.js";
 import { OF_PARTS, type Part, Parts, partsIn } from "./parts.js";
+import { MAX_SKEW } from "./records.js";
 import { Roster, type RosterState } from "./roster.js";
 
 /** The most runs ever. An ended one costs a name and a digest. */
@@ -88,7 +89,7 @@ export class Fleet {
     const outcome = window ? this.windows.put(window, uptime) : this.putTotal(standIn, now);
     this.roster.noteShard(update.shard, now, displaced);
     if (outcome !== "counted") return outcome;
-    await this.store(part, snapshot, window);
+    await this.store(part, snapshot, window, now);
     const after = new Set(partsIn(merger()));
     for (const replaced of before.filter((each) => !after.has(each))) {
       this.history.quality.spans.free(replaced.span);
@@ -109,11 +110,12 @@ export class Fleet {
   }
 
   /** Stores the events of a part that counts, in a window or else in a running total. */
-  async store(part: Part, snapshot: Snapshot, window: Bounds | undefined): Promise<void> {
+  async store(part: Part, snapshot: Snapshot, window: Bounds | undefined, now: number): Promise<void> {
     part.span = await this.history.quality.spans.write(sheetOfSnapshot(snapshot, true));
     this.countPlaced(part.shard, part.count, window);
     if (window && this.isOnGrid(window)) this.history.include(window.start);
-    else if (window) this.history.addGap({ cause: "off-grid", from: window.start, to: window.end });
+    else if (window)
+      this.history.addGap({ cause: "off-grid", from: window.start, to: Math.min(window.end, now + MAX_SKEW) });
   }
 
   /** The shards that a window still lacks. */

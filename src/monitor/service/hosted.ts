@@ -55,8 +55,9 @@ export class Hosted {
     this.chores = [() => this.catchUp(), () => this.reviewIfRested(), () => this.report()].map(
       (job) =>
         new Chore(
-          () => keeper.turn(job),
+          job,
           (error) => this.complain(error),
+          (timed) => keeper.turn(timed),
         ),
     );
   }

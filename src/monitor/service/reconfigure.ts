@@ -46,8 +46,7 @@ export function reconfigured(state: Required<ModelState>, settings: ModelSetting
   const { clock, rejected, join, ids, keys, gate } = state;
   if (state.lastHeard === null) {
     // Nothing has counted, so requests that were refused under the old settings may be sent again with their keys.
-    const epoch = keys.epoch + +(join.waiting.labels === 0);
-    return { settings, clock, rejected, join, ids, keys: { ...keys, epoch } };
+    return { settings, clock, rejected, join, ids, keys: { ...keys, epoch: keys.epoch + 1 } };
   }
   const earlierThresholds = [...new Set([...gate.earlierThresholds, thresholdOf(state.settings)])];
   return { ...state, settings, gate: { ...gate, earlierThresholds } };

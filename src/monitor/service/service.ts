@@ -47,6 +47,7 @@ export class Service {
   readonly outbox: Outbox;
   /** Why a model could not be made, or the catalog written; undefined once that has succeeded. */
   private fault: string | undefined;
+  private isClosed = false;
   private readonly audience: Audience;
   /** Held while a model is made or deleted. */
   private readonly lock = new Lock();
@@ -135,6 +136,7 @@ export class Service {
   }
 
   async close(save = true): Promise<void> {
+    this.isClosed = true;
     this.scrubber.close();
     await this.lock.run(async () => {
       for (const keeper of this.keepers) await keeper.close(save);
@@ -181,6 +183,7 @@ export class Service {
   /** Makes the model for a first request, unless that request would be refused. */
   private async create(name: string, request: Request, payload: Payload): Promise<Hosted> {
     const { models, fallback, limits } = this.settings;
+    if (this.isClosed) throw new Error("The monitor is stopping.");
     checkName("A model's name", name);
     if (!models.has(name) && this.models.size >= limits.models)
       throw new Refusal(

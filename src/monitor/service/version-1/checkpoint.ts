@@ -102,10 +102,10 @@ async function loadCells(model: Model, old: OldModel): Promise<void> {
   if (frozenUntil(old) > EARLIEST) history.addGap({ cause: "state-version-1", from: EARLIEST, to: frozenUntil(old) });
 }
 
-async function loadReplicas({ fleet, history }: Model, { totals, windows }: OldModel["fleet"]): Promise<void> {
+async function loadReplicas({ fleet, history, clock }: Model, { totals, windows }: OldModel["fleet"]): Promise<void> {
   const stored = async (shard: string, run: string, snapshot: Snapshot, window?: Bounds): Promise<Snapshot> => {
     const part = fleet.partOf(shard, run, snapshot);
-    await fleet.store(part, snapshot, window);
+    await fleet.store(part, snapshot, window, clock.now);
     return new Parts().add(part).toJSON();
   };
   const converted = async ({ folded, receipts }: ShardMergerState, window?: Bounds): Promise<ShardMergerState> => {
@@ -125,7 +125,7 @@ async function loadReplicas({ fleet, history }: Model, { totals, windows }: OldM
   for (const window of windows.windows) held.push({ ...window, merger: await converted(window.merger, window) });
   fleet.windows.load({ ...windows, windows: held });
   for (const [from, to] of windows.forgotten.map(([bounds]) => bounds.split("/").map(Number)))
-    history.addGap({ cause: "state-version-1", from, to });
+    history.addGap({ cause: "state-version-1", from, to: Math.min(to, clock.now) });
 }
 
 /** A window whose events are all in panes or in replicas' parts is read from those. The others keep their reports. */

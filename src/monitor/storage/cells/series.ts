@@ -149,11 +149,12 @@ export class Series<T extends Tally> {
       merged.set(start, into);
       for (const cell of leaf.slices.values()) {
         const mine = into.slices.get(cell.slice) ?? cell;
+        const toFold = [mine];
         if (mine === cell) into.slices.set(cell.slice, cell);
-        if (mine !== cell && !cell.packed) for (const number of cell.rows) mine.rows.push(number);
-        const rest = mine !== cell && cell.packed ? [cell] : [];
-        if (rest.length > 0 || mine.rows.length >= kind.heavy)
-          [mine.packed, mine.rows] = [(await folded(kind, [mine, ...rest])).packed, []];
+        else if (cell.packed) toFold.push(cell);
+        else for (const number of cell.rows) mine.rows.push(number);
+        if (toFold.length > 1 || mine.rows.length >= kind.heavy)
+          Object.assign(mine, await folded(kind, toFold), { rows: [] });
       }
       await pace();
     }
