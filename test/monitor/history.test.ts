@@ -20,6 +20,7 @@ const models = fc.record({
   by: fc.constantFrom([], ["country"], ["country", "channel"]),
   // Four bins make a cell of a few events heavy, so that folded cells and rows both occur.
   maxBins: fc.constantFrom(4, 64),
+  maxSlices: fc.constantFrom(undefined, undefined, 3),
   keep: fc.constantFrom(undefined, 20 * DAY),
   window: fc
     .tuple(
@@ -94,12 +95,13 @@ function expectReport(report, some, by) {
   if (by.length === 0) return expectCount(report, some);
   const keyOf = (event) => (by.length === 1 ? event[by[0]] : JSON.stringify(by.map((field) => event[field])));
   expectCount(report.overall, some);
-  expect(Object.keys(report.slices).sort()).toEqual([...new Set(some.map(keyOf))].sort());
-  for (const [key, slice] of Object.entries(report.slices))
-    expectCount(
-      slice,
-      some.filter((event) => keyOf(event) === key),
-    );
+  const slices = Object.entries(report.slices);
+  expect(slices.reduce((sum, [, { count }]) => sum + count, report.overflow.count)).toBe(some.length);
+  for (const [key, slice] of slices) {
+    const own = some.filter((event) => keyOf(event) === key);
+    if (slice.partial) expect([slice.count <= own.length, report.overflow.count > 0]).toEqual([true, true]);
+    else expectCount(slice, own);
+  }
 }
 
 /** A monitor beside plain lists of all that it has been sent. */
@@ -110,6 +112,7 @@ class World {
   parts = new Map();
   uptime = 0;
   clockError = 0;
+  hasJumped = false;
   nextId = 0;
 
   constructor(model, clock, monitor) {
@@ -154,7 +157,7 @@ class World {
   }
 
   async replica({ seed }) {
-    const { task, by, maxBins, window } = this.model;
+    const { task, by, maxBins, maxSlices, window } = this.model;
     if (window.step !== window.duration) return;
     const draw = drawing(seed);
     const own = draw.oneOf(...this.predictions.map(({ time }) => time), Date.now() - draw.age());
@@ -162,7 +165,7 @@ class World {
     const start = Math.floor((time - window.origin) / window.step) * window.step + window.origin;
     const shard = draw.oneOf("one", "two");
     const some = Array.from({ length: draw.oneOf(1, 30) }, () => eventOf(task, draw, start));
-    const snapshot = fill(maker({ task, by, options: { maxBins } })(), some).toJSON();
+    const snapshot = fill(maker({ task, by, maxSlices, options: { maxBins } })(), some).toJSON();
     const { status } = await this.monitor.put(shard, {
       start,
       end: start + window.step,
@@ -188,6 +191,7 @@ class World {
   setClock({ error }) {
     this.clock.jump(error - this.clockError);
     this.clockError = error;
+    this.hasJumped ||= error !== 0;
   }
 
   /** What happened in a range, in the slices that `query` asks for. */
@@ -205,14 +209,22 @@ class World {
       labelled: labelled.length,
       waiting: own.filter(this.isWaiting).length,
     };
-    return { labelled, traffic: { count: own.length }, coverage };
+    const scores = own.flatMap(({ score }) => score ?? []).sort((a, b) => a - b);
+    // Scores are hundredths, so each has a bin of its own.
+    const scoreQuantiles =
+      scores.length === 0 ? [] : [0.1, 0.5, 0.9].map((share) => scores[Math.ceil(share * scores.length) - 1]);
+    return { labelled, traffic: { count: own.length, scoreQuantiles }, coverage };
   }
 
   /** An answer may be partial only for a reason that holds. */
   isPartial({ partial }, from) {
     if (partial === null) return false;
-    const oldest = START + this.uptime * 2 + HOUR - (this.model.keep ?? 400 * DAY);
-    if (!partial.includes("clock")) expect([partial.split(":")[0], from < oldest]).toEqual(["not-kept", true]);
+    const holds = {
+      "not-kept": from < START + this.uptime * 2 + HOUR - (this.model.keep ?? 400 * DAY),
+      overflow: this.model.maxSlices !== undefined,
+      clock: this.hasJumped,
+    };
+    expect(partial.split("; ").filter((doubt) => !holds[doubt.split(":")[0]])).toEqual([]);
     return true;
   }
 
@@ -225,7 +237,9 @@ class World {
     const regrouped = by.length > 0 && draw.random() < 0.4 ? { ...query, by: draw.oneOf(...by) } : query;
     const groups = regrouped.by ? [regrouped.by] : by;
     const { ask } = this.monitor;
-    expectReport((await ask("report", regrouped)).body, this.during(-Infinity, Infinity, query).labelled, groups);
+    const allTime = await ask("report", regrouped);
+    if (!this.isPartial(allTime, Infinity))
+      expectReport(allTime.body, this.during(-Infinity, Infinity, query).labelled, groups);
 
     const near = () =>
       draw.oneOf(Date.now() - draw.age(), draw.oneOf(START, ...this.predictions.map(({ time }) => time)));
@@ -253,7 +267,7 @@ class World {
     for (const { start, end, report, traffic, coverage } of items) {
       const { labelled, ...counts } = this.during(start, end, query);
       expectReport(report, labelled, groups);
-      expect({ traffic, coverage }).toMatchObject(counts);
+      expectClose({ traffic, coverage }, counts);
     }
     const newest = Math.max(...this.predictions.map(({ time }) => time));
     if (newest > -Infinity && newest <= Date.now()) expect(listed.body.some(({ end }) => end > newest)).toBe(true);

@@ -34,8 +34,10 @@ export interface TrafficData {
   shift: number;
 }
 
-function quantiles(bins: Bins, total: number): number[] {
+function quantiles(bins: Bins): number[] {
   const { STRIDE, NEGATIVE, LEAST, GREATEST } = LAYOUT;
+  let total = 0;
+  for (let at = 0; at < bins.length; at += STRIDE) total += bins[at + NEGATIVE];
   return (total === 0 ? [] : [0.1, 0.5, 0.9]).map((share) => {
     let left = share * total;
     let at = 0;
@@ -90,7 +92,7 @@ export class TrafficTally implements Tally {
       .sort((a, b) => b[1] - a[1])
       .slice(0, 10);
     const predicted = Object.fromEntries(commonest.map(([name, times]) => [name, times / this.count]));
-    return { count: this.count, predicted, scoreQuantiles: quantiles(this.scores.bins(), this.scores.weight) };
+    return { count: this.count, predicted, scoreQuantiles: quantiles(this.scores.bins()) };
   }
 
   /** The scores of all predictions, as `negative` weight. */
