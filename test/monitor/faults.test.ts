@@ -1,7 +1,11 @@
 // Clocks that are wrong, replicas that do not fit, and first tries that fail.
 
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
+import { settingsOf } from "../../src/monitor/config.js";
+import { Service } from "../../src/monitor/service/service.js";
 import { fill } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
@@ -138,4 +142,25 @@ test("a first request that is refused makes no model", async () => {
   const { monitor, post, put } = await monitorWith(undefined, { state: subfolder() });
   expect([(await post("events", "[{")).status, (await put("a", { snapshot: {} })).status]).toEqual([400, 400]);
   expect((await call(`${monitor.url}/v1/models`)).body).toEqual([]);
+});
+
+test("a mark that a failed model has left does not delete the next model", async () => {
+  const state = subfolder();
+  const { post, get, restart } = await monitorWith(undefined, { state });
+  mkdirSync(join(state, "models", "1.deleted"));
+  await post("events", positives(1, 1));
+  await restart();
+  expect((await get()).count).toBe(1);
+});
+
+test("past the bytes that may wait for a model, a request is refused at once and the rest count", async () => {
+  const service = await Service.open(settingsOf({ models: { m: {} } }), undefined, { isWatching: () => false });
+  const body = Buffer.from('{"label":1,"score":1}'.padEnd(16 * 2 ** 20));
+  const posts = await Promise.allSettled(Array.from({ length: 17 }, () => service.post("m", { type: "events" }, body)));
+  expect(posts.map(({ value, reason }) => value?.accepted ?? reason.code)).toEqual([
+    ...new Array(16).fill(1),
+    "too-many",
+  ]);
+  expect((await service.post("m", { type: "events" }, body)).accepted).toBe(1);
+  await service.close();
 });

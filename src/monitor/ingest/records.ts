@@ -41,6 +41,11 @@ function parseAll(body: string): unknown[] {
   }
 }
 
+/** Throws if a name is too long to keep. */
+export function checkName(kind: string, name: string): void {
+  if (name.length > MAX_NAME) throw new Refusal("bad-request", `${kind} may have ${MAX_NAME} characters at most.`);
+}
+
 /** A body's text. */
 export function textOf(body: Uint8Array): string {
   try {
@@ -52,12 +57,15 @@ export function textOf(body: Uint8Array): string {
 
 /** What a replica has sent. Its fields are checked as it is counted. */
 export function parseUpdate(shard: string, body: string): MergeUpdate {
+  let update: MergeUpdate;
   try {
     const { run, sequence, snapshot, start, end } = JSON.parse(body);
-    return { shard, run, sequence, snapshot, start, end };
+    update = { shard, run, sequence, snapshot, start, end };
   } catch (error) {
     throw new Refusal("bad-request", `The body is not a JSON object: ${messageOf(error)}`);
   }
+  checkName("A run", String(update.run));
+  return update;
 }
 
 /** The records of a JSON array, of JSON Lines, or of one object. */

@@ -22,7 +22,7 @@ export interface CatalogState {
 export class Catalog {
   readonly outbox: Outbox;
   /** Whether the file is behind. On a full disk it stays so, and alerts go out all the same. */
-  hasChanged = false;
+  private hasChanged = false;
   private models: Listing[];
   private nextFolder: number;
   private readonly deleted: number[] = [];

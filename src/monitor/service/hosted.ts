@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, show } from "../../base/errors.js";
-import type { Answer, Payload, Request } from "../ingest/commands.js";
+import { type Answer, type Payload, payloadOf, type Request } from "../ingest/commands.js";
 import type { Model } from "../ingest/model.js";
+import { textOf } from "../ingest/records.js";
 import type { Listed } from "../ingest/window-list.js";
 import { type AlertChange, Judge } from "../notify/judge.js";
 import { Query } from "../query/query.js";
 import { allTime } from "../query/scope.js";
 import { readWindow } from "../query/windows.js";
+import { Refusal } from "../refusal.js";
 import { DamageError } from "../storage/checksum.js";
 import { Chore, REST } from "../turns.js";
 import type { Catalog, Listing } from "./catalog.js";
@@ -14,6 +16,10 @@ import type { Keeper } from "./keeper.js";
 
 /** A review that takes longer than this many milliseconds is followed by a rest. */
 const SLOW_REVIEW = 50;
+/** The most bytes of requests that wait for one model. */
+const MAX_QUEUED = 256 * 2 ** 20;
+/** Behind this many bytes, a request is not parsed until its turn, since records take several times their text's room. */
+const MAX_PARSED_EARLY = 2 ** 20;
 
 /** Who hears a model's news. */
 export interface Audience {
@@ -38,6 +44,8 @@ export class Hosted {
   private readonly judge: Judge;
   private readonly announced: WeakSet<Listed>;
   private readonly chores: Chore[];
+  /** The bytes of the requests that are under way. */
+  private queued = 0;
   private isReviewed = false;
   private isReported = false;
   /** A replay of old events can close windows faster than a slow review can follow. Then the chore judges them. */
@@ -63,10 +71,21 @@ export class Hosted {
   }
 
   /** Carries out a request. If it closes a live window, that is judged before the answer, so no failure is skipped. */
-  submit(request: Request, payload: Payload, body: Uint8Array): Promise<Answer> {
+  async submit(request: Request, body: Uint8Array): Promise<Answer> {
     const { keeper } = this;
-    const prefetched = keeper.model.prefetch(request, payload);
-    return keeper.turn(async () => {
+    if (this.queued + body.length > MAX_QUEUED)
+      throw new Refusal(
+        "too-many",
+        `${MAX_QUEUED / 2 ** 20} MiB of requests may wait for one model. Send fewer at a time.`,
+      );
+    const prepare = (): { payload: Payload; prefetched: () => Promise<void> } => {
+      const payload = payloadOf(request, textOf(body));
+      return { payload, prefetched: keeper.model.prefetch(request, payload) };
+    };
+    const early = this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
+    this.queued += body.length;
+    const job = async (): Promise<Answer> => {
+      const { payload, prefetched } = early ?? prepare();
       const { closings } = keeper.model.windows;
       const answer = await keeper.submit(request, payload, body, prefetched).finally(() => this.noteChange());
       const isBackfill = "backfill" in request && request.backfill;
@@ -74,6 +93,9 @@ export class Hosted {
       if (keeper.model.windows.closings > closings && !isBackfill)
         await this.reviewIfRested().catch((error) => this.complain(error));
       return answer;
+    };
+    return keeper.turn(job).finally(() => {
+      this.queued -= body.length;
     });
   }
 

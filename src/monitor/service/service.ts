@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, show } from "../../base/errors.js";
-import type { MergeUpdate } from "../../operators/merged-metrics.js";
-import { MAX_NAME, type Settings } from "../config.js";
-import { type Answer, type Payload, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
-import { textOf } from "../ingest/records.js";
+import type { Settings } from "../config.js";
+import { type Answer, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
+import { checkName, textOf } from "../ingest/records.js";
 import type { Outbox } from "../notify/outbox.js";
 import { Refusal } from "../refusal.js";
 import { MemoryHome } from "../storage/home.js";
@@ -19,15 +18,11 @@ import { Scrubber } from "./scrubber.js";
 import { newState, Shelf, type Shelved } from "./shelf.js";
 import { migrate } from "./version-1/migrate.js";
 
-/** Past this many bytes of changes in all models together, the one with the most writes a checkpoint. */
+/** Past this many bytes of changes in all models together, those with the most write a checkpoint. */
 const MAX_UNSAVED = 32 * 2 ** 20;
 
 /** Who hears the news of all models. */
 export type Listeners = Omit<Audience, "page">;
-
-function checkName(kind: string, name: string): void {
-  if (name.length > MAX_NAME) throw new Refusal("bad-request", `${kind} may have ${MAX_NAME} characters at most.`);
-}
 
 /** The catalog of a state folder, once whatever it holds has been brought to the current version. */
 async function catalogOf(folder: StateFolder, settings: Settings, notice: Listeners["notice"]): Promise<Catalog> {
@@ -95,21 +90,16 @@ export class Service {
 
   async post(name: string, { type, backfill }: Post, body: Uint8Array, idempotencyKey = ""): Promise<Reply> {
     checkName("An Idempotency-Key", idempotencyKey);
-    const text = textOf(body);
-    const digest = (): string => createHash("sha256").update(text).digest("base64").slice(0, 22);
+    const digest = (): string => createHash("sha256").update(textOf(body)).digest("base64").slice(0, 22);
     const request: Post = { type, backfill, key: idempotencyKey ? [`${type} ${idempotencyKey}`, digest()] : undefined };
-    return (await this.submit(name, request, payloadOf(request, text), body)) as Reply;
+    return (await this.submit(name, request, body)) as Reply;
   }
 
   /** False for an update that was already in, or is out of date. */
   async putShard(name: string, shard: string, body: Uint8Array): Promise<boolean> {
-    const request: Request = { type: "shard", shard };
-    const update = payloadOf(request, textOf(body)) as MergeUpdate;
     checkName("A shard's name", shard);
-    checkName("A run", String(update.run));
-    const outcome = await this.submit(name, request, update, body);
-    if (outcome === "late")
-      throw new Refusal("gone", `The window from ${update.start} to ${update.end} is no longer kept.`);
+    const outcome = await this.submit(name, { type: "shard", shard }, body);
+    if (outcome === "late") throw new Refusal("gone", "This window is no longer kept open to replicas.");
     return outcome === "counted";
   }
 
@@ -173,15 +163,14 @@ export class Service {
     await this.shelf.catalog.save();
   }
 
-  private async submit(name: string, request: Request, payload: Payload, body: Uint8Array): Promise<Answer> {
+  private async submit(name: string, request: Request, body: Uint8Array): Promise<Answer> {
     const model =
-      this.models.get(name) ??
-      (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, payload)));
-    return model.submit(request, payload, body);
+      this.models.get(name) ?? (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, body)));
+    return model.submit(request, body);
   }
 
   /** Makes the model for a first request, unless that request would be refused. */
-  private async create(name: string, request: Request, payload: Payload): Promise<Hosted> {
+  private async create(name: string, request: Request, body: Uint8Array): Promise<Hosted> {
     const { models, fallback, limits } = this.settings;
     if (this.isClosed) throw new Error("The monitor is stopping.");
     checkName("A model's name", name);
@@ -191,6 +180,7 @@ export class Service {
         `The monitor holds ${limits.models} models at most. Delete one, or raise limits.models.`,
       );
     const settings = models.get(name) ?? fallback;
+    const payload = payloadOf(request, textOf(body));
     if (request.type === "shard")
       await new Keeper(name, new MemoryHome(), newState(settings), () => {}).submit(request, payload);
     let shelved: Shelved | undefined;
@@ -206,7 +196,6 @@ export class Service {
   }
 
   private async saveCatalog(): Promise<void> {
-    if (!this.shelf.catalog.hasChanged) return;
     try {
       await this.shelf.catalog.save();
       this.fault = undefined;

@@ -28,6 +28,8 @@ export class Shelf {
   /** Makes a model, and lists it. It is durable once the catalog has been saved. */
   async create(name: string, state: ModelState): Promise<Shelved> {
     const listing = this.catalog.draft(name);
+    // A model that failed to be made may have left its mark under this number.
+    await this.folder?.forgetModel(listing.folder);
     const home = this.folder ? await ModelFolder.create(this.folder.pathOf(listing.folder)) : new MemoryHome();
     try {
       const keeper = new Keeper(name, home, state, this.notice);
