@@ -103,6 +103,14 @@ describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => 
   });
 });
 
+test("a backup of state version 2 opens whole, with a checkpoint and a journal in it", async () => {
+  const { monitor } = await monitorWith(undefined, { state: folderWith("../v2-full.backup"), config: { models } });
+  await modelAt(monitor, "unnamed1").post("labels", [{ id: "in the journal", label: 0 }]);
+  expect((await modelAt(monitor, "unnamed1").get("report")).confusion).toMatchObject({ tp: 1, fp: 1 });
+  for (const [name, { report }] of Object.entries(answers).slice(0, -1))
+    expectClose(await modelAt(monitor, name).get("report"), report);
+});
+
 test("a migration that fails leaves the old file alone in its folder, and one that was cut short is done again", async () => {
   const state = folderWith("killed.log");
   const log = join(state, "state.log");
