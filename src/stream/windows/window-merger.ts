@@ -132,7 +132,8 @@ export class WindowMerger<A extends AnyAccumulator> {
       gone.push(window);
     }
     this.forgotten.trim(0, Infinity, MAX_FORGOTTEN, (end) => {
-      this.horizon = Math.max(this.horizon, end);
+      // Held back by a recent window, or one with an absurd end would make every later one late.
+      this.horizon = Math.max(this.horizon, Math.min(end, gone.at(-1)?.end ?? -Infinity));
     });
     return gone;
   }
