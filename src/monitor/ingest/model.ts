@@ -165,14 +165,16 @@ export class Model {
     };
   }
 
-  /** Drops history that is older than `keep`, which is by default the model's own, and the windows in it. */
-  age(keep = this.settings.keep): void {
+  /** Drops history that is older than the model's `keep`, and the windows in it. */
+  age(): void {
     const { history, windows, clock } = this;
+    const { keep, window } = this.settings;
     let { listedFrom } = windows;
     if (keep !== undefined) {
-      const oldest = Math.min(surely(clock), history.latest) - this.settings.window.lateness - keep;
-      listedFrom = Math.max(listedFrom, windows.watermark.grid.firstStart(oldest));
-      windows.dropBefore(windows.watermark.grid.firstStart(oldest));
+      const oldest = Math.min(surely(clock), history.latest) - window.lateness - keep;
+      const firstKept = windows.watermark.grid.firstStart(oldest);
+      listedFrom = Math.max(listedFrom, firstKept);
+      windows.dropBefore(firstKept);
     }
     history.age(surely(clock), keep ?? KEEP, listedFrom);
   }

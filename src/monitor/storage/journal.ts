@@ -55,7 +55,7 @@ export class Journal {
 
   /** Makes a command durable, or throws and leaves no trace of it. */
   async append(command: object, body?: Uint8Array): Promise<void> {
-    if (!this.file) await this.restart(this.count);
+    if (!this.file) await this.restart();
     const file = this.file as FileHandle;
     const bytes = frame(command, body);
     try {
@@ -72,11 +72,11 @@ export class Journal {
     this.count++;
   }
 
-  /** Empties the file, once a checkpoint holds all `count` commands. If this fails, the next `append` tries again. */
-  async restart(count: number): Promise<void> {
+  /** Empties the file, once a checkpoint holds all its commands. If this fails, the next `append` tries again. */
+  async restart(): Promise<void> {
     await this.close();
-    [this.count, this.before, this.size] = [count, count, HEADER];
-    await replaceFile(this.path, header(count, HEADER));
+    [this.before, this.size] = [this.count, HEADER];
+    await replaceFile(this.path, header(this.count, HEADER));
     this.file = await open(this.path, "r+");
   }
 

@@ -81,7 +81,7 @@ export class ModelFolder implements Home {
       store.failure = undefined;
     }
     await store.commit({ applied: journal.count, model } satisfies Saved<object>);
-    await journal.restart(journal.count);
+    await journal.restart();
   }
 
   /** All that the folder holds. Nothing may be logged or saved until this resolves. */

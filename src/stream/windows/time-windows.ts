@@ -108,11 +108,6 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     return this.changed.size > 0;
   }
 
-  /** Whether any window is open or kept. */
-  get hasEvents(): boolean {
-    return this.panes.list.length > 0;
-  }
-
   /** The windows that time has closed, after the revisions that were waiting. */
   due(): Iterable<ClosedWindow<A>> {
     if (this.newest < this.deadline) return NO_WINDOWS;
@@ -120,16 +115,10 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     return this.closeBefore(this.grid.firstStart(watermark), this.grid.firstStart(watermark - this.retain));
   }
 
-  /** Whether `flush(time)` would close a window. */
-  wouldFlush(time: number): boolean {
-    return this.nextWithEvents(this.openFrom) < this.grid.firstStart(time - this.lateness);
-  }
-
-  /** For a silence or the end of a stream: closes the windows with events that `time` would, and expires none. */
-  *flush(time?: number): Generator<ClosedWindow<A>> {
+  /** For a silence or the end of a stream: closes every window that has events, and expires none. */
+  *flush(): Generator<ClosedWindow<A>> {
     const afterLast = this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity) + this.grid.step;
-    const limit = time === undefined ? afterLast : Math.min(afterLast, this.grid.firstStart(time - this.lateness));
-    yield* this.closeBefore(limit, this.retain === 0 ? limit : this.keptFrom);
+    yield* this.closeBefore(afterLast, this.retain === 0 ? afterLast : this.keptFrom);
   }
 
   /** Each window that late events have changed, once, oldest first. */
@@ -143,27 +132,6 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
         if (this.changedPanes.size > 0) break;
       }
     }
-  }
-
-  /** Whether the window that starts here has been closed, and whether it still takes events. */
-  stageOf(start: number): "open" | "kept" | "gone" {
-    if (start >= this.openFrom) return "open";
-    return start >= this.keptFrom ? "kept" : "gone";
-  }
-
-  /** A fresh merge of the events held for the window that starts here. */
-  peek(start: number): A {
-    return new TwoStacks(this.panes).merged(start, start + this.grid.length);
-  }
-
-  /** The starts of the open windows that have events and no earlier open window that overlaps them. */
-  openStarts(): number[] {
-    const starts: number[] = [];
-    for (let start = this.nextWithEvents(this.openFrom); start < Infinity; ) {
-      starts.push(start);
-      start = this.nextWithEvents(this.grid.lastStart(start + this.grid.length - 1) + this.grid.step);
-    }
-    return starts;
   }
 
   state(): TimeWindowsState {
