@@ -76,7 +76,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
 
   constructor(options: BinaryOptions = {}) {
     checkNames(options, ["positive", "negative", "threshold", "maxBins"]);
-    const { threshold = 0.5, maxBins = 4096 } = options;
+    const { threshold = option.DEFAULT_THRESHOLD, maxBins = 4096 } = options;
     const positive = options.positive === undefined ? undefined : option.labelOption("positive", options.positive);
     const negative = options.negative === undefined ? undefined : option.labelOption("negative", options.negative);
     if (negative !== undefined && (positive === undefined || positive === negative)) {

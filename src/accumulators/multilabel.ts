@@ -85,7 +85,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
 
   constructor(options: MultilabelOptions = {}) {
     checkNames(options, [...CLASS_OPTIONS, "threshold"]);
-    const { threshold = 0.5 } = options;
+    const { threshold = option.DEFAULT_THRESHOLD } = options;
     this.options = Object.freeze({ ...classSettings(options), threshold: finiteOption("threshold", threshold) });
     this.classes = new ClassSet(this.options);
   }

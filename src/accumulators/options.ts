@@ -3,6 +3,11 @@ import { IncompatibleMergeError, InvalidOptionError, show } from "../base/errors
 import { isLabel } from "./fields.js";
 import type { ReportOptions } from "./types.js";
 
+/** The least score that predicts a class, unless `threshold` is given. */
+export const DEFAULT_THRESHOLD = 0.5;
+/** How many slices are kept apart, unless `maxSlices` is given. */
+export const DEFAULT_MAX_SLICES = 1000;
+
 /** A bin limit. `null`, which is how JSON holds Infinity, is the exact mode too. */
 export function maxBinsOption(value: unknown): number {
   const valid = (n: number): boolean => n === Infinity || (Number.isSafeInteger(n) && n >= 4);

@@ -55,7 +55,9 @@ export interface ShardMergerState {
   receipts: (Receipt & { snapshot?: SnapshotHeader })[];
 }
 
-const keyOf = ({ shard, run }: { shard: string; run: string }): string => JSON.stringify([shard, run]);
+/** What one run of one shard is known by in a map. */
+export const runKey = ({ shard, run }: { shard: string; run: string }): string => JSON.stringify([shard, run]);
+
 const digestOf = (snapshot: SnapshotHeader): string =>
   "checksum" in snapshot ? String(snapshot.checksum) : digest(snapshot);
 const nameOf = ({ shard, run }: Receipt): string => `shard ${show(shard)}${run === "" ? "" : ` (run ${show(run)})`}`;
@@ -103,7 +105,7 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     const receipts = listed ? parse(Listing, snapshot).shards : [own];
     const fresh = receipts.filter((receipt) => this.isNews(receipt));
     if (fresh.length === 0) {
-      if (final && this.receipts.get(keyOf(own))?.sequence === sequence) this.close(own);
+      if (final && this.receipts.get(runKey(own))?.sequence === sequence) this.close(own);
       return false;
     }
     if (fresh.length < receipts.length) {
@@ -118,9 +120,9 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     this.probe = this.probe?.merge(accumulator) ?? (closed ? undefined : accumulator.clone());
     if (closed) this.folded = this.folded?.merge(accumulator) ?? accumulator;
     for (const receipt of receipts) {
-      this.receipts.set(keyOf(receipt), receipt);
-      if (closed) this.open.delete(keyOf(receipt));
-      else this.open.set(keyOf(receipt), accumulator);
+      this.receipts.set(runKey(receipt), receipt);
+      if (closed) this.open.delete(runKey(receipt));
+      else this.open.set(runKey(receipt), accumulator);
     }
     return true;
   }
@@ -154,7 +156,7 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
 
   /** @internal Takes a run's latest update as final. */
   close(run: { shard: string; run: string }): void {
-    const key = keyOf(run);
+    const key = runKey(run);
     const accumulator = this.open.get(key);
     if (accumulator === undefined) return;
     this.folded = this.folded?.merge(accumulator) ?? accumulator;
@@ -181,22 +183,22 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
   load({ folded, receipts }: ShardMergerState): this {
     this.folded = folded ? restore<A>(folded, this.options) : undefined;
     for (const { snapshot, ...receipt } of receipts) {
-      this.receipts.set(keyOf(receipt), receipt);
-      if (snapshot) this.open.set(keyOf(receipt), restore<A>(snapshot, this.options));
+      this.receipts.set(runKey(receipt), receipt);
+      if (snapshot) this.open.set(runKey(receipt), restore<A>(snapshot, this.options));
     }
     if (this.open.size > 0) this.probe = this.result().accumulator;
     return this;
   }
 
   private isNews(receipt: Receipt): boolean {
-    const known = this.receipts.get(keyOf(receipt));
+    const known = this.receipts.get(runKey(receipt));
     if (known === undefined) return true;
     if (receipt.sequence === known.sequence && receipt.digest !== known.digest) {
       throw new ShardConflictError(
         `${nameOf(receipt)} came twice at sequence ${known.sequence}, with different content.`,
       );
     }
-    if (receipt.sequence > known.sequence && !this.open.has(keyOf(receipt))) {
+    if (receipt.sequence > known.sequence && !this.open.has(runKey(receipt))) {
       throw new ShardConflictError(
         `${nameOf(receipt)} was final at sequence ${known.sequence}, so ${receipt.sequence} cannot replace it.`,
       );

@@ -3,7 +3,7 @@ import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { type Batch, eachEvent, mapColumns } from "./batch.js";
 import { checkEvent, sliceKey } from "./fields.js";
-import { checkMake, checkMergeable, checkScalable } from "./options.js";
+import { checkMake, checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
 import { type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
 import { demand, parse } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
@@ -47,7 +47,7 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
     options: SlicedOptions,
   ) {
     checkNames(options, ["by", "maxSlices"]);
-    const { maxSlices = 1000 } = options;
+    const { maxSlices = DEFAULT_MAX_SLICES } = options;
     const by = [options.by].flat();
     if (by.length === 0 || by.some((field) => typeof field !== "string" || field === "")) {
       throw new InvalidOptionError("by", options.by, "must name a field, or list several.");

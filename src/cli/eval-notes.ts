@@ -1,3 +1,4 @@
+import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import type { TaskReport } from "../accumulators/report.js";
 import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
@@ -45,7 +46,7 @@ export function notesOf(report: TaskReport, findings: Findings, { recipe: { opti
     notes.push(
       report.kind === "multiclass"
         ? `${which} the class with the highest score.`
-        : `${which} score >= ${options.threshold ?? 0.5}.`,
+        : `${which} score >= ${options.threshold ?? DEFAULT_THRESHOLD}.`,
     );
   }
   if (report.kind === "multiclass" && report.classes.length === 2) {

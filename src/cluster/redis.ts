@@ -1,6 +1,6 @@
 import type * as BullMQ from "bullmq";
 import type { Redis } from "ioredis";
-import { messageOf } from "../base/errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 
 const CONNECT_TIMEOUT = 4000;
 
@@ -43,7 +43,7 @@ export async function connect(redis: string): Promise<Connection> {
   } catch (error) {
     client.disconnect();
     // The error itself is left behind: one from AUTH holds the password.
-    throw new Error(`Cannot reach Redis at ${address}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`);
+    throw new Error(`Cannot reach Redis at ${address}: ${messageOf(error) || codeOf(error)}`);
   } finally {
     clearTimeout(timer);
   }

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { messageOf } from "../base/errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions, Source } from "./options.js";
 
@@ -27,10 +27,7 @@ export function nameOf(source: Source): string {
 /** Any failure to read a file, as an `InputError`. */
 export function readFailure(file: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  return new InputError(
-    file,
-    CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? `cannot be read: ${messageOf(error)}`,
-  );
+  return new InputError(file, CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`);
 }
 
 /** A source's bytes as they are stored. */

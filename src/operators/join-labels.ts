@@ -1,5 +1,6 @@
 import { asyncScheduler, map, merge, type Observable, type OperatorFunction } from "rxjs";
 import { checkEvent } from "../accumulators/fields.js";
+import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import { checkNames, finiteOption, periodOption } from "../base/checks.js";
 import { HeapJoinStore } from "../stream/join/join-store.js";
 import {
@@ -63,7 +64,13 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
     "threshold",
     "scheduler",
   ]);
-  const { onDuplicate, onCoverage, coverageInterval = 1000, threshold = 0.5, scheduler = asyncScheduler } = options;
+  const {
+    onDuplicate,
+    onCoverage,
+    coverageInterval = 1000,
+    threshold = DEFAULT_THRESHOLD,
+    scheduler = asyncScheduler,
+  } = options;
   periodOption("coverageInterval", coverageInterval);
   finiteOption("threshold", threshold);
   // Built once here so that bad options throw now, not at subscription.

@@ -1,5 +1,5 @@
 import { valueAt } from "../../render/summary.js";
-import type { Bounds } from "../ingest/fleet.js";
+import type { Bounds } from "../../stream/windows/window.js";
 import type { Model } from "../ingest/model.js";
 import type { Listed } from "../ingest/window-list.js";
 import { readWindow, type WindowRecord, windowBounds } from "../query/windows.js";

@@ -1,6 +1,7 @@
 import { ShardMerger, type ShardMergerState } from "../../accumulators/shard-merger.js";
 import type { Snapshot } from "../../accumulators/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import type { Bounds } from "../../stream/windows/window.js";
 import {
   type MergedWindow,
   WindowMerger,
@@ -14,7 +15,7 @@ import { sheetOfSnapshot } from "../storage/cells/quality.js";
 import type { Span } from "../storage/cells/spans.js";
 import type { Moment, ShardOutcome } from "./commands.js";
 import { overallSnapshot } from "./gate.js";
-import { OF_PARTS, type Part, Parts, partsIn } from "./parts.js";
+import { OF_PARTS, type Part, Parts, partsIn, spansOf } from "./parts.js";
 import { MAX_SKEW } from "./records.js";
 import { Roster, type RosterState } from "./roster.js";
 
@@ -23,12 +24,6 @@ const MAX_RUNS = 100_000;
 /** Windows stay open to a shard that is retrying for at least this long, whatever `retain` is. */
 const LEAST_RETAIN = 600_000;
 const NOT_YET_STORED: Span = { loose: [], looseSize: 0, cells: 0 };
-
-/** Where a window lies. */
-export interface Bounds {
-  start: number;
-  end: number;
-}
 
 /** A window whose parts a replica may still add to or replace. */
 export type HeldWindow = MergedWindow<Parts>;
@@ -138,7 +133,7 @@ export class Fleet {
   async forget({ uptime }: Moment): Promise<(Bounds & { spans: Span[] })[]> {
     const gone = this.windows
       .forget(uptime - Math.max(LEAST_RETAIN, this.settings.window.retain))
-      .map(({ start, end, merger }) => ({ start, end, spans: partsIn(merger).map(({ span }) => span) }));
+      .map(({ start, end, merger }) => ({ start, end, spans: spansOf(merger) }));
     for (const { start, spans } of gone.filter((window) => this.isOnGrid(window)))
       for (const span of spans) await this.copy(span, this.history.timedLevels, start);
     return gone;

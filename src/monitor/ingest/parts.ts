@@ -51,3 +51,6 @@ export function partsIn(merger: { result(): { accumulator: unknown } } | undefin
   const accumulator = merger?.result().accumulator;
   return accumulator instanceof Parts ? accumulator.report() : [];
 }
+
+/** Where those parts are stored. */
+export const spansOf = (merger: Parameters<typeof partsIn>[0]): Span[] => partsIn(merger).map(({ span }) => span);

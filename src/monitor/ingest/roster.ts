@@ -1,3 +1,4 @@
+import { runKey } from "../../accumulators/shard-merger.js";
 import { show } from "../../base/errors.js";
 import type { ModelSettings } from "../config.js";
 import { Refusal } from "../refusal.js";
@@ -27,8 +28,6 @@ export interface RosterState {
   wokeAt: number;
 }
 
-const keyOf = ({ shard, run }: Run): string => JSON.stringify([shard, run]);
-
 /** Which replicas a model has, and which of them have gone quiet. `patience` is how long one may be silent. */
 export class Roster {
   private readonly lastHeardFrom: Map<string, number>;
@@ -42,7 +41,7 @@ export class Roster {
     state?: RosterState,
   ) {
     this.lastHeardFrom = new Map(state?.lastHeardFrom);
-    this.openRuns = new Map(state?.openRuns.map((run) => [keyOf(run), run]));
+    this.openRuns = new Map(state?.openRuns.map((run) => [runKey(run), run]));
     this.wokeAt = state?.wokeAt ?? 0;
   }
 
@@ -81,7 +80,7 @@ export class Roster {
   }
 
   hasRun(run: Run): boolean {
-    return this.openRuns.has(keyOf(run));
+    return this.openRuns.has(runKey(run));
   }
 
   noteShard(shard: string, now: number, inPlaceOf?: string): void {
@@ -92,9 +91,9 @@ export class Roster {
   }
 
   noteGrowth(run: Run, now: number, inPlaceOf?: Run): void {
-    if (inPlaceOf) this.openRuns.delete(keyOf(inPlaceOf));
-    this.openRuns.delete(keyOf(run));
-    this.openRuns.set(keyOf(run), { ...run, lastGrew: now });
+    if (inPlaceOf) this.openRuns.delete(runKey(inPlaceOf));
+    this.openRuns.delete(runKey(run));
+    this.openRuns.set(runKey(run), { ...run, lastGrew: now });
   }
 
   /** For a clock that has stepped back: nothing has happened after `now`. */

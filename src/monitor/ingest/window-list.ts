@@ -1,3 +1,5 @@
+import { countBefore } from "../../base/sorted.js";
+import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config.js";
 import type { History } from "../storage/cells/history.js";
 import type { Span } from "../storage/cells/spans.js";
@@ -5,7 +7,7 @@ import { EARLIEST } from "../storage/cells/tiers.js";
 import type { BlobId, Store } from "../storage/store.js";
 import { TOLERANCE } from "./clock.js";
 import type { Moment } from "./commands.js";
-import type { Bounds, Fleet } from "./fleet.js";
+import type { Fleet } from "./fleet.js";
 import { type Panes, Watermark, type WatermarkState } from "./watermark.js";
 
 /** A closed window. Its figures come from the cells. Any change makes a new object, so one can key a cache. */
@@ -211,13 +213,6 @@ export class WindowList {
   }
 
   private placeOf({ start, end }: Bounds): number {
-    let [low, high] = [0, this.closed.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const other = this.closed[middle];
-      if (other.end < end || (other.end === end && other.start < start)) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBefore(this.closed, (other) => other.end < end || (other.end === end && other.start < start));
   }
 }

@@ -1,6 +1,7 @@
 import { parsePath } from "../../base/path.js";
 import type { Alert, AlertStatus } from "../../stream/alerts/alert.js";
 import { alertTest, type Verdict } from "../../stream/alerts/significance.js";
+import { type Bounds, windowKey } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config.js";
 import type { Model } from "../ingest/model.js";
 import type { Listed } from "../ingest/window-list.js";
@@ -91,12 +92,12 @@ export class Judge {
   }
 
   /** What gives the names of the rules that fired on a window, as of the last review. */
-  firingOn(): (window: { start: number; end: number }) => string[] {
+  firingOn(): (window: Bounds) => string[] {
     const { alerts } = this.settings;
     const streaks = alerts.map((_, k) => streaksOf(this.judged, k));
-    const places = new Map(this.judged.map(({ window }, i) => [`${window.start}/${window.end}`, i]));
-    return ({ start, end }) => {
-      const i = places.get(`${start}/${end}`) ?? -1;
+    const places = new Map(this.judged.map(({ window }, i) => [windowKey(window), i]));
+    return (window) => {
+      const i = places.get(windowKey(window)) ?? -1;
       return alerts.filter(({ rule }, k) => streaks[k][i] >= (rule.consecutive ?? 1)).map(({ name }) => name);
     };
   }

@@ -1,7 +1,7 @@
+import type { Bounds } from "../../stream/windows/window.js";
 import { TOLERANCE } from "../ingest/clock.js";
-import type { Bounds } from "../ingest/fleet.js";
 import type { Model } from "../ingest/model.js";
-import { partsIn } from "../ingest/parts.js";
+import { spansOf } from "../ingest/parts.js";
 import type { Listed } from "../ingest/window-list.js";
 import type { GapCause } from "../storage/cells/history.js";
 import type { Span } from "../storage/cells/spans.js";
@@ -27,8 +27,6 @@ export interface Scope extends Range {
   spans: Span[];
   doubts: Doubt[];
 }
-
-const spansOf = (merger: Parameters<typeof partsIn>[0]): Span[] => partsIn(merger).map(({ span }) => span);
 
 /** All of a model's own events, and its replicas' running totals. */
 export function allTime({ history, fleet }: Model): Scope {

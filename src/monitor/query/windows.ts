@@ -1,6 +1,5 @@
 import { overallReport, type Report } from "../../accumulators/report.js";
-import type { WindowInfo } from "../../stream/windows/window.js";
-import type { Bounds } from "../ingest/fleet.js";
+import { type Bounds, type WindowInfo, windowKey } from "../../stream/windows/window.js";
 import type { Model } from "../ingest/model.js";
 import type { Traffic } from "../storage/cells/traffic.js";
 import { type Coverage, Query } from "./query.js";
@@ -67,7 +66,7 @@ export function windowBounds({ windows, fleet }: Model): Bounds[] {
   const open = windows.watermark.openStarts().map((start) => ({ start, end: start + grid.length }));
   const waiting = fleet.windows.all().filter(({ released }) => released === null);
   const all = new Map(
-    [...windows.closed, ...open, ...waiting].map(({ start, end }) => [`${start}/${end}`, { start, end }]),
+    [...windows.closed, ...open, ...waiting].map(({ start, end }) => [windowKey({ start, end }), { start, end }]),
   );
   return [...all.values()].sort((a, b) => a.end - b.end);
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_MAX_SLICES, DEFAULT_THRESHOLD } from "../../accumulators/options.js";
 import { overallOf } from "../../accumulators/restore.js";
 import { maker } from "../../accumulators/tasks.js";
 import { show } from "../../base/errors.js";
@@ -7,7 +8,7 @@ import type { Model, ModelState } from "../ingest/model.js";
 
 /** The settings that give stored counts their meaning, with their defaults. A threshold's decisions are stored too. */
 function meaningOf({ recipe, window }: ModelSettings): Record<string, unknown> {
-  const { task, by, maxSlices = 1000 } = recipe;
+  const { task, by, maxSlices = DEFAULT_MAX_SLICES } = recipe;
   return {
     task,
     ...overallOf(maker(recipe)()).options,
@@ -20,7 +21,7 @@ function meaningOf({ recipe, window }: ModelSettings): Record<string, unknown> {
   };
 }
 
-const thresholdOf = ({ recipe }: ModelSettings): number => recipe.options.threshold ?? 0.5;
+const thresholdOf = ({ recipe }: ModelSettings): number => recipe.options.threshold ?? DEFAULT_THRESHOLD;
 
 /** The first setting whose change would alter what stored counts mean, in words. */
 function conflictBetween(stored: ModelSettings, wanted: ModelSettings): string | undefined {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, show } from "../../base/errors.js";
+import { sum } from "../../metrics/arithmetic.js";
 import type { Settings } from "../config.js";
 import { type Answer, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
 import { checkName, textOf } from "../ingest/records.js";
@@ -214,7 +215,7 @@ export class Service {
 
   private async relieveMemory(): Promise<void> {
     const keepers = this.keepers.filter(({ halted, home }) => !halted && home.store.failure === undefined);
-    const total = (): number => keepers.reduce((sum, { unsaved }) => sum + unsaved, 0);
+    const total = (): number => sum(keepers, ({ unsaved }) => unsaved);
     for (const keeper of keepers.toSorted((a, b) => b.unsaved - a.unsaved))
       if (total() > MAX_UNSAVED) await keeper.turn(() => keeper.checkpoint());
   }

@@ -4,6 +4,7 @@ import { mkdtemp, readdir, realpath, rm, symlink } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { codeOf } from "../../base/errors.js";
 
 /** Whether a process is listening on a socket file. Only a sure "no" counts as no. */
 async function isAlive(path: string): Promise<boolean> {
@@ -12,7 +13,7 @@ async function isAlive(path: string): Promise<boolean> {
     await once(socket, "connect");
     return true;
   } catch (error) {
-    return !["ECONNREFUSED", "ENOENT", "ENOTSOCK"].includes((error as NodeJS.ErrnoException).code ?? "");
+    return !["ECONNREFUSED", "ENOENT", "ENOTSOCK"].includes(codeOf(error) ?? "");
   } finally {
     socket.destroy();
   }

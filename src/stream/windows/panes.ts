@@ -1,6 +1,7 @@
 import { restore } from "../../accumulators/restore.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
 import { InvalidEventError } from "../../base/errors.js";
+import { countBefore } from "../../base/sorted.js";
 import type { Grid } from "./grid.js";
 
 /** The most panes that are held at once. */
@@ -42,14 +43,7 @@ export class Panes<A extends AnyAccumulator> {
 
   /** The index of the first pane that starts at or after `position`. */
   indexFrom(position: number): number {
-    let low = 0;
-    let high = this.list.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.list[middle].start < position) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBefore(this.list, ({ start }) => start < position);
   }
 
   dropBefore(position: number): void {

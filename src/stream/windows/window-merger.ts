@@ -7,6 +7,7 @@ import {
 import { demand, stored } from "../../accumulators/snapshot.js";
 import type { AnyAccumulator } from "../../accumulators/types.js";
 import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
+import { type Bounds, windowKey } from "./window.js";
 
 /** Past this many windows the oldest is released, whoever is missing, and forgotten. */
 const MAX_MERGED_WINDOWS = 10_000;
@@ -45,8 +46,6 @@ export interface WindowMergerState {
 
 type WindowTest<A extends AnyAccumulator> = (window: MergedWindow<A>) => boolean;
 
-const keyOf = ({ start, end }: { start: number; end: number }): string => `${start}/${end}`;
-
 /** Merges the shards of windows that have the same bounds, and says when each is to be reported. */
 export class WindowMerger<A extends AnyAccumulator> {
   private readonly windows = new Map<string, MergedWindow<A>>();
@@ -69,8 +68,8 @@ export class WindowMerger<A extends AnyAccumulator> {
     return this.windows.size;
   }
 
-  get(bounds: { start: number; end: number }): MergedWindow<A> | undefined {
-    return this.windows.get(keyOf(bounds));
+  get(bounds: Bounds): MergedWindow<A> | undefined {
+    return this.windows.get(windowKey(bounds));
   }
 
   /** The windows held, in order of arrival. */
@@ -83,7 +82,7 @@ export class WindowMerger<A extends AnyAccumulator> {
     const { start, end } = update;
     demand(Number.isFinite(start), "start", start, "is not a finite number");
     demand(Number.isFinite(end) && end > start, "end", end, "is not a number above start");
-    const key = keyOf(update);
+    const key = windowKey(update);
     if (this.forgotten.get(key) !== undefined || (end <= this.horizon && !this.windows.has(key))) return "late";
     const window = this.windows.get(key) ?? {
       start,
@@ -149,7 +148,7 @@ export class WindowMerger<A extends AnyAccumulator> {
   /** Fills a fresh one from `state()`. */
   load({ windows, forgotten, horizon }: WindowMergerState): this {
     for (const window of windows) {
-      this.windows.set(keyOf(window), { ...window, merger: new ShardMerger<A>(this.options).load(window.merger) });
+      this.windows.set(windowKey(window), { ...window, merger: new ShardMerger<A>(this.options).load(window.merger) });
     }
     this.forgotten.load(forgotten);
     this.horizon = horizon ?? -Infinity;

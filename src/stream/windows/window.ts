@@ -1,3 +1,12 @@
+/** Where a window lies. */
+export interface Bounds {
+  start: number;
+  end: number;
+}
+
+/** What a window is known by in a map. */
+export const windowKey = ({ start, end }: Bounds): string => `${start}/${end}`;
+
 /** Where a window lies, and how far it can be trusted. */
 export interface WindowInfo {
   /** An event offset or epoch milliseconds. */

@@ -3,7 +3,8 @@
 import { sliceKey } from "../../../accumulators/fields.js";
 import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
 import type { Snapshot } from "../../../accumulators/types.js";
-import type { Bounds } from "../../ingest/fleet.js";
+import { sum } from "../../../metrics/arithmetic.js";
+import { type Bounds, windowKey } from "../../../stream/windows/window.js";
 import { overallSnapshot } from "../../ingest/gate.js";
 import type { Model, ModelState } from "../../ingest/model.js";
 import { Parts } from "../../ingest/parts.js";
@@ -21,8 +22,7 @@ const labelledIn = ({ quality }: Observations): number => overallSnapshot(qualit
 
 /** Before this time, some of the model's own events are in its totals and in no pane. */
 function frozenUntil({ total, windows: { own } }: OldModel): number {
-  const inPanes = (count: (pane: Observations) => number): number =>
-    own.panes.reduce((sum, [, pane]) => sum + count(pane), 0);
+  const inPanes = (count: (pane: Observations) => number): number => sum(own.panes, ([, pane]) => count(pane));
   const isWhole = inPanes(({ count }) => count) === total.count && inPanes(labelledIn) === labelledIn(total);
   return isWhole ? EARLIEST : (own.keptFrom ?? EARLIEST);
 }
@@ -136,12 +136,12 @@ function loadWindows({ windows, fleet, store, settings }: Model, { own, log }: O
     const hasParts = shards === undefined || fleet.windows.get(bounds) !== undefined;
     const isWhole = hasParts && (windows.hasPanes(bounds) || (shards !== undefined && traffic.count === 0));
     const frozen = isWhole ? undefined : store.putJson({ report, traffic });
-    listed.set(`${start}/${end}`, { ...bounds, revision, late, frozen, replicas: shards && { shards, missing } });
+    listed.set(windowKey(bounds), { ...bounds, revision, late, frozen, replicas: shards && { shards, missing } });
   }
   for (const start of own.changed) {
-    const end = start + settings.window.duration;
-    const old = listed.get(`${start}/${end}`);
-    listed.set(`${start}/${end}`, { late: 0, ...old, start, end, revision: (old?.revision ?? -1) + 1 });
+    const bounds = { start, end: start + settings.window.duration };
+    const old = listed.get(windowKey(bounds));
+    listed.set(windowKey(bounds), { late: 0, ...old, ...bounds, revision: (old?.revision ?? -1) + 1 });
   }
   windows.closed.push(...[...listed.values()].sort((a, b) => a.end - b.end || a.start - b.start));
 }

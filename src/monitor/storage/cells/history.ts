@@ -1,3 +1,4 @@
+import { DEFAULT_MAX_SLICES } from "../../../accumulators/options.js";
 import type { ModelSettings } from "../../config.js";
 import type { Store } from "../store.js";
 import { QualityKind, type QualityTally } from "./quality.js";
@@ -52,7 +53,7 @@ export class History {
   private waitingNumbers = 0;
 
   constructor(store: Store, { recipe, window }: ModelSettings, state?: HistoryState) {
-    const { maxSlices = 1000 } = recipe;
+    const { maxSlices = DEFAULT_MAX_SLICES } = recipe;
     this.tiers = new Tiers(window, state?.floors);
     this.allTime = { level: this.tiers.allTime, from: EARLIEST, to: Infinity };
     this.qualityKind = new QualityKind(recipe, state?.rowNames);

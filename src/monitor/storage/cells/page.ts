@@ -1,5 +1,6 @@
 // A page is some cells in one blob: the length of a JSON list of them, that list, and then all their numbers as doubles.
 
+import { sum } from "../../../metrics/arithmetic.js";
 import type { Entry } from "./sheet.js";
 import { sizeOf } from "./tally.js";
 
@@ -17,7 +18,7 @@ export function encodePage(entries: readonly Entry[]): Buffer {
     }),
   );
   const listLength = Buffer.byteLength(list);
-  const size = entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+  const size = sum(entries, sizeOf);
   const page = Buffer.alloc(numbersStart(listLength) + size * DOUBLE);
   page.write(list, page.writeUInt32LE(listLength));
   const numbers = new Float64Array(page.buffer, page.byteOffset + numbersStart(listLength), size);

@@ -5,6 +5,7 @@ import { type BinaryClasses, sideOf } from "../../../accumulators/binary-classes
 import type { TaskAccumulator } from "../../../accumulators/restore.js";
 import type { BuiltIn } from "../../../accumulators/tasks.js";
 import { ClassNames } from "./class-names.js";
+import { numberOrNaN } from "./tally.js";
 
 /** The fields of an event that has been checked. */
 export interface Labelled {
@@ -29,7 +30,6 @@ export interface RowFormat {
 }
 
 const WEIGHTED = 4;
-const numberOrNaN = (value: unknown): number => (Number.isFinite(value) ? (value as number) : NaN);
 
 /** The cell of the confusion matrix, the score or NaN, and then the weight if there is one. */
 export function binaryRows(classes: BinaryClasses): RowFormat {

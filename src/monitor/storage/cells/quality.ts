@@ -1,6 +1,7 @@
 import { restoreTrusted, type TaskAccumulator } from "../../../accumulators/restore.js";
 import { type BuiltIn, maker, type Recipe } from "../../../accumulators/tasks.js";
 import type { Snapshot } from "../../../accumulators/types.js";
+import { sum } from "../../../metrics/arithmetic.js";
 import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-rows.js";
 import { type Entry, type Sheet, sheetOf } from "./sheet.js";
 import { NO_ROWS, type Packed, type Tally, type TallyKind } from "./tally.js";
@@ -43,7 +44,7 @@ function pack(whole: Snapshot, sent: number): Packed {
       return bins.length;
     },
   );
-  const numbers = new Float64Array(lists.reduce((sum, bins) => sum + bins.length, 0));
+  const numbers = new Float64Array(sum(lists, (bins) => bins.length));
   let at = 0;
   for (const bins of lists) {
     numbers.set(bins, at);

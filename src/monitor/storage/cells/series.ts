@@ -1,3 +1,5 @@
+import { countBefore } from "../../../base/sorted.js";
+import { sum } from "../../../metrics/arithmetic.js";
 import { pace } from "../../turns.js";
 import { combine, type Entry, type Share, type Sheet } from "./sheet.js";
 import type { Span, Spans } from "./spans.js";
@@ -17,13 +19,7 @@ interface Leaf {
 
 /** The place of the first span that starts at or after a time. */
 function placeOf(spans: SeriesState[number], time: number): number {
-  let [low, high] = [0, spans.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (spans[middle][0] < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countBefore(spans, ([start]) => start < time);
 }
 
 /** One kind of tally over time, in every tier. Events wait in memory until `flush`, and reads see them there too. */
@@ -86,7 +82,7 @@ export class Series<T extends Tally> {
 
   /** About how many stored cells some extents have. */
   cellsIn(extents: readonly Extent[]): number {
-    return extents.flatMap((extent) => this.storedIn(extent)).reduce((sum, [, span]) => sum + span.cells, 0);
+    return sum(extents, (extent) => sum(this.storedIn(extent), ([, span]) => span.cells));
   }
 
   /** Adds events that were counted elsewhere to the span that holds a time, if that is kept. */

@@ -1,3 +1,4 @@
+import { sum } from "../../../metrics/arithmetic.js";
 import { pace } from "../../turns.js";
 import type { BlobId, Store } from "../store.js";
 import { decodePage, encodePage } from "./page.js";
@@ -60,7 +61,7 @@ export class Spans<T extends Tally> {
   /** A new span with the events of an old one, which is used up, and some more. */
   async append(span: Span | undefined, entries: readonly Entry[]): Promise<Span> {
     const { sorted, loose = [], cells = 0 } = span ?? {};
-    const looseSize = entries.reduce((sum, entry) => sum + sizeOf(entry), span?.looseSize ?? 0);
+    const looseSize = (span?.looseSize ?? 0) + sum(entries, sizeOf);
     // Sorting rewrites the whole span, so a large one waits for more.
     const room = Math.min(MAX_LOOSE.size, Math.max(this.kind.heavy, (sorted?.size ?? 0) / 4));
     if (loose.length < MAX_LOOSE.pages && looseSize < room) {

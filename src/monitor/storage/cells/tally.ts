@@ -3,6 +3,9 @@
 
 import { pace } from "../../turns.js";
 
+/** A score as a row holds it: NaN when there is none. */
+export const numberOrNaN = (value: unknown): number => (Number.isFinite(value) ? (value as number) : NaN);
+
 /** A tally as it is stored: JSON, with its histograms' bins beside it. */
 export interface Packed {
   data: object;

@@ -3,7 +3,7 @@ import { type Bins, LAYOUT } from "../../../histogram/bins.js";
 import { ScoreHistogram } from "../../../histogram/score-histogram.js";
 import { type ScoreBin, scoreBins } from "../../../metrics/curves.js";
 import { ClassNames } from "./class-names.js";
-import type { Packed, Tally, TallyKind } from "./tally.js";
+import { numberOrNaN, type Packed, type Tally, type TallyKind } from "./tally.js";
 
 /** Past this many predicted classes, further ones count in the volume alone. */
 const MAX_CLASSES = 100_000;
@@ -124,7 +124,7 @@ export class TrafficKind implements TallyKind<TrafficTally> {
 
   pushPrediction(rows: number[], classes: readonly string[], score: unknown): void {
     rows.push(classes.length > 0 ? this.classes.numberOf(classes[0]) : NO_CLASS);
-    rows.push(Number.isFinite(score) ? (score as number) : NaN);
+    rows.push(numberOrNaN(score));
     for (let k = 1; k < classes.length; k++) rows.push(ALSO, this.classes.numberOf(classes[k]));
   }
 
