@@ -25,6 +25,9 @@ export {
 } from "./accumulators/shard-merger.js";
 export { SlicedAccumulator, type SlicedOptions } from "./accumulators/sliced.js";
 export type { SlicedReport } from "./accumulators/sliced-report.js";
+export { TrafficAccumulator, type TrafficBatch } from "./accumulators/traffic.js";
+export type { TrafficEvent, TrafficOptions } from "./accumulators/traffic-options.js";
+export type { Estimated, TrafficReport } from "./accumulators/traffic-report.js";
 export type {
   Accumulator,
   EventOf,

@@ -3,7 +3,10 @@ import { checkEvent } from "./fields.js";
 
 /** One array or typed array for each event field, all of one length. Other fields may ride along. */
 export interface Batch {
-  label: ArrayLike<unknown>;
+  label?: ArrayLike<unknown>;
+  prediction?: unknown;
+  score?: unknown;
+  scores?: unknown;
 }
 
 /** A column of scores for each class: by class name, or in `classes` order. */
@@ -15,22 +18,27 @@ function isColumn(value: unknown): value is Column {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 }
 
-/** The number of rows. Throws unless `label` and each of `fields` that is there are columns of one length. */
+/** The columns that may say how many rows a batch has. */
+const LEADING = ["label", "prediction", "score", "scores"] as const;
+
+/** The number of rows. Throws unless those of `fields` that are there, and `label` if it is one, are of one length. */
 export function batchLength(batch: Batch, fields: readonly string[]): number {
   checkEvent(batch);
+  let first: { field: string; length: number } | undefined;
   const check = (field: string, column: unknown): void => {
     if (!isColumn(column)) throw new InvalidEventError(field, column, "is not an array or a typed array.");
-    if (column.length === batch.label.length) return;
-    throw new InvalidEventError(field, undefined, `has ${column.length} rows, but label has ${batch.label.length}.`);
+    first ??= { field, length: column.length };
+    if (column.length === first.length) return;
+    throw new InvalidEventError(field, undefined, `has ${column.length} rows, but ${first.field} has ${first.length}.`);
   };
-  check("label", batch.label);
-  for (const field of fields) {
+  const lead = fields.includes("label") ? "label" : (LEADING.find((field) => batch[field] !== undefined) ?? fields[0]);
+  for (const field of [lead, ...fields]) {
     const column: unknown = Reflect.get(batch, field);
-    if (column === undefined) continue;
+    if (column === undefined && field !== lead) continue;
     if (field !== "scores" || typeof column !== "object" || column === null) check(field, column);
     else for (const [name, scores] of Object.entries(column)) check(`scores.${name}`, scores);
   }
-  return batch.label.length;
+  return first?.length ?? 0;
 }
 
 /** `fields` of a batch with `pick` applied to each column, those under `scores` too. */

@@ -20,6 +20,15 @@ export function isPlainBinary(name: string): boolean {
   return PLAIN_SIDES.has(name);
 }
 
+/** What a two-class model's decisions are called, by side. */
+export const DECISIONS = ["negative", "positive"] as const;
+
+/** 1 for a class that stands for a positive decision, 0 for a negative one, and undefined for any other. */
+export function decisionOf(name: string): number | undefined {
+  if (name === DECISIONS[0]) return 0;
+  return name === DECISIONS[1] ? 1 : PLAIN_SIDES.get(name);
+}
+
 function typeOfClass(name: string): string {
   if (name === "true" || name === "false") return "boolean";
   return name.trim() !== "" && Number.isFinite(Number(name)) ? "number" : "string";

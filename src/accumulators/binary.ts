@@ -4,14 +4,15 @@ import { InvalidOptionError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import * as curves from "../metrics/curves.js";
 import { atRow, batchLength } from "./batch.js";
-import { type BinaryClasses, sideOf } from "./binary-classes.js";
+import { type BinaryClasses, DECISIONS, sideOf } from "./binary-classes.js";
 import { type PlainBatch, plainBatch } from "./binary-columns.js";
 import { type BinaryReport, binaryReport } from "./binary-report.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import * as option from "./options.js";
+import type { Outcomes } from "./reference.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
 import { Count, checkCounts, Pair, parse, seal, storedOptions, storedPair, Weight } from "./snapshot.js";
-import { addInto, addWeight, scalePairs } from "./sums.js";
+import { addInto, addWeight, scalePairs, sizeOfPairs } from "./sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
 
 /** One outcome of a two-class model. It needs a `prediction`, a `score` or both. Other fields are ignored. */
@@ -103,7 +104,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
 
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends BinaryBatch>(batch: Columns): this {
-    const length = batchLength(batch, ["prediction", "score", "weight"]);
+    const length = batchLength(batch, ["label", "prediction", "score", "weight"]);
     const { label, prediction, score, weight } = batch;
     const plain = prediction === undefined && weight === undefined && this.options.positive === undefined;
     const checked = plain && plainBatch(label, score, this.options.threshold);
@@ -117,12 +118,26 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   /** @internal Checks an event whose label is yet to come, and names its predicted class. */
   predict(event: Omit<BinaryEvent, "label">): string[] {
     weightOf(event.weight);
-    return [this.predictedSide(event.prediction, event.score) === 1 ? "positive" : "negative"];
+    return [DECISIONS[this.predictedSide(event.prediction, event.score)]];
   }
 
   /** @internal Checks a label whose event is yet to come. */
   checkLabel(label: unknown): void {
     sideOf("label", label, this.options);
+  }
+
+  /** @internal What unlabelled traffic is compared with. */
+  outcomes(): Outcomes {
+    const { cells, scores } = this;
+    const predicted = DECISIONS.map((name, side): [string, number] => [name, cells[side * 2] + cells[side * 2 + 4]]);
+    return { predicted, size: sizeOfPairs(cells), scores, weights: [cells[0] + cells[2], cells[4] + cells[6]] };
+  }
+
+  /** @internal Drops the scores, so that merges and reports cost little. The confusion matrix stays. */
+  forgetScores(): void {
+    this.unscoredWeight += this.scores.weight;
+    this.scoredCount = 0;
+    this.scores = ScoreSummary.empty(this.options.maxBins);
   }
 
   /** @internal Adds a checked event. `cell` is twice its label plus its prediction. */

@@ -27,6 +27,7 @@ import {
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
+import type { Outcomes } from "./reference.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
 import {
   Count,
@@ -42,7 +43,7 @@ import {
   Weight,
 } from "./snapshot.js";
 import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
-import { addInto, addWeight, scalePairs } from "./sums.js";
+import { addInto, addWeight, scalePairs, sizeOfPairs } from "./sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
 
 /** One outcome of a model that picks one class. It needs a `prediction`, `scores` or both. */
@@ -145,6 +146,20 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   /** @internal Checks a label whose event is yet to come. */
   checkLabel(label: unknown): void {
     this.classes.rehearse(() => this.classes.indexOf("label", label));
+  }
+
+  /** @internal What unlabelled traffic is compared with. */
+  outcomes(): Outcomes {
+    const { names } = this.classes;
+    const predicted = names.map((name): [string, number] => [name, 0]);
+    const pairs = new Float64Array(4);
+    for (const cell of this.matrix.cells(names.map((_, k) => k))) {
+      const at = 2 * +(cell.actual === cell.predicted);
+      predicted[cell.predicted][1] += cell.weight;
+      pairs[at] += cell.weight;
+      pairs[at + 1] += cell.squares;
+    }
+    return { predicted, size: sizeOfPairs(pairs), scores: this.confidence, weights: [pairs[0], pairs[2]] };
   }
 
   merge(other: this): this {

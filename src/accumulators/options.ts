@@ -31,7 +31,13 @@ export function labelOption(name: string, value: unknown): string {
 }
 
 /** Checks what `report` was given. */
-export function checkReportOptions({ confidence, beta, zeroDivision }: ReportOptions): void {
+export function checkReportOptions({ confidence, beta, zeroDivision, reference }: ReportOptions): void {
+  if (reference !== undefined && typeof reference?.report !== "function")
+    throw new InvalidOptionError(
+      "reference",
+      undefined,
+      "must be an accumulator. Pass a snapshot through restore first.",
+    );
   if (confidence !== undefined) chanceOption("confidence", confidence);
   if (beta !== undefined) numberOption("beta", beta, "a finite number above 0", (n) => n > 0 && n < Infinity);
   if (zeroDivision !== undefined) zeroDivisionOption(zeroDivision);

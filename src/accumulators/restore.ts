@@ -6,6 +6,7 @@ import { MultilabelAccumulator } from "./multilabel.js";
 import type { Report } from "./report.js";
 import { SlicedAccumulator } from "./sliced.js";
 import { checkSeal, demand, parse, SNAPSHOT_VERSION } from "./snapshot.js";
+import { TrafficAccumulator } from "./traffic.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./types.js";
 
 /** The accumulator of one task. */
@@ -17,6 +18,7 @@ const RESTORERS = new Map<string, (snapshot: Snapshot, options: RestoreOptions) 
   ["binary", BinaryAccumulator.restore],
   ["multiclass", MulticlassAccumulator.restore],
   ["multilabel", MultilabelAccumulator.restore],
+  ["traffic", TrafficAccumulator.restore],
   ["sliced", (snapshot, options) => SlicedAccumulator.restore(snapshot, (inner) => restore(inner, options))],
 ]);
 

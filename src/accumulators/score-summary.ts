@@ -33,6 +33,19 @@ export const ScoreSummarySchema = v.object({
   calibration: v.pipe(v.array(Weight), v.length(TALLY_LENGTH)),
 });
 
+/** The histogram of a snapshot's `field`, if its bins are ones that a histogram could have made. */
+export function restoreHistogram(
+  state: { shift: number; bins: ArrayLike<number> },
+  maxBins: number,
+  field: string,
+): ScoreHistogram {
+  const bins = new Float64Array(state.bins);
+  const fault = findFault(bins, state.shift);
+  demand(fault === undefined, `${field}.bins`, undefined, fault ?? "");
+  demand(bins.length <= maxBins * 4, `${field}.bins`, undefined, `has ${bins.length / 4} bins, more than maxBins`);
+  return new ScoreHistogram(maxBins, bins, state.shift);
+}
+
 /** A ranking, with the effective sample size of its AUC. */
 export interface SizedRanking extends Ranking {
   size: number;
@@ -129,6 +142,12 @@ export class ScoreSummary {
     return this.histogram.shift;
   }
 
+  /** A weight and a sum of squares for the negatives, then for the positives. */
+  pairs(): Float64Array {
+    const { sums } = this;
+    return Float64Array.of(sums[WEIGHTS], sums[SQUARES], sums[WEIGHTS + 1], sums[SQUARES + 1]);
+  }
+
   /** `maxSize` is the number of independent events, where each gave several scores. */
   ranking(maxSize = Infinity): SizedRanking {
     const positives = Math.min(maxSize, kishSize(this.sums[WEIGHTS + 1], this.sums[SQUARES + 1]));
@@ -156,11 +175,7 @@ export class ScoreSummary {
   }
 
   static restore(state: v.InferOutput<typeof ScoreSummarySchema>, maxBins: number, field: string): ScoreSummary {
-    const bins = new Float64Array(state.bins);
-    const fault = findFault(bins, state.shift);
-    demand(fault === undefined, `${field}.bins`, undefined, fault ?? "");
-    demand(bins.length <= maxBins * 4, `${field}.bins`, undefined, `has ${bins.length / 4} bins, more than maxBins`);
-    const summary = new ScoreSummary(new ScoreHistogram(maxBins, bins, state.shift));
+    const summary = new ScoreSummary(restoreHistogram(state, maxBins, field));
     summary.sums.set([...state.calibration, state.logLoss, state.squaredError, ...state.weights, ...state.squares]);
     summary.sums[OUTSIDE] = +!state.probabilities;
     return summary;

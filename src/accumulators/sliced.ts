@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { checkNames, countOption } from "../base/checks.js";
-import { InvalidOptionError } from "../base/errors.js";
+import { InvalidOptionError, showList } from "../base/errors.js";
 import { type Batch, eachEvent, mapColumns } from "./batch.js";
 import { checkEvent, sliceKey } from "./fields.js";
 import { checkMake, checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
@@ -124,7 +124,9 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   }
 
   report(options?: ReportOptions): SlicedReport<ReportOf<A>> {
-    const of = (accumulator: A): ReportOf<A> => accumulator.report(options) as ReportOf<A>;
+    const optionsFor = this.optionsBySlice(options);
+    const of = (accumulator: A, slice?: string | null): ReportOf<A> =>
+      accumulator.report(slice === undefined ? options : optionsFor(slice)) as ReportOf<A>;
     return slicedReport(this.options.by, this.parts(of));
   }
 
@@ -153,12 +155,30 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
     return restored;
   }
 
-  private parts<T>(of: (accumulator: A) => T): SlicedParts<T> {
+  /** A sliced reference serves each slice with its own. The overflow, which is null, has no counterpart. */
+  private optionsBySlice(options: ReportOptions | undefined): (slice: string | null) => ReportOptions | undefined {
+    const reference = options?.reference;
+    if (!(reference instanceof SlicedAccumulator)) return () => options;
+    const [theirs, ours] = [reference.options.by, this.options.by].map((by) => showList(by));
+    if (theirs !== ours)
+      throw new InvalidOptionError("reference", undefined, `is sliced by ${theirs}, and the traffic by ${ours}.`);
+    return (slice) => ({
+      ...options,
+      reference: (slice !== null && reference.slices.get(slice)?.accumulator) || reference.make(),
+      isReferenceSlice: true,
+    });
+  }
+
+  private parts<T>(of: (accumulator: A, slice?: string | null) => T): SlicedParts<T> {
     return {
-      empty: of(this.make()),
+      empty: of(this.make(), null),
       overall: of(this.all),
-      overflow: this.overflow && of(this.overflow),
-      slices: Array.from(this.slices, ([key, { accumulator, partial }]) => ({ key, partial, value: of(accumulator) })),
+      overflow: this.overflow && of(this.overflow, null),
+      slices: Array.from(this.slices, ([key, { accumulator, partial }]) => ({
+        key,
+        partial,
+        value: of(accumulator, key),
+      })),
     };
   }
 

@@ -1,10 +1,19 @@
+import { kishSize } from "../metrics/sample-size.js";
+
+/** The effective size of all the events in some pairs. */
+export function sizeOfPairs(sums: ArrayLike<number>): number {
+  let [weight, squares] = [0, 0];
+  for (let at = 0; at < sums.length; at += 2) [weight, squares] = [weight + sums[at], squares + sums[at + 1]];
+  return kishSize(weight, squares);
+}
+
 /** A sum of squared weights after the weights are scaled. One that had overflowed must not become NaN at factor 0. */
 export function scaleSquares(squares: number, factor: number): number {
   return factor === 0 ? 0 : squares * factor * factor;
 }
 
 /** Adds `other` into `sums`, place by place. */
-export function addInto(sums: Float64Array, other: Float64Array): void {
+export function addInto(sums: Float64Array, other: ArrayLike<number>): void {
   for (let at = 0; at < sums.length; at++) sums[at] += other[at];
 }
 

@@ -1,12 +1,12 @@
+import type { Batch } from "./batch.js";
 import { BinaryAccumulator, type BinaryOptions } from "./binary.js";
 import { MulticlassAccumulator, type MulticlassOptions } from "./multiclass.js";
 import { MultilabelAccumulator, type MultilabelOptions } from "./multilabel.js";
 import type { Report } from "./report.js";
 import { SlicedAccumulator } from "./sliced.js";
-import type { Accumulator } from "./types.js";
-
-export const TASKS = ["binary", "multiclass", "multilabel"] as const;
-export type Task = (typeof TASKS)[number];
+import { TrafficAccumulator } from "./traffic.js";
+import type { TrafficOptions } from "./traffic-options.js";
+import type { Accumulator, Task } from "./types.js";
 
 /** An accumulator as plain data, for flags, config files and jobs. */
 export interface Recipe {
@@ -14,17 +14,27 @@ export interface Recipe {
   options: BinaryOptions & MulticlassOptions & MultilabelOptions;
   by: readonly string[];
   maxSlices?: number;
+  /** Whether its events have no labels, so that it is a `TrafficAccumulator`. */
+  traffic?: boolean;
 }
 
 /** Any built-in accumulator. */
 export interface BuiltIn extends Accumulator<unknown, Report> {
-  addBatch(batch: { label: ArrayLike<unknown> }): this;
+  addBatch(batch: Batch): this;
 }
 
 const CLASSES = { binary: BinaryAccumulator, multiclass: MulticlassAccumulator, multilabel: MultilabelAccumulator };
 
+/** The options that read a model's traffic as its recipe reads its labelled events. */
+export function trafficOptionsOf({ task, options }: Recipe): TrafficOptions {
+  const { positive, negative, threshold, classes, maxBins } = options;
+  return { task, positive, negative, threshold, classes, maxBins };
+}
+
 /** The `make` function of a recipe. */
-export function maker({ task, options, by, maxSlices }: Recipe): () => BuiltIn {
-  const make = (): BuiltIn => new CLASSES[task](options) as BuiltIn;
+export function maker(recipe: Recipe): () => BuiltIn {
+  const { task, options, by, maxSlices, traffic } = recipe;
+  const make = (): BuiltIn =>
+    (traffic ? new TrafficAccumulator(trafficOptionsOf(recipe)) : new CLASSES[task](options)) as BuiltIn;
   return by.length === 0 ? make : () => new SlicedAccumulator(make, { by, maxSlices }) as BuiltIn;
 }

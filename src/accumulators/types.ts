@@ -1,6 +1,11 @@
 /** A class, named by its text: `1` and `"1"` are one class, `"7"` and `"007"` are two. */
 export type Label = string | number | boolean;
 
+export const TASKS = ["binary", "multiclass", "multilabel"] as const;
+
+/** Whether a model picks one of two classes, one of many, or any number of them. */
+export type Task = (typeof TASKS)[number];
+
 /** What every snapshot starts with, a user's own too. */
 export interface SnapshotHeader {
   format: string;
@@ -22,6 +27,10 @@ export interface ReportOptions {
   beta?: number;
   /** What an undefined ratio counts as in macro and weighted averages: 0, 1, or NaN to leave it out. */
   zeroDivision?: number;
+  /** For a `TrafficAccumulator`: a labelled accumulator from a healthy time. It adds `drift` and `estimated`. */
+  reference?: AnyAccumulator;
+  /** @internal The reference is one slice of a larger one, so it may hold too little without that being an error. */
+  isReferenceSlice?: boolean;
 }
 
 /** A value that folds events and merges with its own kind. Implement it, and every operator works with yours. */

@@ -34,9 +34,9 @@ export function worstSlices<Report>(
   const keys = pathOption("metric", metric);
   for (const [name, value] of Object.entries({ minCount, limit }))
     numberOption(name, value, "from 0 up", (n) => n >= 0);
-  if (!figureAt(sliced.overall, keys))
-    throw new InvalidOptionError("metric", metric, "is not a figure of this report.");
-  const direction = lowerIsBetter(keys[keys.length - 1]) ? -1 : 1;
+  const whole = figureAt(sliced.overall, keys);
+  if (!whole) throw new InvalidOptionError("metric", metric, "is not a figure of this report.");
+  const direction = lowerIsBetter(whole.metric) ? -1 : 1;
   return Object.entries(sliced.slices)
     .flatMap(([slice, report]) => {
       const figure = figureAt(report, keys);

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { maker, TASKS, type Task } from "../accumulators/tasks.js";
+import { maker } from "../accumulators/tasks.js";
+import { TASKS, type Task } from "../accumulators/types.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
 import { sliceField } from "../files/columns.js";
 import { className } from "../input/classes.js";

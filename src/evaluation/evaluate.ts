@@ -1,5 +1,5 @@
 import type { Report, TaskReport } from "../accumulators/report.js";
-import type { Task } from "../accumulators/tasks.js";
+import type { Task } from "../accumulators/types.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";

@@ -1,5 +1,5 @@
 import { isPlainBinary } from "../accumulators/binary-classes.js";
-import type { Task } from "../accumulators/tasks.js";
+import type { Task } from "../accumulators/types.js";
 import type { Source } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { Job } from "./job.js";

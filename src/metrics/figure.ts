@@ -19,20 +19,39 @@ function numberOf(value: unknown): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+/** The `metric` of the one figure that is no share of trials. */
+export const DISTANCE = "drift.distance";
+
+/** The figure at `group.name` of a traffic report, which keeps all of its sample sizes in one place. */
+function trafficFigure(report: unknown, group: string, name: string): Figure | undefined {
+  const sizes = child(child(report, "effectiveSampleSize"), group);
+  const isShare = group === "predicted";
+  const unseen = child(report, "weight") === 0 ? NaN : 0;
+  const value = numberOf(child(child(report, group), name)) ?? (isShare ? unseen : undefined);
+  if (value === undefined) return undefined;
+  const size = numberOf(isShare ? sizes : child(sizes, name));
+  // A class may have the name of a figure.
+  const metric = isShare ? "share" : group === "drift" ? DISTANCE : name;
+  return { metric, value, lower: value, upper: value, size };
+}
+
 /** Whether a smaller value of this figure is the better one. */
 export function lowerIsBetter(metric: string): boolean {
-  return ["falsePositiveRate", "hammingLoss", "logLoss", "brier", "expectedCalibrationError"].includes(metric);
+  return ["falsePositiveRate", "hammingLoss", "logLoss", "brier", "expectedCalibrationError", DISTANCE].includes(
+    metric,
+  );
 }
 
 /**
  * The figure at a path, or undefined when the report has no such number. A sliced report answers for `overall`.
- * A class or slice that has not occurred gives NaN, since it may yet.
+ * A class or slice that has not occurred gives NaN, since it may yet. A class that was never predicted has a share of 0.
  */
 export function figureAt(report: unknown, keys: readonly string[]): Figure | undefined {
   let node = child(report, keys[0]) === undefined ? (child(report, "overall") ?? report) : report;
   let parent: unknown;
   const metric = keys[keys.length - 1];
   for (const [depth, key] of keys.entries()) {
+    if (depth === keys.length - 2 && child(node, "kind") === "traffic") return trafficFigure(node, key, metric);
     [parent, node] = [node, child(node, key)];
     if (node !== undefined) continue;
     const unseen = (keys[depth - 1] === "perClass" || keys[depth - 1] === "slices") && depth < keys.length - 1;

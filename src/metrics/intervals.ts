@@ -1,6 +1,7 @@
 import { formatPath } from "../base/path.js";
-import { criticalValue, wilsonUpper } from "./binomial.js";
-import { type Figure, figureAt } from "./figure.js";
+import { criticalValue, exactUpper, wilsonUpper } from "./binomial.js";
+import { distanceMargin } from "./drift.js";
+import { DISTANCE, type Figure, figureAt } from "./figure.js";
 import { shareScale } from "./sample-size.js";
 
 /** Where the figure of the population behind the events probably lies. NaN at both ends when the figure is. */
@@ -14,7 +15,7 @@ interface Judged {
 }
 
 /** A figure's interval, given how far up a share of some size may reach. It starts from the histogram's bounds. */
-export function intervalOf(figure: Figure, reach: (share: number, size: number) => number): Interval {
+function intervalOf(figure: Figure, reach: (share: number, size: number) => number): Interval {
   if (Number.isNaN(figure.value)) return { lower: NaN, upper: NaN };
   const { toShare, fromShare } = shareScale(figure.metric);
   const size = figure.size ?? 0;
@@ -24,17 +25,38 @@ export function intervalOf(figure: Figure, reach: (share: number, size: number) 
   };
 }
 
+/** The interval of a distance between two samples. Each end fails with chance `tail` at most. */
+function distanceInterval({ lower, upper, size = 0 }: Figure, tail: number): Interval {
+  const margin = distanceMargin(size, tail);
+  return { lower: Math.max(0, lower - margin), upper: Math.min(1, upper + margin) };
+}
+
+/** Bounds that the truth passes with chance `tail` at most, on each side. Alerts rest on these. */
+export function sureBounds(figure: Figure, tail: number): Interval {
+  if (figure.metric === DISTANCE) return distanceInterval(figure, tail);
+  return intervalOf(figure, (share, size) => exactUpper(share, size, tail));
+}
+
+/** What gives figures their intervals at a level: Wilson's, for all but a distance. */
+export function intervalsAt(confidence: number): (figure: Figure) => Interval {
+  const z = criticalValue((1 - confidence) / 2);
+  return (figure) =>
+    figure.metric === DISTANCE
+      ? distanceInterval(figure, 1 - confidence)
+      : intervalOf(figure, (share, size) => wilsonUpper(share, size, z));
+}
+
 /** Wilson intervals for every figure that has an effective sample size, by path. */
 export function samplingIntervals(
   report: Judged & { macro?: Judged; micro?: Judged; weighted?: Judged; perClass?: Record<string, Judged> },
   confidence: number,
 ): Record<string, Interval> {
-  const z = criticalValue((1 - confidence) / 2);
+  const intervalFor = intervalsAt(confidence);
   const intervals: Record<string, Interval> = {};
   const visit = (node: Judged | undefined, ...keys: string[]): void => {
     for (const metric of Object.keys(node?.effectiveSampleSize ?? {})) {
       const figure = figureAt(node, [metric]);
-      if (figure) intervals[formatPath([...keys, metric])] = intervalOf(figure, (share, n) => wilsonUpper(share, n, z));
+      if (figure) intervals[formatPath([...keys, metric])] = intervalFor(figure);
     }
   };
   visit(report);

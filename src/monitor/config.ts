@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
 import * as v from "valibot";
 import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import { maker, type Recipe, TASKS } from "../accumulators/tasks.js";
+import { maker, type Recipe } from "../accumulators/tasks.js";
 import type { Label } from "../accumulators/types.js";
+import { TASKS } from "../accumulators/types.js";
 import { parseDuration } from "../base/duration.js";
 import { messageOf, show } from "../base/errors.js";
 import { formatPath } from "../base/path.js";

@@ -31,7 +31,7 @@ export interface ClockOptions extends SchedulerOptions {
   maxSkew?: number;
 }
 
-export const PRESENT_OPTIONS = ["select", "confidence", "beta", "zeroDivision"];
+export const PRESENT_OPTIONS = ["select", "confidence", "beta", "zeroDivision", "reference"];
 
 /** Checks the options, and returns what turns an accumulator into an emission. */
 export function presenter<A extends AnyAccumulator, T>({
@@ -39,8 +39,9 @@ export function presenter<A extends AnyAccumulator, T>({
   confidence,
   beta,
   zeroDivision,
+  reference,
 }: PresentOptions<A, T>): (accumulator: A) => T {
-  const options = { confidence, beta, zeroDivision };
+  const options = { confidence, beta, zeroDivision, reference };
   checkReportOptions(options);
   return select ?? ((accumulator) => accumulator.report(options) as T);
 }

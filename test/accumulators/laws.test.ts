@@ -6,6 +6,7 @@ import {
   MultilabelAccumulator,
   restore,
   SlicedAccumulator,
+  TrafficAccumulator,
 } from "../../src/index.js";
 import {
   anyScore,
@@ -34,6 +35,15 @@ const KINDS = [
     () => new SlicedAccumulator(() => new BinaryAccumulator({ maxBins: 8 }), { by: "region" }),
     (weight) => withSlice(binaryEvent(weight)),
   ],
+  ["traffic", () => new TrafficAccumulator(), binaryEvent],
+  ["traffic with 4 bins", () => new TrafficAccumulator({ maxBins: 4 }), (weight) => binaryEvent(weight, anyScore)],
+  ["traffic of many classes", () => new TrafficAccumulator({ maxBins: 8 }), multiclassEvent],
+  ["traffic, multilabel", () => new TrafficAccumulator({ task: "multilabel" }), multilabelEvent],
+  [
+    "traffic, sliced",
+    () => new SlicedAccumulator(() => new TrafficAccumulator({ task: "binary", maxBins: 8 }), { by: "region" }),
+    (weight) => withSlice(binaryEvent(weight)),
+  ],
 ];
 
 const FLOAT_SUMS = ["logLoss", "squaredError", "calibration", "checksum"];
@@ -50,7 +60,10 @@ function toBatch(events) {
     : batch;
 }
 
-describe.each(KINDS)("%s", (_name, make, event) => {
+describe.each(KINDS)("%s", (name, make, event) => {
+  const faults = name.startsWith("traffic")
+    ? [{ prediction: {} }, { prediction: [{}] }]
+    : [{ label: undefined }, { label: {} }];
   const of = (events) => fill(make(), events);
   const lists = (weight) => fc.array(many(event(weight), 60), { minLength: 3, maxLength: 3 });
   const expectSame = (a, b) => {
@@ -148,7 +161,7 @@ describe.each(KINDS)("%s", (_name, make, event) => {
       fc.property(many(event(wholeWeight), 5), event(wholeWeight), (events, next) => {
         const accumulator = of(events);
         const before = JSON.stringify(accumulator);
-        for (const fault of [{ weight: -1 }, { weight: NaN }, { label: undefined }, { label: {} }]) {
+        for (const fault of [{ weight: -1 }, { weight: NaN }, ...faults]) {
           expect(() => accumulator.add({ ...next, ...fault })).toThrow(
             expect.objectContaining({ name: "InvalidEventError" }),
           );

@@ -1,4 +1,10 @@
-import { BinaryAccumulator, MulticlassAccumulator, MultilabelAccumulator, SlicedAccumulator } from "../../src/index.js";
+import {
+  BinaryAccumulator,
+  MulticlassAccumulator,
+  MultilabelAccumulator,
+  SlicedAccumulator,
+  TrafficAccumulator,
+} from "../../src/index.js";
 import { fill } from "./check.js";
 import { events } from "./simulate.js";
 
@@ -22,6 +28,10 @@ export function samples() {
     ),
   };
 }
+
+/** The same for predictions with no labels. */
+export const trafficSample = () =>
+  fill(new TrafficAccumulator({ maxBins: 8, positive: 1 }), [...events(40), { prediction: 1, weight: 2.5 }]);
 
 /** A user's own accumulator: the ids of its events. It counts the merges made on all of its kind. */
 export class Ids {

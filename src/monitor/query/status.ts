@@ -1,4 +1,4 @@
-import type { Task } from "../../accumulators/tasks.js";
+import type { Task } from "../../accumulators/types.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
 import type { Model } from "../ingest/model.js";
 import type { ShardStatus } from "../ingest/roster.js";

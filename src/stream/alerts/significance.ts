@@ -1,8 +1,7 @@
 import { checkNames, countOption, numberOption, pathOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
-import { exactUpper } from "../../metrics/binomial.js";
 import { type Figure, figureAt, lowerIsBetter } from "../../metrics/figure.js";
-import { type Interval, intervalOf } from "../../metrics/intervals.js";
+import { type Interval, sureBounds } from "../../metrics/intervals.js";
 import { shareScale } from "../../metrics/sample-size.js";
 
 /** When to raise an alert. It needs `below`, `above` or both, or else a `baseline`. */
@@ -66,7 +65,7 @@ function sidesOf(rule: AlertRule, keys: readonly string[], rate: number): Side[]
   const healthy = judgeable(rule, baseline, keys);
   if (Number.isNaN(healthy.value)) throw new InvalidOptionError("metric", rule.metric, "is undefined in the baseline.");
   const sign = lowerIsBetter(metric) ? 1 : -1;
-  const { lower, upper } = intervalOf(healthy, (share, size) => exactUpper(share, size, rate));
+  const { lower, upper } = sureBounds(healthy, rate);
   const limit = healthy.value + sign * numberOption("drop", drop ?? 0, "from 0 to 1", (n) => n >= 0 && n <= 1);
   return [{ sign, limit, doubt: sign < 0 ? healthy.value - lower : upper - healthy.value }];
 }
@@ -79,8 +78,7 @@ export function alertTest(rule: AlertRule): (report: unknown) => Verdict {
   const keys = pathOption("metric", rule.metric);
   const rate = numberOption("falseAlarmRate", falseAlarmRate, "above 0 and at most 0.5", (n) => n > 0 && n <= 0.5);
   const sides = sidesOf(rule, keys, rate);
-  const bounds = (figure: Figure): Interval =>
-    intervalOf(figure, (share, size) => exactUpper(share, size, rate / sides.length));
+  const bounds = (figure: Figure): Interval => sureBounds(figure, rate / sides.length);
   // Newcombe's way with two samples: their distances to their bounds add in quadrature.
   const fails = ({ sign, limit, doubt }: Side, value: number, { lower, upper }: Interval): boolean =>
     sign * (value - limit) > Math.hypot(doubt, sign < 0 ? upper - value : value - lower);

@@ -1,0 +1,126 @@
+import { InvalidOptionError, showList } from "../base/errors.js";
+import { formatPath } from "../base/path.js";
+import type { Bins } from "../histogram/bins.js";
+import { classDistance, type Distance, scoreDistance, weightIn } from "../metrics/drift.js";
+import { calibrated, type Estimate, estimatedAuc, estimatedRate, estimatedRatio } from "../metrics/estimates.js";
+import { figureAt } from "../metrics/figure.js";
+import { intervalsAt } from "../metrics/intervals.js";
+import { DECISIONS, decisionOf } from "./binary-classes.js";
+import type { ReportBasics } from "./binary-report.js";
+import type { Reference, Spread } from "./reference.js";
+
+/** What the figures would be if scores meant what they did in the reference. Many classes have only `accuracy`. */
+export interface Estimated {
+  accuracy: number;
+  precision: number;
+  recall: number;
+  f1: number;
+  auc: number;
+}
+
+/** What can be said of predictions before their labels come. docs/estimates.md gives the meaning of each figure. */
+export interface TrafficReport extends ReportBasics {
+  kind: "traffic";
+  /** The share of each predicted class, commonest first. A binary model's are `positive` and `negative`. */
+  predicted: Record<string, number>;
+  /** The 10th, 50th and 90th percentiles, to the width of a bin. Empty without scores. */
+  scoreQuantiles: number[];
+  /** With a `reference`: how far the scores, or else the predicted classes, lie from its own, from 0 to 1. */
+  drift?: { distance: number };
+  /** With a `reference`. These see a change in the inputs, and are blind to a change in what the inputs mean. */
+  estimated?: Estimated;
+  /** How many unweighted trials each figure is worth. Intervals and alerts rest on it. */
+  effectiveSampleSize: { predicted: number; drift?: { distance: number }; estimated?: Estimated };
+}
+
+/** Some traffic, as its report needs it. */
+export interface TrafficSummary extends Spread, Omit<ReportBasics, "intervals"> {
+  /** What one scored event weighs, unflagged and flagged. */
+  units: number[];
+}
+
+const UNKNOWN: Distance = { value: NaN, upper: NaN, size: 0 };
+
+function quantiles(bins: Bins): number[] {
+  const total = weightIn(bins);
+  const weightAt = (at: number): number => bins[at] + bins[at + 1];
+  return (total === 0 ? [] : [0.1, 0.5, 0.9]).map((share) => {
+    let left = share * total;
+    let at = 0;
+    for (; left > weightAt(at); at += 4) left -= weightAt(at);
+    const part = left / weightAt(at);
+    return bins[at + 2] * (1 - part) + bins[at + 3] * part;
+  });
+}
+
+/** Shares by class as shares by decision. Throws if some class is no decision. */
+export function byDecision(shares: ReadonlyMap<string, number>): Map<string, number> {
+  const others = [...shares.keys()].filter((name) => decisionOf(name) === undefined);
+  if (others.length > 0)
+    throw new InvalidOptionError(
+      "reference",
+      undefined,
+      `is binary, and the traffic predicts ${showList(others)}. Name the positive class with the positive option.`,
+    );
+  const sides = [0, 0];
+  for (const [name, share] of shares) sides[decisionOf(name) ?? 0] += share;
+  return new Map(shares.size > 0 ? DECISIONS.map((name, side) => [name, sides[side]]) : []);
+}
+
+function driftOf(traffic: TrafficSummary, { task, spread }: Reference): Distance {
+  if (!spread || traffic.weight === 0) return UNKNOWN;
+  if (task === "binary" && traffic.bins.length > 0 && spread.bins.length > 0)
+    return scoreDistance(traffic.bins, traffic.scoredSize, spread.bins, spread.scoredSize);
+  return classDistance(traffic.shares, traffic.size, spread.shares, spread.size);
+}
+
+function estimatesOf(
+  { bins, units }: TrafficSummary,
+  { task, calibration }: Reference,
+): Record<keyof Estimated, Estimate> {
+  const unknown = { accuracy: UNKNOWN, precision: UNKNOWN, recall: UNKNOWN, f1: UNKNOWN, auc: UNKNOWN };
+  if (!calibration || bins.length === 0) return unknown;
+  const traffic = calibrated(bins, units, calibration);
+  if (task === "multiclass") return { ...unknown, accuracy: estimatedRate(traffic) };
+  return {
+    accuracy: estimatedRatio("accuracy", traffic),
+    precision: estimatedRatio("precision", traffic),
+    recall: estimatedRatio("recall", traffic),
+    f1: estimatedRatio("f1", traffic),
+    auc: estimatedAuc(traffic),
+  };
+}
+
+/** The report of some traffic. With a reference, it has drift and estimates. */
+export function trafficReport(traffic: TrafficSummary, reference?: Reference, confidence?: number): TrafficReport {
+  const { count, scoredCount, weight, shares, bins, size } = traffic;
+  const report: TrafficReport = {
+    kind: "traffic",
+    count,
+    scoredCount,
+    weight,
+    predicted: Object.fromEntries([...shares].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))),
+    scoreQuantiles: quantiles(bins),
+    effectiveSampleSize: { predicted: size },
+  };
+  const drift = reference && driftOf(traffic, reference);
+  if (reference && drift) {
+    const estimates = Object.entries(estimatesOf(traffic, reference));
+    const each = (field: keyof Estimate): Estimated =>
+      Object.fromEntries(estimates.map(([name, estimate]) => [name, estimate[field]])) as object as Estimated;
+    Object.assign(report, { drift: { distance: drift.value }, estimated: each("value") });
+    Object.assign(report.effectiveSampleSize, { drift: { distance: drift.size }, estimated: each("size") });
+  }
+  if (confidence === undefined) return report;
+
+  const intervalFor = intervalsAt(confidence);
+  report.intervals = {};
+  for (const group of ["predicted", "drift", "estimated"] as const) {
+    for (const name of Object.keys(report[group] ?? {})) {
+      const figure = figureAt(report, [group, name]);
+      if (figure && drift && group === "drift") figure.upper = drift.upper;
+      if (figure) report.intervals[formatPath([group, name])] = intervalFor(figure);
+    }
+  }
+  return report;
+}
