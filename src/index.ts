@@ -69,6 +69,6 @@ export type { ShardSnapshot } from "./operators/stamp.js";
 export type { WindowOptions } from "./operators/windowed.js";
 export { type WindowReport, windowedMetrics } from "./operators/windowed-metrics.js";
 export { type WindowSnapshot, windowedSnapshots } from "./operators/windowed-snapshots.js";
-export type { Alert, AlertStatus } from "./stream/alerts/alert.js";
-export type { AlertRule } from "./stream/alerts/significance.js";
+export type { Alert, AlertStatus, FailingKey } from "./stream/alerts/alert.js";
+export type { AlertRule } from "./stream/alerts/rule.js";
 export type { LabelCoverage, UnmatchedReason } from "./stream/join/label-join.js";

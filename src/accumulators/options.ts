@@ -5,6 +5,8 @@ import type { ReportOptions } from "./types.js";
 
 /** The least score that predicts a class, unless `threshold` is given. */
 export const DEFAULT_THRESHOLD = 0.5;
+/** The level of intervals that are shown unasked. */
+export const DEFAULT_CONFIDENCE = 0.95;
 /** How many slices are kept apart, unless `maxSlices` is given. */
 export const DEFAULT_MAX_SLICES = 1000;
 

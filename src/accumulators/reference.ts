@@ -39,6 +39,8 @@ export interface Reference {
   calibration?: Calibration;
   /** What it lacks, as the end of a sentence that starts with "the reference". */
   problem?: string;
+  /** True when it is empty or has one class. Only a slice of a reference may be so. */
+  isTooSmall?: boolean;
 }
 
 /** What one event weighs in each of some pairs of a weight and a sum of squares. */
@@ -57,7 +59,7 @@ export function referenceOf(labelled: TaskAccumulator): Reference {
   const { kind: task } = labelled;
   const { predicted, size, scores, weights } = labelled.outcomes();
   const total = sum(weights, (weight) => weight);
-  if (total === 0) return { task, problem: "has no labelled events" };
+  if (total === 0) return { task, problem: "has no labelled events", isTooSmall: true };
   const [bins, pairs] = [scores.bins(), scores.pairs()];
   const shares = new Map(predicted.map(([name, weight]) => [name, weight / total]));
   const spread = { shares, size, bins, scoredSize: sizeOfPairs(pairs) };
@@ -65,14 +67,14 @@ export function referenceOf(labelled: TaskAccumulator): Reference {
   if (lacking >= 0) {
     const only =
       task === "binary" ? ["positive labels", "negative labels"] : ["right predictions", "wrong predictions"];
-    return { task, spread, problem: `has one class, only ${only[lacking]}` };
+    return { task, spread, problem: `has one class, only ${only[lacking]}`, isTooSmall: true };
   }
   if (bins.length === 0) return { task, spread, problem: "has no scores" };
   return { task, spread, calibration: calibrate(bins, unitsOf(pairs)) };
 }
 
 /** Throws unless a labelled accumulator reads events as some traffic does. */
-export function checkSameReading(labelled: TaskAccumulator, traffic: TrafficSettings): void {
+function checkSameReading(labelled: TaskAccumulator, traffic: TrafficSettings): void {
   const theirs: Record<string, unknown> = { task: labelled.kind, ...labelled.options };
   const ours: Record<string, unknown> = { ...traffic, task: traffic.task ?? labelled.kind };
   const names = labelled.kind === "binary" ? ["task", "positive", "threshold"] : ["task"];
@@ -91,7 +93,7 @@ export function givenReference(given: AnyAccumulator, traffic: TrafficSettings, 
   const labelled = ((given as { overall?: unknown }).overall ?? given) as TaskAccumulator;
   const reference = referenceOf(labelled);
   checkSameReading(labelled, traffic);
-  if (!isSlice && (labelled.kind === "multilabel" || labelled.outcomes().weights.includes(0)))
+  if (!isSlice && reference.isTooSmall)
     throw new InvalidOptionError("reference", undefined, `${reference.problem}. Take it from a longer healthy time.`);
   return reference;
 }

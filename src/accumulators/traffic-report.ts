@@ -8,6 +8,7 @@ import { intervalsAt } from "../metrics/intervals.js";
 import { DECISIONS, decisionOf } from "./binary-classes.js";
 import type { ReportBasics } from "./binary-report.js";
 import type { Reference, Spread } from "./reference.js";
+import type { Task } from "./types.js";
 
 /** What the figures would be if scores meant what they did in the reference. Many classes have only `accuracy`. */
 export interface Estimated {
@@ -21,6 +22,8 @@ export interface Estimated {
 /** What can be said of predictions before their labels come. docs/estimates.md gives the meaning of each figure. */
 export interface TrafficReport extends ReportBasics {
   kind: "traffic";
+  /** The task of the options or the reference. Without either, it is binary while every class could be a decision. */
+  task: Task;
   /** The share of each predicted class, commonest first. A binary model's are `positive` and `negative`. */
   predicted: Record<string, number>;
   /** The 10th, 50th and 90th percentiles, to the width of a bin. Empty without scores. */
@@ -35,6 +38,7 @@ export interface TrafficReport extends ReportBasics {
 
 /** Some traffic, as its report needs it. */
 export interface TrafficSummary extends Spread, Omit<ReportBasics, "intervals"> {
+  task: Task;
   /** What one scored event weighs, unflagged and flagged. */
   units: number[];
 }
@@ -93,9 +97,10 @@ function estimatesOf(
 
 /** The report of some traffic. With a reference, it has drift and estimates. */
 export function trafficReport(traffic: TrafficSummary, reference?: Reference, confidence?: number): TrafficReport {
-  const { count, scoredCount, weight, shares, bins, size } = traffic;
+  const { task, count, scoredCount, weight, shares, bins, size } = traffic;
   const report: TrafficReport = {
     kind: "traffic",
+    task,
     count,
     scoredCount,
     weight,

@@ -146,18 +146,19 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
     return trafficReport(this.summary(reference?.task), reference, confidence);
   }
 
-  /** @internal `task` settles what the options have left open. */
-  summary(task = this.options.task): TrafficSummary {
+  /** @internal `known` settles a task that the options have left open. */
+  summary(known = this.options.task): TrafficSummary {
     const { count, scoredCount, weights, predicted } = this;
     const weight = weights[0] + weights[2] + weights[4];
     const names = [...predicted.keys()];
-    const isBinary = task ? task === "binary" : names.every((name) => decisionOf(name) !== undefined);
+    const task = known ?? (names.every((name) => decisionOf(name) !== undefined) ? "binary" : "multiclass");
     const shares = new Map(weight > 0 ? Array.from(predicted, ([name, of]) => [name, of.weight / weight]) : []);
     return {
+      task,
       count,
       scoredCount,
       weight,
-      shares: isBinary ? byDecision(shares) : shares,
+      shares: task === "binary" ? byDecision(shares) : shares,
       size: sizeOfPairs(weights),
       bins: this.scores.bins(),
       scoredSize: sizeOfPairs(weights.subarray(0, 2 * UNSCORED)),

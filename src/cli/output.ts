@@ -1,6 +1,6 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import type { Report } from "../accumulators/report.js";
+import type { Report, UnlabelledReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
@@ -19,6 +19,8 @@ export interface Delivery {
   /** How the figures were made. */
   notes: string[];
   negative?: string;
+  /** What predictions with no labels are compared with. */
+  reference?: AnyAccumulator;
   windows?: WindowOutput;
 }
 
@@ -52,11 +54,11 @@ async function write(path: string, text: string): Promise<void> {
 
 /** Writes the files, prints the report, and sets the exit code by the requirements. */
 export async function deliver(
-  { accumulator, snapshot, title, warnings, notes, negative, windows }: Delivery,
+  { accumulator, snapshot, title, warnings, notes, negative, reference, windows }: Delivery,
   flags: OutputFlags,
 ): Promise<void> {
   const { confidence, require: requirements = [] } = flags;
-  const report = accumulator.report({ confidence }) as Report;
+  const report = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
   const verdicts = requirements.map((each) => [each.text, windows ? windows.failure(each) : failure(each, report)]);
   const task = overallOf(accumulator);
   const names =
@@ -70,6 +72,7 @@ export async function deliver(
       ...names,
       title,
       confidence,
+      reference,
       notes: [...notes, ...warnings],
       axis: windows?.timed ? "time" : "events",
     } as const;

@@ -3,19 +3,24 @@ import { whole } from "./arguments.js";
 import { keepRowsYoung } from "./heap.js";
 import { fail, tell, UsageError } from "./terminal.js";
 
-interface ServeFlags {
+/** The flags of `metricfold serve`, parsed. */
+export interface ServeFlags {
   port: number;
   host: string;
   state?: string;
   config?: string;
   demo?: boolean;
+  check?: boolean;
+  testReceivers?: boolean;
 }
 
-async function run({ port, host, state, config, demo }: ServeFlags): Promise<void> {
+async function run(flags: ServeFlags): Promise<void> {
+  const { port, host, state, config, demo } = flags;
+  if (flags.check || flags.testReceivers) return (await import("./serve-check.js")).checkConfig(flags);
   keepRowsYoung();
   const [{ startMonitor }, { readConfig }, { DEMO_MODELS, runDemo }] = await Promise.all([
     import("../monitor/server.js"),
-    import("../monitor/config.js"),
+    import("../monitor/config/config.js"),
     import("../monitor/demo.js"),
   ]);
   if (demo && state !== undefined)
@@ -50,11 +55,13 @@ export function defineServe(program: Command): void {
     .option("--port <port>", "0 picks a free one", whole(0, 65_535), 8080)
     .option("--host <host>", "any but loopback needs a token in METRICFOLD_TOKEN", "127.0.0.1")
     .option("--state <folder>", "keep what is acknowledged here, across crashes")
-    .option("--config <file>", "models, windows and alerts, as JSON")
+    .option("--config <file>", "models, windows, alerts and receivers, as JSON")
+    .option("--check", "check the config and list its rules, and do not start")
+    .option("--test-receivers", "send each receiver a test message, and do not start")
     .option("--demo", "watch a simulated classifier that drifts")
     .addHelpText(
       "after",
-      "\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json",
+      "\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json\n  metricfold serve --config monitor.json --check --test-receivers",
     )
     .action(run);
 }

@@ -5,8 +5,14 @@ import { Replayable } from "../evaluation/replayable.js";
 import type { Source } from "../files/options.js";
 import { UsageError } from "./terminal.js";
 
-/** The sources, and their size unless one is a pipe. */
-export async function openSources(paths: readonly string[]): Promise<{ sources: Source[]; size: number | undefined }> {
+/** Some sources, and their size unless one is a pipe. */
+export interface Input {
+  sources: Source[];
+  size: number | undefined;
+}
+
+/** The input that some paths name. */
+export async function openSources(paths: readonly string[]): Promise<Input> {
   const whole = paths.map((path) => resolve(path));
   const twice = paths.find((_, i) => whole.indexOf(whole[i]) !== i);
   if (twice !== undefined) throw new UsageError(`${twice} is named twice, which would count its rows twice.`);

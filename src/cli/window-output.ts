@@ -1,9 +1,10 @@
-import { overallReport, type Report } from "../accumulators/report.js";
+import { overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
 import type { WindowSink } from "../evaluation/evaluate.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { countText, figureText, timeText } from "../render/format.js";
-import { figureName, MAIN_FIGURES, valueAt } from "../render/summary.js";
+import { figureName, valueAt } from "../render/summary.js";
 import type { TimePoint } from "../render/time-plot.js";
+import { windowFigures } from "../render/traffic-summary.js";
 import type { OutputFlags } from "./output-flags.js";
 import { failure, type Requirement } from "./require.js";
 import { clearProgress, readerHasLeft, UsageError } from "./terminal.js";
@@ -28,11 +29,11 @@ export class WindowOutput implements WindowSink {
     private readonly live: boolean,
   ) {}
 
-  add(window: WindowReport<Report>): void {
+  add(window: WindowReport<Report | UnlabelledReport>): void {
     const { start, end, partial, late, report } = window;
     const name = this.timed ? timeText(start) : `${start} to ${end}`;
     const overall = overallReport(report);
-    const paths = MAIN_FIGURES[overall.kind];
+    const paths = windowFigures(overall);
     const values = paths.map((path) => valueAt(overall, path));
     for (const each of this.flags.require ?? []) {
       const why = failure(each, report);

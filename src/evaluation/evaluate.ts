@@ -1,4 +1,4 @@
-import type { Report, TaskReport } from "../accumulators/report.js";
+import type { Report } from "../accumulators/report.js";
 import type { Task } from "../accumulators/types.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
@@ -68,7 +68,7 @@ export async function evaluateInferred(
 }
 
 /** Throws when no row counted, since a report of nothing looks like a report. */
-export function checkNotEmpty({ count }: TaskReport, findings: Findings, sources: readonly Source[]): void {
+export function checkNotEmpty({ count }: { count: number }, findings: Findings, sources: readonly Source[]): void {
   if (count > 0) return;
   const unmatched = findings.join?.unmatchedPredictions
     ? "no id has a label in the label file."

@@ -29,6 +29,7 @@ export class Evaluation {
   readonly accumulator: BuiltIn;
   readonly findings = noFindings();
   private readonly windows: Windows<BuiltIn> | undefined;
+  private reference: BuiltIn | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
   constructor(
@@ -90,13 +91,13 @@ export class Evaluation {
     findings.withoutPrediction ||= prediction?.includes(undefined) ?? true;
 
     if (!labels && !this.windows && this.addWhole(batch)) {
-      this.learn(label, prediction ?? []);
+      this.learn(label ?? [], prediction ?? []);
       return;
     }
     for (let i = 0; i < batch.length; i++) {
       const event = batch.event(i);
       if (labels) event.label = labels.take(event.id ?? "");
-      if (event.label === undefined) continue;
+      if (labels && event.label === undefined) continue;
       try {
         this.accumulator.add(event);
       } catch (error) {
@@ -145,6 +146,8 @@ export class Evaluation {
   }
 
   private emit({ accumulator, ...info }: ClosedWindow<BuiltIn>): void {
-    this.onWindow({ ...info, report: accumulator.report({ confidence: this.job.confidence }) });
+    const { confidence, reference } = this.job;
+    this.reference ??= reference && restore<BuiltIn>(reference);
+    this.onWindow({ ...info, report: accumulator.report({ confidence, reference: this.reference }) });
   }
 }

@@ -1,4 +1,5 @@
 import type { Recipe } from "../accumulators/tasks.js";
+import type { SnapshotHeader } from "../accumulators/types.js";
 import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
 
 /** Windows over a file. Time windows with no `lateness` wait for the end, so that order does not matter. */
@@ -14,6 +15,8 @@ export interface Job {
   /** A file of labels to join by id. */
   labels?: string;
   confidence?: number;
+  /** For windows of traffic: the labelled events that they are compared with. */
+  reference?: SnapshotHeader;
 }
 
 /** A source, or one range of it. */

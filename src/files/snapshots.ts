@@ -37,3 +37,27 @@ export async function* readSnapshots(source: Source): AsyncGenerator<{ value: ob
   if (pending.trim() !== "") yield parse(pending);
   if (count === 0) throw new InputError(file, "the file is empty.");
 }
+
+/** Whether a file starts with a snapshot, and so is no file of rows. */
+export async function isSnapshotFile(path: string): Promise<boolean> {
+  try {
+    for await (const text of textOf(bytesOf(path), {})) {
+      if (!text.trimStart().startsWith("{")) return false;
+      // This holds for one that is cut short, which should be refused as what it is.
+      if (/^\s*\{\s*"format"\s*:\s*"metricfold"/.test(text)) return true;
+      break;
+    }
+    for await (const { value } of readSnapshots(path)) return Reflect.get(value, "format") === "metricfold";
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return false;
+}
+
+/** The one snapshot in a file. */
+export async function readSnapshot(path: string): Promise<object> {
+  const values: object[] = [];
+  for await (const { value } of readSnapshots(path))
+    if (values.push(value) > 1) throw new InputError(path, "it holds several snapshots. Merge them into one first.");
+  return values[0];
+}

@@ -42,12 +42,31 @@ export function lowerIsBetter(metric: string): boolean {
   );
 }
 
+/** Where a path starts. A sliced report answers for `overall`. */
+function rootFor(report: unknown, first: string): unknown {
+  return child(report, first) === undefined ? (child(report, "overall") ?? report) : report;
+}
+
+/** The paths that a pattern stands for in a report. Each null is every key that the report has there. */
+export function pathsMatching(report: unknown, pattern: readonly (string | null)[]): string[][] {
+  let reached = [{ path: [] as string[], node: rootFor(report, pattern[0] ?? "") }];
+  for (const step of pattern) {
+    reached = reached.flatMap(({ path, node }) =>
+      (step === null ? Object.keys(node ?? {}) : [step]).map((key) => ({
+        path: [...path, key],
+        node: child(node, key),
+      })),
+    );
+  }
+  return reached.map(({ path }) => path);
+}
+
 /**
  * The figure at a path, or undefined when the report has no such number. A sliced report answers for `overall`.
  * A class or slice that has not occurred gives NaN, since it may yet. A class that was never predicted has a share of 0.
  */
 export function figureAt(report: unknown, keys: readonly string[]): Figure | undefined {
-  let node = child(report, keys[0]) === undefined ? (child(report, "overall") ?? report) : report;
+  let node = rootFor(report, keys[0]);
   let parent: unknown;
   const metric = keys[keys.length - 1];
   for (const [depth, key] of keys.entries()) {

@@ -1,4 +1,4 @@
-import type { ModelConfig } from "./config.js";
+import type { ModelConfig } from "./config/config.js";
 
 const NAME = "simulated-fraud";
 const COUNTRIES = ["BR", "DE", "IN", "JP", "US"];

@@ -1,2 +1,2 @@
-export type { ModelConfig, MonitorConfig } from "./config.js";
+export type { ModelConfig, MonitorConfig } from "./config/config.js";
 export { type Monitor, type MonitorOptions, startMonitor } from "./server.js";

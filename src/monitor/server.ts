@@ -4,11 +4,11 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { checkNames } from "../base/checks.js";
 import { messageOf } from "../base/errors.js";
-import { type MonitorConfig, settingsOf } from "./config.js";
+import { type MonitorConfig, settingsOf } from "./config/config.js";
 import { guard, isLoopback } from "./http/guard.js";
 import { routes } from "./http/routes.js";
 import { Streams } from "./http/streams.js";
-import { Webhook } from "./notify/webhook.js";
+import { Courier } from "./notify/receivers/courier.js";
 import { Service } from "./service/service.js";
 
 /** How often ended windows are closed, and changed reports are streamed. */
@@ -39,20 +39,25 @@ export interface Monitor {
   close(): Promise<void>;
 }
 
+/** The address of a monitor. */
+export const urlOf = (host: string, port: number): string =>
+  `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+
 /** Starts the work that no request asks for. Returns how to stop. */
-function startTimer(service: Service, streams: Streams, notice: (message: string) => void): () => void {
-  const { webhook: url } = service.settings;
-  const webhook = url === undefined ? undefined : new Webhook(url, service.outbox, notice);
+function startTimer(service: Service, streams: Streams, url: string, notice: (message: string) => void): () => void {
+  const { receivers, publicUrl } = service.settings;
+  const sender = { outbox: service.outbox, url: publicUrl ?? url, firing: () => service.firing(), notice };
+  const couriers = receivers.map((receiver) => new Courier(receiver, sender));
   let ticks = 0;
   const timer = setInterval(() => {
     streams.dropSlow();
-    webhook?.wake();
+    for (const courier of couriers) courier.wake();
     service.doChores();
     if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", Date.now());
   }, TICK);
   return () => {
     clearInterval(timer);
-    webhook?.close();
+    for (const courier of couriers) courier.close();
   };
 }
 
@@ -86,7 +91,8 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
     await service.close();
     throw new Error(`Cannot listen on ${host} port ${port}: ${messageOf(error)}`);
   }
-  const stop = startTimer(service, streams, onNotice);
+  const url = urlOf(host, (server.address() as AddressInfo).port);
+  const stop = startTimer(service, streams, url, onNotice);
 
   const close = async (): Promise<void> => {
     stop();
@@ -101,6 +107,5 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
     await service.close();
   };
   let closing: Promise<void> | undefined;
-  const name = host.includes(":") ? `[${host}]` : host;
-  return { url: `http://${name}:${(server.address() as AddressInfo).port}`, close: () => (closing ??= close()) };
+  return { url, close: () => (closing ??= close()) };
 }

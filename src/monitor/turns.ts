@@ -6,7 +6,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 const TURN = 10;
 
 /** Work that nobody waits for starts again only after this many times its own length, so it cannot crowd out requests. */
-export const REST = 20;
+const REST = 20;
 
 let turnBegan = 0;
 

@@ -38,6 +38,14 @@ export function boundsText({ value, lower, upper }: Pick<Figure, "value" | "lowe
   return `± ${(Math.ceil(error / unit) * unit).toFixed(Math.round(-Math.log10(unit)))}`;
 }
 
+const TIME_UNITS = { d: 86_400_000, h: 3_600_000, min: 60_000, s: 1000 };
+
+/** A length of time, rounded, in the largest unit that it has two of. */
+export function durationText(milliseconds: number): string {
+  const [name, unit] = Object.entries(TIME_UNITS).find(([, each]) => milliseconds >= 2 * each) ?? ["ms", 1];
+  return `${Math.round(milliseconds / unit)} ${name}`;
+}
+
 /** A time in UTC, without the parts at its end that are zero. */
 export function timeText(time: number): string {
   const date = new Date(time);

@@ -14,6 +14,7 @@ import {
   cautions,
   classTable,
   confusionTable,
+  type Headline,
   headlines,
   mainFigures,
   matrixOf,
@@ -39,15 +40,18 @@ export function table(name: string, [header, ...rows]: TextTable, footer: TextTa
   return html`<div class="scroll" tabindex="0" role="group" aria-label="${name}"><table><thead><tr>${header.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${body(rows)}</tbody><tfoot>${body(footer)}</tfoot></table></div>`;
 }
 
-/** The main figures in large type, and any cautions. */
+/** Some figures in large type, and any cautions. */
+export function cards(figures: readonly Headline[], notes: readonly string[]): Markup {
+  const each = figures.map(
+    ({ name, value, bounds, interval }) =>
+      html`<div><dt>${name}</dt><dd><b>${value}</b> <span class="soft">${bounds}</span><small>${interval}</small></dd></div>`,
+  );
+  return html`<dl class="figures">${each}</dl>${notes.map((note) => html`<p class="caution">${note}</p>`)}`;
+}
+
+/** The cards of a report's main figures. */
 export function figureCards(report: TaskReport): Markup {
-  const cards = headlines(report)
-    .slice(0, mainFigures(report).length)
-    .map(
-      ({ name, value, bounds, interval }) =>
-        html`<div><dt>${name}</dt><dd><b>${value}</b> <span class="soft">${bounds}</span><small>${interval}</small></dd></div>`,
-    );
-  return html`<dl class="figures">${cards}</dl>${cautions(report).map((note) => html`<p class="caution">${note}</p>`)}`;
+  return cards(headlines(report).slice(0, mainFigures(report).length), cautions(report));
 }
 
 /** A chart over time that spans the page, drawn a second time for a phone so that its text stays legible. */

@@ -31,7 +31,10 @@ function shares(bins: readonly ScoreBin[], place: (score: number) => number, { f
 
 /** How the scores of each side are spread. Probabilities that crowd at 0 or 1 get a log-odds axis. */
 export function scoreChart(bins: readonly ScoreBin[], legend: readonly string[]): Markup {
-  const [least, greatest] = [bins[0]?.least ?? 0, bins.at(-1)?.greatest ?? 1].map(linear);
+  const [least, greatest] = [
+    bins[0]?.least ?? 0,
+    bins.reduce((most, bin) => Math.max(most, bin.greatest), bins[0]?.greatest ?? 1),
+  ].map(linear);
   const probabilities = least >= 0 && greatest <= 1;
   let x = probabilities && greatest - least > 0.5 ? axis("score") : axis("score", least, greatest);
   let bars = shares(bins, linear, x);

@@ -50,6 +50,13 @@ const NAMES: Record<string, string> = {
   "macro.f1": "macro F1",
   "micro.f1": "micro F1",
   "macro.auc": "macro AUC",
+  "predicted.positive": "predicted positive",
+  "drift.distance": "drift",
+  "estimated.accuracy": "est. accuracy",
+  "estimated.precision": "est. precision",
+  "estimated.recall": "est. recall",
+  "estimated.f1": "est. F1",
+  "estimated.auc": "est. AUC",
 };
 
 /** The figures that come first for each task. */
@@ -87,15 +94,18 @@ export function mainFigures(report: TaskReport): string[] {
   return MAIN_FIGURES[report.kind].filter((path) => !(OPTIONAL.includes(path) && Number.isNaN(valueAt(report, path))));
 }
 
+/** One figure of a report; undefined when it has nothing to say on it. */
+export function headline(report: Pick<TaskReport, "intervals">, path: string): Headline | undefined {
+  const figure = figureAt(report, path.split("."));
+  if (!figure || (OPTIONAL.includes(path) && Number.isNaN(figure.value))) return undefined;
+  const ends = Number.isNaN(figure.value) ? undefined : report.intervals?.[path];
+  const interval = ends ? `${figureText(ends.lower)} to ${figureText(ends.upper)}` : "";
+  return { name: figureName(path), value: figureText(figure.value), bounds: boundsText(figure), interval };
+}
+
 /** The main figures, and then the rest. */
 export function headlines(report: TaskReport): Headline[] {
-  return [...MAIN_FIGURES[report.kind], ...MORE_FIGURES].flatMap((path) => {
-    const figure = figureAt(report, path.split("."));
-    if (!figure || (OPTIONAL.includes(path) && Number.isNaN(figure.value))) return [];
-    const ends = Number.isNaN(figure.value) ? undefined : report.intervals?.[path];
-    const interval = ends ? `${figureText(ends.lower)} to ${figureText(ends.upper)}` : "";
-    return [{ name: figureName(path), value: figureText(figure.value), bounds: boundsText(figure), interval }];
-  });
+  return [...MAIN_FIGURES[report.kind], ...MORE_FIGURES].flatMap((path) => headline(report, path) ?? []);
 }
 
 /** The task and the size of the data, in a line. */
@@ -220,11 +230,13 @@ export function confusionTable(report: TaskReport): TextTable {
   ];
 }
 
+type Counted = Pick<TaskReport, "count">;
+
 /** A table of some reports' main figures, such as those of slices or windows. */
 function figureTable(
   heading: string,
   paths: readonly string[],
-  reports: Iterable<readonly [string, TaskReport]>,
+  reports: Iterable<readonly [string, Counted]>,
 ): TextTable {
   const rows = Array.from(reports, ([name, report]) => [
     name,
@@ -236,13 +248,14 @@ function figureTable(
 
 /** A row for each of `keys`, by default every slice, and one for the overflow if it has events. */
 export function sliceTable(
-  { by, overall, slices, overflow }: SlicedReport<TaskReport>,
+  { by, slices, overflow }: SlicedReport<Counted>,
+  paths: readonly string[],
   keys = Object.keys(slices),
 ): TextTable {
-  const rows = keys.map((key): [string, TaskReport] => [
+  const rows = keys.map((key): [string, Counted] => [
     `${nameText(key)}${slices[key].partial ? " (partial)" : ""}`,
     slices[key],
   ]);
   if (overflow.count > 0) rows.push(["(slices past the limit)", overflow]);
-  return figureTable(nameText(by.join(", ")), mainFigures(overall), rows);
+  return figureTable(nameText(by.join(", ")), paths, rows);
 }

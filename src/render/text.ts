@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { overallReport, type Report } from "../accumulators/report.js";
+import { isUnlabelled, overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
 import { countText, nameText } from "./format.js";
 import {
   type ClassNames,
@@ -7,11 +7,14 @@ import {
   classTable,
   confusionTable,
   description,
+  type Headline,
   headlines,
+  mainFigures,
   matrixOf,
   sliceTable,
   type TextTable,
 } from "./summary.js";
+import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
 
 const MAX_MATRIX_CLASSES = 12;
 const MAX_TABLE_CLASSES = 20;
@@ -32,13 +35,35 @@ function tableText(table: TextTable, leftColumns = 1): string {
   return table.map(line).join("\n");
 }
 
+function figuresText(figures: readonly Headline[]): string {
+  const rows = figures.map(({ name, value, bounds, interval }) => [
+    name,
+    value,
+    [bounds, interval && `(${interval})`].join(" ").trim(),
+  ]);
+  return tableText(rows, 3);
+}
+
+function trafficText(report: UnlabelledReport): string {
+  const overall = overallReport(report);
+  const paths = figuresIn(overall);
+  const parts = [
+    trafficDescription(overall),
+    overall.task === "binary" ? "" : tableText(predictedTable(overall)),
+    figuresText(trafficHeadlines(overall)),
+    report.kind === "sliced" ? tableText(sliceTable(report, paths)) : "",
+  ];
+  return `${[...parts, ...trafficCautions(overall)].filter(Boolean).join("\n\n")}\n`;
+}
+
 /**
  * A report as text for a terminal or a log, laid out like scikit-learn's classification report. Undefined figures
  * read "n/a", and control characters in names are written out.
  *
  * @example console.log(renderText(accumulator.report(), { positive: "spam", negative: "ham" }))
  */
-export function renderText(report: Report, names: ClassNames = {}): string {
+export function renderText(report: Report | UnlabelledReport, names: ClassNames = {}): string {
+  if (isUnlabelled(report)) return trafficText(report);
   const overall = overallReport(report);
   const parts = [description(overall, names)];
 
@@ -55,12 +80,7 @@ export function renderText(report: Report, names: ClassNames = {}): string {
   const heading = ranked ? `The ${MAX_TABLE_CLASSES} classes with the lowest F1\n` : "";
   parts.push(heading + tableText(averages.length > 0 ? [...table, [], ...averages] : table));
 
-  const figures = headlines(overall).map(({ name, value, bounds, interval }) => [
-    name,
-    value,
-    [bounds, interval && `(${interval})`].join(" ").trim(),
-  ]);
-  parts.push(tableText(figures, 3));
-  if (report.kind === "sliced") parts.push(tableText(sliceTable(report)));
+  parts.push(figuresText(headlines(overall)));
+  if (report.kind === "sliced") parts.push(tableText(sliceTable(report, mainFigures(overall))));
   return `${[...parts, ...cautions(overall)].join("\n\n")}\n`;
 }

@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
-import { settingsOf } from "../../src/monitor/config.js";
+import { settingsOf } from "../../src/monitor/config/config.js";
 import { Service } from "../../src/monitor/service/service.js";
 import { fill } from "../support/check.js";
 import { scratch } from "../support/folder.js";

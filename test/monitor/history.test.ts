@@ -64,7 +64,7 @@ function eventOf(task, { random, oneOf }, time) {
     weight: oneOf(undefined, 2, 0.5),
   };
   if (task === "binary") return { ...common, label: oneOf(0, 1), score: Math.round(random() * 100) / 100 };
-  const scores = Object.fromEntries(CLASSES.map((name) => [name, random()]));
+  const scores = Object.fromEntries(CLASSES.map((name, k) => [name, (3 * Math.floor(random() * 33) + k) / 100]));
   return { ...common, scores, label: task === "multiclass" ? oneOf(...CLASSES) : CLASSES.filter(() => random() < 0.4) };
 }
 
@@ -209,10 +209,12 @@ class World {
       labelled: labelled.length,
       waiting: own.filter(this.isWaiting).length,
     };
-    const scores = own.flatMap(({ score }) => score ?? []).sort((a, b) => a - b);
+    const scoreOf = ({ score, scores }) => score ?? Math.max(...Object.values(scores));
+    const scored = this.model.task === "multilabel" ? [] : own.toSorted((a, b) => scoreOf(a) - scoreOf(b));
     // Scores are hundredths, so each has a bin of its own.
-    const scoreQuantiles =
-      scores.length === 0 ? [] : [0.1, 0.5, 0.9].map((share) => scores[Math.ceil(share * scores.length) - 1]);
+    const quantile = (share) =>
+      scoreOf(scored.find((_, k) => weightOf(scored.slice(0, k + 1)) >= share * weightOf(scored)));
+    const scoreQuantiles = scored.length === 0 ? [] : [0.1, 0.5, 0.9].map(quantile);
     return { labelled, traffic: { count: own.length, scoreQuantiles }, coverage };
   }
 

@@ -4,7 +4,7 @@ import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { afterEach, describe, expect, test } from "vitest";
 import { BinaryAccumulator, restore } from "../../src/index.js";
-import { settingsOf } from "../../src/monitor/config.js";
+import { settingsOf } from "../../src/monitor/config/config.js";
 import { routes } from "../../src/monitor/http/routes.js";
 import { startMonitor } from "../../src/monitor/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";

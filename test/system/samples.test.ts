@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { settingsOf } from "../../src/monitor/config.js";
+import { settingsOf } from "../../src/monitor/config/config.js";
 import { csv, scratch } from "../support/folder.js";
 import { CLI, ROOT, serve, start, startRedis } from "../support/processes.js";
 import { events } from "../support/simulate.js";

@@ -3,14 +3,16 @@
 import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { BinaryAccumulator } from "../../accumulators/binary.js";
-import { checkReportOptions } from "../../accumulators/options.js";
+import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
+import { dashboardView } from "../dashboard/view.js";
 import { Query } from "../query/query.js";
 import { allTime, DOUBTS, type Doubt, during } from "../query/scope.js";
 import { checkSelection } from "../query/selection.js";
 import { stepsOf } from "../query/steps.js";
 import { figuresOf, readWindow, windowBounds } from "../query/windows.js";
 import { Refusal } from "../refusal.js";
-import type { Hosted } from "../service/hosted.js";
+import type { Hosted, Reading } from "../service/hosted.js";
+import type { SeriesName } from "../storage/cells/history.js";
 import type { Range } from "../storage/cells/tiers.js";
 import { HISTORY, type Parameters, queryParameters } from "./parameters.js";
 
@@ -45,14 +47,16 @@ async function answer(
   c: Context,
   hosted: Hosted,
   { range, selection }: Parameters,
-  ask: (query: Query) => Promise<object>,
+  ask: (query: Query, reading: Reading) => Promise<object>,
+  series: SeriesName = "quality",
 ): Promise<Response> {
-  const body = await hosted.read(async ({ model }) => {
+  const body = await hosted.read(async (reading) => {
+    const { model } = reading;
     const query = new Query(model, range ? during(model, range) : allTime(model), selection);
-    const result = await ask(query);
-    describe(c, range, query.scope, query.doubts);
+    const result = await ask(query, reading);
+    describe(c, range, query.scope, query.doubts(series));
     const coverage = (range || selection.only?.size) && (await query.coverage());
-    if (coverage && !query.isTrafficPartial)
+    if (coverage && !query.traffic.isPartial)
       c.header(
         "Metricfold-Coverage",
         Object.entries(coverage)
@@ -72,6 +76,20 @@ export function report(c: Context, hosted: Hosted): Promise<Response> {
   return answer(c, hosted, parameters, (query) => query.report(options));
 }
 
+/** `GET /traffic`. Drift and estimates mean little without intervals, so they have them unasked. */
+export function traffic(c: Context, hosted: Hosted): Promise<Response> {
+  const parameters = parametersOf(c, hosted, ["by", "confidence"]);
+  const { confidence, selection } = parameters;
+  checkReportOptions({ confidence });
+  const ask = async (query: Query, { reference, now }: Reading): Promise<object> => {
+    const references = await reference?.for(selection, true, now);
+    const problem = references?.(undefined).problem;
+    const report = await query.trafficReport(references, confidence ?? (reference && DEFAULT_CONFIDENCE));
+    return { ...report, reason: problem && `The reference ${problem}.` };
+  };
+  return answer(c, hosted, parameters, ask, "traffic");
+}
+
 /** `GET /snapshot`. */
 export function snapshot(c: Context, hosted: Hosted): Promise<Response> {
   return answer(c, hosted, parametersOf(c, hosted, []), (query) => query.snapshot());
@@ -88,21 +106,28 @@ export function confusion(c: Context, hosted: Hosted): Promise<Response> {
   });
 }
 
+/** `GET /view`, which is the dashboard's. */
+export async function view(c: Context, hosted: Hosted): Promise<Response> {
+  const { range, selection } = parametersOf(c, hosted, []);
+  return c.json(await hosted.read((reading) => dashboardView(reading, range, selection), true));
+}
+
 /** The listed and open windows that a range touches. */
 function listedItems(hosted: Hosted, { range, selection }: Parameters, doubts: Set<Doubt>): Promise<Items> {
   return hosted.read(({ model, judge }) => {
     const { from = -Infinity, to = Infinity } = range ?? {};
     const windows = windowBounds(model).filter(({ start, end }) => start < to && end > from);
     if (range && Math.max(from, model.history.earliest) < model.windows.listedFrom) doubts.add("not-listed");
-    const firingOn = judge.firingOn();
     return {
       covered: windows.reduce(
         (all, { start, end }) => ({ from: Math.min(all.from, start), to: Math.max(all.to, end) }),
         { from, to },
       ),
       readers: windows.map((bounds) => async () => {
-        const record = await hosted.read(({ now }) => readWindow(model, bounds, now, { selection, doubts }));
-        return record && { ...record, firing: firingOn(bounds) };
+        const record = await hosted.read(({ now, reference }) =>
+          readWindow(model, bounds, now, { selection, reference, doubts }),
+        );
+        return record && { ...record, firing: judge.firingOn(bounds) };
       }),
     };
   }, true);
@@ -125,9 +150,13 @@ function stepItems(
           : range,
       readers: steps.map(
         (each) => () =>
-          hosted.read(async () => {
+          hosted.read(async ({ reference }) => {
             const query = new Query(model, during(model, each), selection);
-            return { start: query.scope.from, end: query.scope.to, ...(await figuresOf(model, query, { doubts })) };
+            return {
+              start: query.scope.from,
+              end: query.scope.to,
+              ...(await figuresOf(model, query, now, { reference, doubts })),
+            };
           }),
       ),
     };

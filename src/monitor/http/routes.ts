@@ -5,12 +5,11 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { clientScript, PAGE, PAGE_POLICY } from "../dashboard/page.js";
-import { dashboardView } from "../dashboard/view.js";
 import { statusOf } from "../query/status.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
 import type { Hosted } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
-import { confusion, report, snapshot, windows } from "./history-routes.js";
+import { confusion, report, snapshot, traffic, view, windows } from "./history-routes.js";
 import { isBackfill, queryParameters } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
@@ -54,9 +53,10 @@ async function bodyOf(c: Context<Env>, limit: number): Promise<Buffer> {
 }
 
 function status(hosted: Hosted): Promise<object> {
-  return hosted.read(async ({ name, model, judge, now }) => {
+  return hosted.read(async ({ name, model, judge, reference, now }) => {
     const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
-    return { ...(await statusOf(name, model, now)), firing };
+    const warnings = [...judge.warnings, ...((await reference?.warnings(now)) ?? [])];
+    return { ...(await statusOf(name, model, now)), firing, warnings };
   }, true);
 }
 
@@ -105,7 +105,7 @@ export function routes(
 
   app.get("/v1/models", async (c) => c.json(await statuses(service)));
   app.get(MODEL, async (c) => c.json(await status(wholeModelIn(c))));
-  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion }))
+  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
   app.get(`${MODEL}/alerts`, async (c) => c.json(await wholeModelIn(c).read(({ judge }) => judge.alerts, true)));
   app.get(`${MODEL}/stream`, (c) => {
@@ -137,7 +137,7 @@ export function routes(
   app.get("/dashboard.js", async (c) =>
     c.body(await clientScript(), 200, { ...page, "content-type": "text/javascript" }),
   );
-  app.get(`${MODEL}/view`, async (c) => c.json(await modelIn(c).read(dashboardView, true)));
+  app.get(`${MODEL}/view`, (c) => view(c, modelIn(c)));
   app.get("/metrics", async (c) =>
     c.body(await scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );

@@ -1,6 +1,8 @@
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
+import { PLAIN_WEBHOOK } from "../config/receivers.js";
 import type { Model } from "../ingest/model.js";
+import { isFair } from "../query/coverage.js";
 import { Query } from "../query/query.js";
 import { allTime, pastWindows } from "../query/scope.js";
 import { statusOf } from "../query/status.js";
@@ -8,21 +10,19 @@ import { readWindow } from "../query/windows.js";
 import type { Reading } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import type { Streams } from "./streams.js";
+import { alertSamples, family, trafficSamples } from "./watch-samples.js";
 
-const family = (name: string, type: Family["type"], help: string): Family => ({ name, type, help, labels: [] });
 const PREDICTIONS = family("predictions", "counter", "Predictions received, labelled or not.");
 const REJECTED = family("rejected", "counter", "Events and labels refused.");
 const LATE = family("late", "counter", "Events and shard windows that came too late for their windows.");
+const DUPLICATES = family("duplicates", "counter", "Predictions and labels whose id had come before.");
 const UNMATCHED = family("unmatched", "counter", "Predictions and labels that gave up waiting.");
 const WAITING = family("waiting", "gauge", "Predictions and labels that are waiting.");
 const HEARD = family("last_event_timestamp_seconds", "gauge", "When a prediction or a shard last came.");
 const SHARDS = family("shards", "gauge", "Replicas, by whether they have gone quiet.");
-const FIRING = family(
-  "alert_firing",
-  "gauge",
-  "1 while an alert fires, and 0 while it is ok. Absent while data is insufficient.",
-);
 const UNDELIVERED = family("webhook_failures", "counter", "Alerts that the webhook never took.");
+const GIVEN_UP = family("receiver_failures", "counter", "Calls that a receiver never took.");
+const OWED = family("receiver_waiting", "gauge", "Calls that a receiver has yet to take.");
 const CLIENTS = family("stream_clients", "gauge", "Open event streams.");
 const DROPPED = family("stream_clients_dropped", "counter", "Stream clients dropped for being slow.");
 const STORAGE = family("storage_failing", "gauge", "1 while some state cannot be written, or is damaged.");
@@ -34,17 +34,20 @@ const UNREADABLE = family(
 
 const exported = new WeakMap<Model, ModelSamples>();
 
-/** A model's figures over all time and in its latest window. Of a window that is not settled, only recall is fair. */
-async function figureSamples({ name, model, now }: Reading, whole: Query): Promise<Sample[]> {
+/** A model's figures over all time and in its latest window. */
+async function figureSamples({ name, model, reference, now }: Reading, whole: Query): Promise<Sample[]> {
   const figures = exported.get(model) ?? new ModelSamples({ model: name });
   exported.set(model, figures);
   figures.setTotal((await whole.overall()).report());
   const latest = pastWindows(model, now).at(-1);
-  const window = latest && (await readWindow(model, latest, now, { withSlices: false, withWaiting: false }));
+  const window = latest && (await readWindow(model, latest, now, { withSlices: false, withWaiting: false, reference }));
   if (window) figures.setWindow(window.report);
-  const isFair = ({ family, labels }: Sample): boolean =>
-    labels.scope !== "window" || (window !== undefined && (window.settled !== false || family.name.includes("recall")));
-  return FAMILIES.flatMap((each) => figures.samples(each)).filter(isFair);
+  const isShown = ({ family, labels }: Sample): boolean =>
+    labels.scope !== "window" || (window !== undefined && isFair(family.name.split("_").at(-1), window.settled));
+  return [
+    ...FAMILIES.flatMap((each) => figures.samples(each)).filter(isShown),
+    ...(window ? trafficSamples(name, window.traffic) : []),
+  ];
 }
 
 async function modelSamples(reading: Reading): Promise<Sample[]> {
@@ -62,6 +65,7 @@ async function modelSamples(reading: Reading): Promise<Sample[]> {
     sample(PREDICTIONS, traffic.count),
     sample(REJECTED, rejected),
     sample(LATE, late),
+    sample(DUPLICATES, coverage.duplicates),
     ...(["predictions", "labels"] as const).flatMap((side) => [
       sample(UNMATCHED, coverage.unmatched[side], { side }),
       sample(WAITING, coverage.waiting[side], { side }),
@@ -70,9 +74,7 @@ async function modelSamples(reading: Reading): Promise<Sample[]> {
     ...(shards.length === 0
       ? []
       : [sample(SHARDS, shards.length - quiet, { state: "reporting" }), sample(SHARDS, quiet, { state: "quiet" })]),
-    ...judge.alerts
-      .filter(({ status }) => status !== "insufficient-data")
-      .map((alert) => sample(FIRING, +(alert.status === "firing" && !alert.backfilled), { alert: alert.name })),
+    ...judge.alerts.flatMap((alert) => alertSamples(name, alert)),
   ];
 }
 
@@ -83,11 +85,20 @@ export async function scrape(service: Service, streams: Streams): Promise<string
   const models = await Promise.all(
     Array.from(service.models, ([name, hosted]) => hosted.read(modelSamples, true).catch(() => unreadable(name))),
   );
+  const { outbox, settings } = service;
+  const receivers = settings.receivers.flatMap(({ name }): Sample[] => [
+    { family: GIVEN_UP, labels: { receiver: name }, value: outbox.state.undelivered[name] ?? 0 },
+    { family: OWED, labels: { receiver: name }, value: outbox.owedTo(name).length },
+  ]);
   const own: [Family, number][] = [
-    [UNDELIVERED, service.outbox.state.undelivered],
+    [UNDELIVERED, outbox.state.undelivered[PLAIN_WEBHOOK] ?? 0],
     [CLIENTS, streams.size],
     [DROPPED, streams.dropped],
     [STORAGE, +service.isStorageFailing],
   ];
-  return prometheusText([...models.flat(), ...own.map(([of, value]) => ({ family: of, labels: {}, value }))]);
+  return prometheusText([
+    ...models.flat(),
+    ...receivers,
+    ...own.map(([of, value]) => ({ family: of, labels: {}, value })),
+  ]);
 }

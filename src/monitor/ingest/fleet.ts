@@ -8,14 +8,14 @@ import {
   type WindowMergerState,
   type WindowUpdate,
 } from "../../stream/windows/window-merger.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import { Refusal } from "../refusal.js";
 import type { History } from "../storage/cells/history.js";
-import { sheetOfSnapshot } from "../storage/cells/quality.js";
+import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Span } from "../storage/cells/spans.js";
 import type { Moment, ShardOutcome } from "./commands.js";
-import { overallSnapshot } from "./gate.js";
-import { OF_PARTS, type Part, Parts, partsIn, spansOf } from "./parts.js";
+import { overallSnapshot, seriesOf } from "./gate.js";
+import { OF_PARTS, type Part, Parts, partsIn, type Sent, sentIn } from "./parts.js";
 import { MAX_SKEW } from "./records.js";
 import { Roster, type RosterState } from "./roster.js";
 
@@ -41,7 +41,7 @@ export class Fleet {
   readonly roster: Roster;
   readonly totals = new ShardMerger<Parts>(OF_PARTS);
   readonly windows: WindowMerger<Parts>;
-  /** For each shard, the events in its running totals less those in its windows on the model's grid. */
+  /** For each series and shard, the events in its running totals less those in its windows on the model's grid. */
   private readonly unplaced: Map<string, number>;
 
   constructor(
@@ -74,9 +74,12 @@ export class Fleet {
   async put(update: MergeUpdate, { now, uptime }: Moment): Promise<ShardOutcome> {
     const displaced = this.roster.makeRoomForShard(update.shard, now);
     const snapshot = update.snapshot as Snapshot;
-    const part = this.partOf(update.shard, String(update.run ?? ""), snapshot);
     const { checksum, shards } = snapshot;
-    const standIn = { ...update, snapshot: { ...new Parts().add(part).toJSON(), checksum, shards } };
+    // A replica may give its traffic and its labelled events one run, and neither must replace the other.
+    const isTraffic = seriesOf(snapshot) === "traffic";
+    const run = isTraffic ? `${update.run ?? ""}, traffic` : update.run;
+    const part = this.partOf(update.shard, String(run ?? ""), snapshot);
+    const standIn = { ...update, run, snapshot: { ...new Parts().add(part).toJSON(), checksum, shards } };
     const window = update.start === undefined && update.end === undefined ? undefined : (standIn as WindowUpdate);
     const merger = (): ShardMerger<Parts> | undefined => (window ? this.windows.get(window)?.merger : this.totals);
 
@@ -87,13 +90,12 @@ export class Fleet {
     await this.store(part, snapshot, window, now);
     const after = new Set(partsIn(merger()));
     for (const replaced of before.filter((each) => !after.has(each))) {
-      this.history.quality.spans.free(replaced.span);
-      this.countPlaced(replaced.shard, -replaced.count, window);
+      this.free([replaced]);
+      this.countPlaced(replaced, -1, window);
     }
-    for (const { span } of this.totals.takeFolded()?.report() ?? []) {
-      await this.copy(span, [this.history.tiers.allTime], 0);
-      this.history.quality.spans.free(span);
-    }
+    const ended = this.totals.takeFolded()?.report() ?? [];
+    for (const each of ended) await this.copy(each, [this.history.tiers.allTime], 0);
+    this.free(ended);
     return outcome;
   }
 
@@ -101,16 +103,23 @@ export class Fleet {
   partOf(shard: string, run: string, snapshot: Snapshot): Part {
     // A saved merge of other shards is added to what its sender has, and replaces nothing.
     const key = JSON.stringify([shard, run, snapshot.shards === undefined ? "" : snapshot.checksum]);
-    return { key, shard, count: overallSnapshot(snapshot).count as number, span: NOT_YET_STORED };
+    const count = overallSnapshot(snapshot).count as number;
+    return { key, shard, count, series: seriesOf(snapshot), span: NOT_YET_STORED };
   }
 
   /** Stores the events of a part that counts, in a window or else in a running total. */
   async store(part: Part, snapshot: Snapshot, window: Bounds | undefined, now: number): Promise<void> {
-    part.span = await this.history.quality.spans.write(sheetOfSnapshot(snapshot, true));
-    this.countPlaced(part.shard, part.count, window);
+    const { spans } = this.history[part.series];
+    part.span = await spans.write(sheetOfSnapshot(spans.kind, snapshot, true));
+    this.countPlaced(part, 1, window);
     if (window && this.isOnGrid(window)) this.history.include(window.start);
     else if (window)
       this.history.addGap({ cause: "off-grid", from: window.start, to: Math.min(window.end, now + MAX_SKEW) });
+  }
+
+  /** Gives back the room that some parts take. */
+  free(sent: readonly Sent[]): void {
+    for (const { series, span } of sent) this.history[series].spans.free(span);
   }
 
   /** The shards that a window still lacks. */
@@ -129,13 +138,13 @@ export class Fleet {
     return this.windows.release(uptime, ...this.tests(now));
   }
 
-  /** Lets go of old windows, and copies those on the grid into the history. The caller keeps or frees their spans. */
-  async forget({ uptime }: Moment): Promise<(Bounds & { spans: Span[] })[]> {
+  /** Lets go of old windows, and copies those on the grid into the history. The caller keeps or frees their parts. */
+  async forget({ uptime }: Moment): Promise<(Bounds & { sent: Sent[] })[]> {
     const gone = this.windows
       .forget(uptime - Math.max(LEAST_RETAIN, this.settings.window.retain))
-      .map(({ start, end, merger }) => ({ start, end, spans: spansOf(merger) }));
-    for (const { start, spans } of gone.filter((window) => this.isOnGrid(window)))
-      for (const span of spans) await this.copy(span, this.history.timedLevels, start);
+      .map(({ start, end, merger }) => ({ start, end, sent: sentIn(merger) }));
+    for (const { start, sent } of gone.filter((window) => this.isOnGrid(window)))
+      for (const each of sent) await this.copy(each, this.history.timedLevels, start);
     return gone;
   }
 
@@ -160,15 +169,17 @@ export class Fleet {
     return "counted";
   }
 
-  private countPlaced(shard: string, count: number, window: Bounds | undefined): void {
+  /** `sign` is 1 for a part that comes, and -1 for one that goes. */
+  private countPlaced({ shard, series, count }: Part, sign: number, window: Bounds | undefined): void {
     if (window && !this.isOnGrid(window)) return;
-    const left = (this.unplaced.get(shard) ?? 0) + (window ? -count : count);
-    if (left === 0) this.unplaced.delete(shard);
-    else this.unplaced.set(shard, left);
+    const key = `${series} ${shard}`;
+    const left = (this.unplaced.get(key) ?? 0) + sign * (window ? -count : count);
+    if (left === 0) this.unplaced.delete(key);
+    else this.unplaced.set(key, left);
   }
 
-  private async copy(span: Span, levels: readonly number[], time: number): Promise<void> {
-    const { quality } = this.history;
-    for (const level of levels) await quality.absorb(level, time, quality.spans.sheet(span));
+  private async copy({ series, span }: Sent, levels: readonly number[], time: number): Promise<void> {
+    const into = this.history[series];
+    for (const level of levels) await into.absorb(level, time, into.spans.sheet(span));
   }
 }

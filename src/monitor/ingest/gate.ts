@@ -1,9 +1,11 @@
 import { sideOf } from "../../accumulators/binary-classes.js";
-import { overallOf, restore, type TaskAccumulator } from "../../accumulators/restore.js";
-import { type BuiltIn, maker, type Recipe } from "../../accumulators/tasks.js";
+import { restore, type TaskAccumulator } from "../../accumulators/restore.js";
+import type { BuiltIn, Recipe } from "../../accumulators/tasks.js";
 import type { Snapshot } from "../../accumulators/types.js";
+import type { SeriesName } from "../storage/cells/history.js";
 import type { QualityKind } from "../storage/cells/quality.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
+import { checkFits } from "./fit.js";
 import type { Fields } from "./records.js";
 
 /** A `Gate` as JSON data. */
@@ -15,6 +17,10 @@ export interface GateState {
 
 /** The snapshot of all events: the one given, or a sliced one's `overall`. */
 export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
+
+/** Whether a snapshot is of labelled events or of traffic. */
+export const seriesOf = (snapshot: Snapshot): SeriesName =>
+  overallSnapshot(snapshot).kind === "traffic" ? "traffic" : "quality";
 
 /**
  * Refuses what could not be merged with all that a model already holds, so that no query ever has to. It is an
@@ -62,13 +68,14 @@ export class Gate {
       });
   }
 
+  /** Whether the model has had a threshold before its present one. */
+  hasHadThreshold(threshold: number): boolean {
+    return this.earlierThresholds.includes(threshold);
+  }
+
   /** Throws unless a replica's snapshot is whole, and of this model's kind and options. */
   checkOptions(snapshot: unknown): void {
-    const theirs = restore<BuiltIn>(snapshot);
-    const { threshold = NaN } = overallOf(theirs).options as { threshold?: number };
-    const { recipe } = this;
-    const options = this.earlierThresholds.includes(threshold) ? { ...recipe.options, threshold } : recipe.options;
-    maker({ ...recipe, options })().merge(theirs);
+    checkFits(restore<BuiltIn>(snapshot), this.recipe, (threshold) => this.hasHadThreshold(threshold));
   }
 
   /** Throws unless `admitSnapshot` would take a snapshot. */
@@ -86,7 +93,7 @@ export class Gate {
   }
 
   private mergeInto(accumulator: TaskAccumulator, snapshot: Snapshot): void {
-    if (accumulator.kind !== "binary")
+    if (accumulator.kind !== "binary" && seriesOf(snapshot) === "quality")
       (accumulator as BuiltIn).merge(this.kind.restore(overallSnapshot(snapshot)).scale(0) as BuiltIn);
   }
 }

@@ -1,7 +1,9 @@
 import { idOf, sliceKey, weightOf } from "../../accumulators/fields.js";
+import { trafficOptionsOf } from "../../accumulators/tasks.js";
+import { scoreOfEvent, type TrafficSettings, trafficSettings } from "../../accumulators/traffic-options.js";
 import { InvalidEventError, show } from "../../base/errors.js";
 import { LabelJoin, type LabelJoinState } from "../../stream/join/label-join.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import type { History, Placed } from "../storage/cells/history.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
 import { type Clock, surely } from "./clock.js";
@@ -25,12 +27,14 @@ const isGiven = (value: unknown): boolean => value !== undefined && value !== nu
 export class Intake {
   readonly join: LabelJoin<Prediction, Truth>;
   private readonly named: string[];
+  private readonly reading: TrafficSettings;
 
   constructor(
     private readonly parts: IntakeParts,
     state?: LabelJoinState,
   ) {
     const { defaultLabel } = parts.settings;
+    this.reading = trafficSettings(trafficOptionsOf(parts.settings.recipe));
     this.named = ["label", "prediction", "id", "scores", ...parts.settings.recipe.by];
     this.join = new LabelJoin<Prediction, Truth>(
       parts.ids,
@@ -53,7 +57,9 @@ export class Intake {
     if (isGiven(event.label)) this.addLabelled(place, classes, event);
     else if (!settings.requireId && !isGiven(event.id)) history.addGaveUp(place);
     else if (this.wait(event, place, classes, clock) === "duplicate") return;
-    history.addPrediction(place, classes, event.score);
+    // State version 1 had only plain counts of traffic, and a confidence only from `score`.
+    const score = lenient ? event.score : scoreOfEvent(event, classes, this.reading);
+    history.addPrediction(place, { classes, score, weight: lenient ? 1 : weightOf(event.weight) });
     windows.watermark.notePrediction(time, clock.uptime);
     if (!isGiven(event.label)) windows.noteEvent(time);
   }

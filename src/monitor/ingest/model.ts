@@ -2,7 +2,7 @@ import type { Snapshot } from "../../accumulators/types.js";
 import { InvalidEventError } from "../../base/errors.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { LabelJoinState } from "../../stream/join/label-join.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import { Refusal } from "../refusal.js";
 import { History, type HistoryState } from "../storage/cells/history.js";
 import { DAY } from "../storage/cells/tiers.js";

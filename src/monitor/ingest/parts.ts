@@ -1,14 +1,20 @@
 import { SNAPSHOT_VERSION } from "../../accumulators/snapshot.js";
 import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/types.js";
+import type { SeriesName } from "../storage/cells/history.js";
 import type { Span } from "../storage/cells/spans.js";
 
+/** Where some events that a replica counted are stored. */
+export interface Sent {
+  series: SeriesName;
+  span: Span;
+}
+
 /** One update of one replica, in the store. */
-export interface Part {
+export interface Part extends Sent {
   /** A later part with the same key takes this one's place. */
   key: string;
   shard: string;
   count: number;
-  span: Span;
 }
 
 /**
@@ -53,4 +59,5 @@ export function partsIn(merger: { result(): { accumulator: unknown } } | undefin
 }
 
 /** Where those parts are stored. */
-export const spansOf = (merger: Parameters<typeof partsIn>[0]): Span[] => partsIn(merger).map(({ span }) => span);
+export const sentIn = (merger: Parameters<typeof partsIn>[0]): Sent[] =>
+  partsIn(merger).map(({ series, span }) => ({ series, span }));

@@ -4,7 +4,7 @@ import { checkEvent, timeOf } from "../../accumulators/fields.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
 import { instantOf, timeReader } from "../../input/times.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
-import { MAX_NAME } from "../config.js";
+import { MAX_NAME } from "../config/schema.js";
 import { Refusal } from "../refusal.js";
 
 /** An event this far ahead of the clock is refused, since one of the two clocks is wrong. */

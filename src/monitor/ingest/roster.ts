@@ -1,6 +1,6 @@
 import { runKey } from "../../accumulators/shard-merger.js";
 import { show } from "../../base/errors.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import { Refusal } from "../refusal.js";
 
 /** The most shards heard from at once, and the most runs whose totals may still grow. */

@@ -1,5 +1,5 @@
 import { Grid } from "../../stream/windows/grid.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import { EARLIEST } from "../storage/cells/tiers.js";
 import type { Moment } from "./commands.js";
 

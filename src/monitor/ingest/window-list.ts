@@ -1,13 +1,13 @@
 import { countBefore } from "../../base/sorted.js";
 import type { Bounds } from "../../stream/windows/window.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import type { History } from "../storage/cells/history.js";
-import type { Span } from "../storage/cells/spans.js";
 import { EARLIEST } from "../storage/cells/tiers.js";
 import type { BlobId, Store } from "../storage/store.js";
 import { TOLERANCE } from "./clock.js";
 import type { Moment } from "./commands.js";
 import type { Fleet } from "./fleet.js";
+import type { Sent } from "./parts.js";
 import { type Panes, Watermark, type WatermarkState } from "./watermark.js";
 
 /** A closed window. Its figures come from the cells. Any change makes a new object, so one can key a cache. */
@@ -20,7 +20,7 @@ export interface Listed extends Readonly<Bounds> {
   /** For a window that replicas have sent parts of. */
   readonly replicas?: { shards: string[]; missing: string[] };
   /** Replicas' parts that are not in the cells, as when they do not lie on the grid. */
-  readonly spans?: Span[];
+  readonly sent?: Sent[];
   /** Its finished report from state version 1, which is all that is left of its events. */
   readonly frozen?: BlobId;
 }
@@ -55,7 +55,7 @@ export class WindowList {
   closings = 0;
   private lateTold: number;
   private readonly frozenUntil: number;
-  /** How many windows are listed. Whatever `history` says, a rule's run of failures needs its own. */
+  /** How many windows are listed. Whatever `history` says, a rule needs those of its run of failures and its lookback. */
   private readonly most: number;
   /** The panes that have changed since `settle`, and whether more than their waiting count has. */
   private changed: Panes = new Map();
@@ -67,7 +67,8 @@ export class WindowList {
   ) {
     const { history, window, alerts } = parts.settings;
     const retained = Math.ceil(window.retain / window.step) + 1;
-    this.most = Math.max(history, retained, ...alerts.map(({ rule }) => rule.consecutive ?? 1));
+    const needed = alerts.map((alert) => (alert.rule ? Math.max(alert.rule.consecutive ?? 1, alert.lookback ?? 1) : 1));
+    this.most = Math.max(history, retained, ...needed);
     this.watermark = new Watermark(window, state?.watermark);
     this.closed = state?.closed ?? [];
     this.frozenUntil = state?.frozenUntil ?? EARLIEST;
@@ -126,7 +127,7 @@ export class WindowList {
 
   /** Revises the closed windows that have had events, and closes those that have ended. */
   async settle(moment: Moment, { tick, backfill }: { tick: boolean; backfill: boolean }): Promise<void> {
-    const { fleet, history } = this.parts;
+    const { fleet } = this.parts;
     const { watermark, changed, most } = this;
     [this.changed, this.recentPane] = [new Map(), { start: 0, end: 0 }];
     const [from, wasOpenFrom] = [this.listedFrom, watermark.openFrom];
@@ -148,10 +149,10 @@ export class WindowList {
     for (const window of released) this.publish(window, moment, false);
     this.closings += ended.length + released.length;
 
-    for (const { spans, ...bounds } of await fleet.forget(moment)) {
+    for (const { sent, ...bounds } of await fleet.forget(moment)) {
       const isInCells = fleet.isOnGrid(bounds) && this.hasPanes(bounds);
-      if (this.find(bounds) && !isInCells) this.refresh(bounds, { spans });
-      else for (const span of spans) history.quality.spans.free(span);
+      if (this.find(bounds) && !isInCells) this.refresh(bounds, { sent });
+      else fleet.free(sent);
     }
     this.drop(this.closed.splice(0, Math.max(0, this.closed.length - most)));
   }
@@ -206,8 +207,8 @@ export class WindowList {
   }
 
   private drop(windows: readonly Listed[]): void {
-    for (const { spans = [], frozen } of windows) {
-      for (const span of spans) this.parts.history.quality.spans.free(span);
+    for (const { sent = [], frozen } of windows) {
+      this.parts.fleet.free(sent);
       if (frozen) this.parts.store.free(frozen);
     }
   }

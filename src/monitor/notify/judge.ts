@@ -1,142 +1,156 @@
-import { parsePath } from "../../base/path.js";
-import type { Alert, AlertStatus } from "../../stream/alerts/alert.js";
-import { alertTest, type Verdict } from "../../stream/alerts/significance.js";
-import { type Bounds, windowKey } from "../../stream/windows/window.js";
-import type { ModelSettings } from "../config.js";
+import { messageOf, show } from "../../base/errors.js";
+import type { Bounds } from "../../stream/windows/window.js";
+import { warningsOf } from "../config/config.js";
 import type { Model } from "../ingest/model.js";
 import type { Listed } from "../ingest/window-list.js";
+import type { ModelReference } from "../query/reference.js";
 import { pastWindows } from "../query/scope.js";
-import { readWindow, type WindowRecord } from "../query/windows.js";
+import { DamageError } from "../storage/checksum.js";
 import { pace } from "../turns.js";
-
-/** A later window clears an alert only once this share as many of its labels are in, or it could just be early. */
-const COMPARABLE_COVERAGE = 0.8;
-
-/** What must outlast a restart of where a rule stands. The rest is worked out again from the cells. */
-export interface Standing {
-  name: string;
-  status: AlertStatus;
-  /** When it took this status. */
-  since: number;
-  /** True while it fires on a backfill's windows alone, so that nobody has been paged. */
-  backfilled?: boolean;
-}
-
-/** Where one rule stands. */
-export interface AlertState extends Alert, Standing {}
-
-/** An alert's change of status. */
-export interface AlertChange extends AlertState {
-  previous: AlertStatus;
-}
-
-/** One window, judged by every rule. */
-interface Judged {
-  window: Listed;
-  verdicts: Verdict[];
-  /** The share of its predictions that have a label. */
-  coverage: number;
-}
-
-/** How many windows in a row have failed a rule, up to and with each. */
-function streaksOf(judged: readonly Judged[], k: number): number[] {
-  let streak = 0;
-  return judged.map(({ verdicts }) => {
-    streak = verdicts[k].failed ? streak + 1 : 0;
-    return streak;
-  });
-}
-
-/** The status that people have been told of. */
-const told = (standing: Standing | undefined): AlertStatus =>
-  !standing || standing.backfilled ? "insufficient-data" : standing.status;
+import { Evidence } from "./evidence.js";
+import { FigureWatch } from "./figure-watch.js";
+import { QUIET, quietOutcome } from "./quiet.js";
+import {
+  type AlertChange,
+  type AlertState,
+  type Incident,
+  type Outcome,
+  progress,
+  type Standing,
+  unjudged,
+  withdrawals,
+} from "./standing.js";
 
 /** Judges a model's closed windows by its rules. */
 export class Judge {
   /** Where each rule stood at the last review. */
   alerts: AlertState[] = [];
-  private judged: Judged[] = [];
-  private readonly cache = new WeakMap<Listed, Judged>();
-  private readonly rules: { keys: string[]; test: (report: unknown) => Verdict }[];
+  /** What people have been told fires, by rule. */
+  incidents = new Map<string, Incident[]>();
+  private readonly watches: FigureWatch[];
+  private readonly outcomes = new Map<string, Outcome>();
+  /** The rules that the last review could not judge, with the cause. */
+  private readonly faults = new Map<FigureWatch, string>();
+  private referenceVersion = "";
+  private started: number | undefined;
 
   constructor(
-    private readonly settings: ModelSettings,
+    private readonly model: Model,
     public standings: Standing[],
+    private readonly reference?: ModelReference,
   ) {
-    this.rules = settings.alerts.map(({ rule }) => ({ keys: parsePath(rule.metric) ?? [], test: alertTest(rule) }));
+    const { settings } = model;
+    this.watches = settings.alerts.flatMap((alert) => (alert.rule ? [new FigureWatch(alert, settings)] : []));
   }
 
-  /** Works out where each rule stands. Returns the changes that people are to be told of. */
-  async review(model: Model, now: number): Promise<AlertChange[]> {
-    const judged: Judged[] = [];
-    for (const window of this.rules.length > 0 ? pastWindows(model, now) : [])
-      judged.push(this.cache.get(window) ?? (await this.judge(model, window, now)));
-    this.judged = judged;
+  /** Whether time alone may have changed a status since the last review. */
+  isDue(now: number): boolean {
+    return this.watches.length < this.model.settings.alerts.length || this.isReferenceNew(now);
+  }
+
+  /** Sentences on what keeps rules from watching all that they name. */
+  get warnings(): string[] {
+    const of = ({ config }: FigureWatch): string => `The alert ${show(config.name)}`;
+    return [
+      ...warningsOf(this.model.settings),
+      ...Array.from(this.faults, ([watch, fault]) => `${of(watch)} cannot be judged: ${fault}`),
+      ...this.watches
+        .filter(({ hasOverflow }) => hasOverflow)
+        .map((watch) => `${of(watch)} does not see the slices past maxSlices, and the latest window has some.`),
+    ];
+  }
+
+  /**
+   * Works out where each rule stands, and returns the changes that people are to be told of. It yields wherever the
+   * model may be let go for a while. Without `hasChanged`, the windows are as they were at the last review.
+   */
+  async *review(now: number, hasChanged = true): AsyncGenerator<void, AlertChange[]> {
+    const { model } = this;
+    if (this.watches.length > 0 && (hasChanged || this.isReferenceNew(now))) yield* this.judgeWindows(now);
+    const started = Math.min(now, this.started ?? now);
+    this.started = started;
 
     const before = new Map(this.standings.map((standing) => [standing.name, standing]));
-    this.alerts = this.settings.alerts.map(({ name }, k) => {
-      const { alert, window } = this.standing(k);
+    const all = model.settings.alerts.map(({ name }) => {
       const old = before.get(name);
-      const backfilled = alert.status === "firing" && told(old) !== "firing" && window?.backfilled;
-      return {
-        name,
-        ...alert,
-        since: old?.status === alert.status ? old.since : now,
-        backfilled: backfilled || undefined,
-      };
+      before.delete(name);
+      const wasQuiet = old?.firing[0]?.metric === QUIET;
+      return progress(name, old, this.outcomes.get(name) ?? quietOutcome(model, now, started, wasQuiet), now);
     });
-    this.standings = this.alerts.map(({ name, status, since, backfilled }) => ({ name, status, since, backfilled }));
-    return this.alerts
-      .map((alert) => ({ ...alert, previous: told(before.get(alert.name)) }))
-      .filter(({ status, previous, backfilled }) => status !== previous && !backfilled);
+    this.alerts = all.map(({ state }) => state);
+    this.standings = all.map(({ standing }) => standing);
+    this.incidents = new Map(all.map(({ state, incidents }) => [state.name, incidents]));
+    return [...withdrawals([...before.values()], now), ...all.flatMap(({ change }) => change ?? [])];
   }
 
-  /** What gives the names of the rules that fired on a window, as of the last review. */
-  firingOn(): (window: Bounds) => string[] {
-    const { alerts } = this.settings;
-    const streaks = alerts.map((_, k) => streaksOf(this.judged, k));
-    const places = new Map(this.judged.map(({ window }, i) => [windowKey(window), i]));
-    return (window) => {
-      const i = places.get(windowKey(window)) ?? -1;
-      return alerts.filter(({ rule }, k) => streaks[k][i] >= (rule.consecutive ?? 1)).map(({ name }) => name);
-    };
+  /** The names of the rules that fired on a window. */
+  firingOn(window: Bounds): string[] {
+    return this.watches
+      .filter(({ engine }) => engine.timeline.firingOn(window).length > 0)
+      .map(({ config }) => config.name);
   }
 
-  private async judge(model: Model, window: Listed, now: number): Promise<Judged> {
-    const withSlices = this.rules.some(({ keys }) => keys[0] === "slices" || keys[0] === "overflow");
-    const { report, coverage, settled } = (await readWindow(model, window, now, {
-      withSlices,
-      withWaiting: false,
-    })) as WindowRecord;
-    const verdicts = this.rules.map(({ keys, test }) =>
-      settled === false && keys.at(-1) !== "recall" ? { ...test(report), failed: undefined } : test(report),
+  private isReferenceNew(now: number): boolean {
+    return (
+      this.watches.length > 0 && this.reference !== undefined && this.reference.version(now) !== this.referenceVersion
     );
-    const judged = { window, verdicts, coverage: coverage.labelled / coverage.predictions };
-    this.cache.set(window, judged);
-    await pace();
-    return judged;
   }
 
-  /** By the latest window that fired, unless a later one has cleared it; else by the latest that could be judged. */
-  private standing(k: number): { alert: Alert; window?: Listed } {
-    const { judged } = this;
-    const { metric, below, above, consecutive = 1 } = this.settings.alerts[k].rule;
-    const streaks = streaksOf(judged, k);
-    const fired = streaks.findLastIndex((streak) => streak >= consecutive);
-    const clears = ({ verdicts, coverage }: Judged): boolean =>
-      verdicts[k].failed === false && coverage >= COMPARABLE_COVERAGE * judged[fired].coverage;
-    const firing = fired >= 0 && !judged.slice(fired + 1).some(clears);
-    const at = firing ? fired : judged.findLastIndex(({ verdicts }) => verdicts[k].failed !== undefined);
-    if (at < 0) {
-      const unknown = { value: NaN, lower: NaN, upper: NaN, limit: below ?? above ?? NaN };
-      return { alert: { status: "insufficient-data", metric, ...unknown, streak: 0 } };
+  /** It goes a window at a time through all the rules, so that those with one view read each window once. */
+  private async *judgeWindows(now: number): AsyncGenerator<void> {
+    const { watches, faults } = this;
+    const windows = pastWindows(this.model, now);
+    const version = this.reference?.version(now) ?? "";
+    this.referenceVersion = version;
+    const evidences = await this.evidences(now);
+    const stale = watches.map((watch) => watch.begin(windows, version));
+    const reach = Math.max(...watches.map((watch) => watch.reach));
+    faults.clear();
+    for (const [at, window] of windows.entries()) {
+      for (const [k, watch] of watches.entries()) {
+        if (!stale[k].has(window) || faults.has(watch)) continue;
+        await watch.judge(windows, at, evidences[k]).catch((error: unknown) => this.noteFault(watch, error));
+        await pace();
+        yield;
+      }
+      for (const evidence of new Set(evidences)) evidence.forgetUntil(window.end - reach);
     }
-    const { window, verdicts } = judged[at];
-    const { failed: _, ...verdict } = verdicts[k];
-    const { start, end, revision } = window;
-    return {
-      alert: { status: firing ? "firing" : "ok", metric, ...verdict, streak: streaks[at], start, end, revision },
-      window,
-    };
+    for (const [k, watch] of watches.entries()) yield* this.conclude(watch, windows, evidences[k]);
+  }
+
+  private async *conclude(watch: FigureWatch, windows: readonly Listed[], evidence: Evidence): AsyncGenerator<void> {
+    const { name, rule } = watch.config;
+    try {
+      if (!this.faults.has(watch)) {
+        yield* watch.seekRecoveries(windows, evidence);
+        this.outcomes.set(name, watch.outcome(windows, evidence));
+      }
+    } catch (error) {
+      this.noteFault(watch, error);
+    }
+    // A fault is no recovery, so a rule that has been judged before keeps what it had.
+    if (!this.outcomes.has(name)) this.outcomes.set(name, unjudged(rule.metric, this.faults.get(watch) ?? ""));
+  }
+
+  /** One rule's fault stops no other. */
+  private noteFault(watch: FigureWatch, error: unknown): void {
+    if (error instanceof DamageError) throw error;
+    this.faults.set(watch, messageOf(error));
+    watch.forget();
+  }
+
+  /** What each rule reads. */
+  private async evidences(now: number): Promise<Evidence[]> {
+    const byView = new Map<string, Evidence>();
+    const evidences: Evidence[] = [];
+    for (const { view } of this.watches) {
+      const key = JSON.stringify(view);
+      const references =
+        view.series === "traffic" ? await this.reference?.for({ by: view.by }, view.withSlices, now) : undefined;
+      const evidence = byView.get(key) ?? new Evidence(this.model, view, references);
+      byView.set(key, evidence);
+      evidences.push(evidence);
+    }
+    return evidences;
   }
 }

@@ -1,35 +1,71 @@
-import type { AlertChange } from "./judge.js";
+import { hears, PLAIN_WEBHOOK, type Receiver } from "../config/receivers.js";
+import type { AlertChange } from "./standing.js";
 
-/** The most webhook calls that wait. Past it the oldest is dropped, and counted. */
+/** The most calls that wait. Past it the oldest is dropped, and counted. */
 const MAX_CALLS = 1000;
+/** The most keys that a call lists as failing. Those that have just fired or cleared are all in it. */
+const MAX_FAILING = 100;
+
+/** A change that receivers are to be told of. */
+export interface Call extends AlertChange {
+  id: number;
+  model: string;
+  /** When it happened. */
+  time: number;
+  /** The names of the receivers that have yet to take it. */
+  owedTo: string[];
+}
 
 /** An `Outbox` as JSON data. */
 export interface OutboxState {
-  calls: (AlertChange & { id: number; model: string })[];
+  calls: Call[];
   nextId: number;
-  undelivered: number;
+  /** For each receiver, how many calls it never took. */
+  undelivered: Record<string, number>;
 }
 
-/** The webhook calls that have yet to be made. */
+/** The setting `webhook` hears of a rule's way into or out of `firing`, and of the keys of one with a `*`. */
+function isForPlainWebhook({ alert, isWithdrawn }: AlertChange): boolean {
+  return !isWithdrawn && (alert.status !== alert.previous || alert.failing !== undefined);
+}
+
+/** The calls that have yet to be made. */
 export class Outbox {
   constructor(
     private readonly onChange: () => void,
-    readonly state: OutboxState = { calls: [], nextId: 1, undelivered: 0 },
+    readonly state: OutboxState = { calls: [], nextId: 1, undelivered: {} },
   ) {}
 
-  /** Queues a call, if the change is into or out of `firing`. */
-  add(model: string, change: AlertChange): void {
-    if (change.status !== "firing" && change.previous !== "firing") return;
+  /** Queues a call for those of some receivers that it concerns, if anything has fired or cleared. */
+  add(model: string, change: AlertChange, receivers: readonly Pick<Receiver, "name" | "models">[], time: number): void {
+    const owedTo = receivers
+      .filter((receiver) => hears(receiver, model) && (receiver.name !== PLAIN_WEBHOOK || isForPlainWebhook(change)))
+      .map(({ name }) => name);
+    if (owedTo.length === 0 || change.fired.length + change.cleared.length === 0) return;
     const { state } = this;
-    state.calls.push({ id: state.nextId++, model, ...change });
-    state.undelivered += state.calls.splice(0, state.calls.length - MAX_CALLS).length;
+    const alert = { ...change.alert, failing: change.alert.failing?.slice(0, MAX_FAILING) };
+    state.calls.push({ ...change, alert, id: state.nextId++, model, time, owedTo });
+    for (const dropped of state.calls.splice(0, state.calls.length - MAX_CALLS))
+      for (const name of dropped.owedTo) this.countUndelivered(name);
     this.onChange();
   }
 
-  /** Takes out a call that has been answered or given up. */
-  finish(id: number, delivered: boolean): void {
-    this.state.calls = this.state.calls.filter((call) => call.id !== id);
-    this.state.undelivered += +!delivered;
+  /** The calls that a receiver has yet to take, in order. */
+  owedTo(receiver: string): Call[] {
+    return this.state.calls.filter(({ owedTo }) => owedTo.includes(receiver));
+  }
+
+  /** Notes that a receiver has taken a call, or that it has been given up. */
+  finish(id: number, receiver: string, delivered: boolean): void {
+    const call = this.owedTo(receiver).find((each) => each.id === id);
+    if (!call) return;
+    call.owedTo = call.owedTo.filter((name) => name !== receiver);
+    this.state.calls = this.state.calls.filter(({ owedTo }) => owedTo.length > 0);
+    if (!delivered) this.countUndelivered(receiver);
     this.onChange();
+  }
+
+  private countUndelivered(receiver: string): void {
+    this.state.undelivered[receiver] = (this.state.undelivered[receiver] ?? 0) + 1;
   }
 }

@@ -1,10 +1,9 @@
 import type { Bounds } from "../../stream/windows/window.js";
 import { TOLERANCE } from "../ingest/clock.js";
 import type { Model } from "../ingest/model.js";
-import { spansOf } from "../ingest/parts.js";
+import { type Sent, sentIn } from "../ingest/parts.js";
 import type { Listed } from "../ingest/window-list.js";
 import type { GapCause } from "../storage/cells/history.js";
-import type { Span } from "../storage/cells/spans.js";
 import type { Extent, Range } from "../storage/cells/tiers.js";
 
 /** Why some events cannot be placed in or out of an answer. */
@@ -24,13 +23,13 @@ export type Doubt = keyof typeof DOUBTS;
 export interface Scope extends Range {
   extents: Extent[];
   /** Replicas' parts that are not in the extents. */
-  spans: Span[];
+  sent: Sent[];
   doubts: Doubt[];
 }
 
 /** All of a model's own events, and its replicas' running totals. */
 export function allTime({ history, fleet }: Model): Scope {
-  return { from: -Infinity, to: Infinity, extents: [history.allTime], spans: spansOf(fleet.totals), doubts: [] };
+  return { from: -Infinity, to: Infinity, extents: [history.allTime], sent: sentIn(fleet.totals), doubts: [] };
 }
 
 /** The events whose own time is in a range. */
@@ -42,17 +41,16 @@ export function during({ history, fleet }: Model, range: Range): Scope {
     .filter((window) => window.start >= from && window.start < cover.to && fleet.isOnGrid(window));
   const doubts: Doubt[] = history.gapsIn(cover).map(({ cause }) => cause);
   if (fleet.hasUnplaced) doubts.push("running-total");
-  return { ...cover, spans: held.flatMap(({ merger }) => spansOf(merger)), doubts };
+  return { ...cover, sent: held.flatMap(({ merger }) => sentIn(merger)), doubts };
 }
 
 /** The events of one window. Parts that still wait for other replicas' are in it only if `waiting` says so. */
 export function ofWindow({ history, fleet, windows }: Model, bounds: Bounds, waiting: boolean): Scope {
   const range = { from: bounds.start, to: bounds.end };
   const held = fleet.windows.get(bounds);
-  const spans =
-    held && (waiting || held.released !== null) ? spansOf(held.merger) : (windows.find(bounds)?.spans ?? []);
+  const sent = held && (waiting || held.released !== null) ? sentIn(held.merger) : (windows.find(bounds)?.sent ?? []);
   const doubts = history.gapsIn(range).flatMap(({ cause }) => (cause === "clock" ? [cause] : []));
-  return { ...range, extents: windows.hasPanes(bounds) ? history.tiers.cover(range).extents : [], spans, doubts };
+  return { ...range, extents: windows.hasPanes(bounds) ? history.tiers.cover(range).extents : [], sent, doubts };
 }
 
 /** The closed windows, less any that a clock which was ahead has left in the future. */

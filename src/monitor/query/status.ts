@@ -2,9 +2,9 @@ import type { Task } from "../../accumulators/types.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
 import type { Model } from "../ingest/model.js";
 import type { ShardStatus } from "../ingest/roster.js";
-import type { Traffic } from "../storage/cells/traffic.js";
 import { Query } from "./query.js";
 import { allTime } from "./scope.js";
+import { type Traffic, trafficOf } from "./traffic.js";
 
 /** What a model has been sent, as opposed to how good it is. */
 export interface ModelStatus {
@@ -39,7 +39,7 @@ export async function statusOf(
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,
     late: model.windows.late,
-    traffic: (await whole.traffic()).report(),
+    traffic: await trafficOf(whole),
     coverage: model.intake.join.coverage(),
     shards: model.fleet.roster.statuses(now),
   };

@@ -1,10 +1,12 @@
 import { overallReport, type Report } from "../../accumulators/report.js";
 import { type Bounds, type WindowInfo, windowKey } from "../../stream/windows/window.js";
 import type { Model } from "../ingest/model.js";
-import type { Traffic } from "../storage/cells/traffic.js";
-import { type Coverage, Query } from "./query.js";
+import type { Coverage } from "./coverage.js";
+import { Query } from "./query.js";
+import type { ModelReference } from "./reference.js";
 import { type Doubt, ofWindow } from "./scope.js";
 import type { Selection } from "./selection.js";
+import { type Traffic, trafficOf } from "./traffic.js";
 
 /** A window's report leaves out a confusion matrix of more classes than this. */
 const MAX_MATRIX = 50;
@@ -33,6 +35,8 @@ export interface WindowReading {
   withSlices?: boolean;
   /** False leaves out replicas' parts that still wait for the rest. */
   withWaiting?: boolean;
+  /** Adds drift and estimates to its traffic. */
+  reference?: ModelReference;
   /** Takes the reasons why some events may be in or out. */
   doubts?: Set<Doubt>;
 }
@@ -45,16 +49,22 @@ function slim(report: Report): Report {
 }
 
 /** All the figures of a query. */
-export async function figuresOf(model: Model, query: Query, { withSlices, doubts }: WindowReading): Promise<Figures> {
+export async function figuresOf(
+  model: Model,
+  query: Query,
+  now: number,
+  { withSlices, reference, doubts }: WindowReading,
+): Promise<Figures> {
   const report = slim(await query.report(undefined, withSlices));
-  const [traffic, coverage] = [(await query.traffic()).report(), await query.coverage()];
-  for (const doubt of query.doubts) doubts?.add(doubt);
-  if (query.isTrafficPartial) doubts?.add("overflow");
+  const references = await reference?.for(query.selection, false, now);
+  const [traffic, coverage] = [await trafficOf(query, references?.(undefined)), await query.coverage()];
+  for (const doubt of query.doubts("quality", "traffic")) doubts?.add(doubt);
   const settled = model.settings.defaultLabel === undefined ? undefined : coverage.waiting === 0;
   return { report, traffic, coverage, settled };
 }
 
-function frozenFigures({ store }: Model, id: number): Figures {
+/** The figures of a window of which state version 1 had kept only a report. */
+export function frozenFigures({ store }: Model, id: number): Figures {
   const { report, traffic } = store.json<Figures>(id);
   const labelled = overallReport(report).count;
   return { report, traffic, coverage: { predictions: Math.max(labelled, traffic.count), labelled, waiting: 0 } };
@@ -89,7 +99,7 @@ export async function readWindow(
   }
   const figures = listed?.frozen
     ? frozenFigures(model, listed.frozen)
-    : await figuresOf(model, new Query(model, ofWindow(model, bounds, withWaiting), selection), reading);
+    : await figuresOf(model, new Query(model, ofWindow(model, bounds, withWaiting), selection), now, reading);
   const waits = withWaiting && held?.released === null;
   const replicas =
     held && (waits || !listed) ? { shards: held.merger.shards(), missing: fleet.missing(held, now) } : listed?.replicas;

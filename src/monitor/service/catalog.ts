@@ -1,5 +1,5 @@
-import type { Standing } from "../notify/judge.js";
 import { Outbox, type OutboxState } from "../notify/outbox.js";
+import type { Standing } from "../notify/standing.js";
 import type { StateFolder } from "../storage/state-folder.js";
 import { Lock } from "../turns.js";
 

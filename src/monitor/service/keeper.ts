@@ -1,5 +1,5 @@
 import { messageOf, show } from "../../base/errors.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import { type Answer, type Command, type Moment, type Payload, payloadOf, type Request } from "../ingest/commands.js";
 import { type Capacity, Model, type ModelState } from "../ingest/model.js";
 import { textOf } from "../ingest/records.js";

@@ -3,7 +3,7 @@ import { DEFAULT_MAX_SLICES, DEFAULT_THRESHOLD } from "../../accumulators/option
 import { overallOf } from "../../accumulators/restore.js";
 import { maker } from "../../accumulators/tasks.js";
 import { show } from "../../base/errors.js";
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import type { Model, ModelState } from "../ingest/model.js";
 
 /** The settings that give stored counts their meaning, with their defaults. A threshold's decisions are stored too. */
@@ -40,6 +40,17 @@ export function checkCompatible(name: string, model: Model, wanted: ModelSetting
   throw new Error(
     `The config changes the stored model ${show(name)}: ${conflict} Put the setting back, and then DELETE the model or use a new name.`,
   );
+}
+
+/** Whether a stored model has counted under a threshold. */
+export function hasHadThreshold(model: Model | undefined, threshold: number): boolean {
+  if (!model || model.lastHeard === null) return false;
+  return threshold === thresholdOf(model.settings) || model.gate.hasHadThreshold(threshold);
+}
+
+/** The settings of a stored model that the config no longer names. */
+export function unwatched({ reference: _, ...settings }: ModelSettings): ModelSettings {
+  return { ...settings, alerts: [] };
 }
 
 /** A model's state under new settings that `checkCompatible` allows. */

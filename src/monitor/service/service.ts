@@ -1,20 +1,26 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import type { Snapshot } from "../../accumulators/types.js";
 import { messageOf, show } from "../../base/errors.js";
 import { sum } from "../../metrics/arithmetic.js";
-import type { Settings } from "../config.js";
+import { allWarnings, type Settings } from "../config/config.js";
 import { type Answer, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
 import { checkName, textOf } from "../ingest/records.js";
 import type { Outbox } from "../notify/outbox.js";
+import type { Firing } from "../notify/receivers/alertmanager.js";
+import { withdrawals } from "../notify/standing.js";
+import { ModelReference } from "../query/reference.js";
+import { readReference } from "../query/reference-file.js";
 import { Refusal } from "../refusal.js";
 import { MemoryHome } from "../storage/home.js";
 import { StateFolder } from "../storage/state-folder.js";
 import { Chore, Lock } from "../turns.js";
 import { backupOf, restoreBackup } from "./backup.js";
 import { Catalog, type CatalogState } from "./catalog.js";
-import { type Audience, Hosted } from "./hosted.js";
+import { Hosted } from "./hosted.js";
 import { Keeper } from "./keeper.js";
-import { checkCompatible } from "./reconfigure.js";
+import { checkCompatible, hasHadThreshold, unwatched } from "./reconfigure.js";
+import type { Audience } from "./reviewer.js";
 import { Scrubber } from "./scrubber.js";
 import { newState, Shelf, type Shelved } from "./shelf.js";
 import { migrate } from "./version-1/migrate.js";
@@ -49,6 +55,8 @@ export class Service {
   private readonly lock = new Lock();
   private readonly scrubber = new Scrubber(() => this.keepers);
   private readonly chores: Chore[];
+  /** The snapshots that are models' references. */
+  private readonly references = new Map<string, Snapshot | undefined>();
 
   private constructor(
     readonly settings: Settings,
@@ -57,7 +65,10 @@ export class Service {
     listeners: Listeners,
   ) {
     this.outbox = shelf.catalog.outbox;
-    this.audience = { ...listeners, page: (model, change) => settings.webhook && this.outbox.add(model, change) };
+    this.audience = {
+      ...listeners,
+      page: (model, change) => this.outbox.add(model, change, settings.receivers, Date.now()),
+    };
     // A failure shows in `isStorageFailing`, or at the model's next request.
     this.chores = [() => this.saveCatalog(), () => this.relieveMemory()].map((job) => new Chore(job, () => {}));
   }
@@ -80,6 +91,13 @@ export class Service {
   /** Whether some state is damaged, or could not be written. */
   get isStorageFailing(): boolean {
     return this.fault !== undefined || this.keepers.some(({ fault }) => fault !== undefined);
+  }
+
+  /** All that people have been told fires. */
+  firing(): Firing[] {
+    return [...this.models].flatMap(([model, { judge }]) =>
+      [...judge.incidents].flatMap(([rule, incidents]) => incidents.map((incident) => ({ model, rule, incident }))),
+    );
   }
 
   /** A model that exists. */
@@ -106,8 +124,10 @@ export class Service {
 
   delete(name: string): Promise<void> {
     return this.lock.run(async () => {
-      await this.shelf.delete(this.model(name));
+      const hosted = this.model(name);
+      await this.shelf.delete(hosted);
       this.models.delete(name);
+      for (const change of withdrawals(hosted.listing.standings, Date.now())) this.audience.page(name, change);
       await this.saveCatalog().catch(() => {});
     });
   }
@@ -141,27 +161,34 @@ export class Service {
   }
 
   private host({ keeper, listing }: Shelved): Hosted {
-    const hosted = new Hosted(keeper, listing, this.shelf.catalog, this.audience);
+    const reference = ModelReference.of(keeper.model, this.references.get(listing.name));
+    const hosted = new Hosted(keeper, listing, reference, this.shelf.catalog, this.audience);
     this.models.set(listing.name, hosted);
     return hosted;
   }
 
-  /** Brings the stored models in line with the config. One that it does not name keeps all but its alerts. */
+  /** Brings the stored models in line with the config. One that it does not name keeps all but its alerts and reference. */
   private async start(): Promise<void> {
     const { models } = this.settings;
     const stored = (await this.shelf.openAll()).map((shelved) => this.host(shelved));
     await this.scrubber.start();
-    const wanted = stored.map(({ keeper }) => models.get(keeper.name) ?? { ...keeper.model.settings, alerts: [] });
+    const wanted = stored.map(({ keeper }) => models.get(keeper.name) ?? unwatched(keeper.model.settings));
     for (const [i, { keeper }] of stored.entries()) checkCompatible(keeper.name, keeper.model, wanted[i]);
+    for (const [name, settings] of models) {
+      const hasHad = (threshold: number): boolean => hasHadThreshold(this.models.get(name)?.keeper.model, threshold);
+      this.references.set(name, await readReference(name, settings, hasHad));
+    }
     for (const [i, shelved] of stored.entries()) {
-      if (isDeepStrictEqual(shelved.keeper.model.settings, wanted[i])) continue;
-      await shelved.keeper.configure(wanted[i]);
-      await shelved.keeper.checkpoint();
+      if (!isDeepStrictEqual(shelved.keeper.model.settings, wanted[i])) {
+        await shelved.keeper.configure(wanted[i]);
+        await shelved.keeper.checkpoint();
+      }
       this.host(shelved);
     }
     for (const [name, settings] of models)
       if (!this.models.has(name)) this.host(await this.shelf.create(name, newState(settings)));
     await this.shelf.catalog.save();
+    for (const warning of allWarnings(this.settings)) this.audience.notice(warning);
   }
 
   private async submit(name: string, request: Request, body: Uint8Array): Promise<Answer> {

@@ -1,4 +1,4 @@
-import type { ModelSettings } from "../config.js";
+import type { ModelSettings } from "../config/config.js";
 import type { ModelState } from "../ingest/model.js";
 import { MemoryHome } from "../storage/home.js";
 import { ModelFolder } from "../storage/model-folder.js";

@@ -1,15 +1,21 @@
-import { type AlertRule, alertTest, type Verdict } from "./significance.js";
-
-/** How many windows' verdicts are kept, for revisions and runs of failures. */
-const HISTORY = 10_000;
+import { formatPath } from "../../base/path.js";
+import type { Interval } from "../../metrics/intervals.js";
+import type { Bounds } from "../windows/window.js";
+import type { Policy } from "./policies.js";
+import type { Rule } from "./rule.js";
+import { boundsOf } from "./significance.js";
+import { judgeSpans, type Span } from "./spans.js";
+import { type Revision, type Ruling, Timeline, worstFirst } from "./timeline.js";
 
 /** `firing` when the evidence passes the false alarm rate; `insufficient-data` when nothing could have. */
 export type AlertStatus = "firing" | "ok" | "insufficient-data";
 
-/** The judgement of one report or window. */
-export interface Alert extends Omit<Verdict, "failed"> {
-  status: AlertStatus;
+/** One figure, judged. `lower` and `upper` are its one-sided bounds at the false alarm rate. */
+export interface AlertFigure extends Interval {
   metric: string;
+  value: number;
+  /** The limit nearest the value; with a baseline, its figure less the drop. */
+  limit: number;
   /** How many judgements in a row have failed, up to and with this one. */
   streak: number;
   /** The window's, where one was judged. */
@@ -18,40 +24,58 @@ export interface Alert extends Omit<Verdict, "failed"> {
   revision?: number;
 }
 
-/** Each judged window's end and start, and whether it failed, in order. */
-export type AlertHistory = [end: number, start: number, failed: boolean][];
+/** A slice or class that fires. Its `metric` has its name in place of the `*`. */
+export interface FailingKey extends AlertFigure {
+  key: string;
+}
 
-/** Judges reports by a rule. A window that comes again takes the place of its earlier verdict. */
-export class AlertJudge {
-  private readonly test: (report: unknown) => Verdict;
+/** The judgement of one report or window. With a `*`, the figure is that of the worst slice or class. */
+export interface Alert extends AlertFigure {
+  status: AlertStatus;
+  /** For a rule with a `*`: those that fire, worst first. */
+  failing?: FailingKey[];
+}
+
+/** What a ruling says, as an alert shows it. */
+export function figureOf({ judgement, window, streak }: Ruling): AlertFigure {
+  const { path, figure, side, start } = judgement;
+  const { end, revision } = window;
+  const { value } = figure;
+  return { metric: formatPath(path), value, ...boundsOf(judgement), limit: side.limit, streak, start, end, revision };
+}
+
+/** Judges windows by one rule, key by key. The policy says when a key that has fired clears. */
+export class AlertEngine {
+  readonly timeline: Timeline;
+  private current: Bounds | undefined;
 
   constructor(
-    private readonly rule: AlertRule,
-    private readonly history: AlertHistory = [],
+    readonly rule: Rule,
+    private readonly policy: Policy,
   ) {
-    this.test = alertTest(rule);
+    this.timeline = new Timeline(rule.consecutive);
   }
 
-  judge(report: unknown, window?: { start: number; end: number; revision?: number }): Alert {
-    const { failed, ...verdict } = this.test(report);
-    const { history } = this;
-    const { consecutive = 1, metric } = this.rule;
-    const end = window?.end ?? (history.at(-1)?.[0] ?? 0) + 1;
-    const start = window?.start ?? end;
-    const at = history.findLastIndex((entry) => entry[0] < end || (entry[0] === end && entry[1] < start)) + 1;
-    const again = history[at]?.[0] === end && history[at][1] === start;
-    history.splice(at, +again, [end, start, failed === true]);
-    let streak = 0;
-    while (history[at - streak]?.[2]) streak++;
-    if (history.length > HISTORY + consecutive) history.shift();
-
-    const judged = streak >= consecutive ? "firing" : "ok";
-    const bounds = window && { start, end, revision: window.revision ?? 0 };
-    return { status: failed === undefined ? "insufficient-data" : judged, metric, ...verdict, streak, ...bounds };
+  /** Judges a window, or its revision, over its spans from the shortest up. */
+  judge(window: Revision, spans: readonly Span[]): void {
+    this.timeline.put(window, judgeSpans(this.rule, spans));
+    this.current = window;
   }
 
-  /** What to give the constructor to carry on from here. */
-  state(): AlertHistory {
-    return [...this.history];
+  /** Where the rule stands, and the rulings of the keys that fire, worst first. */
+  standing(): { alert: Alert; firing: Ruling[] } {
+    const { options, hasWildcard } = this.rule;
+    const { firing, otherwise } = this.policy(this.timeline, this.current);
+    firing.sort((a, b) => worstFirst(a.judgement, b.judgement));
+    const shown: Ruling | undefined = firing[0] ?? otherwise;
+    const calm = shown?.judgement.failed === undefined ? "insufficient-data" : "ok";
+    const unknown = { value: NaN, lower: NaN, upper: NaN, limit: options.below ?? options.above ?? NaN, streak: 0 };
+    const alert: Alert = {
+      status: firing.length > 0 ? "firing" : calm,
+      ...(shown ? figureOf(shown) : unknown),
+      metric: options.metric,
+    };
+    if (hasWildcard) alert.failing = firing.map((ruling) => ({ key: ruling.judgement.key, ...figureOf(ruling) }));
+    return { alert, firing };
   }
 }

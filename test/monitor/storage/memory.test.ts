@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { settingsOf } from "../../../src/monitor/config.js";
+import { settingsOf } from "../../../src/monitor/config/config.js";
 import { Query } from "../../../src/monitor/query/query.js";
 import { allTime, during } from "../../../src/monitor/query/scope.js";
 import { Keeper } from "../../../src/monitor/service/keeper.js";

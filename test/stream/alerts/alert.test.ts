@@ -1,8 +1,23 @@
+import { Subject } from "rxjs";
 import { expect, test } from "vitest";
-import { BinaryAccumulator, MulticlassAccumulator, SlicedAccumulator } from "../../../src/index.js";
-import { AlertJudge } from "../../../src/stream/alerts/alert.js";
+import { alertOn, BinaryAccumulator, MulticlassAccumulator, SlicedAccumulator } from "../../../src/index.js";
 import { throughJson } from "../../support/check.js";
 import { normal, seeded } from "../../support/simulate.js";
+
+/** `alertOn`, as a function from each report to its alert. */
+function judging(rule) {
+  const reports$ = new Subject();
+  let outcome;
+  const keep = (each) => {
+    outcome = each;
+  };
+  reports$.pipe(alertOn(rule)).subscribe({ next: keep, error: keep });
+  return (report, window = undefined) => {
+    reports$.next(window ? { ...window, report } : report);
+    if (outcome instanceof Error) throw outcome;
+    return outcome;
+  };
+}
 
 function simulated(random, recall, size = 500) {
   const accumulator = new BinaryAccumulator();
@@ -16,8 +31,8 @@ function simulated(random, recall, size = 500) {
 const random = seeded(5);
 const healthy = Array.from({ length: 4000 }, () => simulated(random, 0.8));
 const rate = (rule, reports) => {
-  const judge = new AlertJudge(rule);
-  return reports.filter((report) => judge.judge(report).status === "firing").length / reports.length;
+  const judge = judging(rule);
+  return reports.filter((report) => judge(report).status === "firing").length / reports.length;
 };
 const found = (hits, of) =>
   new BinaryAccumulator()
@@ -61,7 +76,7 @@ test("recall that falls from 0.8 to 0.55 fires in at least 85% of windows of abo
 });
 
 test("data is insufficient when the figure is undefined or the worst outcome could not fire", () => {
-  const status = (report) => new AlertJudge({ metric: "recall", below: 0.8 }).judge(report).status;
+  const status = (report) => judging({ metric: "recall", below: 0.8 })(report).status;
   // 0.2² is above 1% and 0.2³ is below it.
   expect([found(0, 0), found(0, 2), found(2, 2), found(0, 3), found(2, 3)].map(status)).toEqual([
     "insufficient-data",
@@ -73,17 +88,16 @@ test("data is insufficient when the figure is undefined or the worst outcome cou
 });
 
 test("a revised window takes its old place in a run of failures", () => {
-  let judge = new AlertJudge({ metric: "recall", below: 0.8, consecutive: 2 });
-  const status = (start, hits) => judge.judge(found(hits, 20), { start, end: start + 1 }).status;
+  const judge = judging({ metric: "recall", below: 0.8, consecutive: 2 });
+  const status = (start, hits) => judge(found(hits, 20), { start, end: start + 1 }).status;
   expect([status(0, 1), status(0, 1), status(1, 20), status(2, 1)]).toEqual(["ok", "ok", "ok", "ok"]);
-  judge = new AlertJudge({ metric: "recall", below: 0.8, consecutive: 2 }, throughJson(judge.state()));
   expect([status(1, 1), status(3, 1), status(3, 20), status(4, 1)]).toEqual(["firing", "firing", "ok", "ok"]);
 });
 
 test("a class or slice is judged by its path, and one not yet seen has insufficient data", () => {
   const sliced = new SlicedAccumulator(() => new MulticlassAccumulator(), { by: "region" });
   for (let i = 0; i < 30; i++) sliced.add({ label: "v1.2", prediction: "v2", region: "DE" });
-  const status = (metric) => new AlertJudge({ metric, below: 0.5 }).judge(sliced.report()).status;
+  const status = (metric) => judging({ metric, below: 0.5 })(sliced.report()).status;
   expect(['perClass["v1.2"].recall', "slices.DE.accuracy", "macro.f1", "slices.FR.accuracy"].map(status)).toEqual([
     "firing",
     "firing",
@@ -100,5 +114,5 @@ test("the histogram's own error never fires an alert", () => {
     .addBatch({ label: [...label, 0, 0, 1], score: [...label.map((_, i) => 0.3 + i * 1e-9), -1, 0.7, 2] })
     .report();
   expect(report.auc.value).toBeLessThan(0.6);
-  expect(new AlertJudge({ metric: "auc", below: 0.9 }).judge(report).status).not.toBe("firing");
+  expect(judging({ metric: "auc", below: 0.9 })(report).status).not.toBe("firing");
 });

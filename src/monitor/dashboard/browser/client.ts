@@ -15,6 +15,8 @@ const slider = element<HTMLInputElement>("threshold");
 const base = new URL(".", location.origin + location.pathname).href;
 
 let model = new URLSearchParams(location.search).get("model") ?? undefined;
+/** The range and slice in the page's address, as an alert's link gives them. */
+let narrowing = [...new URLSearchParams(location.search)].filter(([name]) => /^(from$|to$|slice\.)/.test(name));
 let stream: EventSource | undefined;
 let lastDrawn = 0;
 let timer: number | undefined;
@@ -22,6 +24,9 @@ let drawing = false;
 let asked = 0;
 
 const urlOf = (name: string, route: string): string => `${base}v1/models/${encodeURIComponent(name)}/${route}`;
+
+const narrowed = (route: string, ...more: string[][]): string =>
+  `${route}?${new URLSearchParams([...narrowing, ...more])}`;
 
 async function get<Answer>(url: string): Promise<Answer> {
   const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT) });
@@ -45,7 +50,7 @@ async function showCounts(): Promise<void> {
   if (model === undefined) return;
   const turn = ++asked;
   element("threshold-value").textContent = slider.value;
-  const counts = await get<ConfusionAt>(urlOf(model, `confusion?threshold=${encodeURIComponent(slider.value)}`));
+  const counts = await get<ConfusionAt>(urlOf(model, narrowed("confusion", ["threshold", slider.value])));
   if (turn !== asked) return;
   const share = (others: number): string =>
     counts.tp + others > 0 ? (counts.tp / (counts.tp + others)).toFixed(3) : "n/a";
@@ -72,7 +77,7 @@ async function draw(): Promise<void> {
   const view =
     drawn === undefined
       ? { top: "", rest: "", sample: '[{"label":1,"score":0.9}]' }
-      : await get<View>(urlOf(drawn, "view"));
+      : await get<View>(urlOf(drawn, narrowed("view")));
   if (drawn !== model) return;
 
   element("welcome").hidden = view.sample === undefined;
@@ -94,6 +99,7 @@ async function draw(): Promise<void> {
 
 function choose(name: string | undefined): void {
   model = name;
+  narrowing = [];
   stream?.close();
   element("slider").hidden = true;
 }

@@ -9,14 +9,12 @@ import { overallSnapshot } from "../../ingest/gate.js";
 import type { Model, ModelState } from "../../ingest/model.js";
 import { Parts } from "../../ingest/parts.js";
 import type { Listed } from "../../ingest/window-list.js";
-import { sheetOfSnapshot } from "../../storage/cells/quality.js";
-import { type Sheet, sheetOf } from "../../storage/cells/sheet.js";
-import { NO_ROWS } from "../../storage/cells/tally.js";
+import { sheetOfSnapshot } from "../../storage/cells/sheet.js";
 import { EARLIEST } from "../../storage/cells/tiers.js";
-import type { TrafficData } from "../../storage/cells/traffic.js";
 import type { Keeper } from "../keeper.js";
 import { newState } from "../shelf.js";
 import { type Observations, type OldModel, upgraded } from "./format.js";
+import { trafficSheet } from "./traffic.js";
 
 const labelledIn = ({ quality }: Observations): number => overallSnapshot(quality).count as number;
 
@@ -67,26 +65,18 @@ export function stateOf(old: OldModel, now: number): ModelState {
   };
 }
 
-/** Version 1 did not slice traffic, so a sliced model's goes to the overflow. */
-function trafficSheet({ settings }: Model, observations: Observations, waiting: number): Sheet {
-  const { count, predicted, shift, bins } = observations;
-  const data: TrafficData = {
-    count,
-    predicted,
-    shift,
-    gaveUp: Math.max(0, count - labelledIn(observations) - waiting),
-  };
-  const slice = settings.recipe.by.length === 0 ? "" : null;
-  return sheetOf([{ slice, partial: false, packed: { data, numbers: new Float64Array(bins) }, rows: NO_ROWS }]);
-}
-
 async function loadCells(model: Model, old: OldModel): Promise<void> {
   const { history, windows } = model;
   const add = async (levels: number[], time: number, observations: Observations, waiting: number): Promise<void> => {
     for (const level of levels) {
       if (labelledIn(observations) > 0)
-        await history.quality.absorb(level, time, sheetOfSnapshot(observations.quality, false));
-      if (observations.count > 0) await history.traffic.absorb(level, time, trafficSheet(model, observations, waiting));
+        await history.quality.absorb(level, time, sheetOfSnapshot(history.qualityKind, observations.quality, false));
+      if (observations.count > 0)
+        await history.traffic.absorb(
+          level,
+          time,
+          trafficSheet(model.settings, observations, labelledIn(observations) + waiting),
+        );
     }
   };
   const waiting = new Map<number, number>();

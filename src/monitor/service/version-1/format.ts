@@ -5,12 +5,11 @@ import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
 import type { Snapshot } from "../../../accumulators/types.js";
 import type { MergeUpdate } from "../../../operators/merged-metrics.js";
 import type { WindowMergerState } from "../../../stream/windows/window-merger.js";
-import type { ModelSettings } from "../../config.js";
+import type { ModelSettings } from "../../config/config.js";
 import type { Reply } from "../../ingest/commands.js";
 import type { Fields } from "../../ingest/records.js";
-import type { AlertState } from "../../notify/judge.js";
-import type { OutboxState } from "../../notify/outbox.js";
-import type { Traffic } from "../../storage/cells/traffic.js";
+import type { AlertChange, AlertState } from "../../notify/standing.js";
+import type { Traffic } from "../../query/traffic.js";
 
 /** A key, a value, and when it came. */
 type Aged<Value> = [string, Value, number][];
@@ -80,7 +79,7 @@ export interface OldModel {
 /** The first line of a checkpoint. */
 export interface OldShared {
   now: number;
-  outbox: OutboxState["calls"];
+  outbox: (AlertChange["alert"] & { id: number; model: string })[];
   nextId: number;
   undelivered: number;
 }

@@ -1,6 +1,7 @@
 import type { Snapshot } from "../../../accumulators/types.js";
 import { IncompatibleMergeError } from "../../../base/errors.js";
-import type { Settings } from "../../config.js";
+import type { Settings } from "../../config/config.js";
+import { PLAIN_WEBHOOK } from "../../config/receivers.js";
 import { Gate } from "../../ingest/gate.js";
 import { Judge } from "../../notify/judge.js";
 import { DamageError } from "../../storage/checksum.js";
@@ -9,6 +10,7 @@ import type { StateFolder } from "../../storage/state-folder.js";
 import { Catalog } from "../catalog.js";
 import { checkCompatible } from "../reconfigure.js";
 import { newState, Shelf, type Shelved } from "../shelf.js";
+import { outboxOf, standingsOf } from "./alerts.js";
 import { loadModel, stateOf } from "./checkpoint.js";
 import { type OldCommand, type OldModel, type OldSettings, type OldShared, upgraded } from "./format.js";
 
@@ -37,14 +39,14 @@ class Migration {
 
   constructor(private readonly shelf: Shelf) {}
 
-  loadShared({ now, outbox, nextId, undelivered }: OldShared): void {
-    this.now = now;
-    Object.assign(this.shelf.catalog.outbox.state, { calls: outbox, nextId, undelivered });
+  loadShared(shared: OldShared): void {
+    this.now = shared.now;
+    Object.assign(this.shelf.catalog.outbox.state, outboxOf(shared));
   }
 
   async load(name: string, old: OldModel): Promise<void> {
     const shelved = await this.shelf.create(name, stateOf(old, this.now));
-    shelved.listing.standings = old.windows.log.alerts.map(({ name, status, since }) => ({ name, status, since }));
+    shelved.listing.standings = standingsOf(old);
     const { replicas } = this.track(shelved, old.settings);
     await loadModel(shelved.keeper, old);
     const { folded, receipts } = old.fleet.totals;
@@ -55,7 +57,7 @@ class Migration {
   /** Counts a logged request as version 1 did, and judges the windows when it would have. */
   async replay(command: OldCommand): Promise<void> {
     const { outbox } = this.shelf.catalog;
-    if (command.type === "posted") return outbox.finish(command.id, command.delivered);
+    if (command.type === "posted") return outbox.finish(command.id, PLAIN_WEBHOOK, command.delivered);
     const { now, model: name } = command;
     const entry = await this.modelFor(command);
     const { keeper, listing } = entry;
@@ -73,7 +75,10 @@ class Migration {
         await keeper.replay({ type: "shard", shard, ...at }, command.update);
     }
     if (command.type === "tick" || command.settings || keeper.model.windows.closings > closings) {
-      for (const change of await entry.judge.review(keeper.model, now)) if (entry.webhook) outbox.add(name, change);
+      const steps = entry.judge.review(now);
+      let step = await steps.next();
+      while (!step.done) step = await steps.next();
+      for (const change of step.value) outbox.add(name, change, entry.webhook ? [{ name: PLAIN_WEBHOOK }] : [], now);
       listing.standings = entry.judge.standings;
     }
     if (keeper.fullness >= 1) await keeper.checkpoint();
@@ -108,7 +113,7 @@ class Migration {
 
   private track({ listing, keeper }: Shelved, { webhook }: OldSettings, replicas?: Gate): Migrating {
     const { settings, history } = keeper.model;
-    const judge = new Judge(settings, listing.standings);
+    const judge = new Judge(keeper.model, listing.standings);
     const entry = {
       listing,
       keeper,

@@ -1,12 +1,12 @@
 import { DEFAULT_MAX_SLICES } from "../../../accumulators/options.js";
-import type { ModelSettings } from "../../config.js";
+import type { ModelSettings } from "../../config/config.js";
 import type { Store } from "../store.js";
 import { QualityKind, type QualityTally } from "./quality.js";
 import type { Labelled, RowNames } from "./quality-rows.js";
 import { Series, type SeriesState } from "./series.js";
 import { Spans } from "./spans.js";
 import { DAY, EARLIEST, type Extent, type Range, Tiers } from "./tiers.js";
-import { TrafficKind, type TrafficTally } from "./traffic.js";
+import { type Predicted, TrafficKind, type TrafficTally } from "./traffic.js";
 
 /** About what a cell with events waiting costs in memory, beyond its numbers. */
 const CELL_OVERHEAD = 400;
@@ -31,6 +31,9 @@ export interface HistoryState {
   predictedClasses: string[];
 }
 
+/** Which of a model's two series: that of labelled events, or that of predictions. */
+export type SeriesName = "quality" | "traffic";
+
 /** Where and when an event was. */
 export interface Placed {
   time: number;
@@ -48,21 +51,25 @@ export class History {
   /** The least and greatest time of any event. */
   earliest: number;
   latest: number;
+  /** Rises whenever the span that is the model's reference takes an event. */
+  referenceChanges = 0;
+  private readonly reference: Range;
   private readonly trafficKind: TrafficKind;
   private gaps: Gap[];
   private waitingNumbers = 0;
 
-  constructor(store: Store, { recipe, window }: ModelSettings, state?: HistoryState) {
+  constructor(store: Store, { recipe, window, reference }: ModelSettings, state?: HistoryState) {
     const { maxSlices = DEFAULT_MAX_SLICES } = recipe;
     this.tiers = new Tiers(window, state?.floors);
     this.allTime = { level: this.tiers.allTime, from: EARLIEST, to: Infinity };
     this.qualityKind = new QualityKind(recipe, state?.rowNames);
-    this.trafficKind = new TrafficKind(state?.predictedClasses);
+    this.trafficKind = new TrafficKind(recipe, state?.predictedClasses);
     this.quality = new Series(new Spans(store, this.qualityKind, maxSlices), this.tiers, state?.quality);
     this.traffic = new Series(new Spans(store, this.trafficKind, maxSlices), this.tiers, state?.traffic);
     this.earliest = state?.earliest ?? -EARLIEST;
     this.latest = state?.latest ?? EARLIEST;
     this.gaps = state?.gaps ?? [];
+    this.reference = reference && "from" in reference ? reference : { from: 0, to: 0 };
   }
 
   /** How many cells have events that wait for `flush`. */
@@ -75,15 +82,16 @@ export class History {
     return this.waitingNumbers * Float64Array.BYTES_PER_ELEMENT + this.waitingCells * CELL_OVERHEAD;
   }
 
-  addPrediction({ time, slice }: Placed, predicted: readonly string[], score: unknown): void {
+  addPrediction({ time, slice }: Placed, predicted: Predicted): void {
     this.include(time);
     const rows = this.traffic.rowsAt(time, slice);
     const before = rows.length;
-    this.trafficKind.pushPrediction(rows, predicted, score);
+    this.trafficKind.pushPrediction(rows, predicted);
     this.waitingNumbers += rows.length - before;
   }
 
   addLabelled({ time, slice }: Placed, predicted: readonly string[], event: Labelled): void {
+    this.touch(time);
     const rows = this.quality.rowsAt(time, slice);
     const before = rows.length;
     this.qualityKind.rows.push(rows, event, predicted);
@@ -92,12 +100,14 @@ export class History {
 
   /** Notes that a prediction will never have a label. */
   addGaveUp({ time, slice }: Placed): void {
+    this.touch(time);
     this.trafficKind.pushGaveUp(this.traffic.rowsAt(time, slice));
     this.waitingNumbers += 2;
   }
 
   /** Notes that there is an event at this time. */
   include(time: number): void {
+    this.touch(time);
     if (time > this.latest) this.latest = time;
     if (time < this.earliest) this.earliest = time;
   }
@@ -173,5 +183,9 @@ export class History {
       traffic: this.traffic.state,
       predictedClasses: this.trafficKind.classes.names,
     };
+  }
+
+  private touch(time: number): void {
+    if (time >= this.reference.from && time < this.reference.to) this.referenceChanges++;
   }
 }

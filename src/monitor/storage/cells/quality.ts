@@ -3,8 +3,7 @@ import { type BuiltIn, maker, type Recipe } from "../../../accumulators/tasks.js
 import type { Snapshot } from "../../../accumulators/types.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-rows.js";
-import { type Entry, type Sheet, sheetOf } from "./sheet.js";
-import { NO_ROWS, type Packed, type Tally, type TallyKind } from "./tally.js";
+import type { Packed, Tally, TallyKind } from "./tally.js";
 
 /** The most numbers that stay rows, however large the histograms are. */
 const MAX_HEAVY = 2 ** 19;
@@ -13,13 +12,6 @@ const MAX_HEAVY = 2 ** 19;
 interface QualityData {
   snapshot: Snapshot;
   sent: number;
-}
-
-/** A sliced accumulator's snapshot. */
-interface SlicedSnapshot extends Snapshot {
-  overall: Snapshot;
-  overflow: Snapshot | null;
-  slices: { key: string; partial: boolean; snapshot: Snapshot }[];
 }
 
 /** A copy of a task's snapshot with something else in place of each histogram's bins. */
@@ -51,20 +43,6 @@ function pack(whole: Snapshot, sent: number): Packed {
     at += bins.length;
   }
   return { data: { snapshot, sent } satisfies QualityData, numbers };
-}
-
-/** The cells of a snapshot that has been checked. `isSent` says whether a replica counted its events. */
-export function sheetOfSnapshot(snapshot: Snapshot, isSent: boolean): Sheet {
-  const entry = (slice: string | null, partial: boolean, part: Snapshot): Entry => ({
-    slice,
-    partial,
-    packed: pack(part, isSent ? (part.count as number) : 0),
-    rows: NO_ROWS,
-  });
-  if (snapshot.kind !== "sliced") return sheetOf([entry("", false, snapshot)]);
-  const { overall, overflow, slices } = snapshot as SlicedSnapshot;
-  const entries = slices.map((slice) => entry(slice.key, slice.partial, slice.snapshot));
-  return sheetOf(overflow ? [...entries, entry(null, false, overflow)] : entries, () => [entry(null, false, overall)]);
 }
 
 /** Labelled events. */
@@ -121,6 +99,10 @@ export class QualityKind implements TallyKind<QualityTally> {
 
   make(): QualityTally {
     return new QualityTally(this.makeAccumulator(), this);
+  }
+
+  packSnapshot(snapshot: Snapshot, isSent: boolean): Packed {
+    return pack(snapshot, isSent ? (snapshot.count as number) : 0);
   }
 
   /** The accumulator of a task's snapshot that has been checked, under the model's present options. */

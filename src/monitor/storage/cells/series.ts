@@ -67,12 +67,13 @@ export class Series<T extends Tally> {
     for (const span of others) yield this.spans.sheet(span);
   }
 
-  /** The events of some extents, whatever their slices. */
-  *whole(extents: readonly Extent[]): Generator<Content> {
+  /** The same events, whatever their slices. */
+  *whole(extents: readonly Extent[], others: readonly Span[]): Generator<Content> {
     for (const extent of extents) {
       for (const [, span] of this.storedIn(extent)) yield* this.spans.whole(span);
       for (const leaves of this.waitingIn(extent).values()) for (const leaf of leaves) yield* leaf.slices.values();
     }
+    for (const span of others) yield* this.spans.whole(span);
   }
 
   /** The starts of an extent's spans that have events. */

@@ -1,4 +1,5 @@
-import type { Content } from "./tally.js";
+import type { Snapshot } from "../../../accumulators/types.js";
+import { type Content, NO_ROWS, type Tally, type TallyKind } from "./tally.js";
 
 /** Content that is read from the store only when it is asked for. */
 export type Share = () => Content;
@@ -24,6 +25,13 @@ export interface Entry extends Content {
   partial: boolean;
 }
 
+/** A sliced accumulator's snapshot. */
+interface SlicedSnapshot extends Snapshot {
+  overall: Snapshot;
+  overflow: Snapshot | null;
+  slices: { key: string; partial: boolean; snapshot: Snapshot }[];
+}
+
 /** The sheet of cells that each have a way to be read. */
 export function lazySheet(
   cells: Iterable<[slice: string | null, partial: boolean, Share]>,
@@ -43,6 +51,20 @@ export function sheetOf(entries: readonly Entry[], whole: Sheet["whole"] = () =>
     entries.map((entry) => [entry.slice, entry.partial, () => entry]),
     whole,
   );
+}
+
+/** The cells of a snapshot that has been checked. `isSent` says whether a replica counted its events. */
+export function sheetOfSnapshot(kind: TallyKind<Tally>, snapshot: Snapshot, isSent: boolean): Sheet {
+  const entry = (slice: string | null, partial: boolean, part: Snapshot): Entry => ({
+    slice,
+    partial,
+    packed: kind.packSnapshot(part, isSent),
+    rows: NO_ROWS,
+  });
+  if (snapshot.kind !== "sliced") return sheetOf([entry("", false, snapshot)]);
+  const { overall, overflow, slices } = snapshot as SlicedSnapshot;
+  const entries = slices.map((slice) => entry(slice.key, slice.partial, slice.snapshot));
+  return sheetOf(overflow ? [...entries, entry(null, false, overflow)] : entries, () => [entry(null, false, overall)]);
 }
 
 /** The contents of some shares, read one at a time. */

@@ -1,6 +1,7 @@
 // A cell holds the events of one slice in one span of time. Most hold a handful, so their events are kept as rows of
 // numbers, which take less room than an accumulator and need no rewriting when one more comes.
 
+import type { Snapshot } from "../../../accumulators/types.js";
 import { pace } from "../../turns.js";
 
 /** A score as a row holds it: NaN when there is none. */
@@ -28,6 +29,8 @@ export interface Tally {
 /** How one kind of tally is made. */
 export interface TallyKind<T extends Tally> {
   make(): T;
+  /** The events of an unsliced snapshot that has been checked. `isSent` says whether a replica counted them. */
+  packSnapshot(snapshot: Snapshot, isSent: boolean): Packed;
   /** From this many numbers on, rows take more room than their tally would. */
   readonly heavy: number;
 }

@@ -1,5 +1,5 @@
 import { Grid } from "../../../stream/windows/grid.js";
-import type { ModelSettings } from "../../config.js";
+import type { ModelSettings } from "../../config/config.js";
 
 const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;

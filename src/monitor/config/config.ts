@@ -1,56 +1,25 @@
 import { readFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import { maker, type Recipe } from "../accumulators/tasks.js";
-import type { Label } from "../accumulators/types.js";
-import { TASKS } from "../accumulators/types.js";
-import { parseDuration } from "../base/duration.js";
-import { messageOf, show } from "../base/errors.js";
-import { formatPath } from "../base/path.js";
-import { readFailure } from "../files/bytes.js";
-import { InputError } from "../files/input-error.js";
-import { instantOf } from "../input/times.js";
-import { type AlertRule, alertTest } from "../stream/alerts/significance.js";
-import type { TimeWindowShape } from "../stream/windows/time-windows.js";
+import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
+import { maker, type Recipe } from "../../accumulators/tasks.js";
+import type { Label } from "../../accumulators/types.js";
+import { TASKS } from "../../accumulators/types.js";
+import { messageOf, show } from "../../base/errors.js";
+import { formatPath } from "../../base/path.js";
+import { readFailure } from "../../files/bytes.js";
+import { InputError } from "../../files/input-error.js";
+import type { TimeWindowShape } from "../../stream/windows/time-windows.js";
+import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
+import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
+import { Instant, MAX_WINDOWS, Name, parse, time, whole } from "./schema.js";
 
-/** The most windows that a model lists. */
-const MAX_WINDOWS = 10_000;
-/** The longest name of a model, shard, class or slice, and the longest id or idempotency key. */
-export const MAX_NAME = 256;
-
-const whole = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
-const time = (least: number) =>
-  v.pipe(
-    v.union([v.number(), v.string()]),
-    v.transform((value) => (typeof value === "number" ? value : (parseDuration(value) ?? value))),
-    v.number('expected milliseconds, or a time such as "30s", "5m" or "2h"'),
-    v.integer(),
-    v.minValue(least),
-  );
-const Instant = v.pipe(
-  v.union([v.number(), v.string()]),
-  v.rawTransform(({ dataset, addIssue, NEVER }) => {
-    try {
-      return Math.round(instantOf(dataset.value));
-    } catch {
-      addIssue({ message: 'expected epoch milliseconds, or a date such as "2024-01-01T00:00-03:00"' });
-      return NEVER;
-    }
-  }),
-);
-const Name = v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_NAME));
 const Class = v.union([v.string(), v.number(), v.boolean()]);
 
-const Rule = v.strictObject({
-  name: v.optional(Name),
-  metric: v.string(),
-  below: v.optional(v.number()),
-  above: v.optional(v.number()),
-  baseline: v.optional(v.custom<object>((value) => typeof value === "object" && value !== null, "expected a report")),
-  drop: v.optional(v.number()),
-  falseAlarmRate: v.optional(v.number()),
-  consecutive: v.optional(v.number()),
-});
+const Reference = v.union(
+  [v.strictObject({ from: Instant, to: Instant }), v.strictObject({ snapshot: v.pipe(v.string(), v.minLength(1)) })],
+  'expected { "from": DATE, "to": DATE } or { "snapshot": PATH }',
+);
 
 const Model = v.strictObject({
   task: v.optional(v.picklist(TASKS), "binary"),
@@ -81,7 +50,8 @@ const Model = v.strictObject({
   requireId: v.optional(v.boolean(), true),
   quietAfter: v.optional(time(1), "5m"),
   shards: v.optional(v.strictObject({ expect: v.optional(v.array(Name)), timeout: v.optional(time(0), "30s") }), {}),
-  alerts: v.optional(v.pipe(v.array(Rule), v.maxLength(100)), []),
+  reference: v.optional(Reference),
+  alerts: v.optional(v.pipe(v.array(RuleConfig), v.maxLength(100)), []),
 });
 
 const Config = v.strictObject({
@@ -93,12 +63,9 @@ const Config = v.strictObject({
     ),
     {},
   ),
-  webhook: v.optional(
-    v.pipe(
-      v.string(),
-      v.check((url) => /^https?:\/\//.test(url) && URL.canParse(url), "expected an http or https URL"),
-    ),
-  ),
+  webhook: v.optional(HttpUrl),
+  receivers: v.optional(ReceiversConfig, []),
+  publicUrl: v.optional(HttpUrl),
   limits: v.optional(
     v.strictObject({
       models: v.optional(whole(1, 10_000), 100),
@@ -127,33 +94,23 @@ export interface ModelSettings {
   requireId: boolean;
   quietAfter: number;
   shards: { expect?: string[]; timeout: number };
-  alerts: { name: string; rule: AlertRule }[];
+  /** A healthy time: a span of the model's own history, or the path of a snapshot. */
+  reference?: { from: number; to: number } | { snapshot: string };
+  alerts: MonitorRule[];
 }
 
 /** A checked config. */
-export interface Settings extends Omit<v.InferOutput<typeof Config>, "models"> {
+export interface Settings extends Omit<v.InferOutput<typeof Config>, "models" | "webhook" | "receivers"> {
+  receivers: Receiver[];
   models: Map<string, ModelSettings>;
   /** For a model that the config does not name. */
   fallback: ModelSettings;
 }
 
-function parse<Schema extends v.GenericSchema>(
-  schema: Schema,
-  data: unknown,
-  ...path: string[]
-): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, data, { abortEarly: true });
-  if (result.success) return result.output;
-  const [issue] = result.issues;
-  const field = formatPath([...path, ...(issue.path ?? []).map((step) => String(step.key))]);
-  throw new RangeError(
-    `${field || "The config"}: ${issue.expected === "never" ? "there is no such setting" : issue.message}.`,
-  );
-}
-
-function ruleName({ metric, below, above }: AlertRule): string {
-  const limits = [below !== undefined && `below ${below}`, above !== undefined && `above ${above}`].filter(Boolean);
-  return `${metric} ${limits.join(" or ") || "worse than its baseline"}`;
+function checkReference(reference: ModelSettings["reference"], { task }: Recipe): void {
+  if (reference && task === "multilabel") throw new Error("reference is for the binary and multiclass tasks.");
+  if (reference && "from" in reference && reference.from >= reference.to)
+    throw new Error("reference is empty: its from must be before its to.");
 }
 
 function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
@@ -167,14 +124,15 @@ function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
 function modelSettings(name: string, config: unknown): ModelSettings {
   parse(Name, name, "models", name);
   const { task, by, maxSlices, window, alerts, ...rest } = parse(Model, config, "models", name);
-  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, ...options } = rest;
+  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, reference, ...options } = rest;
   const { duration, step = duration, origin, lateness, history } = window;
   const retain = window.retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
   const recipe = { task, options, by: [by].flat(), maxSlices };
-  const rules = alerts.map(({ name: given, ...rule }) => ({ name: given ?? ruleName(rule), rule }));
+  let rules: MonitorRule[];
   try {
     const empty = maker(recipe)();
-    for (const { rule } of rules) alertTest(rule)(empty.report());
+    checkReference(reference, recipe);
+    rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
     if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
     if ((duration + lateness + retain) / step > MAX_WINDOWS)
       throw new Error(`window keeps more than ${MAX_WINDOWS} steps. Use a longer step.`);
@@ -194,6 +152,7 @@ function modelSettings(name: string, config: unknown): ModelSettings {
     requireId,
     quietAfter,
     shards,
+    reference,
     alerts: rules,
   };
   // Through JSON, so that it compares equal to the stored copy.
@@ -202,15 +161,40 @@ function modelSettings(name: string, config: unknown): ModelSettings {
 
 /** Checks all of a config, and fills in the defaults. */
 export function settingsOf(config: unknown): Settings {
-  const { models, ...rest } = parse(Config, config);
+  const { models, webhook, receivers, ...rest } = parse(Config, config);
   return {
     ...rest,
+    receivers: receiversOf(webhook, receivers),
     models: new Map(Object.entries(models).map(([name, model]) => [name, modelSettings(name, model)])),
     fallback: modelSettings("default", {}),
   };
 }
 
-/** A config file, checked. */
+/** Sentences on what a model's config allows, but its owner cannot have meant. */
+export function warningsOf({ alerts, recipe }: ModelSettings): string[] {
+  return alerts.flatMap((alert) => {
+    const why = alert.rule && whyNeverFires(alert, recipe);
+    return why ? [`The alert ${show(alert.name)} can never fire. ${why}`] : [];
+  });
+}
+
+/** The same for a whole config. */
+export function allWarnings({ models, receivers }: Settings): string[] {
+  const unknown = receivers.flatMap(({ name, models: heard = [] }) =>
+    heard
+      .filter((model) => !models.has(model))
+      .map(
+        (model) =>
+          `The receiver ${show(name)} names the model ${show(model)}, which is not in the config and so has no alerts.`,
+      ),
+  );
+  const own = Array.from(models, ([name, model]) =>
+    warningsOf(model).map((text) => `${formatPath(["models", name])}: ${text}`),
+  );
+  return [...own.flat(), ...unknown];
+}
+
+/** A config file, checked. A snapshot's path is taken from the file's folder. */
 export async function readConfig(path: string): Promise<MonitorConfig> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw readFailure(path, error);
@@ -218,6 +202,8 @@ export async function readConfig(path: string): Promise<MonitorConfig> {
   try {
     const config = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
     settingsOf(config);
+    for (const { reference } of Object.values<ModelConfig>(config.models ?? {}))
+      if (reference && "snapshot" in reference) reference.snapshot = resolve(dirname(path), reference.snapshot);
     return config;
   } catch (error) {
     throw new InputError(

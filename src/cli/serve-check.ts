@@ -1,0 +1,59 @@
+// `metricfold serve --check` and `--test-receivers`. Neither opens the state, so both can run beside a live monitor.
+
+import { allWarnings, type ModelSettings, readConfig, type Settings, settingsOf } from "../monitor/config/config.js";
+import { hears, type Receiver } from "../monitor/config/receivers.js";
+import { describeRule, type MonitorRule } from "../monitor/config/rules.js";
+import { sendTestMessage } from "../monitor/notify/receivers/test-message.js";
+import { readReference } from "../monitor/query/reference-file.js";
+import { urlOf } from "../monitor/server.js";
+import { counted, durationText, nameText } from "../render/format.js";
+import { DEFAULT_RATE } from "../stream/alerts/rule.js";
+import type { ServeFlags } from "./serve.js";
+import { coloured, tell, UsageError } from "./terminal.js";
+
+function ruleLine(alert: MonitorRule, { quietAfter }: ModelSettings): string {
+  const name = nameText(alert.name, 256);
+  if (!alert.rule) return `  ${name}: no prediction for ${durationText(quietAfter)}`;
+  const { falseAlarmRate = DEFAULT_RATE, consecutive = 1 } = alert.rule;
+  const details = [
+    describeRule(alert) !== alert.name && nameText(describeRule(alert), 512),
+    alert.lookback !== undefined && `over the last ${counted(alert.lookback, "step")} too`,
+    consecutive > 1 && `${consecutive} windows in a row`,
+    `false alarm rate ${falseAlarmRate}`,
+  ];
+  return `  ${name}: ${details.filter(Boolean).join(", ")}`;
+}
+
+function listing({ models, receivers }: Settings): string[] {
+  return [...models].flatMap(([name, model]) => {
+    const heard = receivers.filter((receiver) => hears(receiver, name)).map((receiver) => receiver.name);
+    const to = model.alerts.length === 0 ? "" : `, sent to ${heard.join(", ") || "no receiver"}`;
+    return [
+      `${nameText(name, 256)}: ${counted(model.alerts.length, "rule")}${to}`,
+      ...model.alerts.map((alert) => ruleLine(alert, model)),
+    ];
+  });
+}
+
+async function testReceivers(receivers: readonly Receiver[], base: string): Promise<void> {
+  if (receivers.length === 0) throw new UsageError("The config has no receivers to test.");
+  const failures = await Promise.all(receivers.map((receiver) => sendTestMessage(receiver, base)));
+  for (const [k, why] of failures.entries())
+    tell(
+      `${receivers[k].name}${why ? `: ${why}` : ""}`,
+      why ? coloured("FAILED ", "red") : coloured("sent to ", "green"),
+    );
+  if (failures.some(Boolean)) process.exitCode = 1;
+}
+
+/** Checks a config file, and then lists its rules, tests its receivers, or both. */
+export async function checkConfig(flags: ServeFlags): Promise<void> {
+  if (flags.config === undefined)
+    throw new UsageError(`${flags.check ? "--check" : "--test-receivers"} needs --config.`);
+  const settings = settingsOf(await readConfig(flags.config));
+  // Only the state knows which thresholds a model has had, so with one that check is left for the start.
+  for (const [name, model] of settings.models) await readReference(name, model, () => flags.state !== undefined);
+  if (flags.check) process.stdout.write([...listing(settings), "The config is valid.", ""].join("\n"));
+  for (const warning of allWarnings(settings)) tell(warning, "warning: ");
+  if (flags.testReceivers) await testReceivers(settings.receivers, settings.publicUrl ?? urlOf(flags.host, flags.port));
+}

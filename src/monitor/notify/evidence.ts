@@ -1,0 +1,163 @@
+// What rules are judged on: the cells of one window at a time, which merge into longer spans.
+
+import { BinaryAccumulator } from "../../accumulators/binary.js";
+import { overallReport } from "../../accumulators/report.js";
+import { TrafficAccumulator } from "../../accumulators/traffic.js";
+import type { AnyAccumulator } from "../../accumulators/types.js";
+import type { Basis, Span } from "../../stream/alerts/spans.js";
+import type { Bounds } from "../../stream/windows/window.js";
+import { type Part, splitPath } from "../config/rules.js";
+import type { Model } from "../ingest/model.js";
+import type { Listed } from "../ingest/window-list.js";
+import { type Coverage, coverageOf, isFair } from "../query/coverage.js";
+import { Query, type References } from "../query/query.js";
+import { during, ofWindow, type Scope } from "../query/scope.js";
+import { byName, type SliceName } from "../query/tallies.js";
+import { frozenFigures } from "../query/windows.js";
+import type { SeriesName } from "../storage/cells/history.js";
+
+/** How a rule looks at a model. Rules with the same view share what is read. */
+export interface View {
+  series: SeriesName;
+  by?: string;
+  withSlices: boolean;
+  withScores: boolean;
+}
+
+/** One slice's events, or all, in some stretch of time. A window of state version 1 has only its `report`. */
+export interface Piece extends Bounds {
+  coverage: Coverage;
+  accumulator?: AnyAccumulator;
+  report?: unknown;
+}
+
+export type Pieces = ReadonlyMap<SliceName, Piece>;
+
+const NO_PIECES: Pieces = new Map();
+
+/** What `Pieces` calls the events that a path is about. */
+export function sliceOf(part: Part): SliceName {
+  if (typeof part === "object") return part.slice;
+  return part === "overflow" ? null : undefined;
+}
+
+/** Two pieces as one. It takes over the accumulator of the first, which must be nobody else's. */
+export function joined(own: Piece | undefined, other: Piece): Piece {
+  if (!own) return { ...other, accumulator: other.accumulator?.clone() };
+  const [a, b] = [own.coverage, other.coverage];
+  return {
+    start: Math.min(own.start, other.start),
+    end: Math.max(own.end, other.end),
+    coverage: {
+      predictions: a.predictions + b.predictions,
+      labelled: a.labelled + b.labelled,
+      waiting: a.waiting + b.waiting,
+    },
+    accumulator: other.accumulator && own.accumulator?.merge(other.accumulator),
+  };
+}
+
+/** One view of a model, during one review. Call it only during a turn. */
+export class Evidence {
+  private readonly kept = new Map<string, { end: number; pieces: Pieces }>();
+  private readonly empty: Piece;
+
+  constructor(
+    private readonly model: Model,
+    private readonly view: View,
+    private readonly references: References | undefined,
+  ) {
+    const { accumulator } = model.history[view.series].spans.kind.make();
+    this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
+  }
+
+  /** A window's events. */
+  async whole(window: Listed): Promise<Pieces> {
+    if (window.frozen) return this.frozen(window);
+    return this.read(window, () => ofWindow(this.model, window, false));
+  }
+
+  /** The events that a window adds to those before it: all of them or, if windows slide, those of its last step. */
+  async newest(window: Listed): Promise<Pieces> {
+    const { model } = this;
+    const { duration, step } = model.settings.window;
+    if (window.frozen) return NO_PIECES;
+    if (duration <= step || !model.windows.hasPanes(window)) return this.whole(window);
+    const [start, end] = [window.end - step, window.end];
+    return this.read({ start, end }, () => during(model, { from: start, to: end }));
+  }
+
+  /** Lets go of what has been read of the windows that end at or before a time. */
+  forgetUntil(time: number): void {
+    for (const [key, { end }] of this.kept) if (end <= time) this.kept.delete(key);
+  }
+
+  /** A piece with its report, so that its accumulator may change again. */
+  reported(piece: Piece, slice: SliceName): Piece {
+    const { accumulator } = piece;
+    piece.report ??=
+      accumulator instanceof TrafficAccumulator
+        ? accumulator.reportAgainst(this.references?.(slice))
+        : accumulator?.report();
+    return piece;
+  }
+
+  /** Some pieces, for a rule to judge. */
+  spanOf(pieces: Pieces): Span {
+    const report = (slice: SliceName): unknown => this.reported(pieces.get(slice) ?? this.empty, slice).report;
+    const names = [...pieces.keys()].filter((slice) => typeof slice === "string");
+    return {
+      report: {
+        overall: report(undefined),
+        overflow: report(null),
+        slices: Object.fromEntries(names.map((slice) => [slice, report(slice)])),
+      },
+      basisOf: (path) => this.basisOf(pieces.get(sliceOf(splitPath(path).part)) ?? this.empty, path),
+    };
+  }
+
+  basisOf({ start, coverage }: Piece, path: readonly string[]): Basis {
+    const settled = this.model.settings.defaultLabel === undefined || coverage.waiting === 0;
+    return { start, coverage: coverage.labelled / coverage.predictions, isFair: isFair(path.at(-1), settled) };
+  }
+
+  /** Why the reference cannot serve a slice; undefined when it can, or there is none. */
+  referenceProblem(slice: SliceName): string | undefined {
+    return this.references?.(slice).problem;
+  }
+
+  private async read({ start, end }: Bounds, scope: () => Scope): Promise<Pieces> {
+    const key = `${start}/${end}`;
+    const known = this.kept.get(key);
+    if (known) return known.pieces;
+    const { series, by, withSlices, withScores } = this.view;
+    const query = new Query(this.model, scope(), { by });
+    const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
+    const pieces = new Map<SliceName, Piece>();
+    if (series === "traffic") {
+      for (const [slice, { accumulator }] of traffic) {
+        const coverage = { predictions: accumulator.count, labelled: accumulator.count, waiting: 0 };
+        pieces.set(slice, { start, end, accumulator, coverage });
+      }
+    } else {
+      const quality = byName(await query.quality.parts((tally) => tally, withSlices));
+      for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
+        const tally = quality.get(slice) ?? this.model.history.qualityKind.make();
+        const { accumulator } = tally;
+        if (!withScores && accumulator instanceof BinaryAccumulator) accumulator.forgetScores();
+        pieces.set(slice, { start, end, accumulator, coverage: coverageOf(tally, traffic.get(slice)) });
+      }
+    }
+    this.kept.set(key, { end, pieces });
+    return pieces;
+  }
+
+  private frozen({ start, end }: Listed): Pieces {
+    const id = this.model.windows.find({ start, end })?.frozen;
+    if (!id || this.view.series === "traffic" || this.view.by !== undefined) return NO_PIECES;
+    const { report, coverage } = frozenFigures(this.model, id);
+    const parts: [SliceName, unknown][] = [[undefined, overallReport(report)]];
+    if (report.kind === "sliced") parts.push([null, report.overflow], ...Object.entries(report.slices));
+    return new Map(parts.map(([slice, part]) => [slice, { start, end, coverage, report: part }]));
+  }
+}

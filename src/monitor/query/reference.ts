@@ -1,0 +1,119 @@
+import { type Reference, referenceOf } from "../../accumulators/reference.js";
+import type { Snapshot } from "../../accumulators/types.js";
+import { kishSize } from "../../metrics/sample-size.js";
+import { counted, timeText } from "../../render/format.js";
+import type { Model } from "../ingest/model.js";
+import type { QualityTally } from "../storage/cells/quality.js";
+import { sheetOfSnapshot } from "../storage/cells/sheet.js";
+import type { Range } from "../storage/cells/tiers.js";
+import type { TrafficTally } from "../storage/cells/traffic.js";
+import { coverageOf } from "./coverage.js";
+import { Query, type References } from "./query.js";
+import { during } from "./scope.js";
+import type { Selection } from "./selection.js";
+import { byName, type SliceName, Tallies } from "./tallies.js";
+
+/** How many selections' references are kept ready. */
+const MAX_KEPT = 8;
+/** A span may calibrate while labels wait, if they are at most this share of its rarer outcome and so can bias it little. */
+const MAX_WAITING = 0.1;
+
+/** One part of a span of history. Drift is measured from all of its predictions, since those with labels may be unlike the rest. */
+function referenceFrom(quality: QualityTally, traffic: TrafficTally | undefined): Reference {
+  const { accumulator } = quality;
+  const reference = referenceOf(accumulator);
+  const summary = traffic?.accumulator.summary();
+  if (summary && summary.weight > 0 && summary.count >= accumulator.count) reference.spread = summary;
+  const { waiting } = coverageOf(quality, traffic);
+  const pairs = accumulator.kind === "multilabel" ? [] : accumulator.outcomes().scores.pairs();
+  if (waiting <= MAX_WAITING * Math.min(kishSize(pairs[0], pairs[1]), kishSize(pairs[2], pairs[3]))) return reference;
+  return { ...reference, calibration: undefined, problem: `still waits for ${counted(waiting, "label")}` };
+}
+
+/** The healthy time that a model's traffic is compared with, slice by slice. */
+export class ModelReference {
+  private readonly task: Reference["task"];
+  private readonly kept = new Map<string, References>();
+  private keptVersion = "";
+
+  private constructor(
+    private readonly model: Model,
+    private readonly source: Range | Snapshot,
+  ) {
+    this.task = model.settings.recipe.task === "binary" ? "binary" : "multiclass";
+  }
+
+  /** A model's reference, if it has one. `snapshot` is the file that its config names, checked. */
+  static of(model: Model, snapshot: Snapshot | undefined): ModelReference | undefined {
+    const { reference } = model.settings;
+    const source = reference && "from" in reference ? reference : snapshot;
+    return source && new ModelReference(model, source);
+  }
+
+  /** Text that changes whenever what `for` gives may have. */
+  version(now: number): string {
+    const { source, model } = this;
+    if ("kind" in source) return "";
+    const { extents } = model.history.tiers.cover(source);
+    return JSON.stringify([model.history.referenceChanges, now >= source.to, extents]);
+  }
+
+  /** The reference of all that a selection matches and, `withSlices`, of each of its slices. Call it during a turn. */
+  async for(selection: Selection, withSlices: boolean, now: number): Promise<References> {
+    const { kept } = this;
+    if (this.keptVersion !== this.version(now)) kept.clear();
+    this.keptVersion = this.version(now);
+    const key = JSON.stringify([[...(selection.only ?? [])], selection.by, withSlices]);
+    const references = kept.get(key) ?? (await this.read(selection, withSlices, now));
+    kept.delete(key);
+    kept.set(key, references);
+    if (kept.size > MAX_KEPT) kept.delete([...kept.keys()][0]);
+    return references;
+  }
+
+  /** Sentences on where it falls short of what the config asks for. Call it during a turn. */
+  async warnings(now: number): Promise<string[]> {
+    const { source, model } = this;
+    const { problem } = (await this.for({}, false, now))(undefined);
+    if (problem) return [`The reference ${problem}.`];
+    if ("kind" in source)
+      return source.kind !== "sliced" && model.settings.recipe.by.length > 0
+        ? ["The reference is not sliced, so every slice is compared with all of it. Save it with --by."]
+        : [];
+    const covered = model.history.tiers.cover(source);
+    const from = Math.max(covered.from, model.history.tiers.keptFrom);
+    if (from === source.from && covered.to === source.to) return [];
+    return [
+      `The reference is read from ${timeText(from)} to ${timeText(covered.to)} UTC, where its cells start and end.`,
+    ];
+  }
+
+  private async read(selection: Selection, withSlices: boolean, now: number): Promise<References> {
+    const { source, model, task } = this;
+    const lacking =
+      (problem: string): References =>
+      () => ({ task, problem });
+    let parts: Map<SliceName, Reference>;
+    if ("kind" in source) {
+      const { spans } = model.history.quality;
+      const sheet = sheetOfSnapshot(spans.kind, source, false);
+      const isSliced = source.kind === "sliced";
+      const cells = { sheets: () => [sheet], whole: sheet.whole };
+      const tallies = new Tallies(spans, cells, model.settings.recipe.by, isSliced ? selection : {});
+      const made = await tallies.parts(({ accumulator }) => referenceOf(accumulator), withSlices && isSliced);
+      if (!isSliced) return () => made.overall;
+      parts = byName(made);
+    } else {
+      if (now < source.to) return lacking(`is not yet full: it runs until ${timeText(source.to)} UTC`);
+      if (source.to <= model.history.tiers.keptFrom) return lacking("is older than the model's keep");
+      const query = new Query(model, during(model, source), selection);
+      const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
+      parts = byName(await query.quality.parts((tally, slice) => referenceFrom(tally, traffic.get(slice)), withSlices));
+      for (const [slice, tally] of traffic)
+        if (!parts.has(slice)) parts.set(slice, referenceFrom(model.history.qualityKind.make(), tally));
+    }
+    // Two overflows need not hold the same slices.
+    parts.delete(null);
+    return (slice) => parts.get(slice) ?? { task, problem: "has no events of this slice" };
+  }
+}

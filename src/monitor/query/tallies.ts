@@ -1,0 +1,99 @@
+import type { SlicedParts } from "../../accumulators/sliced-report.js";
+import { combine, contentsOf, type Share, type Sheet } from "../storage/cells/sheet.js";
+import type { Spans } from "../storage/cells/spans.js";
+import { type Content, fold, type Tally } from "../storage/cells/tally.js";
+import { pace } from "../turns.js";
+import { type Picked, pick, type Selection } from "./selection.js";
+
+/** Some cells of one series. */
+export interface Cells {
+  sheets(): Iterable<Sheet>;
+  /** Their events, whatever their slices. */
+  whole(): Iterable<Content>;
+}
+
+/** Which part of an answer: a slice by its name, null for the overflow, or undefined for all that matched. */
+export type SliceName = string | null | undefined;
+
+type Selected = Picked & Pick<Sheet, "overflow">;
+
+/** The cells that a selection picks, folded. It holds one slice's tally at a time where it can. */
+export class Tallies<T extends Tally> {
+  /** Whether some events that were asked about so far may be in overflow. */
+  isPartial = false;
+  private readonly isFiltered: boolean;
+  private selected: Promise<Selected> | undefined;
+  private folded: Promise<T> | undefined;
+
+  constructor(
+    private readonly spans: Pick<Spans<T>, "kind" | "maxSlices">,
+    private readonly cells: Cells,
+    private readonly fields: readonly string[],
+    private readonly selection: Selection,
+  ) {
+    this.isFiltered = (selection.only?.size ?? 0) > 0;
+  }
+
+  /** All that match. */
+  total(): Promise<T> {
+    const tally = (contents: Iterable<Content>): Promise<T> => fold(this.spans.kind.make(), contents);
+    this.folded ??= this.isFiltered
+      ? this.select().then(({ slices }) => tally(contentsOf(slices.flatMap(({ shares }) => shares))))
+      : tally(this.cells.whole());
+    return this.folded;
+  }
+
+  /** Something for all that match and, `withSlices`, for each slice and the overflow. */
+  async parts<R>(present: (tally: T, slice: SliceName) => R, withSlices: boolean): Promise<SlicedParts<R>> {
+    const { kind, maxSlices } = this.spans;
+    const [empty, overall] = [present(kind.make(), null), present(await this.total(), undefined)];
+    const parts: SlicedParts<R> = { empty, overall, overflow: undefined, slices: [] };
+    if (!withSlices) return parts;
+
+    const { slices, groups, overflow } = await this.select();
+    const listed = new Map([...groups].slice(0, maxSlices));
+    const lastOf = new Map(slices.map(({ group }, place) => [group, place]));
+    const open = new Map<string, T>();
+    const unlisted: Share[][] = [overflow];
+    for (const [place, { group, shares }] of slices.entries()) {
+      const partial = listed.get(group);
+      if (partial === undefined) {
+        unlisted.push(shares);
+        continue;
+      }
+      const tally = await fold(open.get(group) ?? kind.make(), contentsOf(shares));
+      open.set(group, tally);
+      if (lastOf.get(group) !== place) continue;
+      open.delete(group);
+      parts.slices.push({ key: group, partial, value: present(tally, group) });
+      await pace();
+    }
+    const rest = unlisted.flat();
+    if (rest.length > 0) parts.overflow = present(await fold(kind.make(), contentsOf(rest)), null);
+    return parts;
+  }
+
+  private select(): Promise<Selected> {
+    this.selected ??= this.read();
+    return this.selected;
+  }
+
+  private async read(): Promise<Selected> {
+    const sheets: Sheet[] = [];
+    for (const sheet of this.cells.sheets()) {
+      sheets.push(sheet);
+      await pace();
+    }
+    const sheet = combine(sheets, Infinity);
+    const picked = pick(this.fields, sheet, this.selection);
+    this.isPartial = picked.isPartial;
+    // Whether an event in overflow matches a filter cannot be told, so it is left out.
+    return { ...picked, overflow: this.isFiltered ? [] : sheet.overflow };
+  }
+}
+
+/** The values of some parts by their names. An overflow with no events is left out. */
+export function byName<R>({ overall, overflow, slices }: SlicedParts<R>): Map<SliceName, R> {
+  const named = new Map<SliceName, R>([[undefined, overall], ...slices.map(({ key, value }) => [key, value] as const)]);
+  return overflow === undefined ? named : named.set(null, overflow);
+}

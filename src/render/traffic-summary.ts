@@ -1,0 +1,56 @@
+// What the text report, the HTML report and the dashboard say of predictions that have no labels.
+
+import type { TaskReport } from "../accumulators/report.js";
+import type { Estimated, TrafficReport } from "../accumulators/traffic-report.js";
+import { counted, countText, figureText, nameText } from "./format.js";
+import { type Headline, headline, MAIN_FIGURES, type TextTable } from "./summary.js";
+
+/** To be said wherever an estimate is shown. */
+export const BLIND_SPOT =
+  "Estimates use no labels: they see a change in the inputs, and are blind to a change in what the inputs mean.";
+const MAX_CLASSES = 20;
+
+/** The figures that can be estimated for a task. */
+export function estimatedFigures(isBinary: boolean): (keyof Estimated)[] {
+  return isBinary ? ["accuracy", "precision", "recall", "f1", "auc"] : ["accuracy"];
+}
+
+/** The paths of a report's main figures. */
+export function figuresIn({ task, estimated }: TrafficReport): string[] {
+  const compared = ["drift.distance", ...estimatedFigures(task === "binary").map((name) => `estimated.${name}`)];
+  return [...(task === "binary" ? ["predicted.positive"] : []), ...(estimated ? compared : [])];
+}
+
+/** The paths of the figures that are shown for each window. */
+export function windowFigures(report: TaskReport | TrafficReport): string[] {
+  return report.kind === "traffic" ? figuresIn(report) : MAIN_FIGURES[report.kind];
+}
+
+/** Those figures, ready to show. */
+export function trafficHeadlines(report: TrafficReport): Headline[] {
+  return figuresIn(report).flatMap((path) => headline(report, path) ?? []);
+}
+
+/** The size of the data and the spread of its scores, in a line. */
+export function trafficDescription({ count, weight, scoreQuantiles }: TrafficReport): string {
+  const scores = scoreQuantiles.map((score) => +score.toPrecision(3)).join(", ");
+  const size = `${counted(count, "prediction")} with no labels${weight === count ? "" : `, total weight ${countText(weight)}`}`;
+  return scores ? `${size}. The 10th, 50th and 90th percentiles of the score are ${scores}.` : `${size}.`;
+}
+
+/** What a reader should be told in words. */
+export function trafficCautions({ count, scoredCount, estimated }: TrafficReport): string[] {
+  if (!estimated) return [];
+  if (scoredCount === count) return [BLIND_SPOT];
+  return [`Only ${scoredCount} of ${count} predictions have a score. The estimates cover those alone.`, BLIND_SPOT];
+}
+
+/** The classes that are predicted most. */
+export function predictedTable({ predicted }: TrafficReport): TextTable {
+  const shares = Object.entries(predicted).sort((a, b) => b[1] - a[1]);
+  const heading = shares.length > MAX_CLASSES ? `predicted (the commonest of ${shares.length})` : "predicted";
+  return [
+    [heading, "share"],
+    ...shares.slice(0, MAX_CLASSES).map(([name, share]) => [nameText(name), figureText(share)]),
+  ];
+}

@@ -1,0 +1,114 @@
+import { checkNames, countOption, numberOption, pathOption } from "../../base/checks.js";
+import { InvalidOptionError } from "../../base/errors.js";
+import { parsePattern } from "../../base/path.js";
+import { DISTANCE, type Figure, figureAt, pathsMatching } from "../../metrics/figure.js";
+import { shareScale } from "../../metrics/sample-size.js";
+import { type Side, sideFrom, type Test, testFigure } from "./significance.js";
+
+/** When to raise an alert. It needs `below`, `above` or both, or else a `baseline`. */
+export interface AlertRule {
+  /** A report path, such as `recall` or `perClass.cat.f1`. A `*`, as in `slices.*.recall`, is every slice or class. */
+  metric: string;
+  below?: number;
+  above?: number;
+  /** A report of the model when it was healthy. Its own sampling error is allowed for. */
+  baseline?: object;
+  /** How much worse than the baseline the figure must be. Default 0. */
+  drop?: number;
+  /** How often a model that sits exactly at the limit may fail one judgement of the whole rule. Default 0.01. */
+  falseAlarmRate?: number;
+  /** How many windows in a row must fail. Default 1. */
+  consecutive?: number;
+}
+
+/** One of a rule's figures, tested. */
+export interface Verdict extends Test {
+  /** What the rule's `*` stands for: "" without one, and a JSON array for several. */
+  key: string;
+  path: readonly string[];
+  /** Its part of the rule's false alarm rate. */
+  rate: number;
+}
+
+/** The `falseAlarmRate` of a rule that gives none. */
+export const DEFAULT_RATE = 0.01;
+/** The fields of a report whose keys are slices or classes. */
+const KEYED = ["slices", "perClass", "predicted"];
+const FIELDS = ["metric", "below", "above", "baseline", "drop", "falseAlarmRate", "consecutive"];
+
+function fixedSides({ below, above }: AlertRule, metric: string): Side[] {
+  const least = shareScale(metric).fromShare(0);
+  const inRange = (n: number): boolean => n >= least && n <= 1;
+  const side = (name: string, limit: number | undefined, sign: number): Side[] =>
+    limit === undefined ? [] : [{ sign, limit: numberOption(name, limit, `from ${least} to 1`, inRange), doubt: 0 }];
+  const sides = [...side("below", below, -1), ...side("above", above, 1)];
+  if (sides[0].limit > (sides[1]?.limit ?? 1))
+    throw new InvalidOptionError("below", below, "must not be more than above.");
+  return sides;
+}
+
+/** An `AlertRule` that has been checked. It tests reports, and holds no state. */
+export class Rule {
+  /** The keys of its metric, with null for each `*`. */
+  readonly pattern: readonly (string | null)[];
+  readonly hasWildcard: boolean;
+  readonly consecutive: number;
+  private readonly rate: number;
+  /** Undefined when each figure's limit comes from the baseline. */
+  private readonly sides: Side[] | undefined;
+
+  constructor(readonly options: AlertRule) {
+    checkNames(options, FIELDS);
+    const { metric, below, above, baseline, drop, falseAlarmRate = DEFAULT_RATE, consecutive = 1 } = options;
+    this.consecutive = countOption("consecutive", consecutive);
+    const keys = pathOption("metric", metric);
+    this.pattern = parsePattern(metric) ?? keys;
+    this.hasWildcard = this.pattern.includes(null);
+    this.rate = numberOption("falseAlarmRate", falseAlarmRate, "above 0 and at most 0.5", (n) => n > 0 && n <= 0.5);
+    if (this.pattern.some((key, at) => key === null && !KEYED.includes(keys[at - 1])))
+      throw new InvalidOptionError("metric", metric, `may have a * only after ${KEYED.join(", ")}.`);
+    if (keys.slice(-2).join(".") === DISTANCE && (above === undefined || below !== undefined))
+      throw new InvalidOptionError("alert on", metric, "needs above, such as 0.1, and no other limit.");
+    if ((baseline === undefined) === (below === undefined && above === undefined) || (drop !== undefined && !baseline))
+      throw new InvalidOptionError("alert on", metric, "needs below or above, or else a baseline with its drop.");
+    this.sides = baseline === undefined ? fixedSides(options, keys[keys.length - 1]) : undefined;
+    if (baseline === undefined) return;
+    if (pathsMatching(baseline, this.pattern).every((path) => Number.isNaN(this.figureIn(baseline, path).value)))
+      throw new InvalidOptionError("metric", metric, "is undefined in the baseline.");
+    numberOption("drop", drop ?? 0, "from 0 to 1", (n) => n >= 0 && n <= 1);
+  }
+
+  /** Tests each of its figures in a report. They share the rate evenly, with those of `spans` such reports in all. */
+  judge(report: unknown, spans = 1): Verdict[] {
+    const figures = pathsMatching(report, this.pattern).map((path) => ({ path, figure: this.figureIn(report, path) }));
+    const defined = figures.filter(({ figure }) => !Number.isNaN(figure.value)).length;
+    return figures.map(({ path, figure }) => this.test(figure, path, this.rate / spans / Math.max(1, defined)));
+  }
+
+  /** Tests one figure again, in another report, as strictly as before. */
+  judgeAgain(report: unknown, { path, rate }: Pick<Verdict, "path" | "rate">): Verdict {
+    return this.test(this.figureIn(report, path), path, rate);
+  }
+
+  /** Throws unless a report has a figure at a path that can be judged. */
+  checkFigure(report: unknown, path: readonly string[]): void {
+    this.figureIn(report, path);
+  }
+
+  private test(figure: Figure, path: readonly string[], rate: number): Verdict {
+    const { baseline, drop = 0 } = this.options;
+    const sides = this.sides ?? [sideFrom(this.figureIn(baseline, path), drop, rate)];
+    const names = path.filter((_, at) => this.pattern[at] === null);
+    const key = names.length > 1 ? JSON.stringify(names) : (names[0] ?? "");
+    return { key, path, rate, ...testFigure(figure, sides, rate) };
+  }
+
+  private figureIn(report: unknown, path: readonly string[]): Figure {
+    const figure = figureAt(report, path);
+    if (figure?.size !== undefined) return figure;
+    const problem = figure
+      ? "has no effective sample size to judge it by. Use a ratio or auc."
+      : "is not a figure of this report.";
+    throw new InvalidOptionError("metric", this.options.metric, problem);
+  }
+}
