@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { defineEstimate } from "./estimate.js";
 import { defineEval } from "./eval.js";
 import { defineMerge } from "./merge.js";
 import { defineSend } from "./send.js";
@@ -20,13 +21,14 @@ const program = new Command("metricfold")
     `
 Examples:
   metricfold eval scores.csv --label truth --score p_spam --positive spam
+  metricfold estimate today.csv --reference test.csv --by country
   metricfold merge shards/*.json --expect 16 --require 'auc>=0.9'
   metricfold serve --demo
   metricfold send history.csv --url http://127.0.0.1:8080 --model fraud
 
-Exit codes: 0 success, 1 a --require failed, 2 bad input or usage.`,
+Exit codes: 0 success, 1 a --require or a receiver's test failed, 2 bad input or usage.`,
   );
-for (const define of [defineEval, defineMerge, defineServe, defineSend, defineWorker]) define(program);
+for (const define of [defineEval, defineEstimate, defineMerge, defineServe, defineSend, defineWorker]) define(program);
 
 watchOutput();
 program.parseAsync().catch((error: unknown) => {

@@ -56,7 +56,7 @@ export async function publicApi() {
       return `${join("metricfold", subpath)}\n${names.map((name) => `  ${name}\n`).join("")}`;
     });
   const commands = await Promise.all(
-    ["eval", "merge", "send", "serve", "worker"].map(async (command) => {
+    ["eval", "estimate", "merge", "send", "serve", "worker"].map(async (command) => {
       const flags = (await cli([command, "--help"])).stdout.match(/^ {2}--[\w-]+( <\S+>)?/gm);
       return `metricfold ${command}\n${flags.sort().join("\n")}\n`;
     }),

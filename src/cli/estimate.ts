@@ -1,0 +1,114 @@
+import type { Command } from "commander";
+import { DEFAULT_CONFIDENCE } from "../accumulators/options.js";
+import { overallReport, type UnlabelledReport } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
+import { maker } from "../accumulators/tasks.js";
+import type { TrafficReport } from "../accumulators/traffic-report.js";
+import { show, showList } from "../base/errors.js";
+import { checkNotEmpty } from "../evaluation/evaluate.js";
+import type { Findings } from "../evaluation/findings.js";
+import type { Job } from "../evaluation/job.js";
+import { checkSpelling } from "../evaluation/spelling.js";
+import { counted } from "../render/format.js";
+import { BLIND_SPOT } from "../render/traffic-summary.js";
+import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
+import { notesOf, warningsOf } from "./eval-notes.js";
+import { checked, resultOf, runner } from "./evaluate-files.js";
+import { keepRowsYoung } from "./heap.js";
+import { checkOutputs, deliver } from "./output.js";
+import { type OpenReference, openReference } from "./reference.js";
+import { openSources } from "./sources.js";
+import { tell, UsageError } from "./terminal.js";
+import { WindowOutput } from "./window-output.js";
+
+/** The job that reads predictions as the reference's were read. Throws if the flags say otherwise. */
+function trafficJob(flags: EvalFlags, { accumulator: reference }: OpenReference): Job {
+  const labelled = overallOf(reference);
+  const { positive, negative, threshold } = labelled.kind === "binary" ? labelled.options : ({} as Partial<EvalFlags>);
+  const own = { positive, negative, ...flags, labels: undefined };
+  const job = jobOf(own, taskOf(flags) ?? labelled.kind);
+  const options = { ...job.recipe.options, threshold: flags.threshold ?? threshold };
+  const recipe = { ...job.recipe, options, traffic: true };
+  maker(recipe)().report({ reference });
+  return { ...job, recipe, read: { ...job.read, label: false }, reference: job.windows && reference.toJSON() };
+}
+
+/** Throws, or warns, when the predictions do not look like those of the reference's model. */
+function checkLikeness(
+  traffic: TrafficReport,
+  findings: Findings,
+  job: Job,
+  { report, labels }: OpenReference,
+): string[] {
+  const { positive } = job.recipe.options;
+  const warnings =
+    traffic.scoredCount === 0 && report.scoredCount > 0
+      ? ["No row has a score, so nothing can be estimated. Name their column with --score."]
+      : [];
+  if (report.kind !== "binary") {
+    const known = new Set(report.classes);
+    const strangers = Object.keys(traffic.predicted).filter((name) => !known.has(name));
+    if (strangers.length > 0)
+      warnings.push(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
+  } else if (labels.length > 0) warnings.push(...checkSpelling(report, { ...findings, labels }, job.recipe));
+  else if (findings.predictions.length > 0 && !findings.predictions.includes(String(positive)))
+    warnings.push(
+      `No prediction is the positive class, ${show(positive)}. They are ${showList(findings.predictions.toSorted())}.`,
+    );
+  return warnings;
+}
+
+async function run(paths: string[], given: EvalFlags & { reference: string }): Promise<void> {
+  keepRowsYoung();
+  const flags = { ...given, confidence: given.confidence ?? DEFAULT_CONFIDENCE };
+  taskOf(flags);
+  if (flags.reference === "-" && paths.includes("-")) throw new UsageError("Only one input can be standard input.");
+  await checkOutputs(flags, [...paths, flags.reference, ...(flags.labels === undefined ? [] : [flags.labels])]);
+  const input = await openSources(paths);
+  const reference = await openReference(flags.reference, flags);
+  const job = trafficJob(flags, reference);
+  const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
+  const { accumulator, findings } = await runner(input, flags)(job, (window) => windows.add(window));
+  const traffic = overallReport(accumulator.report() as object as UnlabelledReport);
+  const warnings = checked([...reference.warnings, ...warningsOf(findings)], () => {
+    checkNotEmpty(traffic, findings, input.sources);
+    return checkLikeness(traffic, findings, job, reference);
+  });
+  await deliver(
+    {
+      ...resultOf(accumulator, input.sources, flags),
+      reference: reference.accumulator,
+      warnings,
+      notes: [
+        `The reference has ${counted(reference.report.count, "labelled event")}.`,
+        ...notesOf(reference.report, findings, job),
+      ],
+      windows: flags.window && windows,
+    },
+    flags,
+  );
+  if (flags.json) tell(BLIND_SPOT);
+}
+
+/** `metricfold estimate`: predictions with no labels in, their drift and estimated figures out. */
+export function defineEstimate(program: Command): void {
+  const command = program
+    .command("estimate")
+    .description("estimate the figures of predictions whose labels have not come, and measure their drift")
+    .argument("<file...>", "CSV, TSV, JSON Lines, a JSON array or Parquet, plain or gzipped (- is standard input)")
+    .requiredOption(
+      "--reference <file>",
+      "labelled rows from a healthy time, or a snapshot of them; --label and --labels are for it",
+    );
+  addEvalFlags(command)
+    .addHelpText(
+      "after",
+      `
+${BLIND_SPOT}
+
+Examples:
+  metricfold estimate today.csv --reference test.csv --label truth --score p_fraud --by country
+  metricfold estimate june.parquet --reference may.json --window 1d --require 'estimated.recall>=0.7'`,
+    )
+    .action(run);
+}

@@ -1,0 +1,101 @@
+// What `eval` and `estimate` both do with their files.
+
+import { randomUUID } from "node:crypto";
+import { availableParallelism } from "node:os";
+import { basename, normalize } from "node:path";
+import type { TaskReport } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
+import { withShards } from "../accumulators/shard-merger.js";
+import type { AnyAccumulator } from "../accumulators/types.js";
+import { showList } from "../base/errors.js";
+import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
+import { Evaluation } from "../evaluation/evaluation.js";
+import { isOrdered, type Job } from "../evaluation/job.js";
+import { checkSpelling } from "../evaluation/spelling.js";
+import { nameOf } from "../files/bytes.js";
+import type { Source } from "../files/options.js";
+import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
+import { warningsOf } from "./eval-notes.js";
+import type { Delivery } from "./output.js";
+import type { Input } from "./sources.js";
+import { progressBar, tell, UsageError } from "./terminal.js";
+
+/** Below this many bytes, starting threads costs more than it saves. */
+const LARGE_INPUT = 64 * 2 ** 20;
+
+/** What runs a job over an input, wherever the flags say. */
+export function runner({ sources, size }: Input, { redis, jobs, shardSize }: EvalFlags): Runner {
+  const files = sources.map(nameOf);
+  if (redis !== undefined && size === undefined)
+    throw new UsageError("--redis needs files that the workers can open, not a pipe.");
+  const threads = jobs ?? ((size ?? 0) >= LARGE_INPUT ? availableParallelism() : 1);
+  return async (job, onWindow) => {
+    const onProgress = progressBar(size);
+    const evaluation = new Evaluation(job, onWindow);
+    const whole = isOrdered(job) || size === undefined;
+    if (whole && (redis !== undefined || (jobs ?? 1) > 1))
+      tell("Pipes, --labels, --lateness and windows of rows are read in order, by one worker.");
+    if (redis !== undefined) {
+      const { evaluateOnRedis } = await import("../cluster/files.js");
+      return evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
+    }
+    if (whole || threads === 1) {
+      const pieces = sources.map((source) => ({ source }));
+      return (await evaluation.read(pieces, onProgress)).finish();
+    }
+    const { readOnThreads } = await import("../evaluation/threads.js");
+    return (await readOnThreads(evaluation, files, { threads, shardSize }, onProgress)).finish();
+  };
+}
+
+/** Some labelled rows, evaluated. */
+export interface Evaluated {
+  job: Job;
+  evaluation: Evaluation;
+  report: TaskReport;
+  warnings: string[];
+}
+
+/** Runs a check that may end the command. The warnings so far are told first, since they may be the cause. */
+export function checked(warnings: readonly string[], check: () => string[]): string[] {
+  try {
+    return [...warnings, ...check()];
+  } catch (error) {
+    for (const warning of warnings) tell(warning);
+    throw error;
+  }
+}
+
+/** Evaluates labelled rows, for the task that the flags or the labels call for. */
+export async function evaluateLabelled(input: Input, flags: EvalFlags, windows: WindowSink): Promise<Evaluated> {
+  const { sources } = input;
+  const { job, evaluation } = await evaluateInferred(
+    (task) => jobOf(flags, task),
+    taskOf(flags),
+    sources,
+    runner(input, flags),
+    windows,
+  );
+  const { accumulator, findings } = evaluation;
+  const report = overallOf(accumulator).report();
+  const warnings = checked(warningsOf(findings), () => {
+    checkNotEmpty(report, findings, sources);
+    return checkSpelling(report, findings, job.recipe);
+  });
+  return { job, evaluation, report, warnings };
+}
+
+/** What some sources came to, with a title and the snapshot that `--save` writes. */
+export function resultOf(
+  accumulator: AnyAccumulator,
+  sources: readonly Source[],
+  { shard }: EvalFlags,
+): Pick<Delivery, "accumulator" | "snapshot" | "title"> {
+  const names = sources.map((source) => basename(nameOf(source)));
+  const shardOf = (source: Source): string => (typeof source === "string" ? normalize(source) : `pipe-${randomUUID()}`);
+  return {
+    accumulator,
+    snapshot: () => withShards(accumulator.toJSON(), shard === undefined ? sources.map(shardOf) : [shard]),
+    title: names.length === 1 ? names[0] : showList(names, 3),
+  };
+}
