@@ -31,8 +31,17 @@ export function modelAt(monitor, name = "m") {
 export const positives = (count, found, time) =>
   Array.from({ length: count }, (_, i) => ({ label: 1, score: i < found ? 0.9 : 0.1, time }));
 
+/** Some events, in a country. */
+export const within = (country, events) => events.map((event) => ({ ...event, country }));
+
 /** A whole minute in the past. */
 export const T0 = 1_700_000_040_000;
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+
+/** The start of the window with some number, when each is a minute long. */
+export const minute = (k) => T0 + k * MINUTE;
+
+/** A prediction that closes the windows before a minute, and never has a label. */
+export const closing = (k) => ({ id: `closing ${k}`, score: 0.5, country: "none", time: minute(k) + 30_000 });

@@ -2,14 +2,45 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 
-/** A server that takes every call, and lists them. It is closed when the test ends. */
-export async function startWebhook() {
-  const calls = [];
+/**
+ * A server that lists its calls, and is closed when the test ends. `answer` may give `[status, headers, body]` for a
+ * request, or "hang". Otherwise the call is taken.
+ */
+export async function startWebhook(answer = () => undefined) {
+  const [calls, requests] = [[], []];
   const server = createServer(async (incoming, response) => {
-    calls.push(JSON.parse(Buffer.concat(await incoming.toArray())));
-    response.end();
+    const { url, headers } = incoming;
+    const request = { url, headers, body: JSON.parse(Buffer.concat(await incoming.toArray())), at: performance.now() };
+    calls.push(request.body);
+    const answered = answer(request, requests.push(request)) ?? [200];
+    if (answered !== "hang") response.writeHead(answered[0], answered[1]).end(answered[2]);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => server.close());
-  return { calls, webhook: `http://127.0.0.1:${server.address().port}` };
+  onTestFinished(() => server.close().closeAllConnections());
+  return { calls, requests, webhook: `http://127.0.0.1:${server.address().port}` };
+}
+
+const SLACK_FIELDS = ["text", "blocks", "attachments", "thread_ts", "mrkdwn", "unfurl_links", "unfurl_media"];
+
+/**
+ * A server that holds to what Slack documents of an incoming webhook. Each message that it takes has the text that people
+ * see, its links, and whom it mentions: all between < and > is one or the other.
+ */
+export async function startSlack() {
+  const messages = [];
+  const { webhook } = await startWebhook(({ headers, body }) => {
+    const isKnown = Object.keys(body).every((field) => SLACK_FIELDS.includes(field));
+    if (headers["content-type"] !== "application/json" || !isKnown) return [400, {}, "invalid_payload"];
+    if (typeof body.text !== "string" || body.text === "") return [400, {}, "no_text"];
+    if (body.text.length > 4000) return [400, {}, "msg_too_long"];
+    const decoded = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+    const targets = Array.from(body.text.matchAll(/<([^|>]*)[^>]*>/g), ([, target]) => decoded(target));
+    messages.push({
+      text: decoded(body.text.replace(/<(?:[^|>]*\|)?([^>]*)>/g, "$1")),
+      links: targets.filter((target) => !/^[!@#]/.test(target)),
+      mentions: targets.filter((target) => /^[!@#]/.test(target)),
+    });
+    return [200, {}, "ok"];
+  });
+  return { messages, url: `${webhook}/services/T000/B000/s3cret` };
 }
