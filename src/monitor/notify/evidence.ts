@@ -87,6 +87,11 @@ export class Evidence {
     return this.read({ start, end }, () => during(model, { from: start, to: end }));
   }
 
+  /** How many predictions a window has. This reads no slice. */
+  async volumeOf(window: Listed): Promise<number> {
+    return (await new Query(this.model, ofWindow(this.model, window, false)).traffic.total()).accumulator.count;
+  }
+
   /** Lets go of what has been read of the windows that end at or before a time. */
   forgetUntil(time: number): void {
     for (const [key, { end }] of this.kept) if (end <= time) this.kept.delete(key);

@@ -32,6 +32,8 @@ export class FigureWatch {
   private readonly lengths: number[];
   private readonly needsReference: boolean;
   private judged = new WeakSet<Listed>();
+  /** For a rule on traffic: how many predictions each window had when it was judged. */
+  private volumes = new Map<string, number>();
   private searches = new Map<string, RecoverySearch>();
   private referenceVersion = "";
 
@@ -53,11 +55,22 @@ export class FigureWatch {
   }
 
   /** Starts a review of the windows that are listed now. Returns those that are to be judged, or judged again. */
-  begin(windows: readonly Listed[], referenceVersion: string): Set<Listed> {
+  async *begin(
+    windows: readonly Listed[],
+    referenceVersion: string,
+    evidence: Evidence,
+  ): AsyncGenerator<void, Set<Listed>> {
     if (this.needsReference && referenceVersion !== this.referenceVersion) this.forget();
     this.referenceVersion = referenceVersion;
     const listed = new Set(windows.map(windowKey));
     this.engine.timeline.keep((window) => listed.has(windowKey(window)));
+    this.volumes = new Map([...this.volumes].filter(([key]) => listed.has(key)));
+    // Late labels revise most windows all the time, and change no traffic. A replica's part may change at one size.
+    for (const window of windows.filter((each) => !this.judged.has(each) && !each.replicas)) {
+      const volume = this.volumes.get(windowKey(window));
+      if (volume !== undefined && volume === (await evidence.volumeOf(window))) this.judged.add(window);
+      yield;
+    }
     const changed = windows.filter((window) => !this.judged.has(window));
     for (const [key, search] of this.searches)
       if (changed.some((window) => search.restsOn(window))) this.searches.delete(key);
@@ -74,6 +87,7 @@ export class FigureWatch {
   /** Has the next review judge every window afresh. */
   forget(): void {
     this.judged = new WeakSet();
+    this.volumes.clear();
   }
 
   async judge(windows: readonly Listed[], at: number, evidence: Evidence): Promise<void> {
@@ -94,6 +108,8 @@ export class FigureWatch {
       longer.toSpliced(shorter, 0, own).map((pieces) => evidence.spanOf(pieces)),
     );
     this.judged.add(window);
+    if (this.view.series === "traffic" && !window.frozen)
+      this.volumes.set(windowKey(window), all.get(undefined)?.coverage.predictions ?? 0);
     if (at === windows.length - 1) this.hasOverflow = this.engine.rule.pattern[1] === null && all.has(null);
   }
 

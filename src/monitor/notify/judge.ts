@@ -103,7 +103,8 @@ export class Judge {
     const version = this.reference?.version(now) ?? "";
     this.referenceVersion = version;
     const evidences = await this.evidences(now);
-    const stale = watches.map((watch) => watch.begin(windows, version));
+    const stale: Set<Listed>[] = [];
+    for (const [k, watch] of watches.entries()) stale.push(yield* watch.begin(windows, version, evidences[k]));
     const reach = Math.max(...watches.map((watch) => watch.reach));
     faults.clear();
     for (const [at, window] of windows.entries()) {

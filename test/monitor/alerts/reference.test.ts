@@ -77,6 +77,16 @@ test("a rule on the share of predicted positives needs no reference", async () =
   expect(await get("alerts")).toMatchObject([{ status: "firing", value: 0 }]);
 });
 
+test("a rule on traffic keeps its judgement through late labels, and changes it for late predictions", async () => {
+  const { post, get } = await monitorWith({ alerts: [{ metric: "predicted.positive", below: 0.3, lookback: 2 }] });
+  const numbered = (from, some) => unlabelled(some).map((event, k) => ({ ...event, id: from + k }));
+  await post("events", [...numbered(0, positives(100, 0, minute(0))), closing(1)]);
+  await post("labels", [{ id: 0, label: 1 }]);
+  expect(await get("alerts")).toMatchObject([{ status: "firing", value: 0 }]);
+  await post("events", numbered(100, positives(100, 100, minute(0))));
+  expect(await get("alerts")).toMatchObject([{ status: "ok", value: 0.5 }]);
+});
+
 test("replicas' traffic adds to the monitor's own, is judged, and counts once when it is retried", async () => {
   const reference = saved(new BinaryAccumulator(), events(2000));
   const model = { reference, requireId: false, alerts: [DRIFT], shards: { timeout: 0 } };
