@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { parsePath } from "../base/path.js";
+import { formatPath, parsePath } from "../base/path.js";
 import { type Figure, figureAt } from "../metrics/figure.js";
 import { UsageError } from "./terminal.js";
 
@@ -18,6 +18,13 @@ export interface Requirement {
   passes(figure: Figure): boolean;
 }
 
+/** `intervals` is keyed by whole paths, so `intervals.macro.f1.lower` is read as `intervals["macro.f1"].lower`. */
+function withIntervalKey(keys: string[]): string[] {
+  const at = keys[0] === "slices" ? 2 : +["overall", "overflow"].includes(keys[0]);
+  if (keys[at] !== "intervals" || keys.length <= at + 3) return keys;
+  return [...keys.slice(0, at + 1), formatPath(keys.slice(at + 1, -1)), ...keys.slice(-1)];
+}
+
 /** Collects `--require` flags. */
 export function requirement(text: string, earlier: Requirement[] = []): Requirement[] {
   const [, path = "", operator, limit] = /^\s*(.+?)\s*(>=|<=|==?|>|<)\s*([-+.\de]+)\s*$/is.exec(text) ?? [];
@@ -25,7 +32,7 @@ export function requirement(text: string, earlier: Requirement[] = []): Requirem
   if (!keys || !Number.isFinite(Number(limit)))
     throw new InvalidArgumentError("It must be like 'auc>=0.9', in quotes so that the shell leaves > alone.");
   const test = TESTS[operator === "=" ? "==" : operator];
-  return [...earlier, { text, keys, passes: (figure) => test(figure, Number(limit)) }];
+  return [...earlier, { text, keys: withIntervalKey(keys), passes: (figure) => test(figure, Number(limit)) }];
 }
 
 /** Why a report fails a requirement; undefined when it passes. A bounded figure passes only if all of its range does. */
