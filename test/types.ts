@@ -17,6 +17,8 @@ import {
   runningSnapshots,
   SlicedAccumulator,
   type SlicedReport,
+  TrafficAccumulator,
+  type TrafficReport,
   type WindowReport,
   windowedMetrics,
 } from "metricfold";
@@ -50,6 +52,7 @@ emits<BinaryReport>()(
 );
 outcomes.pipe(runningSnapshots(make, { shard: "a" }), mergedMetrics(), alertOn({ metric: "auc", below: 0.9 }));
 make().add({ label: 1, score: 1, time: 5 }).merge(restore<BinaryAccumulator>({}));
+emits<TrafficReport>()(of({ score: 0.5 }).pipe(finalMetrics(() => new TrafficAccumulator(), { reference: make() })));
 
 interface Mean extends Accumulator<{ score: number }, { mean: number }> {}
 declare const mean: () => Mean;

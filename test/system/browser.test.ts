@@ -5,8 +5,9 @@ import { build } from "esbuild";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { scratch } from "../support/folder.js";
-import { modelAt, positives, T0 } from "../support/monitor.js";
-import { cli, freePort, ROOT, serve } from "../support/processes.js";
+import { closing, minute, modelAt, positives, T0, within } from "../support/monitor.js";
+import { cli, freePort, ROOT, serve, until } from "../support/processes.js";
+import { startSlack } from "../support/webhook.js";
 
 const { file, path, subfolder } = scratch();
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -104,6 +105,28 @@ test("a dead feed and a dead monitor show, and the page reconnects by itself, wi
   await post(positives(2, 2));
   await textOf(page, ".figures b").toBe("0.750");
   await textOf(page, "#link").toBe("Connected");
+});
+
+test("a Slack message's link opens the dashboard on that slice and period", async () => {
+  const { messages, url } = await startSlack();
+  const alerts = [{ metric: "slices.*.recall", below: 0.7 }];
+  const config = { models: { other: {}, m: { by: "country", alerts } }, receivers: [{ type: "slack", url }] };
+  const monitor = await serve(["--config", file(JSON.stringify(config))]);
+  const found = (country, hits, k) => within(country, positives(50, hits, minute(k)));
+  await modelAt(monitor).post("events", [
+    ...found(MARKUP, 50, 0),
+    ...found(MARKUP, 10, 1),
+    ...found("US", 50, 1),
+    closing(2),
+  ]);
+  await until(() => messages.length > 0);
+  const page = await visit(monitor.url);
+  await page.goto(messages[0].links[0]);
+  await textOf(page, "#top").toContain(`Showing only country=${MARKUP}, from 2023-11-14 22:15 UTC`);
+  await textOf(page, ".figures b").toBe("0.200");
+  expect(await page.locator("img").count()).toBe(0);
+  await page.click("text=Show everything");
+  await textOf(page, ".figures b").toBe("0.733");
 });
 
 test("the demo's alert fires", async () => {

@@ -3,9 +3,11 @@ import { Registry } from "prom-client";
 import { expect, test } from "vitest";
 import { exportToPrometheus } from "../../src/exporters/prometheus.js";
 import { scratch } from "../support/folder.js";
-import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
+import { call, closing, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
 import { freePort, serve, start, until } from "../support/processes.js";
 import { samples } from "../support/samples.js";
+import { events } from "../support/simulate.js";
+import { startWebhook } from "../support/webhook.js";
 
 const { file, subfolder } = scratch();
 const ODD = 'a"b\\c\nd}';
@@ -54,6 +56,19 @@ test("Prometheus scrapes two monitors, and PromQL sums their cells into one reca
     { metric: { model: ODD, class: ODD } },
   ]);
   expect([(await query("metricfold_alert_firing == 1")).length, await query("metricfold_auc_ratio")]).toEqual([1, []]);
+});
+
+test("failing keys, traffic, drift, estimates and receivers pass promtool too", async () => {
+  const alerts = [{ metric: "slices.*.recall", below: 0.9 }];
+  const models = { m: { by: "country", reference: { from: T0, to: T0 + MINUTE }, alerts } };
+  const receivers = [{ type: "webhook", url: (await startWebhook()).webhook }];
+  const monitor = await serve(["--config", file(JSON.stringify({ models, receivers }))]);
+  const some = events(2000).map((event, i) => ({ ...event, country: ODD, time: T0 + (i % 2) * MINUTE }));
+  await modelAt(monitor).post("events", [...some, closing(2)]);
+  const { body } = await call(`${monitor.url}/metrics`);
+  expectLintFree(body);
+  for (const name of ["alert_failing", "predicted_ratio", "drift_distance", "estimated_auc_ratio", "receiver_waiting"])
+    expect(body).toContain(`\nmetricfold_${name}{`);
 });
 
 test("a registry's output passes promtool too", async () => {

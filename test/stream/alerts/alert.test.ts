@@ -108,6 +108,23 @@ test("a class or slice is judged by its path, and one not yet seen has insuffici
   expect(() => status("logLoss")).toThrow("no effective sample size");
 });
 
+test("a * lists the slices that fail, worst first, and each has its own run of failures", () => {
+  const judge = judging({ metric: "slices.*.recall", below: 0.8, consecutive: 2 });
+  const failing = (hits) => {
+    const slices = Object.fromEntries(Object.entries(hits).map(([name, each]) => [name, found(each, 50)]));
+    const { status, failing } = judge({ slices });
+    return [status, ...failing.map(({ key, value }) => `${key} ${value}`)];
+  };
+  expect(
+    [{ BR: 10, DE: 50 }, { BR: 50, DE: 10 }, { BR: 10, DE: 10 }, { BR: 5, DE: 10 }, { US: 50 }, {}].map(failing),
+  ).toEqual([["ok"], ["ok"], ["firing", "DE 0.2"], ["firing", "BR 0.1", "DE 0.2"], ["ok"], ["insufficient-data"]]);
+});
+
+test("a * over 20 slices at the limit fires no more often than one rule may", () => {
+  const reports = Array.from({ length: 200 }, (_, k) => ({ slices: { ...healthy.slice(20 * k, 20 * k + 20) } }));
+  expect(rate({ metric: "slices.*.recall", below: 0.8, falseAlarmRate: 0.05 }, reports)).toBeLessThanOrEqual(0.05);
+});
+
 test("the histogram's own error never fires an alert", () => {
   const label = Array.from({ length: 2000 }, (_, i) => i >= 1000);
   const report = new BinaryAccumulator({ maxBins: 4 })

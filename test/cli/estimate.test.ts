@@ -1,0 +1,137 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { BinaryAccumulator, SlicedAccumulator, TrafficAccumulator } from "../../src/index.js";
+import { CENSUS, censusEvents, unlabelled } from "../support/census.js";
+import { expectClose, fill, SHARED, throughJson } from "../support/check.js";
+import { csv, scratch } from "../support/folder.js";
+import { cli } from "../support/processes.js";
+import { events } from "../support/simulate.js";
+
+const { file, path } = scratch();
+const inCountries = (some) => some.map((event, i) => ({ ...event, country: i % 3 ? "DE" : "BR" }));
+const HEALTHY = inCountries(events(3000));
+const LIVE = inCountries(unlabelled(events(1500, undefined, 2)).map(({ score }) => ({ score: score * 0.8 })));
+const [reference, live] = [file(csv(HEALTHY)), file(csv(LIVE))];
+const estimate = (...flags) => cli(["estimate", live, "--reference", reference, ...flags]);
+const json = async (running) => {
+  const { stdout, stderr, code } = await running;
+  expect(code, stderr).toBe(0);
+  return JSON.parse(stdout);
+};
+
+test.skipIf(!SHARED)(
+  "the census windows have the known estimates and distances, and a gate fails on the third",
+  async () => {
+    const all = censusEvents();
+    const files = [file(csv(unlabelled(all.slice(15_000)))), "--reference", file(csv(all.slice(0, 15_000)))];
+    const flags = ["--window", "5000", "--json", "--require", "estimated.recall>=0.7"];
+    const { stdout, stderr, code } = await cli(["estimate", ...files, ...flags]);
+    const reports = stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).report);
+    for (const name of ["auc", "recall"])
+      expectClose(
+        reports.map(({ estimated }) => estimated[name]),
+        CENSUS[name],
+        0.01,
+      );
+    expectClose(
+      reports.map(({ drift }) => drift.distance),
+      CENSUS.distance,
+      0.005,
+    );
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/FAILED estimated.recall>=0.7.*10000 to 15000/)]);
+  },
+);
+
+test("--json gives the library's report from rows, from a snapshot, from late labels and on threads", async () => {
+  const sliced = (make, some) => fill(new SlicedAccumulator(make, { by: "country" }), some);
+  const healthy = sliced(() => new BinaryAccumulator(), HEALTHY);
+  const expected = throughJson(
+    sliced(() => new TrafficAccumulator(), LIVE).report({ reference: healthy, confidence: 0.95 }),
+  );
+  await cli(["eval", reference, "--by", "country", "--save", path("healthy.json")]);
+  const numbered = HEALTHY.map((event, id) => ({ ...event, id }));
+  const labels = file(csv(numbered.map(({ id, label }) => ({ id, label }))));
+  for (const flags of [
+    [reference],
+    [path("healthy.json")],
+    [file(csv(unlabelled(numbered))), "--labels", labels, "--id", "id"],
+    [reference, "--jobs", "2", "--shard-size", "5000"],
+  ])
+    expectClose(
+      await json(cli(["estimate", live, "--by", "country", "--json", "--reference", ...flags])),
+      expected,
+      1e-9,
+    );
+});
+
+test("labels in the live file change nothing, and every form of the report names the blind spot", async () => {
+  const flipped = file(csv(LIVE.map((event) => ({ ...event, label: +(event.score < 0.5) }))));
+  const [text, other] = await Promise.all([
+    estimate("--html", path("r.html")),
+    cli(["estimate", flipped, "--reference", reference]),
+  ]);
+  expect(other.stdout).toBe(text.stdout);
+  expect(text.stdout).toMatch(/^est\. recall +0\.\d{3} +\(0\.\d{3} to 0\.\d{3}\)$/m);
+  for (const shown of [text.stdout, readFileSync(path("r.html"), "utf8"), (await estimate("--json")).stderr])
+    expect(shown).toContain("blind to a change in what the inputs mean");
+});
+
+test("a snapshot gives its positive class and threshold to the rows", async () => {
+  const named = HEALTHY.map(({ label, score }) => ({ label: label ? "fraud" : "fine", score }));
+  const options = { positive: "fraud", threshold: 0.3 };
+  const saved = file(JSON.stringify(fill(new BinaryAccumulator(options), named)));
+  const { predicted } = await json(cli(["estimate", live, "--reference", saved, "--json"]));
+  expectClose(predicted.positive, LIVE.filter(({ score }) => score >= 0.3).length / LIVE.length);
+  expect(await cli(["estimate", live, "--reference", saved, "--threshold", "0.5"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("threshold is 0.3 in it, and 0.5 here"),
+  });
+});
+
+test("saved traffic merges into the whole", async () => {
+  const parts = [path("a.json"), path("b.json")];
+  for (const [k, part] of parts.entries())
+    await cli(["estimate", file(csv(LIVE.filter((_, i) => i % 2 === k))), "--reference", reference, "--save", part]);
+  const { count, predicted, scoreQuantiles } = await json(estimate("--json"));
+  expectClose(await json(cli(["merge", ...parts, "--json"])), { count, predicted, scoreQuantiles });
+});
+
+test("many classes get accuracy alone", async () => {
+  const rows = (p, length) =>
+    Array.from({ length }, (_, i) => ({ label: i % 10 < p * 10 ? "a" : "bc"[i % 2], prediction: "a", score: p }));
+  const healthy = file(csv([...rows(0.9, 500), ...rows(0.5, 500)]));
+  const { estimated } = await json(
+    cli(["estimate", file(csv(unlabelled(rows(0.5, 100)))), "--reference", healthy, "--json"]),
+  );
+  expectClose(estimated, { accuracy: 0.5, recall: NaN, auc: NaN });
+});
+
+test.each([
+  ["estimated.recall>=0.1", 0],
+  ["drift.distance<0.01", 1],
+  ["slices.BR.estimated.auc>0.99", 1],
+  ["intervals.estimated.recall.lower>0.1", 0],
+  ['slices.DE.intervals["drift.distance"].upper<0.01', 1],
+  ["slices.DE.intervals.drift.distance.upper<0.9", 0],
+  ["recall>=0.1", 2],
+])("--require %s exits %d", async (condition, code) => {
+  expect(await estimate("--by", "country", "--require", condition)).toMatchObject({ code });
+});
+
+test.each([
+  ["label,score\n", "score\n0.5\n", /no rows|no events|empty/],
+  ["label,score\n1,0.9\n1,0.2\n", "score\n0.5\n", /has one class, only positive labels/],
+  ["score\n0.9\n0.2\n", "score\n0.5\n", /label/],
+  ["label,score\n1,0.9\n0,0.2\n", "score\n0.5\nhigh\n", /line 3.*"high"/],
+  ["label,score\n1,0.9\n0,0.2\n", "p\n0.5\n", /score/],
+  ["label,score\n1,0.9\n0,0.2\n", "prediction,score\nfraud,0.5\n", /line 2.*"fraud"/],
+])("bad input exits 2 with its cause: %#", async (healthy, rows, message) => {
+  expect(await cli(["estimate", file(rows), "--reference", file(healthy)])).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+});
