@@ -64,8 +64,9 @@ test.each(EXAMPLES.filter((name) => name !== "simulate.ts"))("the example %s run
   });
 });
 
-test("the manual's config is valid, and its links lead somewhere", () => {
-  expect([...settingsOf(JSON.parse(blocks("docs/monitor.md", "json")[0])).models.keys()]).toContain("fraud");
+test("the manual's configs are valid, and its links lead somewhere", () => {
+  for (const page of ["monitor", "alerts", "receivers"])
+    expect(settingsOf(JSON.parse(blocks(`docs/${page}.md`, "json")[0])).receivers).not.toEqual([]);
   const links = PAGES.flatMap((page) =>
     Array.from(read(page).matchAll(/\]\(([^)#:]+)(#[^)]*)?\)/g), ([, target]) => join(ROOT, dirname(page), target)),
   );
