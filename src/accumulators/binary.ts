@@ -201,12 +201,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
    * @example accumulator.bestThreshold({ maxFalsePositiveRate: 0.01 })?.threshold
    */
   bestThreshold(goal: curves.ThresholdGoal = "f1"): curves.OperatingPoint | undefined {
-    if (goal !== "f1" && goal !== "youden") {
-      const limits = typeof goal === "object" && goal !== null ? Object.entries(goal) : [];
-      if (limits.length !== 1) throw new InvalidOptionError("goal", goal, 'must be "f1", "youden" or one limit.');
-      checkNames(goal, ["maxFalsePositiveRate", "minPrecision"]);
-      numberOption(...limits[0], "from 0 to 1", (n) => n >= 0 && n <= 1);
-    }
+    option.checkGoal(goal);
     return curves.bestThreshold(this.scores.bins(), goal);
   }
 

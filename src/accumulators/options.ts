@@ -1,5 +1,6 @@
-import { chanceOption, numberOption } from "../base/checks.js";
+import { chanceOption, checkNames, numberOption } from "../base/checks.js";
 import { IncompatibleMergeError, InvalidOptionError, show } from "../base/errors.js";
+import type { ThresholdGoal } from "../metrics/curves.js";
 import { isLabel } from "./fields.js";
 import type { ReportOptions } from "./types.js";
 
@@ -71,4 +72,16 @@ export function checkMake<A>(make: () => A): () => A {
 export function checkScalable(accumulator: { scale?: unknown }): void {
   if (accumulator.scale) return;
   throw new InvalidOptionError("make", undefined, "must give an accumulator with a scale method.");
+}
+
+/** Throws unless a threshold can be chosen for a goal. */
+export function checkGoal(goal: ThresholdGoal): void {
+  if (goal === "f1" || goal === "youden") return;
+  const limits = typeof goal === "object" && goal !== null ? Object.entries(goal) : [];
+  if (limits.length !== 1) throw new InvalidOptionError("goal", goal, 'must be "f1", "youden", one limit or a cost.');
+  checkNames(goal, ["maxFalsePositiveRate", "minPrecision", "minRecall", "cost"]);
+  if (!("cost" in goal)) return void numberOption(...limits[0], "from 0 to 1", (n) => n >= 0 && n <= 1);
+  for (const cell of ["fp", "fn"] as const)
+    numberOption(`cost.${cell}`, goal.cost?.[cell], "a finite number above 0", (n) => n > 0 && n < Infinity);
+  checkNames(goal.cost, ["fp", "fn"]);
 }

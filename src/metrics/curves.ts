@@ -20,8 +20,17 @@ export interface ConfusionAt extends BinaryCounts {
   unplaced: number;
 }
 
-/** What a threshold is chosen for: F1, Youden's J, or the most recall within a limit. */
-export type ThresholdGoal = "f1" | "youden" | { maxFalsePositiveRate: number } | { minPrecision: number };
+/**
+ * What a threshold is chosen for: F1, Youden's J, the most recall within a limit, the most precision at some recall, or
+ * the least cost, given that of a false positive and of a false negative.
+ */
+export type ThresholdGoal =
+  | "f1"
+  | "youden"
+  | { maxFalsePositiveRate: number }
+  | { minPrecision: number }
+  | { minRecall: number }
+  | { cost: { fp: number; fn: number } };
 
 /** A threshold with the exact figures that it gives on the scored events. */
 export interface OperatingPoint {
@@ -31,6 +40,17 @@ export interface OperatingPoint {
   recall: number;
   f1: number;
   falsePositiveRate: number;
+}
+
+function pointAt(threshold: number, confusion: BinaryCounts): OperatingPoint {
+  return {
+    threshold,
+    confusion,
+    precision: precision(confusion),
+    recall: recall(confusion),
+    f1: f1(confusion),
+    falsePositiveRate: falsePositiveRate(confusion),
+  };
 }
 
 /** One exact point for each bin, from the highest threshold down. A bin's least score cuts no bin in two. */
@@ -43,15 +63,7 @@ function operatingPoints(bins: Bins): OperatingPoint[] {
     const at = bins.length - 4 * (index + 1);
     fp += bins[at];
     tp += bins[at + 1];
-    const confusion = { tp, fp, fn, tn };
-    return {
-      threshold: bins[at + 2],
-      confusion,
-      precision: precision(confusion),
-      recall: recall(confusion),
-      f1: f1(confusion),
-      falsePositiveRate: falsePositiveRate(confusion),
-    };
+    return pointAt(bins[at + 2], { tp, fp, fn, tn });
   });
 }
 
@@ -97,6 +109,8 @@ export function confusionAt(bins: Bins, threshold: number): ConfusionAt {
 function merit(point: OperatingPoint, goal: ThresholdGoal): number {
   if (goal === "f1") return Number.isNaN(point.recall) ? NaN : point.f1;
   if (goal === "youden") return point.recall - point.falsePositiveRate;
+  if ("cost" in goal) return -(goal.cost.fp * point.confusion.fp + goal.cost.fn * point.confusion.fn);
+  if ("minRecall" in goal) return point.recall >= goal.minRecall ? point.precision : NaN;
   const allowed =
     "minPrecision" in goal
       ? point.precision >= goal.minPrecision
@@ -104,15 +118,42 @@ function merit(point: OperatingPoint, goal: ThresholdGoal): number {
   return allowed ? point.recall : NaN;
 }
 
-/** The point that serves the goal best; of equals, the highest threshold. Undefined when none meets it. */
+/**
+ * The point that serves the goal best; undefined when none meets it. Of equals it is the highest threshold, but for
+ * `minRecall` the one with most recall. Where it is cheapest to flag nothing, the threshold is Infinity.
+ */
 export function bestThreshold(bins: Bins, goal: ThresholdGoal): OperatingPoint | undefined {
+  const points = operatingPoints(bins);
+  if (typeof goal === "object" && "minRecall" in goal) points.reverse();
+  if (typeof goal === "object" && "cost" in goal && points.length > 0) {
+    const { tp, fp } = points[points.length - 1].confusion;
+    points.unshift(pointAt(Infinity, { tp: 0, fp: 0, fn: tp, tn: fp }));
+  }
   let best: OperatingPoint | undefined;
   let most = -Infinity;
-  for (const point of operatingPoints(bins)) {
+  for (const point of points) {
     const value = merit(point, goal);
     if (value > most) [best, most] = [point, value];
   }
   return best;
+}
+
+/** The number with the fewest digits that parts the scores as a point's threshold does. */
+export function plainestThreshold(bins: Bins, threshold: number): number {
+  let below = -Infinity;
+  for (let at = 0; at < bins.length && bins[at + 2] < threshold; at += 4) below = bins[at + 3];
+  const inside = below > -Infinity ? below / 2 + threshold / 2 : threshold;
+  for (let digits = 1; digits < 17; digits++)
+    for (const near of [threshold, inside]) {
+      const rounded = Number(near.toPrecision(digits));
+      if (rounded > below && rounded <= threshold) return rounded;
+    }
+  return threshold;
+}
+
+/** Whether some decisions can be those of a threshold: each cell then has all that the threshold surely puts in it. */
+export function followsThreshold(decisions: BinaryCounts, at: BinaryCounts): boolean {
+  return (["tp", "fp", "fn", "tn"] as const).every((cell) => decisions[cell] >= at[cell] * (1 - 1e-9));
 }
 
 /** A stretch of scores, with the weight of each label in it. */

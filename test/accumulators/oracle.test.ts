@@ -88,6 +88,22 @@ test("curves and thresholds give what counting at that threshold gives", () => {
             (p) => p.recall,
           ),
         );
+        expectClose(
+          accumulator.bestThreshold({ minRecall: 0.6 })?.precision,
+          most(
+            all.filter((p) => p.recall >= 0.6),
+            (p) => p.precision,
+          ),
+        );
+        const costAt = (threshold) =>
+          events.reduce(
+            (sum, e) => sum + (e.score >= threshold === !!e.label ? 0 : (e.weight ?? 1) * (e.label ? 0.5 : 3)),
+            0,
+          );
+        expectClose(
+          costAt(accumulator.bestThreshold({ cost: { fp: 3, fn: 0.5 } }).threshold),
+          Math.min(costAt(Infinity), ...events.map((e) => costAt(e.score))),
+        );
         expect(accumulator.bestThreshold({ minPrecision: 0.6 })?.recall).toBe(
           most(
             all.filter((p) => p.precision >= 0.6),
