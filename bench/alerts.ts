@@ -9,6 +9,7 @@ import { row, time } from "./measure.js";
 
 const WINDOWS = 240;
 const IN_A_WINDOW = 5000;
+const REST = 15_000;
 
 /** It never fires, so it always rests on the last window that has been judged. */
 const MARKER = { metric: "accuracy", below: 0.1 };
@@ -61,23 +62,22 @@ function cost(rule) {
       .map(({ label: _, ...event }, i) => ({ ...event, id: `${k} ${i}` }));
   const reference = { from: minute(0), to: minute(24) };
   return using({ reference, alerts: [rule] }, async ({ post, get }) => {
-    let last = 0;
-    const untilJudged = async (k, labels = []) => {
-      // A slow review is followed by a rest of five times its length, which is not what is timed here.
-      await sleep(5000 * last);
-      last = await timed(async () => {
+    const untilJudged = (k, labels = []) =>
+      timed(async () => {
         await post("labels?backfill=true", labels);
         await post("events", [...windowOf(k), closing(k + 1)]);
         await judgedUntil(get, k + 1);
       });
-      return last;
-    };
     for (const k of range(0, WINDOWS)) await post("events?backfill=true", [...windowOf(k), ...waiting(k)]);
-    await untilJudged(WINDOWS);
+    // A review is followed by a rest of five times its length, which is not what is timed here. The second of these
+    // waits out the long rest after the history has been judged.
+    for (const k of [WINDOWS, WINDOWS + 1]) await untilJudged(k);
+    await sleep(REST);
+    const one = await untilJudged(WINDOWS + 2);
     const reading = await timed(() => get("windows"));
-    const one = await untilJudged(WINDOWS + 1);
+    await sleep(REST);
     const labels = range(0, WINDOWS).flatMap((k) => waiting(k).map(({ id }, i) => ({ id, label: i % 2 })));
-    const all = await untilJudged(WINDOWS + 2, labels);
+    const all = await untilJudged(WINDOWS + 3, labels);
     row(`${rule.metric}, lookback ${rule.lookback ?? 1}: a new window`, time(one));
     row("  late labels in all, against GET /windows", time(all), all / reading);
   });
