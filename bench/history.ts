@@ -143,6 +143,23 @@ async function query({ url }) {
     1,
   );
   await ask("/windows, 90 days by day, all 18,000 slices", "windows", days, sum, expected[0]);
+  const page = async (route, parameters) =>
+    (await fetch(`${url}/v1/models/bench/view/${route}?${new URLSearchParams(parameters)}`)).json();
+  for (const [name, parameters] of Object.entries({
+    "the latest windows": {},
+    "30 days": { last: "30d" },
+    "90 days": { last: "90d" },
+    "90 days, one slice": { last: "90d", "slice.country": "c7" },
+    "7 days, one slice": { last: "7d", "slice.country": "c7" },
+  })) {
+    const seconds = [];
+    for (const route of ["panels", "slices"])
+      seconds.push(await timed(async () => assert.ok((await page(route, parameters)).metric, name)));
+    row(`  a click on the dashboard: ${name}`, `its panels in ${seconds[0].toFixed(2)} s`, seconds[0] + seconds[1], {
+      unit: "s",
+      most: 1,
+    });
+  }
   return expected[0];
 }
 

@@ -1,7 +1,8 @@
-import { COLOURS, chart, line } from "../../src/render/chart.js";
+import { chart, line } from "../../src/render/chart.js";
 import { html } from "../../src/render/markup.js";
 
 const [WIDTH, HEIGHT, ACROSS] = [250, 190, 4];
+const [OWN, BOUND, PEER] = ["#3b7dd8", "#8c8c8c", "#e08a1e"];
 const FLOOR = -9;
 const X = {
   name: "state size",
@@ -25,9 +26,9 @@ const Y = {
   ],
 };
 const LEGEND = [
-  ["metricfold's error", COLOURS[0]],
-  ["the bound that it states", COLOURS[4]],
-  ["torchmetrics' error, at 200 and 10,000 thresholds", COLOURS[1]],
+  ["metricfold's error", OWN],
+  ["the bound that it states", BOUND],
+  ["torchmetrics' error, at 200 and 10,000 thresholds", PEER],
 ];
 
 /** One small chart for each set of scores, on log scales. */
@@ -35,11 +36,11 @@ export function errorPlot(results) {
   const place = (i) => `translate(${10 + (i % ACROSS) * WIDTH} ${50 + Math.floor(i / ACROSS) * (HEIGHT + 14)})`;
   const panels = results.map(({ name, simulated, own, torch }, i) => {
     const series = [own.map(({ bytes, bound }) => ({ bytes, error: bound })), torch, own];
-    const { text } = chart({ title: name, x: X, y: Y, width: WIDTH, height: HEIGHT }, (scales) =>
+    const { text } = chart({ title: name, x: X, y: Y, width: WIDTH, plotHeight: HEIGHT - 66 }, (scales) =>
       series.map((points, k) => {
-        const colour = [COLOURS[4], COLOURS[1], COLOURS[0]][k];
+        const colour = [BOUND, PEER, OWN][k];
         const logs = points.map(({ bytes, error }) => [Math.log10(bytes), Math.max(FLOOR, Math.log10(error))]);
-        return html`${line(logs, scales, colour)}${logs.map(([x, y]) => html`<circle cx="${scales.x(x)}" cy="${scales.y(y)}" r="3" fill="${colour}"/>`)}`;
+        return html`${line(logs, scales, { colour })}${logs.map(([x, y]) => html`<circle cx="${scales.x(x)}" cy="${scales.y(y)}" r="3" fill="${colour}"/>`)}`;
       }),
     );
     const title = html`<text x="54" y="14" font-weight="600">${name}${simulated && ", simulated"}</text>`.text;

@@ -12,7 +12,7 @@ import { checkSpelling } from "../evaluation/spelling.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
-import { notesOf, warningsOf } from "./eval-notes.js";
+import { fileList, methodOf, notesOf, warningsOf } from "./eval-notes.js";
 import { checked, resultOf, runner } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
@@ -63,7 +63,8 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   const flags = { ...given, confidence: given.confidence ?? DEFAULT_CONFIDENCE };
   taskOf(flags);
   if (flags.reference === "-" && paths.includes("-")) throw new UsageError("Only one input can be standard input.");
-  await checkOutputs(flags, [...paths, flags.reference, ...(flags.labels === undefined ? [] : [flags.labels])]);
+  const inputs = [...paths, flags.reference, ...(flags.labels === undefined ? [] : [flags.labels])];
+  await checkOutputs(flags, inputs);
   const input = await openSources(paths);
   const reference = await openReference(flags.reference, flags);
   const job = trafficJob(flags, reference);
@@ -83,6 +84,11 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
         `The reference has ${counted(reference.report.count, "labelled event")}.`,
         ...notesOf(reference.report, findings, job),
       ],
+      method: [
+        ...methodOf(paths, job, findings, traffic.scoredCount),
+        `The reference is ${fileList([flags.reference])}.`,
+      ],
+      inputs,
       windows: flags.window && windows,
     },
     flags,

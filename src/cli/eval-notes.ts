@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import type { TaskReport } from "../accumulators/report.js";
+import { show, showList } from "../base/errors.js";
 import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
 import { InputError } from "../files/input-error.js";
@@ -54,3 +56,34 @@ export function notesOf(report: TaskReport, findings: Findings, { recipe: { opti
   }
   return notes;
 }
+
+/** Sentences on which files and columns were read. */
+export function methodOf(
+  paths: readonly string[],
+  { read, labels, recipe }: Job,
+  findings: Findings,
+  scoredCount: number,
+): string[] {
+  const scores = read.scores ? Object.values(read.scores).map(show).join(", ") : read.score && show(read.score);
+  const columns = {
+    labels: read.label !== false && show(read.label ?? "label"),
+    predictions: findings.withPrediction && show(read.prediction ?? "prediction"),
+    scores: scores || (scoredCount > 0 && (recipe.task === "binary" ? '"score"' : '"score" or "scores"')),
+    weights: read.weight && show(read.weight),
+    times: read.time && show(read.time),
+    ids: read.id && show(read.id),
+    slices: read.by?.map(show).join(", "),
+  };
+  const used = Object.entries(columns).flatMap(([what, name]) => (name ? [`${what} from ${name}`] : []));
+  return [
+    `Read from ${fileList(paths)}${labels === undefined ? "" : `, with the labels in ${fileList([labels])}`}.`,
+    `Columns: ${used.join("; ")}.`,
+  ];
+}
+
+/** Some inputs by their file names. */
+export const fileList = (paths: readonly string[]): string =>
+  showList(
+    paths.map((path) => (path === "-" ? "standard input" : basename(path))),
+    20,
+  );

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { addEvalFlags, type EvalFlags, taskOf } from "./eval-flags.js";
-import { notesOf } from "./eval-notes.js";
+import { methodOf, notesOf } from "./eval-notes.js";
 import { evaluateLabelled, resultOf } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
@@ -24,6 +24,8 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
       ...resultOf(accumulator, input.sources, flags),
       warnings,
       notes: notesOf(report, findings, job),
+      method: methodOf(paths, job, findings, report.scoredCount),
+      inputs: [...paths, ...labels],
       negative: negatives.length === 1 ? negatives[0] : undefined,
       windows: flags.window && windows,
     },

@@ -3,11 +3,13 @@ import type { Command } from "commander";
 import { roughDigest } from "../accumulators/digest.js";
 import { restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
+import type { Snapshot } from "../accumulators/types.js";
 import { messageOf, showList } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
 import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
+import { fileList } from "./eval-notes.js";
 import { checkOutputs, deliver } from "./output.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";
 import { UsageError } from "./terminal.js";
@@ -63,7 +65,9 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
     );
   }
   const title = `Merge of ${counted(shards.length, "shard")}`;
-  await deliver({ accumulator, snapshot: () => merger.save(), title, warnings, notes: [`${title}.`] }, flags);
+  const method = [`Read from ${fileList(paths)}. A snapshot does not say which columns it was made from.`];
+  const snapshot = (): Snapshot => merger.save();
+  await deliver({ accumulator, snapshot, title, warnings, notes: [`${title}.`], method, inputs: paths }, flags);
 }
 
 /** `metricfold merge`: snapshots in, one report out. */

@@ -1,11 +1,11 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { Report, UnlabelledReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
 import type { OutputFlags } from "./output-flags.js";
-import { failure } from "./require.js";
+import { verdictOn } from "./require.js";
 import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
 import type { WindowOutput } from "./window-output.js";
 
@@ -16,8 +16,12 @@ export interface Delivery {
   title: string;
   /** What was skipped, unmatched or doubtful. These go to standard error, and into the HTML report. */
   warnings: string[];
-  /** How the figures were made. */
+  /** What the command decided by itself. */
   notes: string[];
+  /** What was read. Only the HTML report says it, since that leaves the command line behind. */
+  method: string[];
+  /** The paths that were read. */
+  inputs: readonly string[];
   negative?: string;
   /** What predictions with no labels are compared with. */
   reference?: AnyAccumulator;
@@ -52,14 +56,20 @@ async function write(path: string, text: string): Promise<void> {
   });
 }
 
+/** Some sentences with file names in place of paths, for a report that is passed around. */
+function withoutFolders(sentences: readonly string[], paths: readonly string[]): string[] {
+  const longestFirst = paths.toSorted((a, b) => b.length - a.length);
+  return sentences.map((text) => longestFirst.reduce((rest, path) => rest.split(path).join(basename(path)), text));
+}
+
 /** Writes the files, prints the report, and sets the exit code by the requirements. */
 export async function deliver(
-  { accumulator, snapshot, title, warnings, notes, negative, reference, windows }: Delivery,
+  { accumulator, snapshot, title, warnings, notes, method, inputs, negative, reference, windows }: Delivery,
   flags: OutputFlags,
 ): Promise<void> {
   const { confidence, require: requirements = [] } = flags;
   const report = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
-  const verdicts = requirements.map((each) => [each.text, windows ? windows.failure(each) : failure(each, report)]);
+  const verdicts = requirements.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
   const task = overallOf(accumulator);
   const names =
     task.kind === "binary" ? { positive: task.options.positive, negative: task.options.negative ?? negative } : {};
@@ -68,16 +78,15 @@ export async function deliver(
   if (flags.save === "-") process.stdout.write(`${JSON.stringify(snapshot())}\n`);
   else if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
   if (flags.html !== undefined) {
-    const options = {
-      ...names,
+    const { contentOf, reportPage } = await import("../render/html-report.js");
+    const run = {
       title,
-      confidence,
-      reference,
-      notes: [...notes, ...warnings],
-      axis: windows?.timed ? "time" : "events",
-    } as const;
-    const { htmlReport } = await import("../render/html-report.js");
-    await write(flags.html, htmlReport(accumulator, options, windows?.points ?? []));
+      verdicts,
+      warnings: withoutFolders(warnings, inputs),
+      method: withoutFolders([...method, ...notes], inputs),
+      windows: windows?.digest,
+    };
+    await write(flags.html, reportPage(contentOf(accumulator, { ...names, confidence, reference }), run));
   }
   windows?.finish();
   if (flags.json && !windows) process.stdout.write(`${JSON.stringify(report)}\n`);
@@ -88,7 +97,10 @@ export async function deliver(
     process.stdout.write([renderText(report, names), ...[...notes, ...ranges].map((note) => `${note}\n`)].join("\n"));
   }
   for (const warning of warnings) tell(warning);
-  for (const [text, why] of verdicts)
-    tell(why ? `${text}: ${why}` : `${text}`, why ? coloured("FAILED ", "red") : coloured("passed ", "green"));
-  if (verdicts.some(([, why]) => why)) process.exitCode = 1;
+  for (const { condition, found, passed } of verdicts)
+    tell(
+      passed ? condition : `${condition}: ${found}`,
+      passed ? coloured("passed ", "green") : coloured("FAILED ", "red"),
+    );
+  if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
 }

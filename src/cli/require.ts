@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { formatPath, parsePath } from "../base/path.js";
 import { type Figure, figureAt } from "../metrics/figure.js";
+import type { Verdict } from "../render/html-report.js";
 import { UsageError } from "./terminal.js";
 
 const TESTS: Record<string, (figure: Figure, limit: number) => boolean> = {
@@ -35,14 +36,17 @@ export function requirement(text: string, earlier: Requirement[] = []): Requirem
   return [...earlier, { text, keys: withIntervalKey(keys), passes: (figure) => test(figure, Number(limit)) }];
 }
 
-/** Why a report fails a requirement; undefined when it passes. A bounded figure passes only if all of its range does. */
-export function failure({ text, keys, passes }: Requirement, report: object): string | undefined {
+/** Whether a report meets a requirement, and its figure. A bounded figure passes only if all of its range does. */
+export function verdictOn({ text, keys, passes }: Requirement, report: object): Verdict & { value: number } {
   const figure = figureAt(report, keys);
   if (!figure)
     throw new UsageError(`--require '${text}' names no figure of this report. --json shows those that it has.`);
-  if (passes(figure)) return undefined;
-  if (Number.isNaN(figure.value)) return "it is undefined (n/a)";
-  return figure.lower === figure.upper
-    ? `it is ${figure.value}`
-    : `it lies between ${figure.lower} and ${figure.upper}`;
+  const { value, lower, upper } = figure;
+  const known = lower === upper ? `it is ${value}` : `it lies between ${lower} and ${upper}`;
+  return {
+    condition: text,
+    found: Number.isNaN(value) ? "it is undefined (n/a)" : known,
+    value,
+    passed: passes(figure),
+  };
 }

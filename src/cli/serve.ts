@@ -15,14 +15,15 @@ export interface ServeFlags {
 }
 
 async function run(flags: ServeFlags): Promise<void> {
-  const { port, host, state, config, demo } = flags;
+  const { port, host, state, config } = flags;
   if (flags.check || flags.testReceivers) return (await import("./serve-check.js")).checkConfig(flags);
   keepRowsYoung();
-  const [{ startMonitor }, { readConfig }, { DEMO_MODELS, runDemo }] = await Promise.all([
+  const [{ startMonitor }, { readConfig }, { Demo }] = await Promise.all([
     import("../monitor/server.js"),
     import("../monitor/config/config.js"),
-    import("../monitor/demo.js"),
+    import("../monitor/demo/demo.js"),
   ]);
+  const demo = flags.demo ? new Demo() : undefined;
   if (demo && state !== undefined)
     throw new UsageError("--demo makes simulated data, which must not end up in --state.");
   const file = config === undefined ? {} : await readConfig(config);
@@ -32,18 +33,19 @@ async function run(flags: ServeFlags): Promise<void> {
     host,
     state,
     token,
-    config: demo ? { ...file, models: { ...DEMO_MODELS, ...file.models } } : file,
+    config: demo ? { ...file, models: { ...demo.models, ...file.models } } : file,
     onNotice: tell,
   });
-  const stopDemo = demo ? runDemo(monitor.url, token) : undefined;
+  demo?.start(monitor.url, token);
   for (const signal of ["SIGINT", "SIGTERM"]) {
     process.once(signal, () => {
-      stopDemo?.();
+      demo?.stop();
       monitor.close().then(() => process.exit(0), fail);
     });
   }
   process.stdout.write(`${monitor.url}\n`);
-  if (demo) tell("Open that address. A simulated classifier starts to drift after 20 seconds, and an alert follows.");
+  if (demo)
+    tell("Open that address. A simulated classifier starts to miss fraud after 10 seconds, and an alert follows.");
   else if (state === undefined) tell("Without --state, everything is forgotten when the monitor stops.");
 }
 
@@ -58,7 +60,7 @@ export function defineServe(program: Command): void {
     .option("--config <file>", "models, windows, alerts and receivers, as JSON")
     .option("--check", "check the config and list its rules, and do not start")
     .option("--test-receivers", "send each receiver a test message, and do not start")
-    .option("--demo", "watch a simulated classifier that drifts")
+    .option("--demo", "watch simulated classifiers, one of which fails")
     .addHelpText(
       "after",
       "\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json\n  metricfold serve --config monitor.json --check --test-receivers",

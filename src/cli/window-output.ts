@@ -1,76 +1,92 @@
-import { overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
+import type { Report, UnlabelledReport } from "../accumulators/report.js";
 import type { WindowSink } from "../evaluation/evaluate.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
-import { countText, figureText, timeText } from "../render/format.js";
-import { figureName, valueAt } from "../render/summary.js";
-import type { TimePoint } from "../render/time-plot.js";
-import { windowFigures } from "../render/traffic-summary.js";
+import { counted } from "../render/format.js";
+import type { Verdict } from "../render/html-report.js";
+import { tableText } from "../render/text-table.js";
+import { MAX_SLICE_NAME, PARTIAL, WindowDigest, windowHeader, windowName, windowRows } from "../render/windows.js";
 import type { OutputFlags } from "./output-flags.js";
-import { failure, type Requirement } from "./require.js";
+import { type Requirement, verdictOn } from "./require.js";
 import { clearProgress, readerHasLeft, UsageError } from "./terminal.js";
 
 /** A file's windows are held back up to this many characters, so that a run that fails prints none of them. */
 const MAX_HELD = 32 * 2 ** 20;
 /** The most windows that an HTML report plots. */
 const MAX_POINTS = 1_000_000;
+/** Rows are printed as they come, so the columns are as wide as what they usually hold. */
+const WIDTHS = { name: 29, count: 7, figure: 7, interval: 13 };
 
 /** Prints windows as they close, judges each by the requirements, and keeps their main figures for the plot. */
 export class WindowOutput implements WindowSink {
-  points: TimePoint[] = [];
+  digest: WindowDigest;
   private count = 0;
+  private hasPartial = false;
   private held = "";
   private shown = false;
+  private readonly ranges = new Map<Requirement, [least: number, most: number]>();
   private readonly failures = new Map<Requirement, { count: number; first: string }>();
 
   constructor(
     private readonly flags: OutputFlags,
-    readonly timed: boolean,
+    private readonly timed: boolean,
     /** Whether the input is a pipe, whose windows are printed at once. */
     private readonly live: boolean,
-  ) {}
+  ) {
+    this.digest = new WindowDigest(timed);
+  }
 
   add(window: WindowReport<Report | UnlabelledReport>): void {
     const { start, end, partial, late, report } = window;
-    const name = this.timed ? timeText(start) : `${start} to ${end}`;
-    const overall = overallReport(report);
-    const paths = windowFigures(overall);
-    const values = paths.map((path) => valueAt(overall, path));
     for (const each of this.flags.require ?? []) {
-      const why = failure(each, report);
-      const { count, first } = this.failures.get(each) ?? { count: 0, first: `${name}, where ${why}` };
-      if (why) this.failures.set(each, { count: count + 1, first });
+      const { found, value, passed } = verdictOn(each, report);
+      const [least, most] = this.ranges.get(each) ?? [value, value];
+      this.ranges.set(each, [Math.min(least, value), Math.max(most, value)]);
+      if (passed) continue;
+      const name = windowName(window, this.timed) + (partial ? " (partial)" : "");
+      const { count, first } = this.failures.get(each) ?? { count: 0, first: `${name}, where ${found}` };
+      this.failures.set(each, { count: count + 1, first });
     }
-    if (this.flags.html !== undefined && this.points.push({ start, end, values }) > MAX_POINTS) {
-      throw new UsageError(`--html plots ${MAX_POINTS} windows at most. Use a longer --step.`);
+    if (this.flags.html !== undefined) {
+      if (this.count >= MAX_POINTS)
+        throw new UsageError(`--html plots ${MAX_POINTS} windows at most. Use a longer --step.`);
+      this.digest.add(window);
     }
-
-    const headings = ["events", ...paths.map(figureName)];
-    const row = (first: string, cells: string[]): string =>
-      `${first.padEnd(23)}${cells.map((cell, k) => cell.padStart(Math.max(9, headings[k].length + 2))).join("")}\n`;
-    if (this.flags.json) this.print(`${JSON.stringify({ start, end, report, partial, late })}\n`);
-    else {
-      if (this.count === 0) this.print(row(this.timed ? "window start (UTC)" : "window", headings));
-      this.print(row(name, [countText(overall.count), ...values.map(figureText)]));
-    }
+    this.print(`${this.flags.json ? JSON.stringify({ start, end, report, partial, late }) : this.rowsOf(window)}\n`);
+    this.hasPartial ||= partial;
     this.count++;
   }
 
   reset(): boolean {
-    [this.points, this.count, this.held] = [[], 0, ""];
+    [this.digest, this.count, this.hasPartial, this.held] = [new WindowDigest(this.timed), 0, false, ""];
     this.failures.clear();
+    this.ranges.clear();
     return !this.shown;
   }
 
-  /** Why the windows fail a requirement; undefined when every one passes. */
-  failure(requirement: Requirement): string | undefined {
-    const failed = this.failures.get(requirement);
-    if (this.count === 0) return "there is no window";
-    return failed && `in ${failed.count} of ${this.count} windows. The first is ${failed.first}`;
+  /** Whether every window meets a requirement. */
+  verdictOn(requirement: Requirement): Verdict {
+    const [condition, failed] = [requirement.text, this.failures.get(requirement)];
+    if (this.count === 0) return { condition, found: "there is no window", passed: false };
+    const range = this.ranges.get(requirement)?.join(" to ");
+    if (!failed) return { condition, found: `it is from ${range} in ${counted(this.count, "window")}`, passed: true };
+    return {
+      condition,
+      found: `in ${failed.count} of ${this.count} windows. The first is ${failed.first}`,
+      passed: false,
+    };
   }
 
   finish(): void {
-    if (!this.flags.json) this.held += "\n";
+    if (!this.flags.json) this.held += this.hasPartial ? `${PARTIAL}\n\n` : "\n";
     this.flush();
+  }
+
+  private rowsOf(window: WindowReport<Report | UnlabelledReport>): string {
+    const header = windowHeader(window, this.timed);
+    const figure = this.flags.confidence === undefined ? WIDTHS.figure : WIDTHS.interval;
+    const first = window.report.kind === "sliced" ? MAX_SLICE_NAME + 2 : WIDTHS.name;
+    const widths = header.map(({ length }, k) => Math.max(length, [first, WIDTHS.count][k] ?? figure));
+    return tableText([...(this.count === 0 ? [header] : []), ...windowRows(window, this.timed)], 1, widths);
   }
 
   private print(text: string): void {

@@ -79,7 +79,7 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
     send: (model, event, data) => streams.send(model, event, data),
     notice: onNotice,
   });
-  const app = routes(service, streams, guard(isLoopback(host), token), onNotice);
+  const app = routes(service, streams, guard({ token, publicUrl: settings.publicUrl }), onNotice);
   // A library must not replace the process's Request and Response.
   const server = createServer(
     { requestTimeout: 60_000 },

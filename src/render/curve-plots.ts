@@ -1,19 +1,38 @@
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import type { PrecisionRecallPoint, RocPoint } from "../metrics/curves.js";
-import { axis, COLOURS, chart, guide, line } from "./chart.js";
+import { axis, chart, guide, type Key, line, type Scales } from "./chart.js";
+import { CLASS_COLOURS, INK } from "./colours.js";
 import { countText, figureText } from "./format.js";
 import { html, type Markup } from "./markup.js";
 
 /** One curve, or up to eight by name. */
 export type Curves<Point> = readonly Point[] | ReadonlyMap<string, readonly Point[]>;
 
-function listed<Point>(curves: Curves<Point>): { legend: string[]; all: (readonly Point[])[] } {
+/** A point to ring and name on a curve. */
+export interface Mark {
+  x: number;
+  y: number;
+  text: string;
+}
+
+function listed<Point>(curves: Curves<Point>): { legend: Key[]; all: (readonly Point[])[] } {
   if (!("get" in curves)) return { legend: [], all: [curves] };
-  return { legend: [...curves.keys()].slice(0, COLOURS.length), all: [...curves.values()].slice(0, COLOURS.length) };
+  const shown = [...curves].slice(0, CLASS_COLOURS.length);
+  return {
+    legend: shown.map(([name], k) => ({ name, colour: CLASS_COLOURS[k] })),
+    all: shown.map(([, curve]) => curve),
+  };
+}
+
+function marked(mark: Mark | undefined, scales: Scales): Markup {
+  if (!mark || Number.isNaN(mark.x + mark.y)) return html``;
+  const [x, y] = [scales.x(mark.x), scales.y(mark.y)];
+  const [side, anchor] = mark.x > 0.5 ? [-1, "end"] : [1, "start"];
+  return html`<circle cx="${x}" cy="${y}" r="5" fill="none" stroke="${INK}" stroke-width="2"/><text x="${x + 9 * side}" y="${y + (mark.y > 0.1 ? 17 : -9)}" text-anchor="${anchor}" font-weight="600">${mark.text}</text>`;
 }
 
 /** The ROC curve, against the diagonal of chance. */
-export function rocChart(curves: Curves<RocPoint>): Markup {
+export function rocChart(curves: Curves<RocPoint>, mark?: Mark): Markup {
   const { legend, all } = listed(curves);
   return chart(
     { title: "ROC curve", x: axis("false positive rate"), y: axis("true positive rate"), legend },
@@ -23,15 +42,16 @@ export function rocChart(curves: Curves<RocPoint>): Markup {
         line(
           curve.map((point) => [point.falsePositiveRate, point.truePositiveRate]),
           scales,
-          COLOURS[k],
+          legend[k] ?? { colour: INK },
         ),
       ),
+      marked(mark, scales),
     ],
   );
 }
 
 /** The precision-recall curve in steps, as average precision counts it. */
-export function precisionRecallChart(curves: Curves<PrecisionRecallPoint>): Markup {
+export function precisionRecallChart(curves: Curves<PrecisionRecallPoint>, mark?: Mark): Markup {
   const { legend, all } = listed(curves);
   const steps = (curve: readonly PrecisionRecallPoint[]): [number, number][] =>
     curve.flatMap(({ precision, recall }, i): [number, number][] => [
@@ -41,7 +61,8 @@ export function precisionRecallChart(curves: Curves<PrecisionRecallPoint>): Mark
   const prevalence = all.length === 1 ? all[0].at(-1)?.precision : undefined;
   return chart({ title: "Precision-recall curve", x: axis("recall"), y: axis("precision"), legend }, (scales) => [
     ...(prevalence === undefined ? [] : [guide([0, prevalence], [1, prevalence], scales)]),
-    ...all.map((curve, k) => line(steps(curve), scales, COLOURS[k])),
+    ...all.map((curve, k) => line(steps(curve), scales, legend[k] ?? { colour: INK })),
+    marked(mark, scales),
   ]);
 }
 
@@ -53,11 +74,11 @@ export function calibrationChart(curve: readonly ReliabilityPoint[]): Markup {
     line(
       curve.map((point) => [point.meanScore, point.observedRate]),
       scales,
-      COLOURS[0],
+      { colour: INK },
     ),
     ...curve.map(
       ({ meanScore, observedRate, weight }) =>
-        html`<circle cx="${scales.x(meanScore)}" cy="${scales.y(observedRate)}" r="${(2.5 + 6 * Math.sqrt(weight / heaviest)).toFixed(1)}" fill="${COLOURS[0]}"><title>${countText(weight)} events: score ${figureText(meanScore)}, observed ${figureText(observedRate)}</title></circle>`,
+        html`<circle cx="${scales.x(meanScore)}" cy="${scales.y(observedRate)}" r="${(2.5 + 6 * Math.sqrt(weight / heaviest)).toFixed(1)}" fill="${INK}"><title>${countText(weight)} events: score ${figureText(meanScore)}, observed ${figureText(observedRate)}</title></circle>`,
     ),
   ]);
 }

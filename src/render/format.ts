@@ -1,4 +1,5 @@
 import type { Figure } from "../metrics/figure.js";
+import type { Interval } from "../metrics/intervals.js";
 
 /** Control characters, and the marks that reorder or break lines. */
 const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
@@ -17,6 +18,18 @@ export function nameText(name: string, most = 60): string {
 /** A figure to three places; "n/a" when it is undefined, which a report that came through JSON holds as null. */
 export function figureText(value: number | null | undefined): string {
   return typeof value === "number" && !Number.isNaN(value) ? value.toFixed(3) : "n/a";
+}
+
+/** A sampling interval; "" when there is none. */
+export function intervalText(interval: Interval | undefined): string {
+  const ends = [interval?.lower, interval?.upper].map(figureText);
+  return ends.includes("n/a") ? "" : ends.join(" to ");
+}
+
+/** A share in per cent, to one place, or to two digits if it is small. */
+export function percentText(share: number): string {
+  if (Number.isNaN(share)) return "n/a";
+  return `${share > 0 && share < 0.01 ? +(share * 100).toPrecision(2) : (share * 100).toFixed(1)}%`;
 }
 
 /** A count or a weight. */
@@ -40,9 +53,10 @@ export function boundsText({ value, lower, upper }: Pick<Figure, "value" | "lowe
 
 const TIME_UNITS = { d: 86_400_000, h: 3_600_000, min: 60_000, s: 1000 };
 
-/** A length of time, rounded, in the largest unit that it has two of. */
+/** A length of time, rounded, in the largest unit that it has two of, or exactly one. */
 export function durationText(milliseconds: number): string {
-  const [name, unit] = Object.entries(TIME_UNITS).find(([, each]) => milliseconds >= 2 * each) ?? ["ms", 1];
+  const fits = (unit: number): boolean => milliseconds >= 2 * unit || milliseconds === unit;
+  const [name, unit] = Object.entries(TIME_UNITS).find(([, each]) => fits(each)) ?? ["ms", 1];
   return `${Math.round(milliseconds / unit)} ${name}`;
 }
 

@@ -1,46 +1,67 @@
-import { COLOURS, svg } from "./chart.js";
-import { countText, nameText } from "./format.js";
+// A confusion matrix. A cell's shade is its share of its row, so that a rare class shows as well as a common one.
+
+import { svg } from "./chart.js";
+import { MISTAKE, NEUTRAL } from "./colours.js";
+import { countText, nameText, percentText } from "./format.js";
 import { html, type Markup } from "./markup.js";
+import { distinctNames } from "./names.js";
+import type { Matrix } from "./tables.js";
 
-/** The most classes that a heat map shows. */
-export const MAX_HEAT_CLASSES = 16;
+/** About how wide a character is in a picture. */
+const CHARACTER = 7.5;
+/** Up to this many classes, a cell has room for its share. */
+const MAX_ROOMY = 4;
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
+/** The colour of a cell, with its strength. */
+function shadeOf({ rows, totals }: Matrix, actual: number, predicted: number): string {
+  const share = rows[actual][predicted] / totals[actual] || 0;
+  const strength = Math.round(255 * (0.04 + 0.56 * Math.sqrt(share)));
+  return (actual === predicted ? NEUTRAL : MISTAKE) + strength.toString(16).padStart(2, "0");
+}
 
-/** A confusion matrix. A cell's shade is its share of its row, so that a rare class shows as well as a common one. */
-export function heatMap({ classes, rows, totals }: { classes: string[]; rows: number[][]; totals: number[] }): Markup {
-  const labels = classes.map((name) => nameText(name, 14));
-  const longest = Math.max(...labels.map((label) => label.length)) * 7;
+/** The matrix as a table, for a page. */
+export function matrixTable(matrix: Matrix): Markup {
+  const { classes, rows, totals } = matrix;
+  const labels = distinctNames(classes, 24);
+  const isRoomy = classes.length <= MAX_ROOMY;
+  const isTurned = labels.join("  ").length > 36 && labels.some(({ length }) => length > 3);
+  const cell = (weight: number, a: number, p: number): Markup =>
+    html`<td style="background:${shadeOf(matrix, a, p)}">${(weight > 0 || isRoomy) && countText(weight)}${isRoomy && totals[a] > 0 && html`<small>${percentText(weight / totals[a])}</small>`}</td>`;
+  return html`<table class="matrix${isRoomy && " roomy"}${isTurned && " turned"}"><thead><tr><th scope="col">actual \\ predicted</th>${labels.map((label) => html`<th scope="col"><span>${label}</span></th>`)}</tr></thead>
+<tbody>${rows.map((row, a) => html`<tr><th scope="row">${labels[a]}</th>${row.map((weight, p) => cell(weight, a, p))}</tr>`)}</tbody></table>`;
+}
+
+/** The matrix as a standalone picture, which grows until every count fits. */
+export function heatMap(matrix: Matrix): Markup {
+  const { classes, rows, totals } = matrix;
+  const labels = distinctNames(classes, 14);
+  const longest = Math.max(...labels.map((label) => label.length)) * CHARACTER;
+  const widest = Math.max(...rows.flat().map((weight) => countText(weight).length)) * CHARACTER;
   const left = 26 + longest;
-  const cellWidth = (392 - left) / classes.length;
+  const cellWidth = Math.ceil(Math.max((392 - left) / classes.length, widest + 10));
+  const cellHeight = Math.max(22, Math.floor(240 / classes.length));
   const turned = longest + 8 > cellWidth;
   const top = 26 + (turned ? longest : 14);
-  const cellHeight = Math.max(20, Math.min(cellWidth, (292 - top) / classes.length));
-  const roomy = cellHeight > 44;
   const cells = rows.flatMap((row, a) =>
     row.map((weight, p) => {
-      const share = weight / totals[a] || 0;
-      const [x, y] = [left + p * cellWidth, top + a * cellHeight].map((at) => Math.round(at * 10) / 10);
-      const text = countText(weight).length * 7 > cellWidth ? compact.format(weight) : countText(weight);
-      const percent = `${(share * 100).toFixed(1)}%`;
-      return html`<g transform="translate(${x} ${y})"><title>${nameText(classes[a])} predicted as ${nameText(classes[p])}: ${countText(weight)} (${percent})</title>
-<rect width="${(cellWidth - 2).toFixed(1)}" height="${(cellHeight - 2).toFixed(1)}" rx="3" fill="${COLOURS[a === p ? 0 : 1]}" opacity="${(0.05 + 0.6 * Math.sqrt(share)).toFixed(2)}"/>
-<g transform="translate(${(cellWidth / 2 - 1).toFixed(1)} ${(cellHeight / 2 + (roomy ? 0 : 3)).toFixed(1)})" text-anchor="middle">${(weight > 0 || roomy) && html`<text font-size="${roomy ? 16 : 10}">${text}</text>`}${roomy && html`<text y="16" font-size="11" opacity=".8">${percent}</text>`}</g></g>`;
+      const [x, y] = [left + p * cellWidth, top + a * cellHeight];
+      return html`<g transform="translate(${x} ${y})"><title>${nameText(classes[a])} predicted as ${nameText(classes[p])}: ${countText(weight)} (${percentText(weight / totals[a] || 0)})</title>
+<rect width="${cellWidth - 2}" height="${cellHeight - 2}" rx="3" fill="${shadeOf(matrix, a, p)}"/>${(weight > 0 || classes.length <= MAX_ROOMY) && html`<text x="${cellWidth / 2 - 1}" y="${cellHeight / 2 + 3}" text-anchor="middle">${countText(weight)}</text>`}</g>`;
     }),
   );
   const edges = labels.map((label, k) => {
-    const x = (left + (k + 0.5) * cellWidth).toFixed(1);
+    const x = left + (k + 0.5) * cellWidth;
     const column = turned
       ? html`<text transform="translate(${x} ${top - 5}) rotate(-90)" y="3">${label}</text>`
       : html`<text x="${x}" y="${top - 6}" text-anchor="middle">${label}</text>`;
-    return html`${column}<text x="${left - 6}" y="${(top + (k + 0.5) * cellHeight + 3).toFixed(1)}" text-anchor="end">${label}</text>`;
+    return html`${column}<text x="${left - 6}" y="${top + (k + 0.5) * cellHeight + 3}" text-anchor="end">${label}</text>`;
   });
-  const height = Math.ceil(top + cellHeight * classes.length + 8);
+  const [width, height] = [left + cellWidth * classes.length + 8, top + cellHeight * classes.length + 8];
   return svg(
     "Confusion matrix",
-    400,
+    width,
     height,
-    html`<text x="${(left + 392) / 2}" y="12" text-anchor="middle" opacity=".75">predicted</text>
+    html`<text x="${(left + width) / 2}" y="12" text-anchor="middle" opacity=".75">predicted</text>
 <text transform="translate(11 ${(top + height) / 2}) rotate(-90)" text-anchor="middle" opacity=".75">actual</text>${edges}${cells}`,
   );
 }

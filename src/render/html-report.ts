@@ -1,30 +1,14 @@
 import { isUnlabelled, overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
-import { overallOf } from "../accumulators/restore.js";
-import type { TrafficAccumulator } from "../accumulators/traffic.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
-import type { ScoreBin } from "../metrics/curves.js";
 import { printable } from "./format.js";
 import { html, Markup } from "./markup.js";
-import { cards, figureCards, panel, qualityPanels, table, timePanel } from "./panels.js";
-import { scoreChart } from "./score-plot.js";
+import { type Panel, panelMarkup, picturePanel, tablePanel } from "./panel.js";
+import { type Content, labelledContent, trafficContent } from "./report-content.js";
 import { STYLES } from "./styles.js";
-import { type ClassNames, description, figureName, mainFigures, sliceTable, valueAt } from "./summary.js";
-import type { TimePoint } from "./time-plot.js";
-import {
-  figuresIn,
-  predictedTable,
-  trafficCautions,
-  trafficDescription,
-  trafficHeadlines,
-  windowFigures,
-} from "./traffic-summary.js";
-
-/** A window, as `windowedMetrics` emits it. */
-export interface PlottedWindow<R = Report> {
-  start: number;
-  end: number;
-  report: R;
-}
+import type { ClassNames } from "./summary.js";
+import { sliceTable } from "./tables.js";
+import { timeChart } from "./time-plot.js";
+import { type AnyWindow, latestWindows, PARTIAL, WindowDigest } from "./windows.js";
 
 /** What an HTML report shows besides its accumulator. */
 export interface HtmlOptions extends ClassNames {
@@ -34,80 +18,104 @@ export interface HtmlOptions extends ClassNames {
   /** For a `TrafficAccumulator`: the labelled accumulator that it is compared with. */
   reference?: AnyAccumulator;
   /** Adds the figures over time. A later window replaces an earlier one with the same bounds. */
-  windows?: readonly PlottedWindow<Report | UnlabelledReport>[];
+  windows?: readonly AnyWindow[];
   /** Whether the windows' bounds are times (the default) or event offsets. */
   axis?: "time" | "events";
   /** Sentences to put under the title. */
   notes?: readonly string[];
 }
 
-/** The latest version of each window, in order, with the figures at `paths`. */
-export function timePoints(
-  windows: readonly PlottedWindow<Report | UnlabelledReport>[],
-  paths: readonly string[],
-): TimePoint[] {
-  const latest = new Map(windows.map((window) => [`${window.start}/${window.end}`, window]));
-  return Array.from(latest.values(), ({ start, end, report }) => ({
-    start,
-    end,
-    values: paths.map((path) => valueAt(report, path)),
-  })).sort((a, b) => a.end - b.end);
+/** Whether a report meets a condition. `found` is its figure, or how the windows fared. */
+export interface Verdict {
+  condition: string;
+  found: string;
+  passed: boolean;
 }
 
-/** What a page says of one kind of report. `paths` are its main figures. */
-interface Content {
-  summary: string;
-  top: Markup;
-  panels: Markup;
-  paths: string[];
+/** What a command knows of its run. */
+export interface Run {
+  title?: string;
+  notes?: readonly string[];
+  verdicts?: readonly Verdict[];
+  /** What was skipped, unmatched or doubtful. */
+  warnings?: readonly string[];
+  /** Sentences on how the figures were made. */
+  method?: readonly string[];
+  windows?: WindowDigest;
 }
 
-function labelledContent(accumulator: AnyAccumulator, whole: Report, options: HtmlOptions): Content {
-  const [task, report] = [overallOf(accumulator), overallReport(whole)];
-  const own = task.kind === "binary" ? task.options : undefined;
-  const names = { positive: options.positive ?? own?.positive, negative: options.negative ?? own?.negative };
-  const panels = qualityPanels(task, report, names);
-  return { summary: description(report, names), top: figureCards(report), panels, paths: mainFigures(report) };
-}
-
-function trafficContent(accumulator: AnyAccumulator, whole: UnlabelledReport, { reference }: HtmlOptions): Content {
-  const report = overallReport(whole);
-  const binsOf = (each: AnyAccumulator): ScoreBin[] => (overallOf(each) as object as TrafficAccumulator).scoreBins();
-  const on = (side: "negative" | "positive", bins: ScoreBin[]): ScoreBin[] =>
-    bins.map((bin) => ({ ...bin, negative: 0, positive: 0, [side]: bin.negative + bin.positive }));
-  const bins = [...on("negative", binsOf(accumulator)), ...(reference ? on("positive", binsOf(reference)) : [])];
-  const scores = scoreChart(
-    bins.sort((a, b) => a.least - b.least),
-    reference ? ["these predictions", "the reference"] : [],
+function verdictMarkup(verdicts: readonly Verdict[]): Markup | false {
+  const failed = verdicts.filter(({ passed }) => !passed).length;
+  const rows = verdicts.map(
+    ({ condition, found, passed }) =>
+      html`<tr><th scope="row">${printable(condition)}</th><td class="prose">${printable(found)}</td><td class="${passed ? "good" : "bad"}"><b>${passed ? "passed" : "FAILED"}</b></td></tr>`,
   );
-  return {
-    summary: trafficDescription(report),
-    top: cards(trafficHeadlines(report), trafficCautions(report)),
-    panels: html`${bins.length > 0 && panel("Spread of scores", scores)}${panel("Predicted classes", table("Predicted classes", predictedTable(report)))}`,
-    paths: figuresIn(report),
-  };
+  return (
+    rows.length > 0 &&
+    html`<section class="verdicts${failed > 0 && " alarm"}"><h2>${failed > 0 ? `${failed} of ${rows.length} failed` : "All conditions passed"}</h2><table><thead><tr><th scope="col">condition</th><th scope="col">value</th><th scope="col">verdict</th></tr></thead><tbody>${rows}</tbody></table></section>`
+  );
 }
 
-/** `renderHtml` for windows that have been cut down to their main figures. */
-export function htmlReport(accumulator: AnyAccumulator, options: HtmlOptions, points: readonly TimePoint[]): string {
-  const { title = "Classification report", confidence, reference, notes = [] } = options;
-  const whole = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
-  const { summary, top, panels, paths } = isUnlabelled(whole)
-    ? trafficContent(accumulator, whole, options)
-    : labelledContent(accumulator, whole, options);
-  const overTime = { title: "Over time", legend: paths.map(figureName), timed: options.axis !== "events" };
+/** Figures that share an axis, with what they are called together. */
+const CHARTS: [title: string, has: RegExp][] = [
+  ["Share predicted positive over time", /^predicted\./],
+  ["Drift over time", /^drift\./],
+  ["Estimates over time", /^estimated\./],
+  ["Over time", /^(?!predicted\.|drift\.|estimated\.)/],
+];
+
+/** Each chart is drawn a second time for a phone, so that its text stays legible. */
+function windowPanels({ points, paths, timed, table, listed }: WindowDigest): Panel[] {
+  const hasPartial = points.some(({ partial }) => partial);
+  const charts = CHARTS.flatMap(([title, has]) => {
+    const places = paths.flatMap((path, k) =>
+      has.test(path) && points.some(({ values }) => values[k] >= 0) ? [k] : [],
+    );
+    const own = points.map((point) => ({ ...point, values: places.map((k) => point.values[k]) }));
+    const drawn = (width: number): Markup =>
+      timeChart(own, { title, paths: places.map((k) => paths[k]), timed, width });
+    const both = html`<div class="wide-only">${drawn(1160)}</div><div class="narrow-only">${drawn(340)}</div>`;
+    const note = hasPartial ? `A ring is a partial window. ${PARTIAL}` : undefined;
+    return places.length > 0 ? [picturePanel(title, both, { isWide: true, note })] : [];
+  });
+  const note = listed < points.length ? `These are the first ${listed} of ${points.length} windows.` : undefined;
+  return points.length > 0 ? [...charts, tablePanel("Windows", table, { isWide: true, note })] : [];
+}
+
+/** The page of some content. */
+export function reportPage(content: Content, run: Run): string {
+  const { title = "Classification report", notes = [], verdicts = [], warnings = [], windows } = run;
+  const cards = content.figures.map(
+    ({ name, value, bounds, interval }) =>
+      html`<div><dt>${name}</dt><dd><b>${value}</b> <span class="soft">${bounds}</span><small>${interval}</small></dd></div>`,
+  );
+  const panels = [...(windows ? windowPanels(windows) : []), ...content.panels];
+  const method = [...(run.method ?? []), ...content.method];
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${printable(title)}</title><style>${new Markup(STYLES)}</style></head>
-<body><header><h1>${printable(title)}</h1><p class="soft">${summary}</p>${notes.map((note) => html`<p class="soft">${printable(note)}</p>`)}</header>
-<main>${top}<div class="panels">
-${points.length > 0 && timePanel(points, overTime)}
-${panels}
-${whole.kind === "sliced" && panel("Slices", table("Slices", sliceTable(whole, paths)), { wide: true })}
+<body><header><h1>${printable(title)}</h1><p class="soft">${content.summary}</p>${notes.map((note) => html`<p class="soft">${printable(note)}</p>`)}</header>
+<main>${verdictMarkup(verdicts)}<dl class="figures">${cards}</dl>${warnings.length > 0 && html`<div class="caution">${warnings.map((text) => html`<p>${printable(text)}</p>`)}</div>`}${content.cautions.map((note) => html`<p class="caution">${printable(note)}</p>`)}
+<div class="panels">
+${panels.map(panelMarkup)}<section class="wide"><h2>How the figures were made</h2><ul>${method.map((line) => html`<li>${printable(line)}</li>`)}</ul></section>
 </div></main>
-<footer><small>Made with metricfold. ± is the most that binning the scores can have moved a figure.${confidence !== undefined && ` Ranges are ${+(confidence * 100).toFixed(4)}% sampling intervals.`}</small></footer></body></html>
+<footer><small>Made with metricfold.</small></footer></body></html>
 `.text;
+}
+
+/** What a page says of a built-in accumulator. */
+export function contentOf(accumulator: AnyAccumulator, options: Omit<HtmlOptions, "windows">): Content {
+  const { confidence, reference } = options;
+  const whole = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
+  const content = isUnlabelled(whole)
+    ? trafficContent(accumulator, overallReport(whole), reference)
+    : labelledContent(accumulator, overallReport(whole), options);
+  if (whole.kind === "sliced")
+    content.panels.push(tablePanel("Slices", sliceTable(whole, content.paths), { isWide: true }));
+  if (confidence !== undefined)
+    content.method.push(`Ranges are ${+(confidence * 100).toFixed(4)}% sampling intervals.`);
+  return content;
 }
 
 /**
@@ -116,6 +124,7 @@ ${whole.kind === "sliced" && panel("Slices", table("Slices", sliceTable(whole, p
  * @example await writeFile("report.html", renderHtml(accumulator, { title: "Spam filter", confidence: 0.95 }))
  */
 export function renderHtml(accumulator: AnyAccumulator, options: HtmlOptions = {}): string {
-  const report = overallReport(accumulator.report({ reference: options.reference }) as Report | UnlabelledReport);
-  return htmlReport(accumulator, options, timePoints(options.windows ?? [], windowFigures(report)));
+  const windows = new WindowDigest(options.axis !== "events");
+  for (const window of latestWindows(options.windows ?? [])) windows.add(window);
+  return reportPage(contentOf(accumulator, options), { title: options.title, notes: options.notes, windows });
 }

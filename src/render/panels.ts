@@ -1,113 +1,164 @@
-// The panels that the HTML report and the dashboard share.
+// The panels on labelled events that the HTML report and the dashboard share.
 
 import { BinaryAccumulator } from "../accumulators/binary.js";
+import type { BinaryReport } from "../accumulators/binary-report.js";
+import type { ClassBreakdown } from "../accumulators/class-figures.js";
 import { MultilabelAccumulator } from "../accumulators/multilabel.js";
 import type { TaskReport } from "../accumulators/report.js";
 import type { TaskAccumulator } from "../accumulators/restore.js";
-import { COLOURS } from "./chart.js";
+import { CLASS_COLOURS, MISTAKE, NEUTRAL } from "./colours.js";
 import { calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
-import { heatMap, MAX_HEAT_CLASSES } from "./heat-map.js";
-import { html, type Markup } from "./markup.js";
-import { scoreChart } from "./score-plot.js";
+import { matrixTable } from "./heat-map.js";
+import { inNameOrder } from "./names.js";
+import { type Panel, picturePanel, table, tablePanel } from "./panel.js";
+import { bySide, scoreChart } from "./score-plot.js";
+import { type ClassNames, headlines, mainFigures } from "./summary.js";
 import {
-  type ClassNames,
-  cautions,
+  binaryNames,
   classTable,
   confusionTable,
-  type Headline,
-  headlines,
-  mainFigures,
+  labelCountTable,
+  MANY_CLASSES,
   matrixOf,
-  type TextTable,
-} from "./summary.js";
-import { type TimeChartOptions, type TimePoint, timeChart } from "./time-plot.js";
+  weakestClasses,
+} from "./tables.js";
+import { thresholdInUse } from "./thresholds.js";
 
-const MAX_TABLE_CLASSES = 1000;
+const MAX_MATRIX_CLASSES = 25;
+const MAX_WEAKEST = 20;
+const CHANCE = "A model with no skill would follow the dashed line.";
 
-/** A titled card. */
-export function panel(
-  title: string,
-  body: Markup,
-  { note, wide }: { note?: string | false; wide?: boolean } = {},
-): Markup {
-  return html`<section${wide && html` class="wide"`}><h2>${title}</h2>${body}${note && html`<p><small>${note}</small></p>`}</section>`;
+/** The classes that have a colour, in the order of their colours. */
+export function largestClasses({ classes, perClass }: ClassBreakdown): string[] {
+  const largest = classes.toSorted((a, b) => perClass[b].support - perClass[a].support);
+  return inNameOrder(largest.slice(0, CLASS_COLOURS.length));
 }
 
-/** A table that scrolls, by keyboard too. */
-export function table(name: string, [header, ...rows]: TextTable, footer: TextTable = []): Markup {
-  const body = (some: TextTable): Markup[] =>
-    some.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`);
-  return html`<div class="scroll" tabindex="0" role="group" aria-label="${name}"><table><thead><tr>${header.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${body(rows)}</tbody><tfoot>${body(footer)}</tfoot></table></div>`;
-}
-
-/** Some figures in large type, and any cautions. */
-export function cards(figures: readonly Headline[], notes: readonly string[]): Markup {
-  const each = figures.map(
-    ({ name, value, bounds, interval }) =>
-      html`<div><dt>${name}</dt><dd><b>${value}</b> <span class="soft">${bounds}</span><small>${interval}</small></dd></div>`,
-  );
-  return html`<dl class="figures">${each}</dl>${notes.map((note) => html`<p class="caution">${note}</p>`)}`;
-}
-
-/** The cards of a report's main figures. */
-export function figureCards(report: TaskReport): Markup {
-  return cards(headlines(report).slice(0, mainFigures(report).length), cautions(report));
-}
-
-/** A chart over time that spans the page, drawn a second time for a phone so that its text stays legible. */
-export function timePanel(points: readonly TimePoint[], options: TimeChartOptions, note?: string): Markup {
-  const body = html`<div class="wide-only">${timeChart(points, { ...options, width: 1160 })}</div><div class="narrow-only">${timeChart(points, options)}</div>`;
-  return panel(options.title, body, { wide: true, note });
-}
-
-function curvePanels(accumulator: TaskAccumulator, report: TaskReport): Markup[] {
-  if (accumulator instanceof BinaryAccumulator) {
-    if (report.kind !== "binary" || Number.isNaN(report.auc.value)) return [];
-    return [
-      panel("ROC curve", rocChart(accumulator.rocCurve())),
-      panel("Precision and recall", precisionRecallChart(accumulator.precisionRecallCurve())),
-    ];
+function mistakePanels(report: TaskReport, names: ClassNames, most: number): Panel[] {
+  if (report.kind === "multilabel") {
+    const labels = inNameOrder(report.classes).slice(0, most);
+    return [tablePanel("Counts for each label", labelCountTable(report, labels), { note: cutNote(report, most) })];
   }
-  if (report.kind === "binary") return [];
-  const ranked = report.classes.filter((name) => !Number.isNaN(report.perClass[name].auc.value));
-  const shown = ranked
-    .toSorted((a, b) => report.perClass[b].support - report.perClass[a].support)
-    .slice(0, COLOURS.length);
-  const note = `Each class against the rest${shown.length < ranked.length ? `, for the ${shown.length} largest` : ""}.`;
-  if (shown.length === 0) return [];
+  const matrix = matrixOf(report, names, MAX_MATRIX_CLASSES);
+  const mistakes = confusionTable(report);
+  const which = matrix?.cut ? `These are the ${MAX_MATRIX_CLASSES} classes that are confused most. ` : "";
+  const extras = {
+    note: `${which}Mistakes are brown, and the shade is the share of the row.`,
+    isWide: matrix && matrix.classes.length > 5,
+  };
   return [
-    panel("ROC curve", rocChart(new Map(shown.map((name) => [name, accumulator.rocCurve(name)]))), { note }),
-    panel(
+    ...(matrix ? [tablePanel("Confusion matrix", matrixTable(matrix), extras)] : []),
+    ...(mistakes.length > 1 && (matrix?.classes.length ?? Infinity) > 2
+      ? [tablePanel("Commonest mistakes", mistakes)]
+      : []),
+  ];
+}
+
+function binaryCurves(accumulator: BinaryAccumulator, report: BinaryReport): Panel[] {
+  if (Number.isNaN(report.auc.value)) return [];
+  const threshold = thresholdInUse(accumulator, report);
+  const text = threshold === undefined ? "given predictions" : `threshold ${threshold}`;
+  const { falsePositiveRate, recall, precision } = report;
+  const note = `The ring marks the decisions in use. ${CHANCE}`;
+  return [
+    picturePanel("ROC curve", rocChart(accumulator.rocCurve(), { x: falsePositiveRate, y: recall, text }), { note }),
+    picturePanel(
       "Precision and recall",
-      precisionRecallChart(new Map(shown.map((name) => [name, accumulator.precisionRecallCurve(name)]))),
+      precisionRecallChart(accumulator.precisionRecallCurve(), { x: recall, y: precision, text }),
       { note },
     ),
   ];
 }
 
-function scorePanels(accumulator: TaskAccumulator, report: TaskReport, names: ClassNames): Markup[] {
-  if (accumulator instanceof MultilabelAccumulator || accumulator.scoreBins().length === 0) return [];
-  const binary = report.kind === "binary";
-  const curve = accumulator.reliabilityCurve();
-  const legend = binary ? (matrixOf(report, names, 2)?.classes ?? []) : ["wrong predictions", "right predictions"];
-  const note = `On the dashed line, ${binary ? "a score of 0.8 is positive" : "a confidence of 0.8 is right"} 80% of the time.`;
+function curvePanels(accumulator: TaskAccumulator, report: TaskReport): Panel[] {
+  if (accumulator instanceof BinaryAccumulator) return binaryCurves(accumulator, report as BinaryReport);
+  if (report.kind === "binary" || Number.isNaN(report.macro.auc.value)) return [];
+  const shown = largestClasses(report);
+  const each = `Each class against the rest${shown.length < report.classes.length ? `, for the ${shown.length} largest` : ""}.`;
+  const curves = <Point>(curveOf: (name: string) => Point[]): Map<string, Point[]> =>
+    new Map(shown.map((name) => [name, curveOf(name)]));
   return [
-    ...(curve.length > 0 ? [panel("Calibration", calibrationChart(curve), { note })] : []),
-    panel(binary ? "Scores by class" : "Confidence by outcome", scoreChart(accumulator.scoreBins(), legend)),
+    picturePanel("ROC curve", rocChart(curves((name) => accumulator.rocCurve(name))), { note: `${each} ${CHANCE}` }),
+    picturePanel(
+      "Precision and recall",
+      precisionRecallChart(curves((name) => accumulator.precisionRecallCurve(name))),
+      {
+        note: each,
+      },
+    ),
   ];
 }
 
-/** The matrix, curves and tables of one accumulator, as far as its events allow. */
-export function qualityPanels(accumulator: TaskAccumulator, report: TaskReport, names: ClassNames): Markup {
-  const matrix = matrixOf(report, names, MAX_HEAT_CLASSES);
-  const mistakes = confusionTable(report);
-  const classes = classTable(report, names, MAX_TABLE_CLASSES);
+function scorePanels(accumulator: TaskAccumulator, report: TaskReport, names: ClassNames): Panel[] {
+  const bins = accumulator instanceof MultilabelAccumulator ? [] : accumulator.scoreBins();
+  if (accumulator instanceof MultilabelAccumulator || bins.length === 0) return [];
+  const isBinary = accumulator instanceof BinaryAccumulator;
+  const curve = accumulator.reliabilityCurve();
+  const note = `On the dashed line, ${isBinary ? "a score of 0.8 is positive" : "a confidence of 0.8 is right"} 80% of the time. A larger dot is more events.`;
+  const spread = isBinary
+    ? scoreChart(bySide(bins, binaryNames(names)), thresholdInUse(accumulator, report as BinaryReport))
+    : scoreChart(bySide(bins, ["wrong predictions", "right predictions"], [MISTAKE, NEUTRAL]));
+  return [
+    ...(curve.length > 0 ? [picturePanel("Calibration", calibrationChart(curve), { note })] : []),
+    picturePanel(isBinary ? "Scores by class" : "Confidence by outcome", spread),
+  ];
+}
+
+function cutNote({ classes }: ClassBreakdown, most: number): string | undefined {
+  return classes.length > most
+    ? `These are the first ${most} of ${classes.length} classes. The report as JSON has all.`
+    : undefined;
+}
+
+function classPanels(report: TaskReport, names: ClassNames, most: number): Panel[] {
+  if (report.kind === "binary") return [tablePanel("Classes", classTable(report, names).table)];
+  const all = classTable(report, names, inNameOrder(report.classes).slice(0, most));
+  const weakest = report.classes.length > MANY_CLASSES ? [weakestClasses(report, MAX_WEAKEST)] : [];
+  return [
+    ...weakest.map((classes) =>
+      tablePanel(`The ${MAX_WEAKEST} classes with the lowest F1`, classTable(report, names, classes).table, {
+        isWide: true,
+      }),
+    ),
+    tablePanel("Classes", table(all.table, all.averages), { isWide: true, note: cutNote(report, most) }),
+  ];
+}
+
+/** The matrix, curves and tables of one accumulator, as far as its events allow. A table lists `most` classes. */
+export function qualityPanels(
+  accumulator: TaskAccumulator,
+  report: TaskReport,
+  names: ClassNames,
+  most: number,
+): Panel[] {
   const rest = headlines(report)
     .slice(mainFigures(report).length)
     .map(({ name, value, bounds, interval }) => [name, value, interval || bounds]);
-  return html`${matrix && panel("Confusion matrix", heatMap(matrix), { note: matrix.cut ? "The classes that are confused most. Shade is the share of the row." : "Shade is the share of the row." })}
-${curvePanels(accumulator, report)}${scorePanels(accumulator, report, names)}
-${rest.length > 0 && panel("More figures", table("More figures", [["", "value", ""], ...rest]))}
-${matrix?.cut !== false && mistakes.length > 1 && panel("Commonest mistakes", table("Commonest mistakes", mistakes))}
-${report.kind !== "binary" && panel(classes.ranked ? "Classes, lowest F1 first" : "Classes", table("Classes", classes.table, classes.averages), { wide: true })}`;
+  return [
+    ...mistakePanels(report, names, most),
+    ...curvePanels(accumulator, report),
+    ...scorePanels(accumulator, report, names),
+    ...(rest.length > 0 ? [tablePanel("More figures", [["", "value", ""], ...rest])] : []),
+    ...classPanels(report, names, most),
+  ];
+}
+
+/** Sentences on the panels that a reader may miss. */
+export function absences(accumulator: TaskAccumulator, report: TaskReport): string[] {
+  if (report.count === 0) return [];
+  const notes: string[] = [];
+  if (report.kind === "multiclass" && report.confusion === null)
+    notes.push("There is no confusion matrix, since there are more than 1,000 classes.");
+  const hasScore = !(accumulator instanceof MultilabelAccumulator) && accumulator.scoreBins().length > 0;
+  if (report.scoredCount === 0 && !hasScore)
+    return [...notes, "There are no curves, and no AUC, since no labelled event has a score."];
+  if (Number.isNaN((report.kind === "binary" ? report : report.macro).auc.value))
+    notes.push(
+      report.kind === "binary"
+        ? "There are no curves, and no AUC, since the scored events all have one label."
+        : "There are no curves, and no AUC. They need a score for each class, and events with and without that label.",
+    );
+  if (hasScore && accumulator.reliabilityCurve().length === 0)
+    notes.push("There is no calibration, log loss or Brier score, since some scores lie outside 0 to 1.");
+  return notes;
 }

@@ -6,11 +6,15 @@ import { InvalidOptionError } from "../base/errors.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import type { PrecisionRecallPoint, RocPoint, ScoreBin } from "../metrics/curves.js";
 import { type Curves, calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
-import { heatMap, MAX_HEAT_CLASSES } from "./heat-map.js";
-import { type HtmlOptions, type PlottedWindow, timePoints } from "./html-report.js";
-import { scoreChart } from "./score-plot.js";
-import { type ClassNames, figureName, matrixOf } from "./summary.js";
+import { heatMap } from "./heat-map.js";
+import type { HtmlOptions } from "./html-report.js";
+import { bySide, scoreChart } from "./score-plot.js";
+import type { ClassNames } from "./summary.js";
+import { matrixOf } from "./tables.js";
 import { timeChart } from "./time-plot.js";
+import { latestWindows, type PlottedWindow, pointOf } from "./windows.js";
+
+const MAX_HEAT_CLASSES = 16;
 
 /** One ROC curve, or a Map of up to eight by name: `rocPlot(accumulator.rocCurve())`. */
 export function rocPlot(curves: Curves<RocPoint>): string {
@@ -32,7 +36,7 @@ export function scorePlot(
   bins: readonly ScoreBin[],
   { negative = "negative", positive = "positive" }: ClassNames = {},
 ): string {
-  return scoreChart(bins, [negative, positive]).text;
+  return scoreChart(bySide(bins, [negative, positive])).text;
 }
 
 /** The confusion matrix as a heat map, of the 16 most confused classes if there are more: `confusionPlot(report)`. */
@@ -49,10 +53,6 @@ export function timePlot(
   { axis }: Pick<HtmlOptions, "axis"> = {},
 ): string {
   for (const metric of metrics) pathOption("metrics", metric);
-  return timeChart(timePoints(windows, metrics), {
-    title: "Over time",
-    legend: metrics.map(figureName),
-    timed: axis !== "events",
-    width: 800,
-  }).text;
+  const points = latestWindows(windows).map((window) => pointOf(window, metrics));
+  return timeChart(points, { title: "Over time", paths: metrics, timed: axis !== "events", width: 800 }).text;
 }

@@ -1,11 +1,10 @@
-// What the text report, the HTML report and the dashboard all say, as plain strings.
+// The figures and sentences that the text report, the HTML report and the dashboard share, as plain strings.
 
 import type { TaskReport } from "../accumulators/report.js";
-import type { SlicedReport } from "../accumulators/sliced-report.js";
 import { parsePath } from "../base/path.js";
 import { figureAt } from "../metrics/figure.js";
-import { f1, precision, recall } from "../metrics/ratios.js";
-import { boundsText, counted, countText, figureText, nameText } from "./format.js";
+import { intervalsAt } from "../metrics/intervals.js";
+import { boundsText, counted, countText, figureText, intervalText, nameText } from "./format.js";
 
 /** What to call the two classes of a binary report. */
 export interface ClassNames {
@@ -22,9 +21,6 @@ export interface Headline {
   /** The sampling interval, or "". */
   interval: string;
 }
-
-/** A table of text: its header, then its rows. */
-export type TextTable = string[][];
 
 const NAMES: Record<string, string> = {
   accuracy: "accuracy",
@@ -66,7 +62,7 @@ export const MAIN_FIGURES = {
   multilabel: ["subsetAccuracy", "hammingLoss", "micro.f1", "macro.f1", "macro.auc"],
 };
 
-const MORE_FIGURES = [
+export const MORE_FIGURES = [
   "fBeta",
   "averagePrecision",
   "balancedAccuracy",
@@ -98,8 +94,7 @@ export function mainFigures(report: TaskReport): string[] {
 export function headline(report: Pick<TaskReport, "intervals">, path: string): Headline | undefined {
   const figure = figureAt(report, path.split("."));
   if (!figure || (OPTIONAL.includes(path) && Number.isNaN(figure.value))) return undefined;
-  const ends = Number.isNaN(figure.value) ? undefined : report.intervals?.[path];
-  const interval = ends ? `${figureText(ends.lower)} to ${figureText(ends.upper)}` : "";
+  const interval = intervalText(report.intervals?.[path]);
   return { name: figureName(path), value: figureText(figure.value), bounds: boundsText(figure), interval };
 }
 
@@ -118,14 +113,23 @@ export function description(report: TaskReport, { positive }: ClassNames): strin
   return [`Task: ${report.kind}`, classes, counted(report.count, "event"), weight].filter(Boolean).join(", ");
 }
 
+/** A remark on accuracy that guessing would reach. Scores that rank well are not to blame for that. */
+function guessingRemark(report: TaskReport): string[] {
+  if (report.kind === "multilabel" || !(report.weight > 0) || report.accuracy > report.baselineAccuracy + 1e-12)
+    return [];
+  const baseline = figureText(report.baselineAccuracy);
+  const auc = figureAt(report, report.kind === "binary" ? ["auc"] : ["macro", "auc"]);
+  if (!auc || !(intervalsAt(0.95)(auc).lower > 0.5))
+    return [`The model does no better than always guessing the commonest class, which has accuracy ${baseline}.`];
+  const where = report.kind === "binary" ? "At this threshold" : "With these predictions";
+  return [
+    `${where}, accuracy is no higher than the commonest class's share, ${baseline}. That is usual when a class is rare: the scores do tell the classes apart, with AUC ${figureText(auc.value)}.`,
+  ];
+}
+
 /** What a reader should be told in words. */
 export function cautions(report: TaskReport): string[] {
-  const notes: string[] = [];
-  if (report.kind !== "multilabel" && report.weight > 0 && report.accuracy <= report.baselineAccuracy + 1e-12) {
-    notes.push(
-      `The model does no better than always guessing the commonest class, which has accuracy ${figureText(report.baselineAccuracy)}.`,
-    );
-  }
+  const notes = guessingRemark(report);
   if (report.scoredCount > 0 && report.scoredCount < report.count) {
     notes.push(
       `Only ${report.scoredCount} of ${report.count} events have a score. AUC and the losses cover those alone.`,
@@ -134,128 +138,4 @@ export function cautions(report: TaskReport): string[] {
   const { lower, upper } = report.kind === "binary" ? report.auc : report.macro.auc;
   if (upper - lower > 0.01) notes.push("Many scores share a bin, so AUC has wide bounds. More bins will narrow them.");
   return notes;
-}
-
-/** The confusion matrix with its class names, cut down to the `most` classes that are confused most. */
-export function matrixOf(
-  report: TaskReport,
-  names: ClassNames,
-  most: number,
-): { classes: string[]; rows: number[][]; totals: number[]; cut: boolean } | undefined {
-  if (report.kind === "binary") {
-    const { tn, fp, fn, tp } = report.confusion;
-    const classes = [
-      names.negative ?? (names.positive === undefined ? "negative" : `not ${names.positive}`),
-      names.positive ?? "positive",
-    ];
-    return {
-      classes,
-      rows: [
-        [tn, fp],
-        [fn, tp],
-      ],
-      totals: [tn + fp, fn + tp],
-      cut: false,
-    };
-  }
-  if (report.kind === "multilabel" || report.confusion === null || report.classes.length === 0) return undefined;
-  const { confusion, perClass } = report;
-  const cut = report.classes.length > most;
-  const confused = report.topConfusions.flatMap(({ actual, predicted }) => [actual, predicted]);
-  const classes = cut ? [...new Set([...confused, ...report.classes])].slice(0, most) : report.classes;
-  const indexes = classes.map((name) => report.classes.indexOf(name));
-  return {
-    classes,
-    rows: indexes.map((a) => indexes.map((p) => confusion[a][p])),
-    totals: classes.map((name) => perClass[name].support),
-    cut,
-  };
-}
-
-/** Past this many classes, a table lists the worst first. */
-const MAX_UNRANKED = 40;
-
-/** A row for each class or, of many, for the `most` with the lowest F1; and then the averages. */
-export function classTable(
-  report: TaskReport,
-  names: ClassNames,
-  most: number,
-): { table: TextTable; averages: TextTable; ranked: boolean } {
-  const header = ["", "precision", "recall", "F1", "support"];
-  const row = (name: string, figures: { precision: number; recall: number; f1: number }, support: number): string[] => [
-    name,
-    ...[figures.precision, figures.recall, figures.f1].map(figureText),
-    countText(support),
-  ];
-  if (report.kind === "binary") {
-    const { tn, fp, fn, tp } = report.confusion;
-    const [negative, positive] = (matrixOf(report, names, 2)?.classes ?? []).map((name) => nameText(name));
-    const mirrored = { tp: tn, fp: fn, fn: fp };
-    const other = { precision: precision(mirrored), recall: recall(mirrored), f1: f1(mirrored) };
-    return {
-      table: [header, row(negative, other, tn + fp), row(positive, report, tp + fn)],
-      averages: [],
-      ranked: false,
-    };
-  }
-  const { perClass } = report;
-  const ranked = report.classes.length > MAX_UNRANKED;
-  const rank = (name: string): number => (Number.isFinite(perClass[name].f1) ? perClass[name].f1 : 2);
-  const classes = ranked ? report.classes.toSorted((a, b) => rank(a) - rank(b)).slice(0, most) : report.classes;
-  const support = report.classes.reduce((sum, name) => sum + perClass[name].support, 0);
-  const scored = !Number.isNaN(valueAt(report, "micro.auc"));
-  const auc = (figures: { auc: { value: number } }): string[] => (scored ? [figureText(figures.auc.value)] : []);
-  return {
-    table: [
-      [...header, ...(scored ? ["AUC"] : [])],
-      ...classes.map((name) => [
-        ...row(nameText(name), perClass[name], perClass[name].support),
-        ...auc(perClass[name]),
-      ]),
-    ],
-    averages: (["micro", "macro", "weighted"] as const).map((kind) => [
-      ...row(`${kind} avg`, report[kind], support),
-      ...auc(report[kind]),
-    ]),
-    ranked,
-  };
-}
-
-/** The heaviest mistakes of a multiclass report. */
-export function confusionTable(report: TaskReport): TextTable {
-  const mistakes = report.kind === "multiclass" ? report.topConfusions.slice(0, 10) : [];
-  return [
-    ["actual", "predicted", "events"],
-    ...mistakes.map(({ actual, predicted, weight }) => [nameText(actual), nameText(predicted), countText(weight)]),
-  ];
-}
-
-type Counted = Pick<TaskReport, "count">;
-
-/** A table of some reports' main figures, such as those of slices or windows. */
-function figureTable(
-  heading: string,
-  paths: readonly string[],
-  reports: Iterable<readonly [string, Counted]>,
-): TextTable {
-  const rows = Array.from(reports, ([name, report]) => [
-    name,
-    countText(report.count),
-    ...paths.map((path) => figureText(valueAt(report, path))),
-  ]);
-  return [[heading, "events", ...paths.map(figureName)], ...rows];
-}
-
-/** A row for each of `keys`, by default every slice, and one for the overflow if it has events. */
-export function sliceTable(
-  { by, slices, overflow }: SlicedReport<Counted>,
-  paths: readonly string[],
-  keys = Object.keys(slices),
-): TextTable {
-  const rows = keys.map((key): [string, Counted] => [
-    `${nameText(key)}${slices[key].partial ? " (partial)" : ""}`,
-    slices[key],
-  ]);
-  if (overflow.count > 0) rows.push(["(slices past the limit)", overflow]);
-  return figureTable(nameText(by.join(", ")), paths, rows);
 }

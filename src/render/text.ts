@@ -1,39 +1,13 @@
-import stringWidth from "string-width";
 import { isUnlabelled, overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
-import { countText, nameText } from "./format.js";
-import {
-  type ClassNames,
-  cautions,
-  classTable,
-  confusionTable,
-  description,
-  type Headline,
-  headlines,
-  mainFigures,
-  matrixOf,
-  sliceTable,
-  type TextTable,
-} from "./summary.js";
+import { countText } from "./format.js";
+import { distinctNames } from "./names.js";
+import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
+import { classTable, confusionTable, MANY_CLASSES, matrixOf, sliceTable, weakestClasses } from "./tables.js";
+import { tableText } from "./text-table.js";
 import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
 
 const MAX_MATRIX_CLASSES = 12;
 const MAX_TABLE_CLASSES = 20;
-
-/** A table with its first `leftColumns` flush left and the rest flush right. */
-function tableText(table: TextTable, leftColumns = 1): string {
-  const widths: number[] = [];
-  const measured = table.map((row) => row.map((cell) => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell))));
-  for (const row of measured) for (const [k, width] of row.entries()) widths[k] = Math.max(widths[k] ?? 0, width);
-  const line = (row: string[], i: number): string =>
-    row
-      .map((cell, k) => {
-        const gap = " ".repeat(widths[k] - measured[i][k]);
-        return k < leftColumns ? cell + gap : gap + cell;
-      })
-      .join("  ")
-      .trimEnd();
-  return table.map(line).join("\n");
-}
 
 function figuresText(figures: readonly Headline[]): string {
   const rows = figures.map(({ name, value, bounds, interval }) => [
@@ -69,14 +43,19 @@ export function renderText(report: Report | UnlabelledReport, names: ClassNames 
 
   const matrix = matrixOf(overall, names, MAX_MATRIX_CLASSES);
   if (matrix && !matrix.cut) {
-    const labels = matrix.classes.map((name) => nameText(name, 24));
+    const labels = distinctNames(matrix.classes, 24);
     const rows = matrix.rows.map((row, k) => [labels[k], ...row.map(countText)]);
     parts.push(`Confusion matrix\n${tableText([["actual \\ predicted", ...labels], ...rows])}`);
   } else if (confusionTable(overall).length > 1) {
     parts.push(`Commonest mistakes\n${tableText(confusionTable(overall), 2)}`);
   }
 
-  const { table, averages, ranked } = classTable(overall, names, MAX_TABLE_CLASSES);
+  const ranked = overall.kind !== "binary" && overall.classes.length > MANY_CLASSES;
+  const { table, averages } = classTable(
+    overall,
+    names,
+    ranked ? weakestClasses(overall, MAX_TABLE_CLASSES) : undefined,
+  );
   const heading = ranked ? `The ${MAX_TABLE_CLASSES} classes with the lowest F1\n` : "";
   parts.push(heading + tableText(averages.length > 0 ? [...table, [], ...averages] : table));
 

@@ -2,8 +2,10 @@
 
 import type { TaskReport } from "../accumulators/report.js";
 import type { Estimated, TrafficReport } from "../accumulators/traffic-report.js";
-import { counted, countText, figureText, nameText } from "./format.js";
-import { type Headline, headline, MAIN_FIGURES, type TextTable } from "./summary.js";
+import { counted, countText, figureText } from "./format.js";
+import { distinctNames } from "./names.js";
+import { type Headline, headline, MAIN_FIGURES } from "./summary.js";
+import type { TextTable } from "./tables.js";
 
 /** To be said wherever an estimate is shown. */
 export const BLIND_SPOT =
@@ -49,8 +51,9 @@ export function trafficCautions({ count, scoredCount, estimated }: TrafficReport
 export function predictedTable({ predicted }: TrafficReport): TextTable {
   const shares = Object.entries(predicted).sort((a, b) => b[1] - a[1]);
   const heading = shares.length > MAX_CLASSES ? `predicted (the commonest of ${shares.length})` : "predicted";
-  return [
-    [heading, "share"],
-    ...shares.slice(0, MAX_CLASSES).map(([name, share]) => [nameText(name), figureText(share)]),
-  ];
+  const names = distinctNames(
+    shares.slice(0, MAX_CLASSES).map(([name]) => name),
+    60,
+  );
+  return [[heading, "share"], ...names.map((name, k) => [name, figureText(shares[k][1])])];
 }

@@ -138,7 +138,7 @@ describe("defaultLabel", () => {
       coverage: { waiting: 30 },
     });
     expect(await get("alerts")).toMatchObject([{ status: "firing" }, { status: "insufficient-data" }]);
-    expect((await get("view")).top).toContain("Not yet settled");
+    expect((await get("view/panels")).cautions[0]).toContain("Not yet settled");
     expect((await call(`${monitor.url}/metrics`)).body).not.toContain('precision_ratio{model="m",scope="window"}');
 
     clock.pass(DAY + HOUR);

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BinaryAccumulator, MulticlassAccumulator, MultilabelAccumulator } from "../../src/index.js";
 import { boundsText } from "../../src/render/format.js";
@@ -11,6 +12,8 @@ import {
   scorePlot,
   timePlot,
 } from "../../src/render/index.js";
+import { distinctNames } from "../../src/render/names.js";
+import { timeTicks } from "../../src/render/time-ticks.js";
 import { throughJson } from "../support/check.js";
 import { samples } from "../support/samples.js";
 import { columns, SHAPES } from "../support/simulate.js";
@@ -79,4 +82,45 @@ test("a perfect model's ROC curve goes through the top left corner, and each plo
     timePlot([{ start: 0, end: 5, report }], ["auc"]),
   ];
   for (const plot of plots) expect(plot).toMatch(/^<svg xmlns=.*<\/svg>$/s);
+});
+
+test("scores that rank well on rare positives are not called guessing", () => {
+  const label = Array.from({ length: 1000 }, (_, i) => +(i % 20 === 0));
+  const score = label.map((value, i) => (i % 97) / 400 + value * 0.08);
+  const text = renderText(new BinaryAccumulator().addBatch({ label, score }).report());
+  expect(text).toMatch(/At this threshold, accuracy is no higher than the commonest class's share, 0\.950.*AUC 0\.7/);
+  expect(text).not.toContain("no better");
+});
+
+test("names that differ are never shortened to the same, and a short one is left alone", () => {
+  const name = fc.array(fc.constantFrom("electronics/", "a", "b", "猫", "-".repeat(30)), { minLength: 1 });
+  fc.assert(
+    fc.property(fc.array(name.map((parts) => parts.join(""))), (names) => {
+      const short = distinctNames(names, 14);
+      expect(new Set(short).size).toBe(new Set(names).size);
+      for (const [k, each] of names.entries()) if (each.length <= 14) expect(short[k]).toBe(each);
+    }),
+  );
+  expect(distinctNames(["electronics/phones/android", "electronics/phones/apple"], 14)).toEqual([
+    "elec…s/android",
+    "elec…nes/apple",
+  ]);
+});
+
+test("a phone's time axis has at least two ticks on any range, and they name their day", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 2e12 }), fc.double({ min: 4.8, max: 12, noNaN: true }), (from, power) => {
+      const ticks = timeTicks(from, from + 10 ** power, 268);
+      expect(ticks.length).toBeGreaterThanOrEqual(2);
+      expect(ticks.length).toBeLessThanOrEqual(7);
+      expect(ticks.flatMap(([, ...texts]) => texts).join(" ")).toMatch(/(19|20)\d\d/);
+    }),
+  );
+});
+
+test("a standalone matrix has exact counts however many classes it has", () => {
+  const label = Array.from({ length: 16 * 1450 }, (_, i) => `c${i % 16}`);
+  const plot = confusionPlot(new MulticlassAccumulator().addBatch({ label, prediction: label }).report());
+  expect(plot.match(/>1450</g)).toHaveLength(16);
+  expect(Number(/<rect width="(\d+)"/.exec(plot)[1])).toBeGreaterThan(4 * 7.5);
 });

@@ -52,8 +52,9 @@ export function splitPath<Key extends string | null>(
     : { part: "overall", figure: path };
 }
 
-/** Whether a rule's figure is one of a traffic report, which needs no labels. */
-export const isOnTraffic = ({ pattern }: Rule): boolean => TRAFFIC_FIELDS.includes(splitPath(pattern).figure[0]);
+/** Whether the figure at a path or pattern is one of a traffic report, which needs no labels. */
+export const isOnTraffic = (path: readonly (string | null)[]): boolean =>
+  TRAFFIC_FIELDS.includes(splitPath(path).figure[0]);
 
 /** A rule's figure and limits, in words. It is also the rule's name, unless it is given one. */
 export function describeRule({ rule, by }: Partial<FigureRule>): string {
@@ -76,7 +77,7 @@ function checkFigure(rule: Rule, recipe: Recipe, hasReference: boolean): void {
     throw new Error(`metric ${show(metric)} names no decision. Use predicted.positive or predicted.negative.`);
 
   // A report with one slice and one class, both called "_", stands for any.
-  const one = isOnTraffic(rule)
+  const one = isOnTraffic(rule.pattern)
     ? new TrafficAccumulator(trafficOptionsOf(recipe)).reportAgainst({ task: "binary" })
     : maker({ task, options: task === "binary" ? options : { ...options, classes: ["_"] }, by: [] })().report();
   const report = recipe.by.length > 0 ? { overall: one, overflow: one, slices: { _: one } } : one;

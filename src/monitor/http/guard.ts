@@ -19,23 +19,38 @@ function secretOf(header = ""): string {
 
 const hashed = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** Keeps out other sites' pages, names that were pointed at loopback, and whoever lacks the token. */
-export function guard(loopback: boolean, token: string | undefined): MiddlewareHandler {
+/** Who may use a monitor. */
+export interface Access {
+  token: string | undefined;
+  /** Its address behind a proxy. */
+  publicUrl: string | undefined;
+}
+
+/**
+ * Keeps out other sites' pages, and whoever lacks the token. A monitor with no token is on loopback, and also keeps out
+ * names that were pointed there.
+ */
+export function guard({ token, publicUrl }: Access): MiddlewareHandler {
+  const known = publicUrl === undefined ? undefined : new URL(publicUrl);
   return async (c, next) => {
     const host = c.req.header("host") ?? "";
+    const name = host.replace(/:\d+$/, "").toLowerCase();
     const origin = c.req.header("origin");
-    if (loopback && !isLoopback(host.replace(/:\d+$/, "")))
-      throw new Refusal("forbidden", "This monitor answers only as localhost or 127.0.0.1.");
-    if (origin !== undefined && origin.replace(/^https?:\/\//, "") !== host)
+    if (token === undefined && !isLoopback(name) && name !== known?.hostname)
+      throw new Refusal(
+        "forbidden",
+        "This monitor answers only as localhost or 127.0.0.1. Behind a proxy, set METRICFOLD_TOKEN, or publicUrl in its config.",
+      );
+    if (origin !== undefined && origin !== known?.origin && origin.replace(/^https?:\/\//, "") !== host)
       throw new Refusal("forbidden", "Requests from other origins are refused.");
     if (
       token !== undefined &&
       c.req.path !== "/healthz" &&
       !timingSafeEqual(hashed(secretOf(c.req.header("authorization"))), hashed(token))
     ) {
-      // Chromium asks for no password when the header holds two challenges.
-      const scheme = c.req.header("user-agent")?.startsWith("Mozilla/") ? "Basic" : "Bearer";
-      c.header("www-authenticate", `${scheme} realm="metricfold"`);
+      // Chromium asks for no password when the header holds two challenges. The page's own requests must not ask again and again.
+      const asks = c.req.header("user-agent")?.startsWith("Mozilla/") && c.req.header("accept") !== "application/json";
+      c.header("www-authenticate", `${asks ? "Basic" : "Bearer"} realm="metricfold"`);
       throw new Refusal("no-token", "Send the token as Authorization: Bearer, or as the password when a browser asks.");
     }
     await next();

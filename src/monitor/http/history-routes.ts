@@ -4,7 +4,6 @@ import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { BinaryAccumulator } from "../../accumulators/binary.js";
 import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
-import { dashboardView } from "../dashboard/view.js";
 import { Query } from "../query/query.js";
 import { allTime, DOUBTS, type Doubt, during } from "../query/scope.js";
 import { checkSelection } from "../query/selection.js";
@@ -26,7 +25,8 @@ interface Items {
   readers: (() => Promise<object | undefined>)[];
 }
 
-function parametersOf(c: Context, { keeper }: Hosted, own: readonly string[]): Parameters {
+/** The range and slices that a request asks for, and the route's `own` parameters. */
+export function parametersOf(c: Context, { keeper }: Hosted, own: readonly string[]): Parameters {
   const fields = keeper.model.settings.recipe.by;
   const parameters = queryParameters(c.req.url, [...HISTORY, ...own], fields);
   checkSelection(fields, parameters.selection);
@@ -106,12 +106,6 @@ export function confusion(c: Context, hosted: Hosted): Promise<Response> {
   });
 }
 
-/** `GET /view`, which is the dashboard's. */
-export async function view(c: Context, hosted: Hosted): Promise<Response> {
-  const { range, selection } = parametersOf(c, hosted, []);
-  return c.json(await hosted.read((reading) => dashboardView(reading, range, selection), true));
-}
-
 /** The listed and open windows that a range touches. */
 function listedItems(hosted: Hosted, { range, selection }: Parameters, doubts: Set<Doubt>): Promise<Items> {
   return hosted.read(({ model, judge }) => {
@@ -127,7 +121,7 @@ function listedItems(hosted: Hosted, { range, selection }: Parameters, doubts: S
         const record = await hosted.read(({ now, reference }) =>
           readWindow(model, bounds, now, { selection, reference, doubts }),
         );
-        return record && { ...record, firing: judge.firingOn(bounds) };
+        return record && { ...record, firing: [...new Set(judge.firingOn(bounds).map(({ rule }) => rule))] };
       }),
     };
   }, true);

@@ -4,12 +4,13 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
-import { clientScript, PAGE, PAGE_POLICY } from "../dashboard/page.js";
+import { refusalPage } from "../dashboard/page.js";
 import { statusOf } from "../query/status.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
-import type { Hosted } from "../service/hosted.js";
+import { type Hosted, warningsIn } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
-import { confusion, report, snapshot, traffic, view, windows } from "./history-routes.js";
+import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
+import { confusion, report, snapshot, traffic, windows } from "./history-routes.js";
 import { isBackfill, queryParameters } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
@@ -17,6 +18,11 @@ import type { Streams } from "./streams.js";
 type Env = { Bindings: HttpBindings };
 
 const MODEL = "/v1/models/:model";
+
+const SIGN_IN = refusalPage(
+  "Sign in to metricfold",
+  "This monitor needs its token, which is the METRICFOLD_TOKEN that it was started with. When the browser asks, give the token as the password. The user name can be anything.",
+);
 
 /** The status for each code of error. Any other is 500. */
 const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode | ErrorCode, ContentfulStatusCode>([
@@ -53,10 +59,10 @@ async function bodyOf(c: Context<Env>, limit: number): Promise<Buffer> {
 }
 
 function status(hosted: Hosted): Promise<object> {
-  return hosted.read(async ({ name, model, judge, reference, now }) => {
+  return hosted.read(async (reading) => {
+    const { name, model, judge, now } = reading;
     const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
-    const warnings = [...judge.warnings, ...((await reference?.warnings(now)) ?? [])];
-    return { ...(await statusOf(name, model, now)), firing, warnings };
+    return { ...(await statusOf(name, model, now)), firing, warnings: await warningsIn(reading) };
   }, true);
 }
 
@@ -128,16 +134,7 @@ export function routes(
     return RESPONSE_ALREADY_SENT;
   });
 
-  const page = {
-    "content-security-policy": PAGE_POLICY,
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-store",
-  };
-  app.get("/", (c) => c.html(PAGE, 200, page));
-  app.get("/dashboard.js", async (c) =>
-    c.body(await clientScript(), 200, { ...page, "content-type": "text/javascript" }),
-  );
-  app.get(`${MODEL}/view`, (c) => view(c, modelIn(c)));
+  app.route("/", dashboardRoutes(service));
   app.get("/metrics", async (c) =>
     c.body(await scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
@@ -148,6 +145,16 @@ export function routes(
     const code = codeOf(error);
     if (!STATUSES.has(code) && code !== "damaged" && !c.env.incoming.errored)
       notice(`${c.req.method} ${c.req.path} failed: ${error.message}`);
+    if (
+      c.req.path === "/" &&
+      c.req.header("accept")?.includes("text/html") &&
+      (code === "no-token" || code === "forbidden")
+    )
+      return c.html(
+        code === "no-token" ? SIGN_IN : refusalPage("Refused", error.message),
+        STATUSES.get(code),
+        PAGE_HEADERS,
+      );
     return c.json({ error: error.message }, STATUSES.get(code) ?? 500);
   });
 }

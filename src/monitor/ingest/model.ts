@@ -15,6 +15,7 @@ import { Gate, type GateState } from "./gate.js";
 import { Intake } from "./intake.js";
 import { Keys, type KeysState } from "./keys.js";
 import { idsToJoin, MAX_SKEW } from "./records.js";
+import { noteRejection, type Rejection } from "./rejections.js";
 import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
 import { WindowList, type WindowListState } from "./window-list.js";
 
@@ -46,6 +47,7 @@ export interface ModelState {
   settings: ModelSettings;
   clock: Clock;
   rejected?: number;
+  rejections?: Rejection[];
   lastHeard?: number | null;
   gate?: GateState;
   history?: HistoryState;
@@ -69,6 +71,8 @@ export class Model {
   clock: Clock;
   /** How many records have been refused. */
   rejected: number;
+  /** The latest reasons for that. */
+  readonly rejections: Rejection[];
   /** When a prediction or a shard last came. */
   lastHeard: number | null;
 
@@ -81,6 +85,7 @@ export class Model {
     this.settings = settings;
     this.clock = state.clock;
     this.rejected = state.rejected ?? 0;
+    this.rejections = state.rejections ?? [];
     this.lastHeard = state.lastHeard ?? null;
     this.history = new History(store, settings, state.history);
     this.gate = new Gate(settings.recipe, this.history.qualityKind, state.gate);
@@ -154,6 +159,7 @@ export class Model {
       settings,
       clock,
       rejected,
+      rejections: [...this.rejections],
       lastHeard,
       gate: this.gate.state(),
       history: this.history.state(),
@@ -208,6 +214,7 @@ export class Model {
       } catch (error) {
         if (!(error instanceof InvalidEventError)) throw error;
         if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message: error.message });
+        noteRejection(this.rejections, { type, field: error.field, message: error.message, time: command.now });
       }
       if (index % 256 !== 255) continue;
       if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);

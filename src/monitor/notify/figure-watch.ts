@@ -1,10 +1,11 @@
 import { show } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
+import { sliceValues } from "../../render/names.js";
 import { AlertEngine } from "../../stream/alerts/alert.js";
 import { untilRecovered } from "../../stream/alerts/policies.js";
 import { Rule } from "../../stream/alerts/rule.js";
 import type { Ruling } from "../../stream/alerts/timeline.js";
-import { windowKey } from "../../stream/windows/window.js";
+import { type Bounds, windowKey } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
 import { type FigureRule, isOnTraffic, splitPath, whyNeverFires } from "../config/rules.js";
 import type { Listed } from "../ingest/window-list.js";
@@ -43,7 +44,7 @@ export class FigureWatch {
   ) {
     const rule = new Rule(config.rule);
     const { part, figure } = splitPath(rule.pattern);
-    const series = isOnTraffic(rule) ? "traffic" : "quality";
+    const series = isOnTraffic(rule.pattern) ? "traffic" : "quality";
     this.engine = new AlertEngine(
       rule,
       untilRecovered((key) => this.searches.get(key)?.found),
@@ -151,6 +152,11 @@ export class FigureWatch {
     };
   }
 
+  /** What the rule fired for on a window. */
+  subjectsOn(window: Bounds): Subject[] {
+    return this.engine.timeline.firingOn(window).map((ruling) => this.subjectOf(ruling));
+  }
+
   private isAbout(slice: SliceName): boolean {
     const { part } = splitPath(this.engine.rule.pattern);
     if (typeof part !== "object") return slice === sliceOf(part);
@@ -177,6 +183,5 @@ export class FigureWatch {
 export function subjectAt(key: string, path: readonly string[], fields: readonly string[]): Subject {
   const { part, figure } = splitPath(path);
   if (typeof part !== "object") return { key, metric: formatPath(part === "overflow" ? path : figure) };
-  const values: string[] = fields.length > 1 ? JSON.parse(part.slice) : [part.slice];
-  return { key, metric: formatPath(figure), slice: Object.fromEntries(fields.map((field, k) => [field, values[k]])) };
+  return { key, metric: formatPath(figure), slice: Object.fromEntries(sliceValues(part.slice, fields)) };
 }

@@ -14,12 +14,21 @@ import {
   type AlertChange,
   type AlertState,
   type Incident,
+  type Measure,
   type Outcome,
   progress,
   type Standing,
+  type Subject,
   unjudged,
   withdrawals,
 } from "./standing.js";
+
+/** A figure that fires. `onset` is the start of the first window that failed. */
+export interface Failure extends Subject, Measure {
+  rule: string;
+  onset: number;
+  isBackfill: boolean;
+}
 
 /** Judges a model's closed windows by its rules. */
 export class Judge {
@@ -83,11 +92,25 @@ export class Judge {
     return [...withdrawals([...before.values()], now), ...all.flatMap(({ change }) => change ?? [])];
   }
 
-  /** The names of the rules that fired on a window. */
-  firingOn(window: Bounds): string[] {
-    return this.watches
-      .filter(({ engine }) => engine.timeline.firingOn(window).length > 0)
-      .map(({ config }) => config.name);
+  /** What each rule fired for on a window. */
+  firingOn(window: Bounds): (Subject & { rule: string })[] {
+    return this.watches.flatMap((watch) =>
+      watch.subjectsOn(window).map((each) => ({ ...each, rule: watch.config.name })),
+    );
+  }
+
+  /** Every figure that fires, also on a backfill alone, the worst of each rule first. */
+  failures(): Failure[] {
+    return this.watches.flatMap(({ config: { name }, engine }) => {
+      const told = new Map(this.incidents.get(name)?.map(({ key, since }) => [key, since]));
+      return (this.outcomes.get(name)?.firing ?? []).map(({ subject, measure }) => ({
+        rule: name,
+        ...subject,
+        ...measure,
+        onset: engine.timeline.runStart(subject.key, told.get(subject.key) ?? Infinity) ?? measure.start,
+        isBackfill: !told.has(subject.key),
+      }));
+    });
   }
 
   private isReferenceNew(now: number): boolean {

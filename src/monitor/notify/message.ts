@@ -3,18 +3,20 @@
 import { durationText, figureText, nameText, timeText } from "../../render/format.js";
 import { BLIND_SPOT } from "../../render/traffic-summary.js";
 import { QUIET } from "./quiet.js";
-import type { Incident } from "./standing.js";
+import type { Incident, Measure, Subject } from "./standing.js";
 
 /** Makes a user's text, such as a slice's name, safe for where a sentence is going. */
 export type Quote = (text: string) => string;
 
-/** The part of the dashboard's address that shows an incident's model, slice and period. */
-export function viewOf(model: string, incident?: Incident): string {
-  const { start, end, metric, slice = {} } = incident ?? {};
+const plain: Quote = (text) => text;
+
+/** The part of the dashboard's address that shows an incident's model, figure, slice and period. */
+export function viewOf(model: string, { start, end, metric, slice = {} }: Omit<Incident, "since">): string {
   const query = new URLSearchParams({ model });
   if (start !== undefined && end !== undefined && metric !== QUIET) {
     query.set("from", new Date(start).toISOString());
     query.set("to", new Date(end).toISOString());
+    query.set("metric", metric.replace(/^overflow\./, ""));
   }
   for (const [field, value] of Object.entries(slice)) query.set(`slice.${field}`, value);
   return `?${query}`;
@@ -31,18 +33,27 @@ function valueText(value: number, limit: number): string {
   return value !== limit && figureText(value) === figureText(limit) ? String(+value.toPrecision(6)) : figureText(value);
 }
 
-/** One sentence on an incident that fires, or has cleared. */
-export function sentenceOn(incident: Incident, isFiring: boolean, quote: Quote = (text) => text): string {
-  const { metric, slice = {}, value, limit, start, end } = incident;
+function subjectText({ metric, slice = {} }: Subject, quote: Quote): string {
   const fields = Object.entries(slice).map(([field, name]) => `${nameText(field)}=${nameText(name, 120)}`);
-  const subject = `${quote(nameText(metric, 120))}${fields.length > 0 ? ` for ${quote(fields.join(", "))}` : ""}`;
+  return `${quote(nameText(metric, 120))}${fields.length > 0 ? ` for ${quote(fields.join(", "))}` : ""}`;
+}
+
+/** How a figure stands against its limit, as the start of a sentence. */
+export function claimOn(figure: Subject & Pick<Measure, "value" | "limit">, isFiring: boolean, quote = plain): string {
+  const { value, limit } = figure;
+  const side = isFiring ? (value < limit ? "below" : "above") : "back within";
+  return `${subjectText(figure, quote)} is ${valueText(value, limit)}, ${side} its limit of ${+limit.toPrecision(6)}`;
+}
+
+/** One sentence on an incident that fires, or has cleared. */
+export function sentenceOn(incident: Incident, isFiring: boolean, quote = plain): string {
+  const { metric, value, limit, start, end } = incident;
   if (value === undefined || limit === undefined || start === undefined || end === undefined)
-    return `${subject} no longer fires, though it has not been seen to recover.`;
+    return `${subjectText(incident, quote)} no longer fires, though it has not been seen to recover.`;
   if (metric === QUIET)
     return isFiring
       ? `The feed is dead: no prediction has come since ${timeText(start)} UTC. That is ${durationText(value)}, and the limit is ${durationText(limit)}.`
       : `The feed is back: a prediction came at ${timeText(start)} UTC.`;
-  const side = isFiring ? (value < limit ? "below" : "above") : "back within";
   const caveat = metric.startsWith("estimated.") ? ` ${BLIND_SPOT}` : "";
-  return `${subject} is ${valueText(value, limit)}, ${side} its limit of ${+limit.toPrecision(6)}, from ${timeText(start)} to ${timeText(end)} UTC.${caveat}`;
+  return `${claimOn({ ...incident, value, limit }, isFiring, quote)}, from ${timeText(start)} to ${timeText(end)} UTC.${caveat}`;
 }

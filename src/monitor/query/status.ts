@@ -1,6 +1,7 @@
 import type { Task } from "../../accumulators/types.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
 import type { Model } from "../ingest/model.js";
+import type { Rejection } from "../ingest/rejections.js";
 import type { ShardStatus } from "../ingest/roster.js";
 import { Query } from "./query.js";
 import { allTime } from "./scope.js";
@@ -16,6 +17,8 @@ export interface ModelStatus {
   /** True once no prediction or shard has come for `quietAfter`. */
   quiet: boolean;
   rejected: number;
+  /** The latest reasons for those. */
+  rejections: Rejection[];
   late: number;
   traffic: Traffic;
   /** Of the predictions that came without a label. */
@@ -38,6 +41,7 @@ export async function statusOf(
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,
+    rejections: [...model.rejections],
     late: model.windows.late,
     traffic: await trafficOf(whole),
     coverage: model.intake.join.coverage(),

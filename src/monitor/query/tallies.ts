@@ -73,6 +73,11 @@ export class Tallies<T extends Tally> {
     return parts;
   }
 
+  /** The names of the slices that match. This reads none of their events. */
+  async names(): Promise<string[]> {
+    return [...(await this.select()).groups.keys()];
+  }
+
   private select(): Promise<Selected> {
     this.selected ??= this.read();
     return this.selected;

@@ -27,6 +27,11 @@ export interface Reading {
   now: number;
 }
 
+/** Sentences on what keeps a model's rules or its reference from working. Call it during a turn. */
+export async function warningsIn({ judge, reference, now }: Reading): Promise<string[]> {
+  return [...judge.warnings, ...((await reference?.warnings(now)) ?? [])];
+}
+
 /** One model of a running monitor, with its alerts and its news. */
 export class Hosted {
   private readonly reviewer: Reviewer;

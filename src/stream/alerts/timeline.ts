@@ -86,6 +86,14 @@ export class Timeline {
     return [...latest.values()];
   }
 
+  /** Where the run of a key's failures began that was the latest at some time or, if that is gone, the first that is kept. */
+  runStart(key: string, time: number): number | undefined {
+    const fails = (entry: Entry | undefined): boolean => entry?.failures?.has(key) ?? false;
+    let at = this.entries.findLastIndex((entry) => entry.window.end <= time && fails(entry));
+    while (at > 0 && fails(this.entries[at - 1])) at--;
+    return (this.entries[at] ?? this.entries.find(fails))?.window.start;
+  }
+
   private ruling(at: number, judgement: Judgement): Ruling {
     let streak = 0;
     while (this.entries[at - streak]?.failures?.has(judgement.key)) streak++;

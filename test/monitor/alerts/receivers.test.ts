@@ -37,7 +37,13 @@ test("Slack is told the model, slice, metric, value, limit and period, with a li
   const link = new URL(messages[0].links[0]);
   expect([link.origin + link.pathname, Object.fromEntries(link.searchParams)]).toEqual([
     "https://ml.example.com/fold/",
-    { model: "m", from: "2023-11-14T22:14:00.000Z", to: "2023-11-14T22:15:00.000Z", "slice.country": "BR" },
+    {
+      model: "m",
+      metric: "recall",
+      from: "2023-11-14T22:14:00.000Z",
+      to: "2023-11-14T22:15:00.000Z",
+      "slice.country": "BR",
+    },
   ]);
 });
 

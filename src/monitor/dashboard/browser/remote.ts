@@ -1,0 +1,96 @@
+// Asking the monitor. The page polls, since a browser allows a site only six open streams in all of its tabs.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+
+/** The least rest between two requests, in a tab that is in view and in one that is not. */
+const REST = { shown: 1500, hidden: 10_000 };
+/** A slow answer earns a rest of this many times its length, so that open pages cannot crowd out events. */
+const REST_FACTOR = 8;
+/** A range such as the last hour moves on even while no event comes. */
+const MAX_AGE = 30_000;
+const TIMEOUT = { status: 8000, figures: 60_000 };
+
+/** Without any credentials in the page's own address, which fetch refuses. */
+export const BASE = new URL(".", location.origin + location.pathname).href;
+
+export const modelUrl = (name: string, route: string): string =>
+  `${BASE}v1/models/${encodeURIComponent(name)}/${route}`;
+
+/** Why there is no answer. The status is 0 when the monitor could not be reached. */
+export interface Failure {
+  status: number;
+  message: string;
+}
+
+/** What is known of something that the monitor has. */
+export interface Remote<T> {
+  /** What to show. While text is selected it stays as it was. */
+  data?: T;
+  latest?: T;
+  /** When the latest came. */
+  at?: number;
+  /** Whether `data` answers an earlier question, while the answer to this one is awaited. */
+  isOutdated: boolean;
+  failure?: Failure;
+}
+
+async function ask<T>(url: string, signal: AbortSignal): Promise<{ data: T } | { failure: Failure }> {
+  try {
+    const response = await fetch(url, { signal, headers: { accept: "application/json" }, cache: "no-store" });
+    const body = JSON.parse(await response.text(), (_, value) => value ?? NaN);
+    return response.ok ? { data: body } : { failure: { status: response.status, message: body.error } };
+  } catch {
+    return { failure: { status: 0, message: "The monitor does not answer." } };
+  }
+}
+
+const sleep = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Whether the reader has selected some text. */
+export function useSelecting(): boolean {
+  const [isSelecting, setSelecting] = useState(false);
+  useEffect(() => {
+    const onChange = (): void => setSelecting(getSelection()?.isCollapsed === false);
+    document.addEventListener("selectionchange", onChange);
+    return () => document.removeEventListener("selectionchange", onChange);
+  }, []);
+  return isSelecting;
+}
+
+/** Keeps the answer at a URL fresh. With a `version`, it is asked again only once that has changed, and the tab is in view. */
+export function useRemote<T>(url: string | undefined, version?: string): Remote<T> {
+  const [state, setState] = useState<{ url?: string; data?: T; at?: number; failure?: Failure }>({});
+  const wanted = useRef(version);
+  wanted.current = version;
+  useEffect(() => {
+    const left = new AbortController();
+    const poll = async (): Promise<void> => {
+      while (url !== undefined && !left.signal.aborted) {
+        const [began, asked] = [performance.now(), wanted.current];
+        const timeout = AbortSignal.timeout(asked === undefined ? TIMEOUT.status : TIMEOUT.figures);
+        const answer = await ask<T>(url, AbortSignal.any([left.signal, timeout]));
+        if (left.signal.aborted) return;
+        const hasData = "data" in answer;
+        setState((old) => ({ ...(hasData ? { at: Date.now() } : old.url === url && old), url, ...answer }));
+        const earned = hasData ? REST_FACTOR * (performance.now() - began) : 0;
+        await sleep(Math.max(document.hidden ? REST.hidden : REST.shown, asked === undefined ? earned / 2 : earned));
+        const isFresh = (): boolean => wanted.current === asked && performance.now() < began + MAX_AGE;
+        while (hasData && asked !== undefined && !left.signal.aborted && (document.hidden || isFresh()))
+          await sleep(100);
+      }
+    };
+    poll();
+    return () => left.abort();
+  }, [url]);
+
+  const shown = useRef(state);
+  if (!useSelecting() || shown.current.url !== state.url || !shown.current.data) shown.current = state;
+  const isOutdated = state.url !== url;
+  return {
+    data: shown.current.data,
+    latest: state.data,
+    at: state.at,
+    isOutdated,
+    failure: isOutdated ? undefined : state.failure,
+  };
+}

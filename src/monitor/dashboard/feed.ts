@@ -1,0 +1,76 @@
+// The tables on what a model has been sent.
+
+import type { TaskReport } from "../../accumulators/report.js";
+import type { TrafficReport } from "../../accumulators/traffic-report.js";
+import { countText, durationText, figureText, percentText } from "../../render/format.js";
+import { distinctNames } from "../../render/names.js";
+import { type Panel, tablePanel } from "../../render/panel.js";
+import { QUIET } from "../notify/quiet.js";
+import { statusOf } from "../query/status.js";
+import type { Reading } from "../service/hosted.js";
+import { ago } from "./health.js";
+
+const MAX_CLASSES = 20;
+const MAX_NAME = 48;
+
+/** The weight of the labelled events that were predicted to be of a class. */
+function labelledAs(report: TaskReport, name: string): number {
+  if (report.kind === "binary") {
+    const { tp, fp, fn, tn } = report.confusion;
+    return name === "positive" ? tp + fp : fn + tn;
+  }
+  const counts = Object.hasOwn(report.perClass, name) ? report.perClass[name].confusion : { tp: 0, fp: 0 };
+  return counts.tp + counts.fp;
+}
+
+/** How many of the predictions of each class have labels, unless all do. */
+export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Panel[] {
+  if (quality.count >= traffic.count) return [];
+  const shares = Object.entries(traffic.predicted).slice(0, MAX_CLASSES);
+  const rows = distinctNames(
+    shares.map(([name]) => name),
+    MAX_NAME,
+  ).map((text, k) => {
+    const [name, share] = shares[k];
+    const weight = +(share * traffic.weight).toPrecision(12);
+    return [text, countText(weight), percentText(labelledAs(quality, name) / weight)];
+  });
+  const note =
+    "Where coverage differs by class, the labelled events are a biased sample. If mostly flagged cases get reviewed, recall looks better than it is.";
+  return [tablePanel("Label coverage", [["predicted", "events", "labelled"], ...rows], { note })];
+}
+
+/** A model's counts, rules and replicas, which have no range. Call it during a turn. */
+export async function feedPanels({ name, model, judge, now }: Reading): Promise<Panel[]> {
+  const { coverage, traffic, count, late, rejected, shards } = await statusOf(name, model, now);
+  const counts = {
+    predictions: traffic.count,
+    "labelled events": count,
+    "too late for their window": late,
+    rejected,
+    "predictions waiting": coverage.waiting.predictions,
+    "labels waiting": coverage.waiting.labels,
+    "predictions never labelled": coverage.unmatched.predictions,
+    "labels never matched": coverage.unmatched.labels,
+    "repeated ids": coverage.duplicates,
+  };
+  const namesOf = (all: readonly { name: string }[]): string[] =>
+    distinctNames(
+      all.map((each) => each.name),
+      MAX_NAME,
+    );
+  const rules = namesOf(judge.alerts).map((text, k) => {
+    const { status, metric, value, limit } = judge.alerts[k];
+    return [text, status.replace("-", " "), ...[value, limit].map(metric === QUIET ? durationText : figureText)];
+  });
+  const replicas = namesOf(shards).map((text, k) => {
+    const { lastHeard, quiet } = shards[k];
+    return [text, lastHeard === null ? "never" : ago(lastHeard, now), quiet ? "quiet" : "reporting"];
+  });
+  const note = [...new Set(judge.alerts.flatMap(({ reason }) => reason ?? []))].join(" ");
+  return [
+    tablePanel("Counts", [["", "count"], ...Object.entries(counts).map(([text, value]) => [text, countText(value)])]),
+    ...(rules.length > 0 ? [tablePanel("Rules", [["rule", "status", "value", "limit"], ...rules], { note })] : []),
+    ...(replicas.length > 0 ? [tablePanel("Replicas", [["shard", "last heard", "state"], ...replicas])] : []),
+  ];
+}

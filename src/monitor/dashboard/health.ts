@@ -1,0 +1,81 @@
+// What a model's owner is told above its figures.
+
+import { showList } from "../../base/errors.js";
+import { counted, durationText, nameText, percentText } from "../../render/format.js";
+import { claimOn, viewOf } from "../notify/message.js";
+import { QUIET } from "../notify/quiet.js";
+import type { ModelStatus } from "../query/status.js";
+import { type Reading, warningsIn } from "../service/hosted.js";
+import type { Alarm, Health, Notice } from "./shapes.js";
+
+/** A rejected record matters for this long. */
+const REJECTION_MATTERS = 24 * 3_600_000;
+/** Labels that find no prediction matter from this share of all labels up. */
+const STRAY_LABELS = 0.1;
+/** The most failing figures that are sent. */
+const MAX_ALARMS = 200;
+
+export const ago = (time: number, now: number): string =>
+  now - time < 2000 ? "just now" : `${durationText(now - time)} ago`;
+
+function rejectedNotice({ rejected, rejections, lastHeard, coverage }: ModelStatus, now: number): Notice[] {
+  const isAll = lastHeard === null && coverage.waiting.labels === 0;
+  const recent = rejections.filter(({ time }) => isAll || now - time < REJECTION_MATTERS);
+  if (rejected === 0 || !(isAll || recent.length > 0)) return [];
+  const reasons = recent.map(
+    ({ type, count, time, message }) =>
+      `${counted(count, type.slice(0, -1))}, last ${ago(time, now)}: ${nameText(message, 400)}`,
+  );
+  const text = `${counted(rejected, "record")} could not be counted.`;
+  return [
+    { title: isAll ? "Every record has been rejected." : "Records are being rejected.", text, isGrave: isAll, reasons },
+  ];
+}
+
+function labelNotices({ count, traffic, coverage, lastHeard }: ModelStatus): Notice[] {
+  const stray = coverage.waiting.labels + coverage.unmatched.labels;
+  if (lastHeard === null && stray > 0) {
+    const text = `${counted(stray, "label")} came, and no prediction. Is the model's name the same in both?`;
+    return [{ title: "Labels, but no predictions.", text }];
+  }
+  const notices: Notice[] = [];
+  if (count === 0 && traffic.count > 0) {
+    const text = `${counted(traffic.count, "prediction")} came, and none has a label. ${counted(coverage.waiting.predictions, "waits", "wait")} for one.`;
+    notices.push({ title: "No labels yet.", text });
+  }
+  if (stray > STRAY_LABELS * (stray + coverage.labelled)) {
+    const text = `${counted(stray, "label")}, ${percentText(stray / (stray + coverage.labelled))} of those sent by id, found no prediction so far. Are the ids spelled alike?`;
+    notices.push({ title: "Labels are not being matched.", text });
+  }
+  return notices;
+}
+
+function alarmsOf({ name, judge }: Reading): Alarm[] {
+  return judge
+    .failures()
+    .slice(0, MAX_ALARMS)
+    .map((failure) => {
+      const { rule, slice, onset, isBackfill, start } = failure;
+      const view = viewOf(name, { ...failure, start: Math.min(onset, start) });
+      return { rule, claim: claimOn(failure, true), slice, onset, isBackfill, view };
+    });
+}
+
+/** A model's alerts, and what is wrong with its feed or its config. Call it during a turn. */
+export async function healthOf(reading: Reading, status: ModelStatus): Promise<Health> {
+  const { name, judge, now } = reading;
+  const { lastHeard, quiet, shards } = status;
+  const isPaged = judge.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
+  const isDead = isPaged || (quiet && lastHeard !== null);
+  const silence =
+    lastHeard === null ? "No prediction has ever been counted." : `The last prediction came ${ago(lastHeard, now)}.`;
+  const silent = isDead ? [] : shards.filter((shard) => shard.quiet).map((shard) => shard.name);
+  const notices = [
+    ...rejectedNotice(status, now),
+    ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
+    ...labelNotices(status),
+    ...(silent.length > 0 ? [{ title: "Replicas are quiet.", text: `Nothing comes from ${showList(silent)}.` }] : []),
+    ...(await warningsIn(reading)).map((text) => ({ title: "Check the config.", text: nameText(text, 600) })),
+  ];
+  return { name, alarms: alarmsOf(reading), isDead, notices };
+}

@@ -1,0 +1,42 @@
+import type { Task } from "../../accumulators/types.js";
+import { formatPath, parsePattern } from "../../base/path.js";
+import { MAIN_FIGURES } from "../../render/summary.js";
+import { estimatedFigures } from "../../render/traffic-summary.js";
+import type { ModelSettings } from "../config/config.js";
+import { splitPath } from "../config/rules.js";
+import type { Selection } from "../query/selection.js";
+import type { Range } from "../storage/cells/tiers.js";
+
+/** What a model's page asks about. With neither `range` nor `last`, it is the latest windows. */
+export interface Question {
+  range?: Range;
+  /** How far back from now. Infinity is all time. */
+  last?: number;
+  selection: Selection;
+  /** The figure to draw and to rank slices by. */
+  metric?: string;
+}
+
+const USUAL: Record<Task, string> = { binary: "f1", multiclass: "accuracy", multilabel: "micro.f1" };
+
+/** The figures of a model's predictions, which need no labels. */
+export function trafficPaths({ recipe: { task }, reference }: ModelSettings): string[] {
+  const estimates = estimatedFigures(task === "binary").map((name) => `estimated.${name}`);
+  return [...(task === "binary" ? ["predicted.positive"] : []), ...(reference ? [...estimates, "drift.distance"] : [])];
+}
+
+/** The figure that each rule watches, unless it is that of any class, with its fixed limits. */
+export function watchedFigures({ alerts }: ModelSettings): { path: string; limits: number[] }[] {
+  return alerts.flatMap(({ rule }) => {
+    const { figure } = splitPath((rule && parsePattern(rule.metric)) ?? [null]);
+    const limits = [rule?.below, rule?.above].filter((limit) => limit !== undefined);
+    return figure.includes(null) ? [] : [{ path: formatPath(figure as string[]), limits }];
+  });
+}
+
+/** The figures that a model's page offers. The first is shown unasked: that of its first rule, if it has one. */
+export function metricsOf(settings: ModelSettings): string[] {
+  const { task } = settings.recipe;
+  const watched = watchedFigures(settings).map(({ path }) => path);
+  return [...new Set([...watched, USUAL[task], ...MAIN_FIGURES[task], ...trafficPaths(settings)])];
+}

@@ -1,0 +1,77 @@
+// The slices of a range, by one figure.
+
+import { DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
+import type { TaskReport } from "../../accumulators/report.js";
+import type { SlicedParts } from "../../accumulators/sliced-report.js";
+import type { TrafficReport } from "../../accumulators/traffic-report.js";
+import { DISTANCE, lowerIsBetter } from "../../metrics/figure.js";
+import { distinctNames, sliceName, sliceValues } from "../../render/names.js";
+import { Query } from "../query/query.js";
+import type { Scope } from "../query/scope.js";
+import type { Selection } from "../query/selection.js";
+import type { Reading } from "../service/hosted.js";
+import { measured, needsLabels } from "./measured.js";
+import { periodOf } from "./period.js";
+import { metricsOf, type Question } from "./question.js";
+import { bearsOn } from "./series.js";
+import type { RankedSlice, Ranking } from "./shapes.js";
+
+const MAX_NAME = 60;
+const UNKNOWN = { value: NaN, lower: NaN, upper: NaN };
+
+type Row = Pick<RankedSlice, "count" | "figure" | "mistakes">;
+
+async function rowsOf(reading: Reading, scope: Scope, selection: Selection, metric: string): Promise<SlicedParts<Row>> {
+  const { model, reference, now } = reading;
+  const query = new Query(model, scope, selection);
+  const rowOf = (report: TaskReport | TrafficReport): Row => ({
+    count: report.count,
+    figure: measured(report, metric) ?? UNKNOWN,
+    mistakes: report.kind === "binary" ? { fp: report.confusion.fp, fn: report.confusion.fn } : undefined,
+  });
+  if (needsLabels(metric)) return query.quality.parts(({ accumulator }) => rowOf(accumulator.report()), true);
+  const references = metric.startsWith("predicted") ? undefined : await reference?.for(selection, true, now);
+  return query.traffic.parts(
+    ({ accumulator }, slice) => rowOf(accumulator.reportAgainst(references?.(slice), DEFAULT_CONFIDENCE)),
+    true,
+  );
+}
+
+/**
+ * How bad a slice surely is: the kinder end of its interval, so that one unlucky event does not top the list. No share
+ * of predictions is bad in itself, so those go by how far they have moved.
+ */
+function badness({ figure, before }: RankedSlice, metric: string): number {
+  if (metric.startsWith("predicted")) return Math.abs(figure.value - (before?.value || 0));
+  const isLoss = metric === DISTANCE || metric.startsWith("confusion.f") || lowerIsBetter(metric);
+  const end = isLoss ? figure.lower : figure.upper;
+  return (isLoss ? 1 : -1) * (Number.isNaN(end) ? figure.value : end);
+}
+
+/** Those that fire come first, and then the worst. Call it during a turn. */
+export async function rankingOf(reading: Reading, question: Question): Promise<Ranking> {
+  const { model, judge, now } = reading;
+  const { selection, metric = metricsOf(model.settings)[0] } = question;
+  const fields = selection.by === undefined ? model.settings.recipe.by : [selection.by];
+  const period = periodOf(model, question, now);
+  const own = await rowsOf(reading, period.scope, selection, metric);
+  const earlier = period.before && (await rowsOf(reading, period.before, selection, metric));
+  const before = new Map(earlier?.slices.map(({ key, value }) => [key, value.figure]));
+  const failures = judge.failures().filter(({ onset, end }) => onset < period.to && end > period.from);
+  const names = own.slices.map(({ key, partial }) => sliceName(key, fields) + (partial ? " (partial)" : ""));
+  const slices = distinctNames(names, MAX_NAME * fields.length).map((name, k): RankedSlice => {
+    const { key, value } = own.slices[k];
+    const values = sliceValues(key, fields);
+    const only = new Map([...(selection.only ?? []), ...values]);
+    const isFiring = failures.some((failure) => bearsOn(failure, { only }));
+    return { name, values: Object.fromEntries(values), ...value, before: before.get(key), isFiring };
+  });
+  const rank = (slice: RankedSlice): number =>
+    Number.isNaN(slice.figure.value) ? -Number.MAX_VALUE : badness(slice, metric);
+  return {
+    metric,
+    counted: needsLabels(metric) ? "labelled" : "predictions",
+    slices: slices.sort((a, b) => +b.isFiring - +a.isFiring || rank(b) - rank(a)),
+    overflow: own.overflow?.count ?? 0,
+  };
+}

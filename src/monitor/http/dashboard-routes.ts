@@ -1,0 +1,57 @@
+// The dashboard's files, and what its script asks for.
+
+import { type Context, Hono } from "hono";
+import { parseDuration } from "../../base/duration.js";
+import { show } from "../../base/errors.js";
+import { headingOf, overviewOf } from "../dashboard/overview.js";
+import { bundled, PAGE, PAGE_POLICY } from "../dashboard/page.js";
+import { panelsOf } from "../dashboard/panels.js";
+import type { Question } from "../dashboard/question.js";
+import { rankingOf } from "../dashboard/ranking.js";
+import { Refusal } from "../refusal.js";
+import type { Hosted } from "../service/hosted.js";
+import type { Service } from "../service/service.js";
+import { parametersOf } from "./history-routes.js";
+
+const VIEW = "/v1/models/:model/view";
+
+export const PAGE_HEADERS = {
+  "content-security-policy": PAGE_POLICY,
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-store",
+};
+
+function questionIn(c: Context, hosted: Hosted): Question {
+  const { range, selection } = parametersOf(c, hosted, ["by", "last", "metric"]);
+  const text = c.req.query("last");
+  const last = text === undefined ? undefined : text === "all" ? Infinity : parseDuration(text) || NaN;
+  if (Number.isNaN(last))
+    throw new Refusal("bad-request", `last ${show(text)} is not "all" or a time such as 6h or 7d.`);
+  return { range, last, selection, metric: c.req.query("metric") };
+}
+
+export function dashboardRoutes(service: Service): Hono {
+  const app = new Hono();
+  app.get("/", (c) => c.html(PAGE, 200, PAGE_HEADERS));
+  for (const [extension, type] of [
+    ["js", "text/javascript"],
+    ["css", "text/css"],
+  ] as const)
+    app.get(`/dashboard.${extension}`, async (c) =>
+      c.body(await bundled(extension), 200, { ...PAGE_HEADERS, "content-type": `${type}; charset=utf-8` }),
+    );
+  app.get("/v1/view", async (c) => c.json(await overviewOf(service)));
+  app.get(VIEW, async (c) =>
+    c.json(await service.model(c.req.param("model")).read((reading) => headingOf(reading, service), true)),
+  );
+  for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf }))
+    app.get(`${VIEW}/${part}`, async (c) => {
+      const hosted = service.model(c.req.param("model"));
+      const question = questionIn(c, hosted);
+      // A reader who has clicked on since no longer waits for this.
+      return c.json(
+        await hosted.read<object>((reading) => (c.req.raw.signal.aborted ? {} : answer(reading, question))),
+      );
+    });
+  return app;
+}

@@ -1,0 +1,49 @@
+import { html, Markup } from "./markup.js";
+import type { TextTable } from "./tables.js";
+
+/** A titled card of the HTML report or the dashboard. It is plain JSON. */
+export interface Panel {
+  title: string;
+  /** HTML in which every name is escaped. */
+  body: string;
+  /** Whether the body is a table, which scrolls. */
+  isTable?: boolean;
+  /** Whether it spans the page. */
+  isWide?: boolean;
+  note?: string;
+}
+
+/** About how many characters fit across a card. */
+const CARD_WIDTH = 46;
+
+type Extras = Pick<Panel, "isWide" | "note">;
+
+function rowOf([name, ...cells]: string[]): Markup {
+  const cell = ([first, second]: string[]): Markup =>
+    html`<td>${first}${second && html`<small>${second}</small>`}</td>`;
+  return html`<tr><th scope="row"${name.startsWith("  ") && html` class="under"`}>${name}</th>${cells.map((text) => cell(text.split("\n")))}</tr>`;
+}
+
+/** A table whose first column names its rows. The `leading` rows come first, and stand out. */
+export function table([header, ...rows]: TextTable, leading: TextTable = []): Markup {
+  const head = header.map((cell) => (cell ? html`<th scope="col">${cell}</th>` : html`<td></td>`));
+  return html`<table><thead><tr>${head}</tr></thead>${leading.length > 0 && html`<tbody class="leading">${leading.map(rowOf)}</tbody>`}<tbody>${rows.map(rowOf)}</tbody></table>`;
+}
+
+export function picturePanel(title: string, picture: Markup, extras?: Extras): Panel {
+  return { title, body: picture.text, ...extras };
+}
+
+/** A table that is too wide for a card spans the page. */
+export function tablePanel(title: string, content: TextTable | Markup, extras?: Extras): Panel {
+  if (content instanceof Markup) return { title, body: content.text, isTable: true, ...extras };
+  const isWide = content.some((row) => row.join("  ").length > CARD_WIDTH);
+  return tablePanel(title, table(content), { isWide, ...extras });
+}
+
+/** A panel in a page with no script. A table scrolls by keyboard too. */
+export function panelMarkup({ title, body, isTable, isWide, note }: Panel): Markup {
+  const content = new Markup(body);
+  return html`<section${isWide && html` class="wide"`}><h2>${title}</h2>${isTable ? html`<div class="scroll" tabindex="0" role="group" aria-label="${title}">${content}</div>` : content}${note && html`<p><small>${note}</small></p>`}</section>
+`;
+}

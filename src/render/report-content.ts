@@ -1,0 +1,90 @@
+// What the HTML report says of each kind of accumulator.
+
+import type { TaskReport } from "../accumulators/report.js";
+import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
+import type { TrafficAccumulator } from "../accumulators/traffic.js";
+import type { TrafficReport } from "../accumulators/traffic-report.js";
+import type { AnyAccumulator } from "../accumulators/types.js";
+import type { ScoreBin } from "../metrics/curves.js";
+import { nameText } from "./format.js";
+import { type Panel, picturePanel, tablePanel } from "./panel.js";
+import { absences, qualityPanels } from "./panels.js";
+import { compared, scoreChart } from "./score-plot.js";
+import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
+import { thresholdInUse, thresholdTable } from "./thresholds.js";
+import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
+
+/** The most classes that a report lists. */
+const MAX_CLASSES = 20_000;
+
+/** What a page says of a report. `paths` are its main figures, and `method` says how they were made. */
+export interface Content {
+  summary: string;
+  figures: Headline[];
+  cautions: string[];
+  panels: Panel[];
+  paths: string[];
+  method: string[];
+}
+
+function methodOf(task: TaskAccumulator, report: TaskReport, { positive }: ClassNames): string[] {
+  const bins = report.scoredCount > 0 ? ["± is the most that binning the scores can have moved a figure."] : [];
+  if (task.kind === "multilabel" && report.scoredCount > 0)
+    return [
+      `An event with no prediction of its own is given each label whose score is ${task.options.threshold} or more.`,
+      ...bins,
+    ];
+  if (task.kind !== "binary" || report.kind !== "binary") return bins;
+  const threshold = thresholdInUse(task, report);
+  return [
+    `The positive class is ${positive === undefined ? "1, or true" : nameText(positive)}.`,
+    threshold === undefined
+      ? "The predictions came with the events, and are not made from the scores here."
+      : `The threshold is ${threshold}: an event with that score or more is predicted positive.`,
+    ...bins,
+  ];
+}
+
+export function labelledContent(accumulator: AnyAccumulator, report: TaskReport, given: ClassNames): Content {
+  const task = overallOf(accumulator);
+  const own = task.kind === "binary" ? task.options : undefined;
+  const names = { positive: given.positive ?? own?.positive, negative: given.negative ?? own?.negative };
+  const paths = mainFigures(report);
+  const panels = qualityPanels(task, report, names, MAX_CLASSES);
+  if (task.kind === "binary" && report.kind === "binary" && !Number.isNaN(report.auc.value)) {
+    const note = "Each is the best on these scored events, so it may do a little worse on new ones.";
+    panels.push(tablePanel("Thresholds", thresholdTable(task, report), { isWide: true, note }));
+  }
+  return {
+    summary: description(report, names),
+    figures: headlines(report).slice(0, paths.length),
+    cautions: cautions(report),
+    panels,
+    paths,
+    method: [...methodOf(task, report, names), ...absences(task, report)],
+  };
+}
+
+export function trafficContent(
+  accumulator: AnyAccumulator,
+  report: TrafficReport,
+  reference?: AnyAccumulator,
+): Content {
+  const binsOf = (each: AnyAccumulator): ScoreBin[] => (overallOf(each) as object as TrafficAccumulator).scoreBins();
+  const bins = binsOf(accumulator);
+  const layers = compared(
+    { name: "these predictions", bins },
+    reference && { name: "the reference", bins: binsOf(reference) },
+  );
+  return {
+    summary: trafficDescription(report),
+    figures: trafficHeadlines(report),
+    cautions: trafficCautions(report),
+    panels: [
+      ...(bins.length > 0 ? [picturePanel("Spread of scores", scoreChart(layers))] : []),
+      tablePanel("Predicted classes", predictedTable(report)),
+    ],
+    paths: figuresIn(report),
+    method: bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."],
+  };
+}
