@@ -15,6 +15,8 @@ export {
   type MultilabelOptions,
 } from "./accumulators/multilabel.js";
 export type { MultilabelReport } from "./accumulators/multilabel-report.js";
+export { PairedAccumulator, type PairedBatch, type PairedEvent, type PairedOptions } from "./accumulators/paired.js";
+export type { Differences, PairedReport } from "./accumulators/paired-report.js";
 export type { Report } from "./accumulators/report.js";
 export { restore } from "./accumulators/restore.js";
 export {
@@ -55,6 +57,7 @@ export type {
   ScoreBin,
   ThresholdGoal,
 } from "./metrics/curves.js";
+export type { Difference } from "./metrics/difference.js";
 export type { Interval } from "./metrics/intervals.js";
 export type { Auc, Bounded } from "./metrics/ranking.js";
 export type { BinaryCounts } from "./metrics/ratios.js";

@@ -21,6 +21,12 @@ function isColumn(value: unknown): value is Column {
 /** The columns that may say how many rows a batch has. */
 const LEADING = ["label", "prediction", "score", "scores"] as const;
 
+/** Whether a field holds a column for each class, or one model's columns, and is no column itself. */
+function isNest(field: string, value: unknown): value is object {
+  if (typeof value !== "object" || value === null) return false;
+  return field === "scores" || ((field === "baseline" || field === "candidate") && !isColumn(value));
+}
+
 /** The number of rows. Throws unless those of `fields` that are there, and `label` if it is one, are of one length. */
 export function batchLength(batch: Batch, fields: readonly string[]): number {
   checkEvent(batch);
@@ -31,25 +37,30 @@ export function batchLength(batch: Batch, fields: readonly string[]): number {
     if (column.length === first.length) return;
     throw new InvalidEventError(field, undefined, `has ${column.length} rows, but ${first.field} has ${first.length}.`);
   };
+  const visit = (field: string, value: unknown, path = field): void => {
+    if (!isNest(field, value)) check(path, value);
+    else if (field === "scores") for (const [name, inner] of Object.entries(value)) check(`${path}.${name}`, inner);
+    else
+      for (const [name, inner] of Object.entries(value)) if (inner !== undefined) visit(name, inner, `${path}.${name}`);
+  };
   const lead = fields.includes("label") ? "label" : (LEADING.find((field) => batch[field] !== undefined) ?? fields[0]);
   for (const field of [lead, ...fields]) {
     const column: unknown = Reflect.get(batch, field);
-    if (column === undefined && field !== lead) continue;
-    if (field !== "scores" || typeof column !== "object" || column === null) check(field, column);
-    else for (const [name, scores] of Object.entries(column)) check(`scores.${name}`, scores);
+    if (column !== undefined || field === lead) visit(field, column);
   }
   return first?.length ?? 0;
 }
 
-/** `fields` of a batch with `pick` applied to each column, those under `scores` too. */
+/** `fields` of a batch with `pick` applied to each column, those in a nest too. */
 export function mapColumns(batch: Batch, fields: readonly string[], pick: (column: Column) => unknown): object {
   const picked: Record<string, unknown> = {};
   for (const field of fields) {
     const column: unknown = Reflect.get(batch, field);
     if (column === undefined) continue;
-    if (field !== "scores") picked[field] = pick(column as Column);
+    if (!isNest(field, column)) picked[field] = pick(column as Column);
+    else if (field !== "scores") picked[field] = mapColumns(column, Object.keys(column), pick);
     else if (Array.isArray(column)) picked[field] = column.map(pick);
-    else picked[field] = Object.fromEntries(Object.entries(column as object).map(([name, of]) => [name, pick(of)]));
+    else picked[field] = Object.fromEntries(Object.entries(column).map(([name, of]) => [name, pick(of)]));
   }
   return picked;
 }
@@ -77,18 +88,20 @@ export function objectReader<From>(
 /** What gives `fields` of a batch's row as an event. */
 function rowReader(batch: Batch, fields: readonly string[]): (index: number) => object {
   type Read = (index: number) => unknown;
-  const cells = mapColumns(
-    batch,
-    fields,
-    (column): Read =>
-      (index) =>
-        column[index],
-  ) as Record<string, Read | Read[] | Record<string, Read>>;
-  const whole = (read: (typeof cells)[string]): Read => {
-    if (typeof read === "function") return read;
-    return Array.isArray(read) ? (index) => read.map((each) => each(index)) : objectReader(Object.entries(read));
+  const whole = (read: unknown): Read => {
+    if (typeof read === "function") return read as Read;
+    if (Array.isArray(read)) return (index) => read.map((each) => each(index));
+    return objectReader(Object.entries(read as object).map(([name, inner]) => [name, whole(inner)]));
   };
-  return objectReader(Object.entries(cells).map(([field, read]) => [field, whole(read)]));
+  return whole(
+    mapColumns(
+      batch,
+      fields,
+      (column): Read =>
+        (index) =>
+          column[index],
+    ),
+  ) as (index: number) => object;
 }
 
 /** Visits each row of a batch as an event, and puts the row's position on any refusal. */

@@ -240,7 +240,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return restored;
   }
 
-  private predictedSide(prediction: unknown, score: unknown): number {
+  /** @internal Checks what a model said of an event, and gives 1 if that is positive. */
+  predictedSide(prediction: unknown, score: unknown): number {
     const byScore = score === undefined ? -1 : +(scoreOf("score", score) >= this.options.threshold);
     if (prediction !== undefined && prediction !== null) return sideOf("prediction", prediction, this.options);
     if (byScore < 0) throw noPrediction("score");

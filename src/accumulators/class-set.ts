@@ -131,6 +131,11 @@ export class ClassSet {
     for (const [key, index] of this.indexes) if (index >= size) this.indexes.delete(key);
   }
 
+  /** A number that rises whenever a class is registered, or the set is closed. */
+  get revision(): number {
+    return this.names.length + +this.closed;
+  }
+
   /** Runs `check`, and takes back whatever it registered. */
   rehearse<T>(check: () => T): T {
     const size = this.names.length;

@@ -44,7 +44,7 @@ import {
 } from "./snapshot.js";
 import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "./sums.js";
-import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
+import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";
 
 /** One outcome of a model that picks one class. It needs a `prediction`, `scores` or both. */
 export interface MulticlassEvent {
@@ -69,6 +69,14 @@ export interface MulticlassBatch {
 export interface MulticlassOptions extends ClassOptions {
   /** Makes `topKAccuracy` the share of events whose label is among this many highest scores. */
   topK?: number;
+}
+
+interface Reading {
+  actual: number;
+  predicted: number;
+  scores: number[] | undefined;
+  confidence: number | undefined;
+  weight: number;
 }
 
 const FIELDS = ["label", "prediction", "scores", "score", "weight"];
@@ -115,7 +123,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   add<Event extends MulticlassEvent>(event: Event): this {
     const size = this.classes.names.length;
     try {
-      this.read(event, true);
+      this.fold(this.read(event));
     } catch (error) {
       this.classes.undo(size);
       throw error;
@@ -128,9 +136,9 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     // Only a batch that could reach the cell limit pays for a trial on a copy.
     const trial = this.matrix.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
     this.classes.rehearse(() =>
-      eachEvent<MulticlassEvent>(batch, FIELDS, (event) => (trial ? trial.add(event) : this.read(event, false))),
+      eachEvent<MulticlassEvent>(batch, FIELDS, (event) => (trial ? trial.add(event) : this.read(event))),
     );
-    eachEvent<MulticlassEvent>(batch, FIELDS, (event) => this.read(event, true));
+    eachEvent<MulticlassEvent>(batch, FIELDS, (event) => this.fold(this.read(event)));
     return this;
   }
 
@@ -146,6 +154,18 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   /** @internal Checks a label whose event is yet to come. */
   checkLabel(label: unknown): void {
     this.classes.rehearse(() => this.classes.indexOf("label", label));
+  }
+
+  /** @internal Checks an event without counting it. */
+  inspect(event: MulticlassEvent): Inspection {
+    const { revision } = this.classes;
+    return this.classes.rehearse(() => {
+      const { actual, predicted } = this.read(event);
+      return {
+        isRight: actual === predicted,
+        isNovel: this.classes.revision > revision || !this.matrix.has(actual, predicted),
+      };
+    });
   }
 
   /** @internal What unlabelled traffic is compared with. */
@@ -263,8 +283,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return restored;
   }
 
-  /** Checks all of an event, and only then, if `count`, folds it in. */
-  private read(event: MulticlassEvent, count: boolean): void {
+  /** Checks all of an event. */
+  private read(event: MulticlassEvent): Reading {
     checkEvent(event);
     const scores = event.scores === undefined ? undefined : this.classes.readScores(event.scores);
     const actual = this.classes.indexOf("label", event.label);
@@ -273,11 +293,12 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     if (this.matrix.size >= MAX_CELLS && !this.matrix.has(actual, predicted)) {
       throw new InvalidEventError("prediction", event.prediction, `makes ${TOO_MANY_CELLS}.`);
     }
-    if (!count) return;
+    return { actual, predicted, scores, confidence: event.score ?? scores?.[predicted], weight };
+  }
 
+  private fold({ actual, predicted, scores, confidence, weight }: Reading): void {
     this.count++;
     this.matrix.add(actual, predicted, weight, weight * weight);
-    const confidence = event.score ?? scores?.[predicted];
     if (confidence === undefined) return;
     this.scoredCount++;
     this.confidence.add(confidence, +(actual === predicted), weight);

@@ -21,7 +21,7 @@ import { type MultilabelReport, multilabelReport } from "./multilabel-report.js"
 import * as option from "./options.js";
 import { Count, checkCounts, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
-import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
+import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";
 
 /** One outcome of a model that picks any number of classes. It needs a `prediction`, `scores` or both. */
 export interface MultilabelEvent {
@@ -118,6 +118,16 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   /** @internal Checks a label whose event is yet to come. */
   checkLabel(label: unknown): void {
     this.classes.rehearse(() => this.readList("label", label));
+  }
+
+  /** @internal Checks an event without counting it. */
+  inspect(event: MultilabelEvent): Inspection {
+    const { revision } = this.classes;
+    return this.classes.rehearse(() => {
+      const { actual, predicted } = this.read(event);
+      const isRight = actual.size === predicted.size && [...actual].every((k) => predicted.has(k));
+      return { isRight, isNovel: this.classes.revision > revision };
+    });
   }
 
   merge(other: this): this {

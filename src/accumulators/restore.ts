@@ -3,6 +3,7 @@ import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from
 import { BinaryAccumulator } from "./binary.js";
 import { MulticlassAccumulator } from "./multiclass.js";
 import { MultilabelAccumulator } from "./multilabel.js";
+import { PairedAccumulator } from "./paired.js";
 import type { Report } from "./report.js";
 import { SlicedAccumulator } from "./sliced.js";
 import { checkSeal, demand, parse, SNAPSHOT_VERSION } from "./snapshot.js";
@@ -19,6 +20,7 @@ const RESTORERS = new Map<string, (snapshot: Snapshot, options: RestoreOptions) 
   ["multiclass", MulticlassAccumulator.restore],
   ["multilabel", MultilabelAccumulator.restore],
   ["traffic", TrafficAccumulator.restore],
+  ["paired", (snapshot) => PairedAccumulator.restore(snapshot, (inner) => restore(inner))],
   ["sliced", (snapshot, options) => SlicedAccumulator.restore(snapshot, (inner) => restore(inner, options))],
 ]);
 

@@ -2,7 +2,9 @@ import type { Batch } from "./batch.js";
 import { BinaryAccumulator, type BinaryOptions } from "./binary.js";
 import { MulticlassAccumulator, type MulticlassOptions } from "./multiclass.js";
 import { MultilabelAccumulator, type MultilabelOptions } from "./multilabel.js";
+import { PairedAccumulator, type PairedOptions } from "./paired.js";
 import type { Report } from "./report.js";
+import type { TaskAccumulator } from "./restore.js";
 import { SlicedAccumulator } from "./sliced.js";
 import { TrafficAccumulator } from "./traffic.js";
 import type { TrafficOptions } from "./traffic-options.js";
@@ -16,6 +18,8 @@ export interface Recipe {
   maxSlices?: number;
   /** Whether its events have no labels, so that it is a `TrafficAccumulator`. */
   traffic?: boolean;
+  /** Given when its events have what two models said, so that it is a `PairedAccumulator`. */
+  paired?: PairedOptions;
 }
 
 /** Any built-in accumulator. */
@@ -33,8 +37,11 @@ export function trafficOptionsOf({ task, options }: Recipe): TrafficOptions {
 
 /** The `make` function of a recipe. */
 export function maker(recipe: Recipe): () => BuiltIn {
-  const { task, options, by, maxSlices, traffic } = recipe;
-  const make = (): BuiltIn =>
-    (traffic ? new TrafficAccumulator(trafficOptionsOf(recipe)) : new CLASSES[task](options)) as BuiltIn;
+  const { task, options, by, maxSlices, traffic, paired } = recipe;
+  const labelled = (): TaskAccumulator => new CLASSES[task](options);
+  const make = (): BuiltIn => {
+    if (traffic) return new TrafficAccumulator(trafficOptionsOf(recipe)) as object as BuiltIn;
+    return (paired ? new PairedAccumulator(labelled, paired) : labelled()) as BuiltIn;
+  };
   return by.length === 0 ? make : () => new SlicedAccumulator(make, { by, maxSlices }) as BuiltIn;
 }

@@ -58,6 +58,13 @@ export type EventOf<A> = A extends { add(event: infer Event): unknown } ? Event 
 /** The report that an accumulator gives. */
 export type ReportOf<A> = A extends { report(): infer Report } ? Report : never;
 
+/** @internal What an event would do to an accumulator of many classes. */
+export interface Inspection {
+  isRight: boolean;
+  /** Whether it would change which later events are accepted. */
+  isNovel: boolean;
+}
+
 /** How to read snapshots of a user's own kind. */
 export interface RestoreOptions {
   /** Called with each snapshot whose `kind` is not built in. */

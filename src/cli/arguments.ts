@@ -62,11 +62,6 @@ export function bytes(text: string): number {
   return Number(count) * 1024 ** ["", "k", "m", "g"].indexOf(unit.toLowerCase());
 }
 
-/** Collects a flag that may repeat. */
-export function repeated(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
-}
-
 /** Collects a flag that may repeat, or list several values with commas. */
 export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim())];

@@ -6,9 +6,10 @@ import { maker } from "../accumulators/tasks.js";
 import type { TrafficReport } from "../accumulators/traffic-report.js";
 import { show, showList } from "../base/errors.js";
 import { checkNotEmpty } from "../evaluation/evaluate.js";
-import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
+import type { Observations } from "../evaluation/observations.js";
 import { checkSpelling } from "../evaluation/spelling.js";
+import type { Finding } from "../input/findings.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
@@ -36,32 +37,37 @@ function trafficJob(flags: EvalFlags, { accumulator: reference }: OpenReference)
 /** Throws, or warns, when the predictions do not look like those of the reference's model. */
 function checkLikeness(
   traffic: TrafficReport,
-  findings: Findings,
+  observed: Observations,
   job: Job,
   { report, labels }: OpenReference,
-): string[] {
+): Finding[] {
   const { positive } = job.recipe.options;
-  const warnings =
-    traffic.scoredCount === 0 && report.scoredCount > 0
-      ? ["No row has a score, so nothing can be estimated. Name their column with --score."]
-      : [];
+  const findings: Finding[] = [];
+  if (traffic.scoredCount === 0 && report.scoredCount > 0)
+    findings.push({
+      code: "no-scores",
+      message: "No row has a score, so nothing can be estimated. Name their column with --score.",
+    });
+  const otherwise = (message: string): number => findings.push({ code: "other-vocabulary", message });
   if (report.kind !== "binary") {
     const known = new Set(report.classes);
     const strangers = Object.keys(traffic.predicted).filter((name) => !known.has(name));
     if (strangers.length > 0)
-      warnings.push(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
-  } else if (labels.length > 0) warnings.push(...checkSpelling(report, { ...findings, labels }, job.recipe));
-  else if (findings.predictions.length > 0 && !findings.predictions.includes(String(positive)))
-    warnings.push(
-      `No prediction is the positive class, ${show(positive)}. They are ${showList(findings.predictions.toSorted())}.`,
+      otherwise(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
+  } else if (labels.length > 0) findings.push(...checkSpelling(report, { ...observed, labels }, job.recipe));
+  else if (observed.predictions.length > 0 && !observed.predictions.includes(String(positive)))
+    otherwise(
+      `No prediction is the positive class, ${show(positive)}. They are ${showList(observed.predictions.toSorted())}.`,
     );
-  return warnings;
+  return findings;
 }
 
 async function run(paths: string[], given: EvalFlags & { reference: string }): Promise<void> {
   keepRowsYoung();
   const flags = { ...given, confidence: given.confidence ?? DEFAULT_CONFIDENCE };
   taskOf(flags);
+  if (flags.chooseThreshold)
+    throw new UsageError("--choose-threshold needs labels. Use it with eval, on the reference.");
   if (flags.reference === "-" && paths.includes("-")) throw new UsageError("Only one input can be standard input.");
   const inputs = [...paths, flags.reference, ...(flags.labels === undefined ? [] : [flags.labels])];
   await checkOutputs(flags, inputs);
@@ -69,23 +75,25 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   const reference = await openReference(flags.reference, flags);
   const job = trafficJob(flags, reference);
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
-  const { accumulator, findings } = await runner(input, flags)(job, (window) => windows.add(window));
+  const { accumulator, observed } = await runner(input, flags)(job, (window) => windows.add(window));
   const traffic = overallReport(accumulator.report() as object as UnlabelledReport);
-  const warnings = checked([...reference.warnings, ...warningsOf(findings)], () => {
-    checkNotEmpty(traffic, findings, input.sources);
-    return checkLikeness(traffic, findings, job, reference);
+  const warnings = [...reference.warnings, ...warningsOf(observed)];
+  const findings = checked(warnings, () => {
+    checkNotEmpty(traffic, observed, input.sources);
+    return [...reference.findings, ...checkLikeness(traffic, observed, job, reference)];
   });
   await deliver(
     {
       ...resultOf(accumulator, input.sources, flags),
       reference: reference.accumulator,
       warnings,
+      findings,
       notes: [
         `The reference has ${counted(reference.report.count, "labelled event")}.`,
-        ...notesOf(reference.report, findings, job),
+        ...notesOf(reference.report, observed, job),
       ],
       method: [
-        ...methodOf(paths, job, findings, traffic.scoredCount),
+        ...methodOf(paths, job, observed, traffic.scoredCount),
         `The reference is ${fileList([flags.reference])}.`,
       ],
       inputs,

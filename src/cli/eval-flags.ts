@@ -52,7 +52,7 @@ export function addEvalFlags(command: Command): Command {
     .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
     .option("--labels <file>", "take the labels from this file, matched by --id")
-    .option("--id <column>", 'the id in both files (default: "id")');
+    .option("--id <column>", 'the id that files are matched by (default with --labels: "id")');
   addReadingFlags(command)
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))

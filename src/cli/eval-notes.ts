@@ -2,15 +2,15 @@ import { basename } from "node:path";
 import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import type { TaskReport } from "../accumulators/report.js";
 import { show, showList } from "../base/errors.js";
-import type { Findings } from "../evaluation/findings.js";
 import type { Job } from "../evaluation/job.js";
+import type { Observations } from "../evaluation/observations.js";
 import { InputError } from "../files/input-error.js";
 import { inWholeFile } from "../files/split.js";
 import { counted } from "../render/format.js";
 import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
-export function warningsOf({ skipped, late, join, unusedWeight }: Findings): string[] {
+export function warningsOf({ skipped, late, join, unusedWeight }: Observations): string[] {
   const warnings: string[] = [];
   if (skipped.length > 0)
     warnings.push(
@@ -24,13 +24,13 @@ export function warningsOf({ skipped, late, join, unusedWeight }: Findings): str
     warnings.push(inFlags(`  ${count}: ${reason}${first}`));
   }
   if (join) {
-    const { matched, unmatchedPredictions, unmatchedLabels, repeatedPredictions, repeatedLabels } = join;
+    const { matched, unmatched, unused, repeated, repeatedInFile } = join;
     warnings.push(
-      `Matched ${matched} by id. Unmatched: ${counted(unmatchedPredictions, "prediction")} with no label, ${counted(unmatchedLabels, "label")} with no prediction.`,
+      `Matched ${matched} by id. Unmatched: ${counted(unmatched, "prediction")} with no label, ${counted(unused, "label")} with no prediction.`,
     );
-    if (repeatedPredictions + repeatedLabels > 0) {
+    if (repeated + repeatedInFile > 0) {
       warnings.push(
-        `Each id counts once. Left out as repeats: ${counted(repeatedPredictions, "prediction")}, ${counted(repeatedLabels, "label")}.`,
+        `Each id counts once. Left out as repeats: ${counted(repeated, "prediction")}, ${counted(repeatedInFile, "label")}.`,
       );
     }
   }
@@ -41,10 +41,10 @@ export function warningsOf({ skipped, late, join, unusedWeight }: Findings): str
 }
 
 /** Sentences on what the command decided by itself. */
-export function notesOf(report: TaskReport, findings: Findings, { recipe: { options } }: Job): string[] {
+export function notesOf(report: TaskReport, observed: Observations, { recipe: { options } }: Job): string[] {
   const notes: string[] = [];
-  if (findings.withoutPrediction) {
-    const which = findings.withPrediction ? "Where a row has no prediction, it is" : "The prediction is";
+  if (observed.withoutPrediction) {
+    const which = observed.withPrediction ? "Where a row has no prediction, it is" : "The prediction is";
     notes.push(
       report.kind === "multiclass"
         ? `${which} the class with the highest score.`
@@ -61,18 +61,19 @@ export function notesOf(report: TaskReport, findings: Findings, { recipe: { opti
 export function methodOf(
   paths: readonly string[],
   { read, labels, recipe }: Job,
-  findings: Findings,
+  observed: Observations,
   scoredCount: number,
 ): string[] {
   const scores = read.scores ? Object.values(read.scores).map(show).join(", ") : read.score && show(read.score);
   const columns = {
     labels: read.label !== false && show(read.label ?? "label"),
-    predictions: findings.withPrediction && show(read.prediction ?? "prediction"),
+    predictions: observed.withPrediction && show(read.prediction ?? "prediction"),
     scores: scores || (scoredCount > 0 && (recipe.task === "binary" ? '"score"' : '"score" or "scores"')),
     weights: read.weight && show(read.weight),
     times: read.time && show(read.time),
     ids: read.id && show(read.id),
-    slices: read.by?.map(show).join(", "),
+    slices: read.by?.slice(0, recipe.by.length).map(show).join(", "),
+    clusters: read.by?.slice(recipe.by.length).map(show).join(),
   };
   const used = Object.entries(columns).flatMap(([what, name]) => (name ? [`${what} from ${name}`] : []));
   return [

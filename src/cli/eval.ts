@@ -16,17 +16,24 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   await labelFileSize(flags.labels);
   const input = await openSources(paths);
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
-  const { job, evaluation, report, warnings } = await evaluateLabelled(input, flags, windows);
-  const { accumulator, findings } = evaluation;
-  const negatives = findings.labels.filter((name) => name !== job.recipe.options.positive);
+  const {
+    job,
+    evaluation,
+    reports: [report],
+    warnings,
+    findings,
+    negative,
+  } = await evaluateLabelled(input, flags, windows);
+  const { accumulator, observed } = evaluation;
   await deliver(
     {
       ...resultOf(accumulator, input.sources, flags),
       warnings,
-      notes: notesOf(report, findings, job),
-      method: methodOf(paths, job, findings, report.scoredCount),
+      findings,
+      notes: notesOf(report, observed, job),
+      method: methodOf(paths, job, observed, report.scoredCount),
       inputs: [...paths, ...labels],
-      negative: negatives.length === 1 ? negatives[0] : undefined,
+      negative,
       windows: flags.window && windows,
     },
     flags,

@@ -1,8 +1,9 @@
-// What `eval` and `estimate` both do with their files.
+// What `eval`, `compare` and `estimate` all do with their files.
 
 import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { basename, normalize } from "node:path";
+import { PairedAccumulator } from "../accumulators/paired.js";
 import type { TaskReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
@@ -14,6 +15,7 @@ import { isOrdered, type Job } from "../evaluation/job.js";
 import { checkSpelling } from "../evaluation/spelling.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
+import type { Finding } from "../input/findings.js";
 import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { warningsOf } from "./eval-notes.js";
 import type { Delivery } from "./output.js";
@@ -34,7 +36,7 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
     const evaluation = new Evaluation(job, onWindow);
     const whole = isOrdered(job) || size === undefined;
     if (whole && (redis !== undefined || (jobs ?? 1) > 1))
-      tell("Pipes, --labels, --lateness and windows of rows are read in order, by one worker.");
+      tell("Pipes, --labels, two files compared, --lateness and windows of rows are read in order, by one worker.");
     if (redis !== undefined) {
       const { evaluateOnRedis } = await import("../cluster/files.js");
       return evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
@@ -52,37 +54,52 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
 export interface Evaluated {
   job: Job;
   evaluation: Evaluation;
-  report: TaskReport;
+  /** One for each model. */
+  reports: TaskReport[];
   warnings: string[];
+  findings: Finding[];
+  /** What a binary model's negative class is called, if it has just one name. */
+  negative: string | undefined;
 }
 
-/** Runs a check that may end the command. The warnings so far are told first, since they may be the cause. */
-export function checked(warnings: readonly string[], check: () => string[]): string[] {
+/** Runs a check that may end the command. The warnings so far are then told first, since they may be the cause. */
+export function checked(warnings: readonly string[], check: () => Finding[]): Finding[] {
   try {
-    return [...warnings, ...check()];
+    return check();
   } catch (error) {
     for (const warning of warnings) tell(warning);
     throw error;
   }
 }
 
-/** Evaluates labelled rows, for the task that the flags or the labels call for. */
-export async function evaluateLabelled(input: Input, flags: EvalFlags, windows: WindowSink): Promise<Evaluated> {
+/** Evaluates labelled rows, for the task that the flags or the labels call for. `adapt` may change the job. */
+export async function evaluateLabelled(
+  input: Input,
+  flags: EvalFlags,
+  windows: WindowSink,
+  adapt = (job: Job): Job => job,
+): Promise<Evaluated> {
   const { sources } = input;
   const { job, evaluation } = await evaluateInferred(
-    (task) => jobOf(flags, task),
+    (task) => adapt(jobOf(flags, task)),
     taskOf(flags),
     sources,
     runner(input, flags),
     windows,
   );
-  const { accumulator, findings } = evaluation;
-  const report = overallOf(accumulator).report();
-  const warnings = checked(warningsOf(findings), () => {
-    checkNotEmpty(report, findings, sources);
-    return checkSpelling(report, findings, job.recipe);
+  const { accumulator, observed } = evaluation;
+  const overall: unknown = overallOf(accumulator);
+  const models =
+    overall instanceof PairedAccumulator ? [overall.baseline(), overall.candidate()] : [overallOf(accumulator)];
+  const reports: TaskReport[] = models.map((model) => model.report());
+  const warnings = warningsOf(observed);
+  const findings = checked(warnings, () => {
+    checkNotEmpty(reports[0], observed, sources);
+    const all = reports.flatMap((report) => checkSpelling(report, observed, job.recipe));
+    return [...new Map(all.map((finding) => [finding.message, finding])).values()];
   });
-  return { job, evaluation, report, warnings };
+  const negatives = observed.labels.filter((name) => name !== job.recipe.options.positive);
+  return { job, evaluation, reports, warnings, findings, negative: negatives.length === 1 ? negatives[0] : undefined };
 }
 
 /** What some sources came to, with a title and the snapshot that `--save` writes. */

@@ -7,6 +7,7 @@ import type { Snapshot } from "../accumulators/types.js";
 import { messageOf, showList } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
+import type { Finding } from "../input/findings.js";
 import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
 import { fileList } from "./eval-notes.js";
@@ -31,7 +32,7 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
     paths.filter((path) => path !== flags.save),
   );
   const merger = new ShardMerger();
-  const warnings: string[] = [];
+  const [warnings, findings]: [string[], Finding[]] = [[], []];
   /** Where each snapshot without a shard name came from, by its checksum. */
   const nameless = new Map<unknown, string>();
   const named = new Set<string>();
@@ -49,7 +50,10 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
         if (!counts || isUpdate || saved.shards !== undefined) continue;
         const twin = nameless.get(saved.checksum);
         if (twin)
-          warnings.push(`${name} equals ${twin}. Neither has a shard name to show a copy by, so both are counted.`);
+          findings.push({
+            code: "nameless-twins",
+            message: `${name} equals ${twin}. Neither has a shard name to show a copy by, so both are counted.`,
+          });
         else nameless.set(saved.checksum, name);
       } catch (error) {
         throw new InputError(name, messageOf(error));
@@ -67,7 +71,10 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
   const title = `Merge of ${counted(shards.length, "shard")}`;
   const method = [`Read from ${fileList(paths)}. A snapshot does not say which columns it was made from.`];
   const snapshot = (): Snapshot => merger.save();
-  await deliver({ accumulator, snapshot, title, warnings, notes: [`${title}.`], method, inputs: paths }, flags);
+  await deliver(
+    { accumulator, snapshot, title, warnings, findings, notes: [`${title}.`], method, inputs: paths },
+    flags,
+  );
 }
 
 /** `metricfold merge`: snapshots in, one report out. */

@@ -1,12 +1,18 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
-import type { Report, UnlabelledReport } from "../accumulators/report.js";
+import { regressionsIn } from "../accumulators/regressions.js";
+import { type AnyReport, isComparison } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
+import type { Finding } from "../input/findings.js";
+import { printable } from "../render/format.js";
+import type { Run } from "../render/run.js";
+import type { ClassNames } from "../render/summary.js";
+import { chooseThreshold } from "./choose-threshold.js";
 import type { OutputFlags } from "./output-flags.js";
 import { verdictOn } from "./require.js";
-import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
+import { clearProgress, coloured, inFlags, tell, UsageError } from "./terminal.js";
 import type { WindowOutput } from "./window-output.js";
 
 /** What a command came to. */
@@ -14,8 +20,9 @@ export interface Delivery {
   accumulator: AnyAccumulator;
   snapshot(): Snapshot;
   title: string;
-  /** What was skipped, unmatched or doubtful. These go to standard error, and into the HTML report. */
+  /** What was skipped or unmatched. These and the findings go to standard error, and into HTML and Markdown. */
   warnings: string[];
+  findings: Finding[];
   /** What the command decided by itself. */
   notes: string[];
   /** What was read. Only the HTML report says it, since that leaves the command line behind. */
@@ -29,11 +36,17 @@ export interface Delivery {
 }
 
 /** Refuses, before any work is done, outputs that cannot be written or would destroy one of `inputs`. */
-export async function checkOutputs({ json, save, html }: OutputFlags, inputs: readonly string[]): Promise<void> {
-  if (save === "-" && json) throw new UsageError("--save - and --json both need standard output. Choose one.");
+export async function checkOutputs(
+  { json, save, html, markdown }: OutputFlags,
+  inputs: readonly string[],
+): Promise<void> {
+  const [first, second] = [save === "-" && "--save -", markdown === "-" && "--markdown -", json && "--json"].filter(
+    Boolean,
+  );
+  if (second) throw new UsageError(`${first} and ${second} both need standard output. Choose one.`);
   if (html === "-") throw new UsageError("--html needs a file name.");
   const taken = inputs.map((input) => resolve(input));
-  for (const path of [save, html]) {
+  for (const path of [save, html, markdown]) {
     if (path === undefined || path === "-") continue;
     if (taken.includes(resolve(path)))
       throw new UsageError(`${path} would be overwritten, but this command also uses it.`);
@@ -45,6 +58,7 @@ export async function checkOutputs({ json, save, html }: OutputFlags, inputs: re
 }
 
 async function write(path: string, text: string): Promise<void> {
+  if (path === "-") return void process.stdout.write(text);
   const { default: writeFileAtomic } = await import("write-file-atomic");
   // Renaming over a device or a pipe, such as /dev/null, would replace it.
   const special = await stat(path).then(
@@ -62,45 +76,72 @@ function withoutFolders(sentences: readonly string[], paths: readonly string[]):
   return sentences.map((text) => longestFirst.reduce((rest, path) => rest.split(path).join(basename(path)), text));
 }
 
-/** Writes the files, prints the report, and sets the exit code by the requirements. */
-export async function deliver(
-  { accumulator, snapshot, title, warnings, notes, method, inputs, negative, reference, windows }: Delivery,
+async function writeFiles(
+  delivery: Delivery,
   flags: OutputFlags,
+  report: AnyReport,
+  names: ClassNames,
+  run: Run,
 ): Promise<void> {
-  const { confidence, require: requirements = [] } = flags;
-  const report = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
-  const verdicts = requirements.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
-  const task = overallOf(accumulator);
-  const names =
-    task.kind === "binary" ? { positive: task.options.positive, negative: task.options.negative ?? negative } : {};
-
-  clearProgress();
-  if (flags.save === "-") process.stdout.write(`${JSON.stringify(snapshot())}\n`);
-  else if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
+  const { accumulator, snapshot, reference } = delivery;
+  if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
   if (flags.html !== undefined) {
     const { contentOf, reportPage } = await import("../render/html-report.js");
-    const run = {
-      title,
-      verdicts,
-      warnings: withoutFolders(warnings, inputs),
-      method: withoutFolders([...method, ...notes], inputs),
-      windows: windows?.digest,
-    };
-    await write(flags.html, reportPage(contentOf(accumulator, { ...names, confidence, reference }), run));
+    await write(
+      flags.html,
+      reportPage(contentOf(accumulator, report, { ...names, confidence: flags.confidence, reference }), run),
+    );
   }
+  if (flags.markdown !== undefined) {
+    const { markdownReport } = await import("../render/markdown.js");
+    await write(flags.markdown, markdownReport(report, names, run));
+  }
+}
+
+/** Writes the files, prints the report, and sets the exit code by the requirements and the findings. */
+export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<void> {
+  const { accumulator, title, warnings, notes, method, inputs, negative, reference, windows } = delivery;
+  const { confidence } = flags;
+  const choice = flags.chooseThreshold && chooseThreshold(accumulator, flags.chooseThreshold);
+  const own = accumulator.report({ confidence, reference }) as AnyReport;
+  const report = { ...own, chosenThreshold: choice?.chosenThreshold };
+  const requirements = flags.require?.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
+  const findings = [...(flags.repeatedFlags ?? []), ...delivery.findings].map(({ message }) => inFlags(message));
+  const task = overallOf(accumulator);
+  const names =
+    task.kind === "binary"
+      ? { positive: task.options.positive, negative: task.options.negative ?? negative }
+      : { negative };
+
+  clearProgress();
+  await writeFiles(delivery, flags, report, names, {
+    title,
+    notes: choice?.sentences,
+    verdicts: requirements,
+    warnings: withoutFolders([...findings, ...warnings], inputs),
+    method: withoutFolders([...method, ...notes], inputs),
+    windows: windows?.digest,
+  });
   windows?.finish();
-  if (flags.json && !windows) process.stdout.write(`${JSON.stringify(report)}\n`);
-  if (!flags.json && flags.save !== "-") {
+  const hasText = !flags.json && flags.save !== "-" && flags.markdown !== "-";
+  if (flags.json && !windows) {
+    const worse = isComparison(own) ? regressionsIn(own).worse : undefined;
+    process.stdout.write(`${JSON.stringify({ ...report, worse, requirements })}\n`);
+  } else if (hasText) {
     const { renderText } = await import("../render/text.js");
     const ranges =
       confidence === undefined ? [] : [`Ranges in brackets are ${+(confidence * 100).toFixed(4)}% sampling intervals.`];
-    process.stdout.write([renderText(report, names), ...[...notes, ...ranges].map((note) => `${note}\n`)].join("\n"));
-  }
+    const sentences = [...(choice?.sentences ?? []), ...notes, ...ranges];
+    process.stdout.write([renderText(report, names), ...sentences.map((note) => `${printable(note)}\n`)].join("\n"));
+  } else if (flags.markdown !== "-") for (const sentence of choice?.sentences ?? []) tell(sentence);
+
   for (const warning of warnings) tell(warning);
-  for (const { condition, found, passed } of verdicts)
+  for (const finding of findings) tell(finding, "finding: ");
+  for (const { condition, found, passed } of requirements ?? [])
     tell(
       passed ? condition : `${condition}: ${found}`,
       passed ? coloured("passed ", "green") : coloured("FAILED ", "red"),
     );
-  if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
+  if (requirements?.some(({ passed }) => !passed)) process.exitCode = 1;
+  if (flags.strict && findings.length > 0) process.exitCode = 2;
 }

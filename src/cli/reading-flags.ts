@@ -53,13 +53,14 @@ export function addReadingFlags(command: Command): Command {
     .option("--not-missing <word,...>", "words such as NA that are classes", list);
 }
 
-function scoresOf(pairs: readonly string[]): Record<string, string> {
+/** The column of each class, from a flag such as `--scores`. */
+export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<string, string> {
   const entries = pairs.map((pair) => {
     const [name, ...column] = pair.split("=");
     return [className(name), column.length > 0 ? column.join("=").trim() : name];
   });
   if (entries.flat().includes("") || new Set(entries.map(([name]) => name)).size < entries.length) {
-    throw new UsageError("--scores must name each class once, like cat=p_cat,dog=p_dog.");
+    throw new UsageError(`${flag} must name each class once, like cat=p_cat,dog=p_dog.`);
   }
   return Object.fromEntries(entries);
 }

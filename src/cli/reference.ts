@@ -8,6 +8,7 @@ import type { BuiltIn } from "../accumulators/tasks.js";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { isSnapshotFile, readSnapshot } from "../files/snapshots.js";
+import type { Finding } from "../input/findings.js";
 import type { EvalFlags } from "./eval-flags.js";
 import { evaluateLabelled } from "./evaluate-files.js";
 import { labelFileSize, openSources } from "./sources.js";
@@ -22,6 +23,7 @@ export interface OpenReference {
   /** The labels that a binary one is known to have. */
   labels: string[];
   warnings: string[];
+  findings: Finding[];
 }
 
 async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference, "report">> {
@@ -32,30 +34,38 @@ async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference,
       throw new UsageError("--labels is for a reference of rows, and this one is a snapshot.");
     const snapshot = await readSnapshot(path);
     try {
-      return { accumulator: restore<BuiltIn>(snapshot), labels: [], warnings: [] };
+      return { accumulator: restore<BuiltIn>(snapshot), labels: [], warnings: [], findings: [] };
     } catch (error) {
       throw new InputError(path, messageOf(error));
     }
   }
-  const { evaluation, warnings } = await evaluateLabelled(
+  const { evaluation, warnings, findings } = await evaluateLabelled(
     input,
     { ...flags, ...NO_WINDOWS },
     { add: () => {}, reset: () => true },
   );
   return {
     accumulator: evaluation.accumulator,
-    labels: evaluation.findings.labels,
+    labels: evaluation.observed.labels,
     warnings: warnings.map((text) => `In the reference: ${text}`),
+    findings: findings.map(({ code, message }) => ({ code, message: `In the reference: ${message}` })),
   };
 }
 
 /** Reads a reference. One that is empty or has one class is refused. */
 export async function openReference(path: string, flags: EvalFlags): Promise<OpenReference> {
-  const { accumulator, labels, warnings } = await read(path, flags);
+  const { accumulator, labels, warnings, findings } = await read(path, flags);
   const { problem, isTooSmall } = referenceOf(overallOf(accumulator));
   if (isTooSmall) throw new InputError(path, `the reference ${problem}. Take it from a longer healthy time.`);
-  if (problem) warnings.push(`The reference ${problem}, so nothing can be estimated. Name their column with --score.`);
+  if (problem)
+    findings.push({
+      code: "no-scores",
+      message: `The reference ${problem}, so nothing can be estimated. Name their column with --score.`,
+    });
   if (flags.by && !(accumulator instanceof SlicedAccumulator))
-    warnings.push("The reference is not sliced, so every slice is compared with all of it. Save it with --by.");
-  return { accumulator, report: overallOf(accumulator).report(), labels, warnings };
+    findings.push({
+      code: "unsliced-reference",
+      message: "The reference is not sliced, so every slice is compared with all of it. Save it with --by.",
+    });
+  return { accumulator, report: overallOf(accumulator).report(), labels, warnings, findings };
 }

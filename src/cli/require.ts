@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { formatPath, parsePath } from "../base/path.js";
 import { type Figure, figureAt } from "../metrics/figure.js";
-import type { Verdict } from "../render/html-report.js";
+import type { Verdict } from "../render/run.js";
 import { UsageError } from "./terminal.js";
 
 const TESTS: Record<string, (figure: Figure, limit: number) => boolean> = {
@@ -42,7 +42,11 @@ export function verdictOn({ text, keys, passes }: Requirement, report: object): 
   if (!figure)
     throw new UsageError(`--require '${text}' names no figure of this report. --json shows those that it has.`);
   const { value, lower, upper } = figure;
-  const known = lower === upper ? `it is ${value}` : `it lies between ${lower} and ${upper}`;
+  const known = Number.isNaN(lower)
+    ? "its interval is undefined (n/a)"
+    : lower === upper
+      ? `it is ${value}`
+      : `it lies between ${lower} and ${upper}`;
   return {
     condition: text,
     found: Number.isNaN(value) ? "it is undefined (n/a)" : known,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { noFindings, skip } from "../evaluation/findings.js";
+import { noObservations, skip } from "../evaluation/observations.js";
 import type { InputError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import type { Backfill } from "../monitor/client/backfill.js";
@@ -67,13 +67,13 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
   for (const { type, source } of files)
     if (!skipInvalid && typeof source === "string") for await (const _ of reader[type](source, checking));
 
-  const findings = noFindings();
+  const observed = noObservations();
   const sending: ReadOptions = {
     onProgress: progressBar(size && size + labelBytes, "Sending"),
-    onInvalid: skipInvalid ? (error) => skip(findings, error) : undefined,
+    onInvalid: skipInvalid ? (error) => skip(observed, error) : undefined,
   };
   for (const { type, source } of files) await backfill.send(type, reader[type](source, sending));
-  for (const warning of warningsOf(findings)) tell(warning);
+  for (const warning of warningsOf(observed)) tell(warning);
   if (backfill.accepted.events === 0) throw new Error(`${paths.join(", ")}: no prediction was counted.`);
   summarise(backfill, flags);
 }

@@ -1,8 +1,8 @@
-import type { Report, UnlabelledReport } from "../accumulators/report.js";
+import { type AnyReport, isComparison } from "../accumulators/report.js";
 import type { WindowSink } from "../evaluation/evaluate.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { counted } from "../render/format.js";
-import type { Verdict } from "../render/html-report.js";
+import type { Verdict } from "../render/run.js";
 import { tableText } from "../render/text-table.js";
 import { MAX_SLICE_NAME, PARTIAL, WindowDigest, windowHeader, windowName, windowRows } from "../render/windows.js";
 import type { OutputFlags } from "./output-flags.js";
@@ -14,7 +14,7 @@ const MAX_HELD = 32 * 2 ** 20;
 /** The most windows that an HTML report plots. */
 const MAX_POINTS = 1_000_000;
 /** Rows are printed as they come, so the columns are as wide as what they usually hold. */
-const WIDTHS = { name: 29, count: 7, figure: 7, interval: 13 };
+const WIDTHS = { name: 29, count: 7, figure: 7, interval: 13, difference: 20 };
 
 /** Prints windows as they close, judges each by the requirements, and keeps their main figures for the plot. */
 export class WindowOutput implements WindowSink {
@@ -35,10 +35,11 @@ export class WindowOutput implements WindowSink {
     this.digest = new WindowDigest(timed);
   }
 
-  add(window: WindowReport<Report | UnlabelledReport>): void {
+  add(window: WindowReport<AnyReport>): void {
     const { start, end, partial, late, report } = window;
-    for (const each of this.flags.require ?? []) {
-      const { found, value, passed } = verdictOn(each, report);
+    const requirements = this.flags.require?.map((each) => verdictOn(each, report));
+    for (const [k, each] of this.flags.require?.entries() ?? []) {
+      const { found, value, passed } = (requirements ?? [])[k];
       const [least, most] = this.ranges.get(each) ?? [value, value];
       this.ranges.set(each, [Math.min(least, value), Math.max(most, value)]);
       if (passed) continue;
@@ -51,7 +52,9 @@ export class WindowOutput implements WindowSink {
         throw new UsageError(`--html plots ${MAX_POINTS} windows at most. Use a longer --step.`);
       this.digest.add(window);
     }
-    this.print(`${this.flags.json ? JSON.stringify({ start, end, report, partial, late }) : this.rowsOf(window)}\n`);
+    this.print(
+      `${this.flags.json ? JSON.stringify({ start, end, report, partial, late, requirements }) : this.rowsOf(window)}\n`,
+    );
     this.hasPartial ||= partial;
     this.count++;
   }
@@ -81,9 +84,10 @@ export class WindowOutput implements WindowSink {
     this.flush();
   }
 
-  private rowsOf(window: WindowReport<Report | UnlabelledReport>): string {
+  private rowsOf(window: WindowReport<AnyReport>): string {
     const header = windowHeader(window, this.timed);
-    const figure = this.flags.confidence === undefined ? WIDTHS.figure : WIDTHS.interval;
+    const plain = this.flags.confidence === undefined ? WIDTHS.figure : WIDTHS.interval;
+    const figure = isComparison(window.report) ? WIDTHS.difference : plain;
     const first = window.report.kind === "sliced" ? MAX_SLICE_NAME + 2 : WIDTHS.name;
     const widths = header.map(({ length }, k) => Math.max(length, [first, WIDTHS.count][k] ?? figure));
     return tableText([...(this.count === 0 ? [header] : []), ...windowRows(window, this.timed)], 1, widths);
@@ -95,11 +99,11 @@ export class WindowOutput implements WindowSink {
   }
 
   private flush(): void {
-    const { save, html, require } = this.flags;
+    const { save, html, markdown, require, strict } = this.flags;
     // Nothing else is waiting on the rest of a pipe that may never end.
-    if (readerHasLeft && !(save || html || require)) process.exit(0);
+    if (readerHasLeft && !(save || html || markdown || require || strict)) process.exit(0);
     clearProgress();
-    if (save !== "-") process.stdout.write(this.held);
+    if (save !== "-" && markdown !== "-") process.stdout.write(this.held);
     this.held = "";
     this.shown = true;
   }

@@ -26,10 +26,14 @@ export async function evaluateOnRedis(
   relative: readonly string[],
   options: RedisRunOptions,
 ): Promise<Evaluation> {
-  const job = { ...local, labels: local.labels && resolve(local.labels) };
+  const job = {
+    ...local,
+    labels: local.labels && resolve(local.labels),
+    candidate: local.candidate && { ...local.candidate, file: resolve(local.candidate.file) },
+  };
   const paths = relative.map((path) => resolve(path));
-  const labels = job.labels ? [job.labels] : [];
-  const files = await fingerprints([...paths, ...labels]);
+  const others = [job.labels, job.candidate?.file].filter((path) => path !== undefined);
+  const files = await fingerprints([...paths, ...others]);
   const shards = await plan(job, paths, options.shardSize);
   const flow: Flow = {
     id: `run-${digest([VERSION, job, paths, options.shardSize])}`,
@@ -38,7 +42,7 @@ export async function evaluateOnRedis(
       name: shard.name,
       work: { kind: "read files", job, shard },
       files: Object.fromEntries(
-        [...shard.pieces.map(({ source }) => source), ...labels].map((path) => [path, files[path]]),
+        [...shard.pieces.map(({ source }) => source), ...others].map((path) => [path, files[path]]),
       ),
     })),
     merge: { kind: "merge files", job, parts: [] },

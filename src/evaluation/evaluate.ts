@@ -6,9 +6,9 @@ import { InputError } from "../files/input-error.js";
 import type { Source } from "../files/options.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import type { Evaluation } from "./evaluation.js";
-import type { Findings } from "./findings.js";
 import { inferTask } from "./infer-task.js";
 import type { Job } from "./job.js";
+import type { Observations } from "./observations.js";
 
 /** How many of a pipe's labels are looked at before the work starts. */
 const SAMPLE_ROWS = 100_000;
@@ -63,18 +63,20 @@ export async function evaluateInferred(
     if (retried) return retried;
     throw error;
   }
-  const skipped = result.evaluation.findings.skipped.find(({ code }) => code === "not-binary");
+  const skipped = result.evaluation.observed.skipped.find(({ code }) => code === "not-binary");
   return (skipped && (await again(skipped.problem))) ?? result;
 }
 
 /** Throws when no row counted, since a report of nothing looks like a report. */
-export function checkNotEmpty({ count }: { count: number }, findings: Findings, sources: readonly Source[]): void {
+export function checkNotEmpty({ count }: { count: number }, observed: Observations, sources: readonly Source[]): void {
   if (count > 0) return;
-  const unmatched = findings.join?.unmatchedPredictions
+  const unmatched = observed.join?.unmatched
     ? "no id has a label in the label file."
-    : "there are no rows of data.";
+    : observed.candidateJoin?.unmatched
+      ? "no id is in both files."
+      : "there are no rows of data.";
   throw new InputError(
     sources.map(nameOf).join(", "),
-    findings.skipped.length > 0 ? "every row was skipped." : unmatched,
+    observed.skipped.length > 0 ? "every row was skipped." : unmatched,
   );
 }

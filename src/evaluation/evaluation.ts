@@ -4,7 +4,7 @@ import { type BuiltIn, maker } from "../accumulators/tasks.js";
 import type { SnapshotHeader } from "../accumulators/types.js";
 import { InvalidEventError } from "../base/errors.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
-import { InputError, rowError } from "../files/input-error.js";
+import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readRange } from "../files/read.js";
 import { inWholeFile } from "../files/split.js";
@@ -12,22 +12,34 @@ import type { WindowReport } from "../operators/windowed-metrics.js";
 import { CountWindows } from "../stream/windows/count-windows.js";
 import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windows.js";
 import type { ClosedWindow, Windows } from "../stream/windows/window.js";
-import { type Findings, MAX_VOCABULARY, mergeFindings, noFindings, skip } from "./findings.js";
+import { type CandidateFile, checkSameLabel, openCandidate } from "./candidate-file.js";
+import { type IdFile, readLabels } from "./id-file.js";
 import { isOrdered, type Job, type Piece } from "./job.js";
-import { LabelFile } from "./label-file.js";
+import { MAX_VOCABULARY, mergeObservations, noObservations, type Observations, skip } from "./observations.js";
 
 /** What some of a job's rows came to, as JSON data. */
 export interface Part {
   snapshot: SnapshotHeader;
-  findings: Findings;
+  observed: Observations;
   /** The panes of time windows that wait for the end. */
   panes?: TimeWindowsState;
+}
+
+/** Gives a row the fields of a paired event. The candidate is `other`, or else in the row's own candidate columns. */
+function pair(row: FileEvent<unknown>, other: FileEvent<unknown> | undefined): Pick<FileEvent<unknown>, "prediction"> {
+  const {
+    "candidate.prediction": prediction,
+    "candidate.score": score,
+    "candidate.scores": scores,
+  } = row as object as Record<string, unknown>;
+  const baseline = { prediction: row.prediction, score: row.score, scores: row.scores };
+  return Object.assign(row, { baseline, candidate: other ?? { prediction, score, scores } }).candidate;
 }
 
 /** One job's state. Rows are read into it, or parts that were read elsewhere are merged in, in file order. */
 export class Evaluation {
   readonly accumulator: BuiltIn;
-  readonly findings = noFindings();
+  readonly observed = noObservations();
   private readonly windows: Windows<BuiltIn> | undefined;
   private reference: BuiltIn | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
@@ -46,35 +58,51 @@ export class Evaluation {
   async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void): Promise<this> {
     const { job } = this;
     const options: ReadOptions = { ...job.read, onProgress, onInvalid: (error) => this.refuse(error) };
+    let candidate: CandidateFile | undefined;
     try {
-      const labels = job.labels === undefined ? undefined : await LabelFile.read(job.labels, options);
+      const labels = job.labels === undefined ? undefined : await readLabels(job.labels, options);
+      candidate =
+        job.candidate &&
+        (await openCandidate(job.candidate.file, { ...job.candidate.read, onInvalid: options.onInvalid }));
+      const onInvalid = (error: InputError): void => {
+        this.refuse(error);
+        candidate?.skip();
+      };
       for (const { source, range } of pieces) {
-        for await (const batch of readRange<unknown>(source, labels ? { ...options, label: false } : options, range)) {
-          this.add(batch, labels);
+        for await (const batch of readRange<unknown>(
+          source,
+          { ...options, onInvalid, ...(labels && { label: false }) },
+          range,
+        )) {
+          await candidate?.prepare(batch.length);
+          this.add(batch, labels, candidate);
         }
       }
-      this.findings.join = labels?.counts;
+      this.observed.join = labels?.counts;
+      this.observed.candidateJoin = await candidate?.finish();
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
         ? new InputError(inWholeFile(error.place), error.problem, error.reason, error.code)
         : error;
+    } finally {
+      await candidate?.close();
     }
-    this.findings.labels = [...this.vocabulary.labels];
-    this.findings.predictions = [...this.vocabulary.predictions];
+    this.observed.labels = [...this.vocabulary.labels];
+    this.observed.predictions = [...this.vocabulary.predictions];
     return this;
   }
 
-  merge({ snapshot, findings, panes }: Part): this {
+  merge({ snapshot, observed, panes }: Part): this {
     this.accumulator.merge(restore<BuiltIn>(snapshot));
-    mergeFindings(this.findings, findings);
+    mergeObservations(this.observed, observed);
     if (panes && this.windows instanceof TimeWindows) this.windows.load(panes);
     return this;
   }
 
   part(): Part {
-    const { windows, findings } = this;
+    const { windows, observed } = this;
     const panes = windows instanceof TimeWindows && !isOrdered(this.job) ? windows.state() : undefined;
-    return { snapshot: this.accumulator.toJSON(), findings, panes };
+    return { snapshot: this.accumulator.toJSON(), observed, panes };
   }
 
   /** Emits the windows that are still open. */
@@ -83,33 +111,47 @@ export class Evaluation {
     return this;
   }
 
-  private add(batch: FileBatch<unknown>, labels: LabelFile | undefined): void {
-    const { findings } = this;
+  private add(
+    batch: FileBatch<unknown>,
+    labels: IdFile<unknown> | undefined,
+    candidate: CandidateFile | undefined,
+  ): void {
+    const { observed } = this;
     const { label, prediction } = batch.columns;
-    findings.unusedWeight ||= batch.unused.some((name) => /^(sample.?)?weights?$/i.test(name));
-    findings.withPrediction ||= prediction?.some((value) => value !== undefined) ?? false;
-    findings.withoutPrediction ||= prediction?.includes(undefined) ?? true;
+    observed.unusedWeight ||= batch.unused.some((name) => /^(sample.?)?weights?$/i.test(name));
+    observed.withPrediction ||= prediction?.some((value) => value !== undefined) ?? false;
+    observed.withoutPrediction ||= prediction?.includes(undefined) ?? true;
 
-    if (!labels && !this.windows && this.addWhole(batch)) {
+    if (!labels && !this.windows && !this.job.recipe.paired && this.addWhole(batch)) {
       this.learn(label ?? [], prediction ?? []);
       return;
     }
-    for (let i = 0; i < batch.length; i++) {
-      const event = batch.event(i);
-      if (labels) event.label = labels.take(event.id ?? "");
-      if (labels && event.label === undefined) continue;
-      try {
-        this.accumulator.add(event);
-      } catch (error) {
-        if (!(error instanceof InvalidEventError)) throw error;
-        this.refuse(
-          rowError(labels && error.field === "label" ? labels.placeOf(event.id ?? "") : batch.place(i), error),
-        );
-        continue;
-      }
-      this.learn([event.label], [event.prediction]);
-      this.addToWindows(event);
+    for (let i = 0; i < batch.length; i++) this.addRow(batch.event(i), () => batch.place(i), labels, candidate);
+  }
+
+  private addRow(
+    event: FileEvent<unknown>,
+    place: () => Place,
+    labels?: IdFile<unknown>,
+    candidate?: CandidateFile,
+  ): void {
+    const other = candidate?.take(event.id, place);
+    if (labels) event.label = labels.take(event.id ?? "");
+    if ((labels && event.label === undefined) || (candidate && !other)) return;
+    const labelPlace = (): Place => labels?.placeOf(event.id ?? "") ?? place();
+    if (other) checkSameLabel(event, other, labelPlace);
+    const second = this.job.recipe.paired && pair(event, other?.event);
+    try {
+      this.accumulator.add(event);
+    } catch (error) {
+      if (!(error instanceof InvalidEventError)) throw error;
+      const own = other && error.field.startsWith("candidate") ? other.place() : place();
+      this.refuse(rowError(error.field === "label" ? labelPlace() : own, error));
+      return;
     }
+    this.observed.withCandidatePrediction ||= second?.prediction !== undefined;
+    this.learn([event.label], [event.prediction, second?.prediction]);
+    this.addToWindows(event);
   }
 
   /** False when the batch has a bad row. Nothing is added then, and the rows go one by one. */
@@ -126,7 +168,7 @@ export class Evaluation {
   private addToWindows(event: FileEvent<unknown>): void {
     const { windows } = this;
     if (!windows) return;
-    if (!windows.add(event, event.time ?? NaN)) this.findings.late++;
+    if (!windows.add(event, event.time ?? NaN)) this.observed.late++;
     for (const window of windows.due()) this.emit(window);
   }
 
@@ -142,7 +184,7 @@ export class Evaluation {
 
   private refuse(error: InputError): void {
     if (!this.job.skipInvalid) throw error;
-    skip(this.findings, error);
+    skip(this.observed, error);
   }
 
   private emit({ accumulator, ...info }: ClosedWindow<BuiltIn>): void {

@@ -2,8 +2,8 @@ import { isPlainBinary } from "../accumulators/binary-classes.js";
 import type { Task } from "../accumulators/types.js";
 import type { Source } from "../files/options.js";
 import { readBatches } from "../files/read.js";
+import { labelColumns } from "./id-file.js";
 import type { Job } from "./job.js";
-import { labelColumns } from "./label-file.js";
 import { Replayable } from "./replayable.js";
 
 /** How much of a pipe is kept while its labels are looked at. */

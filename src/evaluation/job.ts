@@ -14,6 +14,8 @@ export interface Job {
   windows?: FileWindows;
   /** A file of labels to join by id. */
   labels?: string;
+  /** The file of a second model, and how it is read. In one file, `read` names its columns. */
+  candidate?: { file: string; read: ColumnOptions & DialectOptions };
   confidence?: number;
   /** For windows of traffic: the labelled events that they are compared with. */
   reference?: SnapshotHeader;
@@ -26,6 +28,10 @@ export interface Piece<From extends Source = Source> {
 }
 
 /** Whether a row's fate depends on the rows before it, so that the job cannot be split. */
-export function isOrdered({ windows, labels }: Job): boolean {
-  return labels !== undefined || (windows !== undefined && ("count" in windows || windows.lateness !== undefined));
+export function isOrdered({ windows, labels, candidate }: Job): boolean {
+  return (
+    labels !== undefined ||
+    candidate !== undefined ||
+    (windows !== undefined && ("count" in windows || windows.lateness !== undefined))
+  );
 }

@@ -7,6 +7,8 @@ import { isOrdered, type Job, type Piece } from "./job.js";
 
 /** Large enough that starting a shard is a small part of its cost, and small enough to share out evenly. */
 const DEFAULT_SHARD_SIZE = 16 * 2 ** 20;
+/** A paired snapshot is some 64 times as large, so fewer are made. */
+const PAIRED_SHARD_SIZE = 256 * 2 ** 20;
 /** How many times smaller than the rest the last shards of a tapered plan are. */
 const TAPER = 4;
 /** A larger file gets larger shards. */
@@ -33,6 +35,8 @@ export async function sizeOf(path: string): Promise<number | undefined> {
   }
 }
 
+const usualSize = ({ recipe }: Job): number => (recipe.paired ? PAIRED_SHARD_SIZE : DEFAULT_SHARD_SIZE);
+
 async function shardsOf(source: string, job: Job, shardSize: number): Promise<Shard[]> {
   const bytes = (await sizeOf(source)) ?? 0;
   const whole = [{ name: source, pieces: [{ source }], bytes }];
@@ -55,7 +59,7 @@ async function shardsOf(source: string, job: Job, shardSize: number): Promise<Sh
 }
 
 /** The shards of a job, in file order. They do not depend on the number of workers. */
-export async function plan(job: Job, files: readonly string[], shardSize = DEFAULT_SHARD_SIZE): Promise<Shard[]> {
+export async function plan(job: Job, files: readonly string[], shardSize = usualSize(job)): Promise<Shard[]> {
   const shards: Shard[] = [];
   for (const file of files) shards.push(...(await shardsOf(file, job, shardSize)));
   if (!isOrdered(job)) return shards;
@@ -76,7 +80,7 @@ export async function taperedPlan(
   job: Job,
   files: readonly string[],
   threads: number,
-  shardSize = DEFAULT_SHARD_SIZE,
+  shardSize = usualSize(job),
 ): Promise<Shard[]> {
   const parts = await plan(job, files, Math.ceil(shardSize / TAPER));
   let left = sum(parts, (part) => part.bytes);

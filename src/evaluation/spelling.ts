@@ -1,23 +1,24 @@
 import type { TaskReport } from "../accumulators/report.js";
 import type { Recipe } from "../accumulators/tasks.js";
 import { InvalidOptionError, show, showList } from "../base/errors.js";
-import { type Findings, MAX_VOCABULARY } from "./findings.js";
+import type { Finding } from "../input/findings.js";
+import { MAX_VOCABULARY, type Observations } from "./observations.js";
 
 /** The classes that occurred as labels and as predictions, as far as they are known. */
-function vocabularies(report: TaskReport, findings: Findings): [string[], string[]] {
-  if (report.kind === "binary") return [findings.labels, findings.predictions];
+function vocabularies(report: TaskReport, observed: Observations): [string[], string[]] {
+  if (report.kind === "binary") return [observed.labels, observed.predictions];
   const having = (cell: "fn" | "fp"): string[] =>
     report.classes.filter((name) => report.perClass[name].confusion.tp + report.perClass[name].confusion[cell] > 0);
   return [having("fn"), having("fp")];
 }
 
-/** Throws when the figures are only bad because classes are spelled in two ways. Returns warnings of the same kind. */
+/** Throws when the figures are only bad because classes are spelled in two ways. Returns findings of the same kind. */
 export function checkSpelling(
   report: TaskReport,
-  findings: Findings,
+  observed: Observations,
   { options: { positive, negative } }: Recipe,
-): string[] {
-  const [labels, predictions] = vocabularies(report, findings);
+): Finding[] {
+  const [labels, predictions] = vocabularies(report, observed);
   const known = new Set(labels);
   const binary = report.kind === "binary";
   // With both classes named, every row has been checked, and a shard may well hold no positive.
@@ -51,9 +52,13 @@ export function checkSpelling(
   const negatives = binary ? [...labels, ...strangers].filter((name) => name !== positive) : [];
   const twin = labels.find((name) => byCase.get(name.toLowerCase()) !== name);
   return [
-    negatives.length > 1 &&
-      `These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`,
-    twin !== undefined &&
-      `The labels ${show(twin)} and ${show(byCase.get(twin.toLowerCase()))} differ only in case, and count as two classes.`,
-  ].filter((warning) => warning !== false);
+    negatives.length > 1 && {
+      code: "many-negatives",
+      message: `These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`,
+    },
+    twin !== undefined && {
+      code: "letter-case",
+      message: `The labels ${show(twin)} and ${show(byCase.get(twin.toLowerCase()))} differ only in case, and count as two classes.`,
+    },
+  ].filter((finding) => finding !== false);
 }

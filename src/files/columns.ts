@@ -23,13 +23,19 @@ export function sliceField(column: string): string {
 /** The column names that the options ask for. */
 export function wantedNames(options: ColumnOptions): string[] {
   const { label = "label", prediction = "prediction", score = "score", scores, weight, time, id, by = [] } = options;
-  return [label, prediction, score, weight, time, id, ...by, ...Object.values(scores || {})].filter(
+  const more = options.candidate ? wantedNames({ label: false, ...options.candidate }) : [];
+  return [label, prediction, score, weight, time, id, ...by, ...Object.values(scores || {}), ...more].filter(
     (name) => typeof name === "string",
   );
 }
 
-/** Finds the columns, or throws an error that lists those that are there. */
-export function findColumns(file: string, table: Table, options: ColumnOptions): Columns {
+/** Finds the columns, or throws an error that lists those that are there. `optionOf` names a field's option in it. */
+export function findColumns(
+  file: string,
+  table: Table,
+  options: ColumnOptions,
+  optionOf = (field: string): string => field,
+): Columns {
   const { names } = table;
   const found = `Its columns are ${showList(names, 40)}.`;
   const keyAt = (index: number): Key => (table.delimiter ? index : names[index]);
@@ -42,7 +48,7 @@ export function findColumns(file: string, table: Table, options: ColumnOptions):
       const places = matches.map((k) => `#${k + 1}`);
       throw new InputError(
         file,
-        `columns ${places.join(" and ")} are each named ${show(name)}. Choose by position: set the ${option} option to '${places[0]}'.`,
+        `columns ${places.join(" and ")} are each named ${show(name)}. Choose by position: set the ${optionOf(option)} option to '${places[0]}'.`,
       );
     }
     const index = matches[0] ?? (/^#[1-9]\d*$/.test(name) ? Number(name.slice(1)) - 1 : Infinity);
@@ -53,13 +59,16 @@ export function findColumns(file: string, table: Table, options: ColumnOptions):
     if (key !== undefined) return key;
     const gap = (column: string): number => distance(looseName(column).slice(0, 200), looseName(name));
     const closest = names.length > 0 ? ` The closest is ${show(names.toSorted((a, b) => gap(a) - gap(b))[0])}.` : "";
-    throw new InputError(file, `there is no column ${show(name)} for the ${option} option.${closest} ${found}`);
+    throw new InputError(
+      file,
+      `there is no column ${show(name)} for the ${optionOf(option)} option.${closest} ${found}`,
+    );
   };
 
   const columns: Columns = { by: (options.by ?? []).map((name) => [sliceField(name), need("by", name)]) };
   for (const field of PLAIN_FIELDS) {
     const name = options[field] ?? (field === "label" && !options.mayBeUnlabelled && field);
-    if (name !== false) columns[field] = need(field, name);
+    if (name !== false) columns[field] = (field === "label" && options.mayLackLabels ? find : need)(field, name);
   }
   if (options.scores)
     columns.scores = Object.entries(options.scores).map(([name, column]) => [name, need("scores", column)]);

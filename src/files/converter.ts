@@ -19,12 +19,13 @@ const missing = (field: string): never => {
   throw new InvalidEventError(field, undefined, "is missing.");
 };
 
-/** The readers of a file's fields. What the options leave open is told from the `sample` of its first rows. */
+/** The readers of a file's fields. What the options leave open is told from the `sample` of its first rows. Each field's name starts with `prefix`. */
 export function fieldReaders(
   columns: Columns,
   sample: readonly Row[],
   delimiter: string | undefined,
   options: ReadOptions,
+  prefix = "",
 ): FieldReader[] {
   const cellsOf = (...keys: (Key | undefined)[]): unknown[] =>
     keys.flatMap((key) => (key === undefined ? [] : sample.map((row) => row[key])));
@@ -33,10 +34,10 @@ export function fieldReaders(
     options.decimal ??
     sniffDecimal(cellsOf(columns.score, columns.weight, ...classColumns.map(([, key]) => key)), delimiter);
   const numbers = (field: string): ((cell: unknown) => number | undefined) =>
-    numberReader(field, decimal, options.decimal !== undefined);
+    numberReader(prefix + field, decimal, options.decimal !== undefined);
   const classes = (field: string, absent: (field: string) => undefined): ((cell: unknown) => unknown) => {
-    const readClass = classReader(field, decimal, options.notMissing ?? []);
-    const readList = listReader(field, remembering(readClass));
+    const readClass = classReader(prefix + field, decimal, options.notMissing ?? []);
+    const readList = listReader(prefix + field, remembering(readClass));
     if (options.lists) return (cell) => readList(cell) ?? absent(field);
     return remembering((cell) => (Array.isArray(cell) ? readList(cell) : readClass(cell)) ?? absent(field));
   };
@@ -80,7 +81,7 @@ export function fieldReaders(
   if (time !== undefined) readers.push({ field: "time", key: time, read: timeReader(cellsOf(time), options) });
   if (id !== undefined) readers.push({ field: "id", key: id, read: (cell) => text("id", cell) || lacking("id") });
   for (const [field, key] of columns.by) readers.push({ field, key, read: remembering((cell) => text(field, cell)) });
-  return readers;
+  return readers.map((reader) => ({ ...reader, field: prefix + reader.field }));
 }
 
 /** Scores by class, or undefined when every one is missing. */

@@ -23,9 +23,16 @@ export interface ColumnOptions {
   id?: string;
   /** @internal Rows may lack a label or an id, and `label`, `time` and `id` are read if there are such columns. */
   mayBeUnlabelled?: boolean;
+  /** @internal A file need not have the `label` column. */
+  mayLackLabels?: boolean;
+  /** @internal A second model's columns. They become the fields `candidate.score` and so on. */
+  candidate?: ModelColumns;
   /** Columns to slice by. Each becomes an event field of the same name. */
   by?: readonly string[];
 }
+
+/** The columns that hold what a model said. */
+export type ModelColumns = Pick<ColumnOptions, "prediction" | "score" | "scores">;
 
 /** How a file is written, where it cannot be told. */
 export interface DialectOptions {
@@ -70,6 +77,8 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "delimiter",
     "lists",
     "mayBeUnlabelled",
+    "mayLackLabels",
+    "candidate",
     "notMissing",
     "onInvalid",
     "onProgress",

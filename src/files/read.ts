@@ -17,6 +17,8 @@ const keysOf = ({ by, scores, ...plain }: Columns): Key[] =>
     ...by.map(([, key]) => key),
   ].filter((key) => key !== undefined);
 
+const candidateOption = (field: string): string => `candidate${field[0].toUpperCase()}${field.slice(1)}`;
+
 /** `readBatches`, for the whole source or one of the ranges that its table's `split` gave. */
 export async function* readRange<Class>(
   source: Source,
@@ -28,7 +30,9 @@ export async function* readRange<Class>(
   try {
     const { unit, names, delimiter } = table;
     const columns = findColumns(file, table, options);
-    const keys = keysOf(columns);
+    const candidate =
+      options.candidate && findColumns(file, table, { label: false, ...options.candidate }, candidateOption);
+    const keys = [...new Set([columns, candidate].flatMap((each) => (each ? keysOf(each) : [])))];
     const unused = names.filter((name, k) => !keys.includes(delimiter ? k : name));
     const all = table.rows(keys);
     // A live pipe must not be waited on for more than its first rows.
@@ -39,7 +43,10 @@ export async function* readRange<Class>(
         ? []
         : await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough);
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
-    const readers = fieldReaders(columns, sample, delimiter, options);
+    const readers = [
+      ...fieldReaders(columns, sample, delimiter, options),
+      ...(candidate ? fieldReaders(candidate, sample, delimiter, options, "candidate.") : []),
+    ];
     const offset = unit === "line" ? range?.start : undefined;
 
     for await (const chunk of (range && table.rowsIn?.(range, keys)) ?? resume(sampled, all)) {

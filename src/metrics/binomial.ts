@@ -70,3 +70,20 @@ export function exactUpper(share: number, size: number, tail: number): number {
   }
   return bisect((rate) => -incompleteBeta(1 - rate, misses, hits + 1), -tail, share, 1);
 }
+
+/** The chance that Student's t with some degrees of freedom lies above `t`, for `t` from 0 up. */
+export function studentTail(t: number, degrees: number): number {
+  if (t === 0 || t === Infinity) return t === 0 ? 0.5 : 0;
+  return incompleteBeta(degrees / (degrees + t * t), degrees / 2, 0.5) / 2;
+}
+
+/** The value of Student's t that leaves `tail` (at most 0.5) above it. */
+export function studentValue(tail: number, degrees: number): number {
+  return Math.expm1(bisect((x) => -studentTail(Math.expm1(x), degrees), -tail, 0, 40));
+}
+
+/** The chance that a fair coin splits its tosses as unevenly as these two counts do, or more: McNemar's exact test. */
+export function signTest(heads: number, tails: number): number {
+  if (Math.abs(heads - tails) <= 1) return 1;
+  return 2 * incompleteBeta(0.5, Math.max(heads, tails), Math.min(heads, tails) + 1);
+}

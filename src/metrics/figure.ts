@@ -1,3 +1,4 @@
+import type { Uncertainty } from "./difference.js";
 import type { Bounded } from "./ranking.js";
 
 /** Any number in a report, with its histogram bounds and the evidence behind it. */
@@ -6,6 +7,8 @@ export interface Figure extends Bounded {
   metric: string;
   /** Its effective sample size; undefined for a figure that has none. */
   size: number | undefined;
+  /** For a difference between two models, whose bounds are then its interval. */
+  uncertainty?: Uncertainty;
 }
 
 function child(node: unknown, key: string): unknown {
@@ -78,11 +81,13 @@ export function figureAt(report: unknown, keys: readonly string[]): Figure | und
   }
   const value = numberOf(node) ?? numberOf(child(node, "value"));
   if (value === undefined) return undefined;
-  return {
-    metric,
-    value,
-    lower: numberOf(child(node, "lower")) ?? value,
-    upper: numberOf(child(node, "upper")) ?? value,
-    size: numberOf(child(child(parent, "effectiveSampleSize"), metric)),
-  };
+  const field = (name: string): number => numberOf(child(node, name)) ?? value;
+  const [lower, upper] = [field("lower"), field("upper")];
+  if (child(node, "pValue") === undefined)
+    return { metric, value, lower, upper, size: numberOf(child(child(parent, "effectiveSampleSize"), metric)) };
+  const [standardError, degreesOfFreedom, binningError] = ["standardError", "degreesOfFreedom", "binningError"].map(
+    field,
+  );
+  const uncertainty = { standardError, degreesOfFreedom, binningError };
+  return { metric, value, lower, upper, size: degreesOfFreedom + 1, uncertainty };
 }

@@ -1,5 +1,6 @@
 import { formatPath } from "../base/path.js";
 import { criticalValue, exactUpper, wilsonUpper } from "./binomial.js";
+import { marginOf } from "./difference.js";
 import { distanceMargin } from "./drift.js";
 import { DISTANCE, type Figure, figureAt } from "./figure.js";
 import { shareScale } from "./sample-size.js";
@@ -34,6 +35,10 @@ function distanceInterval({ lower, upper, size = 0 }: Figure, tail: number): Int
 /** Bounds that the truth passes with chance `tail` at most, on each side. Alerts rest on these. */
 export function sureBounds(figure: Figure, tail: number): Interval {
   if (figure.metric === DISTANCE) return distanceInterval(figure, tail);
+  if (figure.uncertainty) {
+    const margin = marginOf(figure.uncertainty, tail);
+    return { lower: figure.value - margin, upper: figure.value + margin };
+  }
   return intervalOf(figure, (share, size) => exactUpper(share, size, tail));
 }
 

@@ -26,6 +26,8 @@ const FIGURE_COLOURS: Record<string, string> = {
 
 /** The colour of the figure at a path. Its estimate, and its mean over classes, have the same. */
 export function figureColour(path: string): string {
-  const name = [path, path.slice(path.lastIndexOf(".") + 1)].find((each) => Object.hasOwn(FIGURE_COLOURS, each));
+  const name = [path.replace(/^difference\./, ""), path.slice(path.lastIndexOf(".") + 1)].find((each) =>
+    Object.hasOwn(FIGURE_COLOURS, each),
+  );
   return name === undefined ? NEUTRAL : FIGURE_COLOURS[name];
 }

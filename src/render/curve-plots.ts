@@ -15,7 +15,14 @@ export interface Mark {
   text: string;
 }
 
-function listed<Point>(curves: Curves<Point>): { legend: Key[]; all: (readonly Point[])[] } {
+/** Some curves, each with how it looks. */
+export interface Keyed<Point> {
+  legend: Key[];
+  all: (readonly Point[])[];
+}
+
+function listed<Point>(curves: Curves<Point> | Keyed<Point>): Keyed<Point> {
+  if ("legend" in curves) return curves;
   if (!("get" in curves)) return { legend: [], all: [curves] };
   const shown = [...curves].slice(0, CLASS_COLOURS.length);
   return {
@@ -32,7 +39,7 @@ function marked(mark: Mark | undefined, scales: Scales): Markup {
 }
 
 /** The ROC curve, against the diagonal of chance. */
-export function rocChart(curves: Curves<RocPoint>, mark?: Mark): Markup {
+export function rocChart(curves: Curves<RocPoint> | Keyed<RocPoint>, mark?: Mark): Markup {
   const { legend, all } = listed(curves);
   return chart(
     { title: "ROC curve", x: axis("false positive rate"), y: axis("true positive rate"), legend },
@@ -51,7 +58,10 @@ export function rocChart(curves: Curves<RocPoint>, mark?: Mark): Markup {
 }
 
 /** The precision-recall curve in steps, as average precision counts it. */
-export function precisionRecallChart(curves: Curves<PrecisionRecallPoint>, mark?: Mark): Markup {
+export function precisionRecallChart(
+  curves: Curves<PrecisionRecallPoint> | Keyed<PrecisionRecallPoint>,
+  mark?: Mark,
+): Markup {
   const { legend, all } = listed(curves);
   const steps = (curve: readonly PrecisionRecallPoint[]): [number, number][] =>
     curve.flatMap(({ precision, recall }, i): [number, number][] => [

@@ -26,6 +26,13 @@ export function intervalText(interval: Interval | undefined): string {
   return ends.includes("n/a") ? "" : ends.join(" to ");
 }
 
+/** A difference between two figures, with its sign: to four places or, if those would hide it, to two digits. */
+export function differenceText(value: number | null | undefined): string {
+  if (typeof value !== "number" || Number.isNaN(value)) return "n/a";
+  if (value === 0) return "0";
+  return (value > 0 ? "+" : "") + (Math.abs(value) < 5e-5 ? value.toExponential(1) : value.toFixed(4));
+}
+
 /** A share in per cent, to one place, or to two digits if it is small. */
 export function percentText(share: number): string {
   if (Number.isNaN(share)) return "n/a";

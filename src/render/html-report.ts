@@ -1,9 +1,10 @@
-import { isUnlabelled, overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
+import { type AnyReport, isComparison, isUnlabelled, overallReport } from "../accumulators/report.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
 import { printable } from "./format.js";
 import { html, Markup } from "./markup.js";
 import { type Panel, panelMarkup, picturePanel, tablePanel } from "./panel.js";
-import { type Content, labelledContent, trafficContent } from "./report-content.js";
+import { type Content, comparisonContent, labelledContent, trafficContent } from "./report-content.js";
+import { type Run, type Verdict, verdictHeading } from "./run.js";
 import { STYLES } from "./styles.js";
 import type { ClassNames } from "./summary.js";
 import { sliceTable } from "./tables.js";
@@ -25,34 +26,14 @@ export interface HtmlOptions extends ClassNames {
   notes?: readonly string[];
 }
 
-/** Whether a report meets a condition. `found` is its figure, or how the windows fared. */
-export interface Verdict {
-  condition: string;
-  found: string;
-  passed: boolean;
-}
-
-/** What a command knows of its run. */
-export interface Run {
-  title?: string;
-  notes?: readonly string[];
-  verdicts?: readonly Verdict[];
-  /** What was skipped, unmatched or doubtful. */
-  warnings?: readonly string[];
-  /** Sentences on how the figures were made. */
-  method?: readonly string[];
-  windows?: WindowDigest;
-}
-
 function verdictMarkup(verdicts: readonly Verdict[]): Markup | false {
-  const failed = verdicts.filter(({ passed }) => !passed).length;
   const rows = verdicts.map(
     ({ condition, found, passed }) =>
       html`<tr><th scope="row">${printable(condition)}</th><td class="prose">${printable(found)}</td><td class="${passed ? "good" : "bad"}"><b>${passed ? "passed" : "FAILED"}</b></td></tr>`,
   );
   return (
     rows.length > 0 &&
-    html`<section class="verdicts${failed > 0 && " alarm"}"><h2>${failed > 0 ? `${failed} of ${rows.length} failed` : "All conditions passed"}</h2><table><thead><tr><th scope="col">condition</th><th scope="col">value</th><th scope="col">verdict</th></tr></thead><tbody>${rows}</tbody></table></section>`
+    html`<section class="verdicts${verdicts.some(({ passed }) => !passed) && " alarm"}"><h2>${verdictHeading(verdicts)}</h2><table><thead><tr><th scope="col">condition</th><th scope="col">value</th><th scope="col">verdict</th></tr></thead><tbody>${rows}</tbody></table></section>`
   );
 }
 
@@ -69,7 +50,7 @@ function windowPanels({ points, paths, timed, table, listed }: WindowDigest): Pa
   const hasPartial = points.some(({ partial }) => partial);
   const charts = CHARTS.flatMap(([title, has]) => {
     const places = paths.flatMap((path, k) =>
-      has.test(path) && points.some(({ values }) => values[k] >= 0) ? [k] : [],
+      has.test(path) && points.some(({ values }) => Number.isFinite(values[k])) ? [k] : [],
     );
     const own = points.map((point) => ({ ...point, values: places.map((k) => point.values[k]) }));
     const drawn = (width: number): Markup =>
@@ -89,14 +70,14 @@ export function reportPage(content: Content, run: Run): string {
     ({ name, value, bounds, interval }) =>
       html`<div><dt>${name}</dt><dd><b>${value}</b> <span class="soft">${bounds}</span><small>${interval}</small></dd></div>`,
   );
-  const panels = [...(windows ? windowPanels(windows) : []), ...content.panels];
+  const panels = [...(content.lead ?? []), ...(windows ? windowPanels(windows) : []), ...content.panels];
   const method = [...(run.method ?? []), ...content.method];
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${printable(title)}</title><style>${new Markup(STYLES)}</style></head>
 <body><header><h1>${printable(title)}</h1><p class="soft">${content.summary}</p>${notes.map((note) => html`<p class="soft">${printable(note)}</p>`)}</header>
-<main>${verdictMarkup(verdicts)}<dl class="figures">${cards}</dl>${warnings.length > 0 && html`<div class="caution">${warnings.map((text) => html`<p>${printable(text)}</p>`)}</div>`}${content.cautions.map((note) => html`<p class="caution">${printable(note)}</p>`)}
+<main>${verdictMarkup(verdicts)}${cards.length > 0 && html`<dl class="figures">${cards}</dl>`}${warnings.length > 0 && html`<div class="caution">${warnings.map((text) => html`<p>${printable(text)}</p>`)}</div>`}${content.cautions.map((note) => html`<p class="caution">${printable(note)}</p>`)}
 <div class="panels">
 ${panels.map(panelMarkup)}<section class="wide"><h2>How the figures were made</h2><ul>${method.map((line) => html`<li>${printable(line)}</li>`)}</ul></section>
 </div></main>
@@ -104,13 +85,20 @@ ${panels.map(panelMarkup)}<section class="wide"><h2>How the figures were made</h
 `.text;
 }
 
-/** What a page says of a built-in accumulator. */
-export function contentOf(accumulator: AnyAccumulator, options: Omit<HtmlOptions, "windows">): Content {
-  const { confidence, reference } = options;
-  const whole = accumulator.report({ confidence, reference }) as Report | UnlabelledReport;
-  const content = isUnlabelled(whole)
-    ? trafficContent(accumulator, overallReport(whole), reference)
-    : labelledContent(accumulator, overallReport(whole), options);
+function ownContent(accumulator: AnyAccumulator, whole: AnyReport, options: Omit<HtmlOptions, "windows">): Content {
+  if (isComparison(whole)) return comparisonContent(accumulator, whole, options);
+  if (isUnlabelled(whole)) return trafficContent(accumulator, overallReport(whole), options.reference);
+  return labelledContent(accumulator, overallReport(whole), options);
+}
+
+/** What a page says of a built-in accumulator, whose report under the options is `whole`. */
+export function contentOf(
+  accumulator: AnyAccumulator,
+  whole: AnyReport,
+  options: Omit<HtmlOptions, "windows">,
+): Content {
+  const { confidence } = options;
+  const content = ownContent(accumulator, whole, options);
   if (whole.kind === "sliced")
     content.panels.push(tablePanel("Slices", sliceTable(whole, content.paths), { isWide: true }));
   if (confidence !== undefined)
@@ -126,5 +114,6 @@ export function contentOf(accumulator: AnyAccumulator, options: Omit<HtmlOptions
 export function renderHtml(accumulator: AnyAccumulator, options: HtmlOptions = {}): string {
   const windows = new WindowDigest(options.axis !== "events");
   for (const window of latestWindows(options.windows ?? [])) windows.add(window);
-  return reportPage(contentOf(accumulator, options), { title: options.title, notes: options.notes, windows });
+  const whole = accumulator.report({ confidence: options.confidence, reference: options.reference }) as AnyReport;
+  return reportPage(contentOf(accumulator, whole, options), { title: options.title, notes: options.notes, windows });
 }

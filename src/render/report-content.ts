@@ -1,54 +1,64 @@
 // What the HTML report says of each kind of accumulator.
 
-import type { TaskReport } from "../accumulators/report.js";
+import { SIDES } from "../accumulators/pair.js";
+import type { PairedAccumulator } from "../accumulators/paired.js";
+import { type Comparison, overallReport, type TaskReport } from "../accumulators/report.js";
 import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
 import type { TrafficAccumulator } from "../accumulators/traffic.js";
 import type { TrafficReport } from "../accumulators/traffic-report.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
 import type { ScoreBin } from "../metrics/curves.js";
+import { comparisonCautions, differencePaths } from "./comparison.js";
+import { overlaidCurves, verdictPanels } from "./comparison-panels.js";
 import { nameText } from "./format.js";
+import { matrixTable } from "./heat-map.js";
 import { type Panel, picturePanel, tablePanel } from "./panel.js";
 import { absences, qualityPanels } from "./panels.js";
 import { compared, scoreChart } from "./score-plot.js";
 import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
+import { matrixOf } from "./tables.js";
 import { thresholdInUse, thresholdTable } from "./thresholds.js";
 import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
 
 /** The most classes that a report lists. */
 const MAX_CLASSES = 20_000;
+const MAX_MATRIX_CLASSES = 12;
 
 /** What a page says of a report. `paths` are its main figures, and `method` says how they were made. */
 export interface Content {
   summary: string;
   figures: Headline[];
   cautions: string[];
+  /** Panels that come before those of the windows. */
+  lead?: Panel[];
   panels: Panel[];
   paths: string[];
   method: string[];
 }
 
 function methodOf(task: TaskAccumulator, report: TaskReport, { positive }: ClassNames): string[] {
-  const bins = report.scoredCount > 0 ? ["± is the most that binning the scores can have moved a figure."] : [];
   if (task.kind === "multilabel" && report.scoredCount > 0)
     return [
       `An event with no prediction of its own is given each label whose score is ${task.options.threshold} or more.`,
-      ...bins,
     ];
-  if (task.kind !== "binary" || report.kind !== "binary") return bins;
+  if (task.kind !== "binary" || report.kind !== "binary") return [];
   const threshold = thresholdInUse(task, report);
   return [
     `The positive class is ${positive === undefined ? "1, or true" : nameText(positive)}.`,
     threshold === undefined
       ? "The predictions came with the events, and are not made from the scores here."
       : `The threshold is ${threshold}: an event with that score or more is predicted positive.`,
-    ...bins,
   ];
+}
+
+function namesOf(task: TaskAccumulator, given: ClassNames): ClassNames {
+  const own = task.kind === "binary" ? task.options : undefined;
+  return { positive: given.positive ?? own?.positive, negative: given.negative ?? own?.negative };
 }
 
 export function labelledContent(accumulator: AnyAccumulator, report: TaskReport, given: ClassNames): Content {
   const task = overallOf(accumulator);
-  const own = task.kind === "binary" ? task.options : undefined;
-  const names = { positive: given.positive ?? own?.positive, negative: given.negative ?? own?.negative };
+  const names = namesOf(task, given);
   const paths = mainFigures(report);
   const panels = qualityPanels(task, report, names, MAX_CLASSES);
   if (task.kind === "binary" && report.kind === "binary" && !Number.isNaN(report.auc.value)) {
@@ -61,7 +71,11 @@ export function labelledContent(accumulator: AnyAccumulator, report: TaskReport,
     cautions: cautions(report),
     panels,
     paths,
-    method: [...methodOf(task, report, names), ...absences(task, report)],
+    method: [
+      ...methodOf(task, report, names),
+      ...(report.scoredCount > 0 ? ["± is the most that binning the scores can have moved a figure."] : []),
+      ...absences(task, report),
+    ],
   };
 }
 
@@ -86,5 +100,34 @@ export function trafficContent(
     ],
     paths: figuresIn(report),
     method: bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."],
+  };
+}
+
+export function comparisonContent(accumulator: AnyAccumulator, whole: Comparison, given: ClassNames): Content {
+  const report = overallReport(whole);
+  const paired = overallOf(accumulator) as object as PairedAccumulator;
+  const curves = overlaidCurves(paired, report.baseline);
+  const sides = [paired.baseline(), paired.candidate()];
+  const names = namesOf(sides[0], given);
+  const matrices = SIDES.flatMap((side) => {
+    const matrix = matrixOf(report[side], names, MAX_MATRIX_CLASSES);
+    return matrix && !matrix.cut
+      ? [tablePanel(`The ${side}'s confusion matrix`, matrixTable(matrix), { isWide: matrix.classes.length > 5 })]
+      : [];
+  });
+  const [first, second] = SIDES.map((side, k) => methodOf(sides[k], report[side], names));
+  return {
+    summary: description(report.baseline, names),
+    figures: [],
+    cautions: comparisonCautions(report),
+    lead: verdictPanels(whole),
+    panels: [...curves, ...matrices],
+    paths: differencePaths(report),
+    method: [
+      ...first.map((line) => (second.includes(line) ? line : `For the baseline: ${line}`)),
+      ...second.filter((line) => !first.includes(line)).map((line) => `For the candidate: ${line}`),
+      "A difference is the candidate's figure less the baseline's. Its interval comes from leaving out one group of events at a time.",
+      ...(curves.length > 0 ? [] : ["There are no curves, since neither model has a score for each class."]),
+    ],
   };
 }

@@ -40,7 +40,7 @@ thead tr > :first-child { z-index: 2; }
 .roomy td { padding: 26px 6px; font-size: 18px; }
 .turned thead th { vertical-align: bottom; }
 .turned thead span { writing-mode: vertical-rl; rotate: 180deg; }
-.verdicts { margin-top: 16px; }
+.verdicts { margin: 16px 0 12px; }
 .alarm { border-left: 4px solid var(--bad); }
 .good { color: var(--good); }
 .bad, .alarm h2 { color: var(--bad); }

@@ -79,7 +79,10 @@ export const MORE_FIGURES = [
 const OPTIONAL = ["macro.auc", "topKAccuracy", "confidenceAuc", "logLoss", "brier", "expectedCalibrationError"];
 
 /** What a figure is called. */
-export const figureName = (path: string): string => (Object.hasOwn(NAMES, path) ? NAMES[path] : path);
+export function figureName(path: string): string {
+  if (path.startsWith("difference.")) return `Δ ${figureName(path.slice("difference.".length))}`;
+  return Object.hasOwn(NAMES, path) ? NAMES[path] : path;
+}
 
 /** The figure at a path; NaN when there is none. */
 export const valueAt = (report: object, path: string): number =>

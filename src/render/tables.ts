@@ -3,8 +3,9 @@
 import type { ClassBreakdown } from "../accumulators/class-figures.js";
 import type { TaskReport } from "../accumulators/report.js";
 import type { SlicedReport } from "../accumulators/sliced-report.js";
+import { figureAt } from "../metrics/figure.js";
 import { f1, precision, recall } from "../metrics/ratios.js";
-import { countText, figureText, intervalText, nameText } from "./format.js";
+import { countText, differenceText, figureText, intervalText, nameText } from "./format.js";
 import { distinctNames, inNameOrder, sliceName } from "./names.js";
 import { type ClassNames, figureName, valueAt } from "./summary.js";
 
@@ -140,6 +141,13 @@ export const figureHeader = (first: string, paths: readonly string[]): string[] 
 /** A report's count and some of its figures, each over its interval if it has one. */
 export function figureRow(name: string, report: Counted, paths: readonly string[]): string[] {
   const cell = (path: string): string => {
+    if (path.startsWith("difference.")) {
+      const { value, lower, upper } = figureAt(report, path.split(".")) ?? {};
+      return (
+        differenceText(value) +
+        (Number.isFinite(lower) ? `\n(${differenceText(lower)} to ${differenceText(upper)})` : "")
+      );
+    }
     const interval = intervalText(report.intervals?.[path]).replace(" to ", "–");
     return figureText(valueAt(report, path)) + (interval && `\n(${interval})`);
   };

@@ -1,4 +1,12 @@
-import { isUnlabelled, overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
+import {
+  type AnyReport,
+  type Comparison,
+  isComparison,
+  isUnlabelled,
+  overallReport,
+  type UnlabelledReport,
+} from "../accumulators/report.js";
+import { comparisonCautions, comparisonSummary, differencePaths, regressionTable, verdictTable } from "./comparison.js";
 import { countText } from "./format.js";
 import { distinctNames } from "./names.js";
 import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
@@ -30,13 +38,27 @@ function trafficText(report: UnlabelledReport): string {
   return `${[...parts, ...trafficCautions(overall)].filter(Boolean).join("\n\n")}\n`;
 }
 
+function comparisonText(report: Comparison): string {
+  const overall = overallReport(report);
+  const worse = regressionTable(report, MAX_TABLE_CLASSES);
+  const parts = [
+    tableText(verdictTable(overall), 2),
+    comparisonSummary(overall),
+    worse && `${worse.sentence}\n${tableText(worse.table, 2)}`.trimEnd(),
+    report.kind === "sliced" && tableText(sliceTable(report, differencePaths(overall))),
+    ...comparisonCautions(overall),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
 /**
  * A report as text for a terminal or a log, laid out like scikit-learn's classification report. Undefined figures
  * read "n/a", and control characters in names are written out.
  *
  * @example console.log(renderText(accumulator.report(), { positive: "spam", negative: "ham" }))
  */
-export function renderText(report: Report | UnlabelledReport, names: ClassNames = {}): string {
+export function renderText(report: AnyReport, names: ClassNames = {}): string {
+  if (isComparison(report)) return comparisonText(report);
   if (isUnlabelled(report)) return trafficText(report);
   const overall = overallReport(report);
   const parts = [description(overall, names)];

@@ -40,8 +40,9 @@ function valueAxis(points: readonly TimePoint[]): Axis {
   for (const { values } of points)
     for (const value of values)
       if (Number.isFinite(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
-  if (!(most > 0)) return axis("", Math.min(0, least), 1);
-  if (most < 0.5 || most > 1) return axis("", Math.min(0, least), most * 1.1);
+  if (least < 0) return axis("", least * 1.1, Math.max(0, most * 1.1));
+  if (!(most > 0)) return axis("");
+  if (most < 0.5 || most > 1) return axis("", 0, most * 1.1);
   return axis("", Math.min(0.9, Math.floor(least * 10) / 10), 1);
 }
 

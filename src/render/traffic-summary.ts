@@ -1,10 +1,9 @@
 // What the text report, the HTML report and the dashboard say of predictions that have no labels.
 
-import type { TaskReport } from "../accumulators/report.js";
 import type { Estimated, TrafficReport } from "../accumulators/traffic-report.js";
 import { counted, countText, figureText } from "./format.js";
 import { distinctNames } from "./names.js";
-import { type Headline, headline, MAIN_FIGURES } from "./summary.js";
+import { type Headline, headline } from "./summary.js";
 import type { TextTable } from "./tables.js";
 
 /** To be said wherever an estimate is shown. */
@@ -21,11 +20,6 @@ export function estimatedFigures(isBinary: boolean): (keyof Estimated)[] {
 export function figuresIn({ task, estimated }: TrafficReport): string[] {
   const compared = ["drift.distance", ...estimatedFigures(task === "binary").map((name) => `estimated.${name}`)];
   return [...(task === "binary" ? ["predicted.positive"] : []), ...(estimated ? compared : [])];
-}
-
-/** The paths of the figures that are shown for each window. */
-export function windowFigures(report: TaskReport | TrafficReport): string[] {
-  return report.kind === "traffic" ? figuresIn(report) : MAIN_FIGURES[report.kind];
 }
 
 /** Those figures, ready to show. */

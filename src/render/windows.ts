@@ -1,11 +1,12 @@
 // Windows as rows of a table and points of a chart. Wherever it is shown, a window is named by its start.
 
-import { overallReport, type Report, type UnlabelledReport } from "../accumulators/report.js";
+import { type AnyReport, overallReport, type Report } from "../accumulators/report.js";
+import { differencePaths } from "./comparison.js";
 import { timeText } from "./format.js";
-import { valueAt } from "./summary.js";
+import { MAIN_FIGURES, valueAt } from "./summary.js";
 import { figureHeader, figureRow, sliceRows, type TextTable } from "./tables.js";
 import type { TimePoint } from "./time-plot.js";
-import { windowFigures } from "./traffic-summary.js";
+import { figuresIn } from "./traffic-summary.js";
 
 /** The longest name of a slice under a window. */
 export const MAX_SLICE_NAME = 36;
@@ -22,7 +23,14 @@ export interface PlottedWindow<R = Report> {
   partial?: boolean;
 }
 
-export type AnyWindow = PlottedWindow<Report | UnlabelledReport>;
+export type AnyWindow = PlottedWindow<AnyReport>;
+
+/** The paths of the figures that are shown for each window. */
+function windowFigures(whole: AnyReport): string[] {
+  const report = overallReport(whole);
+  if (report.kind === "paired") return differencePaths(report);
+  return report.kind === "traffic" ? figuresIn(report) : MAIN_FIGURES[report.kind];
+}
 
 /** What a window is called. `timed` says whether its bounds are times, and not event offsets. */
 export function windowName({ start, end }: AnyWindow, timed: boolean): string {
@@ -31,7 +39,7 @@ export function windowName({ start, end }: AnyWindow, timed: boolean): string {
 
 /** The header of the rows of windows that are like this one. */
 export function windowHeader({ report }: AnyWindow, timed: boolean): string[] {
-  return figureHeader(timed ? "window start (UTC)" : "window", windowFigures(overallReport(report)));
+  return figureHeader(timed ? "window start (UTC)" : "window", windowFigures(report));
 }
 
 /** A window's row, and then one for each of its slices. */
@@ -70,7 +78,7 @@ export class WindowDigest {
 
   add(window: AnyWindow): void {
     if (this.points.length === 0) {
-      this.paths = windowFigures(overallReport(window.report));
+      this.paths = windowFigures(window.report);
       this.table.push(windowHeader(window, this.timed));
     }
     this.points.push(pointOf(window, this.paths));

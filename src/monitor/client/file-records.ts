@@ -2,7 +2,7 @@ import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
 import { SlicedAccumulator } from "../../accumulators/sliced.js";
 import type { BuiltIn } from "../../accumulators/tasks.js";
 import { InvalidEventError, InvalidOptionError, showList } from "../../base/errors.js";
-import { labelColumns } from "../../evaluation/label-file.js";
+import { labelColumns } from "../../evaluation/id-file.js";
 import { sliceField } from "../../files/columns.js";
 import { type Place, rowError } from "../../files/input-error.js";
 import type { ReadOptions, Source } from "../../files/options.js";

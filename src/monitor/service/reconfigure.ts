@@ -55,10 +55,10 @@ export function unwatched({ reference: _, ...settings }: ModelSettings): ModelSe
 
 /** A model's state under new settings that `checkCompatible` allows. */
 export function reconfigured(state: Required<ModelState>, settings: ModelSettings): ModelState {
-  const { clock, rejected, join, ids, keys, gate } = state;
+  const { clock, rejected, rejections, join, ids, keys, gate } = state;
   if (state.lastHeard === null) {
     // Nothing has counted, so requests that were refused under the old settings may be sent again with their keys.
-    return { settings, clock, rejected, join, ids, keys: { ...keys, epoch: keys.epoch + 1 } };
+    return { settings, clock, rejected, rejections, join, ids, keys: { ...keys, epoch: keys.epoch + 1 } };
   }
   const earlierThresholds = [...new Set([...gate.earlierThresholds, thresholdOf(state.settings)])];
   return { ...state, settings, gate: { ...gate, earlierThresholds } };

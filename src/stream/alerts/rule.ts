@@ -36,8 +36,13 @@ export const DEFAULT_RATE = 0.01;
 const KEYED = ["slices", "perClass", "predicted"];
 const FIELDS = ["metric", "below", "above", "baseline", "drop", "falseAlarmRate", "consecutive"];
 
-function fixedSides({ below, above }: AlertRule, metric: string): Side[] {
-  const least = shareScale(metric).fromShare(0);
+/** Whether a path names a difference between two models, of all events or of a slice. */
+export function isDifference(path: readonly (string | null)[]): boolean {
+  return path[path[0] === "slices" ? 2 : +(path[0] === "overall" || path[0] === "overflow")] === "difference";
+}
+
+function fixedSides({ below, above }: AlertRule, keys: readonly string[]): Side[] {
+  const least = isDifference(keys) ? -1 : shareScale(keys[keys.length - 1]).fromShare(0);
   const inRange = (n: number): boolean => n >= least && n <= 1;
   const side = (name: string, limit: number | undefined, sign: number): Side[] =>
     limit === undefined ? [] : [{ sign, limit: numberOption(name, limit, `from ${least} to 1`, inRange), doubt: 0 }];
@@ -71,7 +76,7 @@ export class Rule {
       throw new InvalidOptionError("alert on", metric, "needs above, such as 0.1, and no other limit.");
     if ((baseline === undefined) === (below === undefined && above === undefined) || (drop !== undefined && !baseline))
       throw new InvalidOptionError("alert on", metric, "needs below or above, or else a baseline with its drop.");
-    this.sides = baseline === undefined ? fixedSides(options, keys[keys.length - 1]) : undefined;
+    this.sides = baseline === undefined ? fixedSides(options, keys) : undefined;
     if (baseline === undefined) return;
     if (pathsMatching(baseline, this.pattern).every((path) => Number.isNaN(this.figureIn(baseline, path).value)))
       throw new InvalidOptionError("metric", metric, "is undefined in the baseline.");

@@ -54,7 +54,7 @@ export function testFigure(figure: Figure, sides: readonly Side[], rate: number)
   const { value, metric } = figure;
   const tail = rate / sides.length;
   const couldFail = (side: Side): boolean => {
-    const worst = shareScale(metric).fromShare(+(side.sign > 0));
+    const worst = figure.uncertainty ? side.limit + side.sign : shareScale(metric).fromShare(+(side.sign > 0));
     return fails({ ...figure, value: worst, lower: worst, upper: worst }, side, tail);
   };
   const side = sides.reduce((a, b) => (excessOf({ figure, side: b }) > excessOf({ figure, side: a }) ? b : a));

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../base/errors.js";
 import type { InputError, Place } from "../files/input-error.js";
-import type { JoinCounts } from "./label-file.js";
+import type { JoinCounts } from "./id-file.js";
 
 /** How many different labels and predictions are remembered, for the checks on spelling. */
 export const MAX_VOCABULARY = 1000;
@@ -15,7 +15,7 @@ export interface Skipped {
 }
 
 /** What reading turned up besides the figures. It is plain JSON. */
-export interface Findings {
+export interface Observations {
   skipped: Skipped[];
   /** Rows that are in the totals but came too late for their windows. */
   late: number;
@@ -27,11 +27,15 @@ export interface Findings {
   withoutPrediction: boolean;
   /** Whether a column named like a weight was left unread. */
   unusedWeight: boolean;
+  /** The same as `withPrediction`, for the second of two models. */
+  withCandidatePrediction: boolean;
+  /** How the rows met those of the label file, and of the candidate's. */
   join?: JoinCounts;
+  candidateJoin?: JoinCounts;
 }
 
-/** The findings of no rows. */
-export function noFindings(): Findings {
+/** What no rows turn up. */
+export function noObservations(): Observations {
   return {
     skipped: [],
     late: 0,
@@ -40,27 +44,30 @@ export function noFindings(): Findings {
     withPrediction: false,
     withoutPrediction: false,
     unusedWeight: false,
+    withCandidatePrediction: false,
   };
 }
 
-function addSkipped(findings: Findings, skipped: Skipped): void {
-  const known = findings.skipped.find(({ reason }) => reason === skipped.reason);
+function addSkipped(observed: Observations, skipped: Skipped): void {
+  const known = observed.skipped.find(({ reason }) => reason === skipped.reason);
   if (known) known.count += skipped.count;
-  else findings.skipped.push({ ...skipped });
+  else observed.skipped.push({ ...skipped });
 }
 
 /** Counts a bad row. */
-export function skip(findings: Findings, { reason, code, problem, place }: InputError): void {
-  addSkipped(findings, { reason, code, problem, place, count: 1 });
+export function skip(observed: Observations, { reason, code, problem, place }: InputError): void {
+  addSkipped(observed, { reason, code, problem, place, count: 1 });
 }
 
 /** Adds what was found in later rows. */
-export function mergeFindings(findings: Findings, later: Findings): void {
-  for (const skipped of later.skipped) addSkipped(findings, skipped);
+export function mergeObservations(observed: Observations, later: Observations): void {
+  for (const skipped of later.skipped) addSkipped(observed, skipped);
   for (const side of ["labels", "predictions"] as const) {
-    findings[side] = [...new Set([...findings[side], ...later[side]])].slice(0, MAX_VOCABULARY);
+    observed[side] = [...new Set([...observed[side], ...later[side]])].slice(0, MAX_VOCABULARY);
   }
-  for (const flag of ["withPrediction", "withoutPrediction", "unusedWeight"] as const) findings[flag] ||= later[flag];
-  findings.late += later.late;
-  findings.join ??= later.join;
+  for (const flag of ["withPrediction", "withoutPrediction", "unusedWeight", "withCandidatePrediction"] as const)
+    observed[flag] ||= later[flag];
+  observed.late += later.late;
+  observed.join ??= later.join;
+  observed.candidateJoin ??= later.candidateJoin;
 }

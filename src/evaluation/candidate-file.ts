@@ -1,0 +1,123 @@
+// The second of two files that are compared.
+
+import { decisionOf } from "../accumulators/binary-classes.js";
+import { show } from "../base/errors.js";
+import type { FileEvent } from "../files/batches.js";
+import { InputError, type Place } from "../files/input-error.js";
+import type { ReadOptions } from "../files/options.js";
+import { readBatches } from "../files/read.js";
+import { IdFile, type JoinCounts } from "./id-file.js";
+
+/** A row of the candidate's file. It may have no label. */
+export interface CandidateRow {
+  event: FileEvent<unknown>;
+  place(): Place;
+}
+
+/** Gives each row of the baseline's file its counterpart. */
+export interface CandidateFile {
+  /** Makes ready for so many more rows. */
+  prepare(rows: number): Promise<void>;
+  /** The counterpart of the next row; undefined if that is not to count. */
+  take(id: string | undefined, place: () => Place): CandidateRow | undefined;
+  /** Passes over the counterpart of a row that was skipped. */
+  skip(): void;
+  /** Throws if the files do not end together. */
+  finish(): Promise<JoinCounts | undefined>;
+  close(): Promise<unknown>;
+}
+
+const WAY_OUT = "Match the rows with the id option.";
+
+/** Reads in step with the baseline, so it holds only a batch or two. */
+class ByRow implements CandidateFile {
+  private readonly batches: ReturnType<typeof readBatches<unknown>>;
+  private waiting: (CandidateRow | InputError)[] = [];
+  /** The place in `waiting` of the next row. It may lie past the end. */
+  private next = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly options: ReadOptions,
+  ) {
+    this.batches = readBatches(file, { ...options, onInvalid: (error) => this.waiting.push(error) });
+  }
+
+  async prepare(rows: number): Promise<void> {
+    const passed = Math.min(this.next, this.waiting.length);
+    [this.waiting, this.next] = [this.waiting.slice(passed), this.next - passed];
+    while (this.waiting.length < this.next + rows) {
+      const { done, value: batch } = await this.batches.next();
+      if (done) return;
+      for (let i = 0; i < batch.length; i++) this.waiting.push({ event: batch.event(i), place: () => batch.place(i) });
+    }
+  }
+
+  take(_: string | undefined, place: () => Place): CandidateRow | undefined {
+    const row = this.waiting[this.next++];
+    if (!row) throw new InputError(place(), `${this.file} has ended, so the files differ in length. ${WAY_OUT}`);
+    if (!(row instanceof InputError)) return row;
+    this.options.onInvalid?.(row);
+    return undefined;
+  }
+
+  skip(): void {
+    this.next++;
+  }
+
+  async finish(): Promise<undefined> {
+    await this.prepare(1);
+    if (this.waiting.length === this.next) return;
+    const row = this.waiting[this.next];
+    const where = row instanceof InputError ? row.place : row?.place();
+    throw new InputError(
+      where ?? this.file,
+      `the files differ in length: the baseline has ${row ? "ended" : "more rows"}. ${WAY_OUT}`,
+    );
+  }
+
+  close(): Promise<unknown> {
+    return this.batches.return(undefined);
+  }
+}
+
+async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
+  const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.event(index));
+  return {
+    prepare: async () => {},
+    take(id = "") {
+      const event = rows.take(id);
+      return event && { event, place: () => rows.placeOf(id) };
+    },
+    skip() {},
+    finish: async () => rows.counts,
+    close: async () => {},
+  };
+}
+
+/** Opens it, to be matched by id if the options name one, and else by row. */
+export async function openCandidate(file: string, options: ReadOptions): Promise<CandidateFile> {
+  return options.id === undefined ? new ByRow(file, options) : byId(file, options);
+}
+
+/** Text that is the same for two labels when they mean the same, as `1` and `true` do. */
+function meaningOf(label: unknown): string {
+  return Array.isArray(label)
+    ? JSON.stringify([...new Set(label)].sort())
+    : JSON.stringify(decisionOf(String(label)) ?? label);
+}
+
+/** Throws if the two files give a row different labels. They are then not of the same events, so it cannot be skipped. */
+export function checkSameLabel({ label, id }: FileEvent<unknown>, row: CandidateRow, place: () => Place): void {
+  const theirs = row.event.label;
+  if (theirs === undefined || theirs === label || meaningOf(theirs) === meaningOf(label)) return;
+  const { file, unit, position } = place();
+  const advice =
+    id === undefined
+      ? `If the rows are in another order, match them with the id option.`
+      : "Both must be of the same events.";
+  throw new InputError(
+    row.place(),
+    `label ${show(theirs)} is not ${show(label)}, as in ${file} ${unit} ${position}. ${advice}`,
+  );
+}
