@@ -51,6 +51,7 @@ const Model = v.strictObject({
   quietAfter: v.optional(time(1), "5m"),
   shards: v.optional(v.strictObject({ expect: v.optional(v.array(Name)), timeout: v.optional(time(0), "30s") }), {}),
   reference: v.optional(Reference),
+  cluster: v.optional(Name),
   alerts: v.optional(v.pipe(v.array(RuleConfig), v.maxLength(100)), []),
 });
 
@@ -96,6 +97,8 @@ export interface ModelSettings {
   shards: { expect?: string[]; timeout: number };
   /** A healthy time: a span of the model's own history, or the path of a snapshot. */
   reference?: { from: number; to: number } | { snapshot: string };
+  /** The event field that comparisons with challengers are clustered by. */
+  cluster?: string;
   alerts: MonitorRule[];
 }
 
@@ -124,7 +127,7 @@ function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
 function modelSettings(name: string, config: unknown): ModelSettings {
   parse(Name, name, "models", name);
   const { task, by, maxSlices, window, alerts, ...rest } = parse(Model, config, "models", name);
-  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, reference, ...options } = rest;
+  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, reference, cluster, ...options } = rest;
   const { duration, step = duration, origin, lateness, history } = window;
   const retain = window.retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
   const recipe = { task, options, by: [by].flat(), maxSlices };
@@ -153,6 +156,7 @@ function modelSettings(name: string, config: unknown): ModelSettings {
     quietAfter,
     shards,
     reference,
+    cluster,
     alerts: rules,
   };
   // Through JSON, so that it compares equal to the stored copy.

@@ -5,7 +5,7 @@ import { DECISIONS } from "../../accumulators/binary-classes.js";
 import { maker, type Recipe, trafficOptionsOf } from "../../accumulators/tasks.js";
 import { TrafficAccumulator } from "../../accumulators/traffic.js";
 import { show, showList } from "../../base/errors.js";
-import { type AlertRule, Rule } from "../../stream/alerts/rule.js";
+import { type AlertRule, isDifference, Rule } from "../../stream/alerts/rule.js";
 import { Name, whole } from "./schema.js";
 
 /** The most steps that a rule looks back over. */
@@ -23,6 +23,7 @@ export const RuleConfig = v.strictObject({
   falseAlarmRate: v.optional(v.number()),
   consecutive: v.optional(v.number()),
   by: v.optional(Name),
+  with: v.optional(Name),
   lookback: v.optional(whole(1, MAX_LOOKBACK)),
 });
 
@@ -33,6 +34,8 @@ export interface FigureRule {
   /** The one field to group slices by. */
   by?: string;
   lookback?: number;
+  /** For a rule on a difference. */
+  challenger?: string;
 }
 
 /** A rule of the monitor. One with no figure fires when the feed is dead. */
@@ -57,11 +60,11 @@ export const isOnTraffic = (path: readonly (string | null)[]): boolean =>
   TRAFFIC_FIELDS.includes(splitPath(path).figure[0]);
 
 /** A rule's figure and limits, in words. It is also the rule's name, unless it is given one. */
-export function describeRule({ rule, by }: Partial<FigureRule>): string {
+export function describeRule({ rule, by, challenger }: Partial<FigureRule>): string {
   if (!rule) return "quiet";
   const { metric, below, above } = rule;
   const limits = [below !== undefined && `below ${below}`, above !== undefined && `above ${above}`].filter(Boolean);
-  return `${metric} ${limits.join(" or ") || "worse than its baseline"}${by === undefined ? "" : ` by ${by}`}`;
+  return `${metric} ${limits.join(" or ") || "worse than its baseline"}${by === undefined ? "" : ` by ${by}`}${challenger === undefined ? "" : ` with ${challenger}`}`;
 }
 
 /** Throws unless a rule's figure is one that the model's reports have, whichever slices and classes come. */
@@ -79,10 +82,15 @@ function checkFigure(rule: Rule, recipe: Recipe, hasReference: boolean): void {
   // A report with one slice and one class, both called "_", stands for any.
   const one = isOnTraffic(rule.pattern)
     ? new TrafficAccumulator(trafficOptionsOf(recipe)).reportAgainst({ task: "binary" })
-    : maker({ task, options: task === "binary" ? options : { ...options, classes: ["_"] }, by: [] })().report();
+    : maker({
+        task,
+        options: task === "binary" ? options : { ...options, classes: ["_"] },
+        by: [],
+        paired: isDifference(rule.pattern) ? {} : undefined,
+      })().report();
   const report = recipe.by.length > 0 ? { overall: one, overflow: one, slices: { _: one } } : one;
   const { part, figure } = splitPath(rule.pattern);
-  const inPart = figure.map((key, at) => (at === 1 && group === "perClass" ? "_" : (key ?? "_")));
+  const inPart = figure.map((key, at) => (figure[at - 1] === "perClass" ? "_" : (key ?? "_")));
   const toPart = typeof part === "object" ? ["slices", "_"] : rule.pattern.slice(0, -figure.length || undefined);
   rule.checkFigure(report, [...(toPart as string[]), ...inPart]);
 }
@@ -99,15 +107,27 @@ export function monitorRule(
     if (other) throw new Error(`a quiet rule takes no ${other[0]}. The model's quietAfter says how long it waits.`);
     return { name: name ?? describeRule({}) };
   }
-  const { metric, by, lookback, ...limits } = rest;
+  const { metric, by, lookback, with: challenger, ...limits } = rest;
   if (metric === undefined) throw new Error('an alert needs a metric, or "quiet": true.');
   const rule = new Rule({ metric, ...limits });
+  if (isDifference(rule.pattern) !== (challenger !== undefined))
+    throw new Error(
+      `the alert on ${show(metric)} needs both a metric such as difference.auc and a challenger's name in with, or neither.`,
+    );
+  if (challenger !== undefined && splitPath(rule.pattern).part !== "overall")
+    throw new Error(`the alert on ${show(metric)} names slices, and challengers are not compared by slice.`);
   checkFigure(rule, recipe, hasReference);
   if (by !== undefined && !recipe.by.includes(by))
     throw new Error(`the alert on ${show(metric)} has by ${show(by)}, which is not in the model's by.`);
   if (by !== undefined && rule.pattern[0] !== "slices")
     throw new Error(`the alert on ${show(metric)} has by, so its metric must name slices, as slices.*.${metric} does.`);
-  return { name: name ?? describeRule({ rule: rule.options, by }), rule: rule.options, by, lookback };
+  return {
+    name: name ?? describeRule({ rule: rule.options, by, challenger }),
+    rule: rule.options,
+    by,
+    lookback,
+    challenger,
+  };
 }
 
 function isKeyOf(slice: string, fields: readonly string[]): boolean {

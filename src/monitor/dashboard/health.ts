@@ -75,7 +75,7 @@ export async function healthOf(reading: Reading, status: ModelStatus): Promise<H
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
     ...labelNotices(status),
     ...(silent.length > 0 ? [{ title: "Replicas are quiet.", text: `Nothing comes from ${showList(silent)}.` }] : []),
-    ...(await warningsIn(reading)).map((text) => ({ title: "Check the config.", text: nameText(text, 600) })),
+    ...(await warningsIn(reading)).map((text) => ({ title: "Warning.", text: nameText(text, 600) })),
   ];
   return { name, alarms: alarmsOf(reading), isDead, notices };
 }

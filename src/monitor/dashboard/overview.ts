@@ -80,6 +80,7 @@ export async function headingOf(reading: Reading, service: Service): Promise<Hea
     version: JSON.stringify([model.clock.uptime, judge.alerts.map((alert) => [alert.status, alert.end])]),
     hasEvents: status.lastHeard !== null,
     fields: await fieldsOf(reading),
+    challengers: status.challengers,
     metrics: metricsOf(model.settings),
     models: inNameOrder([...service.models.keys()]).map((other) => ({ name: other, firing: firingIn(other) })),
     sample: sampleName(service),

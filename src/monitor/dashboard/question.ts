@@ -15,6 +15,7 @@ export interface Question {
   selection: Selection;
   /** The figure to draw and to rank slices by. */
   metric?: string;
+  challenger?: string;
 }
 
 const USUAL: Record<Task, string> = { binary: "f1", multiclass: "accuracy", multilabel: "micro.f1" };
@@ -25,12 +26,14 @@ export function trafficPaths({ recipe: { task }, reference }: ModelSettings): st
   return [...(task === "binary" ? ["predicted.positive"] : []), ...(reference ? [...estimates, "drift.distance"] : [])];
 }
 
-/** The figure that each rule watches, unless it is that of any class, with its fixed limits. */
+/** The figure that each rule watches, unless it is a difference or that of any class, with its fixed limits. */
 export function watchedFigures({ alerts }: ModelSettings): { path: string; limits: number[] }[] {
   return alerts.flatMap(({ rule }) => {
     const { figure } = splitPath((rule && parsePattern(rule.metric)) ?? [null]);
     const limits = [rule?.below, rule?.above].filter((limit) => limit !== undefined);
-    return figure.includes(null) ? [] : [{ path: formatPath(figure as string[]), limits }];
+    return figure.includes(null) || figure[0] === "difference"
+      ? []
+      : [{ path: formatPath(figure as string[]), limits }];
   });
 }
 

@@ -83,6 +83,7 @@ export interface Heading extends Health {
   fields: { name: string; values: string[] }[];
   /** The figures that can be chosen, the default first. */
   metrics: string[];
+  challengers: string[];
   /** Every model, with how many of its rules fire. */
   models: { name: string; firing: number }[];
   sample: string;
@@ -125,6 +126,13 @@ export interface Panels {
   absences: string[];
   /** These are of the whole model. */
   feed: Panel[];
+}
+
+/** A model against one of its challengers, in a range. */
+export interface Contest {
+  challenger: string;
+  cautions: string[];
+  panels: Panel[];
 }
 
 /** One slice in a range. */

@@ -25,7 +25,7 @@ const normal = (): number => Math.sqrt(-2 * Math.log(1 - Math.random())) * Math.
 /** The chance of a positive, if a quarter of cases are, and their signal is `gap` higher. */
 const chance = (signal: number, gap: number): number => 1 / (1 + 3 * Math.exp((gap * gap) / 2 - gap * signal));
 
-/** Its score is calibrated, until fraud in one country learns to look normal: in Brazil four days ago, and now in Germany. */
+/** Its score is calibrated, until fraud in one country learns to look normal: in Brazil four days ago, and now in Germany. Its challenger is not fooled. */
 function fraudAt(elapsed: number): Case {
   const country = pick(["BR", "DE", "IN", "JP", "US"]);
   const phase = elapsed % CYCLE.length;
@@ -34,8 +34,10 @@ function fraudAt(elapsed: number): Case {
       ? elapsed > -5 * DAY && elapsed < -3.5 * DAY
       : country === "DE" && phase >= CYCLE.from && phase < CYCLE.to;
   const label = +(Math.random() < 0.25);
-  const signal = normal() + label * (isUnseen ? 0.4 : 2.6);
-  return { country, channel: pick(["app", "web"]), label, score: chance(signal, 2.6) };
+  const noise = normal();
+  const signal = noise + label * (isUnseen ? 0.4 : 2.6);
+  const retrained = { score: chance(0.9 * noise + 0.44 * normal() + label * 2.7, 2.7) };
+  return { country, channel: pick(["app", "web"]), label, score: chance(signal, 2.6), challengers: { retrained } };
 }
 
 const TOPICS = ["billing", "delivery", "login", "refund"];

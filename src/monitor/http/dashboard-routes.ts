@@ -3,6 +3,7 @@
 import { type Context, Hono } from "hono";
 import { parseDuration } from "../../base/duration.js";
 import { show } from "../../base/errors.js";
+import { contestOf } from "../dashboard/contest.js";
 import { headingOf, overviewOf } from "../dashboard/overview.js";
 import { bundled, PAGE, PAGE_POLICY } from "../dashboard/page.js";
 import { panelsOf } from "../dashboard/panels.js";
@@ -22,12 +23,12 @@ export const PAGE_HEADERS = {
 };
 
 function questionIn(c: Context, hosted: Hosted): Question {
-  const { range, selection } = parametersOf(c, hosted, ["by", "last", "metric"]);
+  const { range, selection } = parametersOf(c, hosted, ["by", "last", "metric", "with"]);
   const text = c.req.query("last");
   const last = text === undefined ? undefined : text === "all" ? Infinity : parseDuration(text) || NaN;
   if (Number.isNaN(last))
     throw new Refusal("bad-request", `last ${show(text)} is not "all" or a time such as 6h or 7d.`);
-  return { range, last, selection, metric: c.req.query("metric") };
+  return { range, last, selection, metric: c.req.query("metric"), challenger: c.req.query("with") };
 }
 
 export function dashboardRoutes(service: Service): Hono {
@@ -44,7 +45,7 @@ export function dashboardRoutes(service: Service): Hono {
   app.get(VIEW, async (c) =>
     c.json(await service.model(c.req.param("model")).read((reading) => headingOf(reading, service), true)),
   );
-  for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf }))
+  for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf, challenger: contestOf }))
     app.get(`${VIEW}/${part}`, async (c) => {
       const hosted = service.model(c.req.param("model"));
       const question = questionIn(c, hosted);

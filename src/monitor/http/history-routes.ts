@@ -4,6 +4,7 @@ import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { BinaryAccumulator } from "../../accumulators/binary.js";
 import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
+import { comparisonWith } from "../query/comparison.js";
 import { Query } from "../query/query.js";
 import { allTime, DOUBTS, type Doubt, during } from "../query/scope.js";
 import { checkSelection } from "../query/selection.js";
@@ -47,14 +48,15 @@ async function answer(
   c: Context,
   hosted: Hosted,
   { range, selection }: Parameters,
-  ask: (query: Query, reading: Reading) => Promise<object>,
+  ask: (query: Query, reading: Reading, doubts: Set<Doubt>) => Promise<object>,
   series: SeriesName = "quality",
 ): Promise<Response> {
   const body = await hosted.read(async (reading) => {
     const { model } = reading;
     const query = new Query(model, range ? during(model, range) : allTime(model), selection);
-    const result = await ask(query, reading);
-    describe(c, range, query.scope, query.doubts(series));
+    const doubts = new Set<Doubt>();
+    const result = await ask(query, reading, doubts);
+    describe(c, range, query.scope, new Set([...query.doubts(series), ...doubts]));
     const coverage = (range || selection.only?.size) && (await query.coverage());
     if (coverage && !query.traffic.isPartial)
       c.header(
@@ -88,6 +90,18 @@ export function traffic(c: Context, hosted: Hosted): Promise<Response> {
     return { ...report, reason: problem && `The reference ${problem}.` };
   };
   return answer(c, hosted, parameters, ask, "traffic");
+}
+
+/** `GET /compare`. */
+export function compare(c: Context, hosted: Hosted): Promise<Response> {
+  const parameters = parametersOf(c, hosted, ["with", "confidence"]);
+  const options = { confidence: parameters.confidence };
+  checkReportOptions(options);
+  return answer(c, hosted, parameters, async (query, { model }, doubts) => {
+    const { paired, lacking } = await comparisonWith(model, query, c.req.query("with"));
+    if (lacking > 0) doubts.add("unpaired");
+    return paired.report(options);
+  });
 }
 
 /** `GET /snapshot`. */

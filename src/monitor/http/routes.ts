@@ -10,7 +10,7 @@ import { Refusal, type RefusalCode } from "../refusal.js";
 import { type Hosted, warningsIn } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
-import { confusion, report, snapshot, traffic, windows } from "./history-routes.js";
+import { compare, confusion, report, snapshot, traffic, windows } from "./history-routes.js";
 import { isBackfill, queryParameters } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
@@ -111,7 +111,7 @@ export function routes(
 
   app.get("/v1/models", async (c) => c.json(await statuses(service)));
   app.get(MODEL, async (c) => c.json(await status(wholeModelIn(c))));
-  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic }))
+  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
   app.get(`${MODEL}/alerts`, async (c) => c.json(await wholeModelIn(c).read(({ judge }) => judge.alerts, true)));
   app.get(`${MODEL}/stream`, (c) => {

@@ -36,6 +36,8 @@ export interface Reply {
   accepted: number;
   rejected: number;
   errors: { index: number; message: string }[];
+  /** For records that counted, but without one of their challengers. */
+  warnings?: { index: number; message: string }[];
 }
 
 /** What became of a replica's update. */

@@ -6,6 +6,7 @@ import { LabelJoin, type LabelJoinState } from "../../stream/join/label-join.js"
 import type { ModelSettings } from "../config/config.js";
 import type { History, Placed } from "../storage/cells/history.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
+import type { Challengers, Challenges } from "./challengers.js";
 import { type Clock, surely } from "./clock.js";
 import type { Gate } from "./gate.js";
 import { arrivalOrOwnTime, type Fields, fieldsOf } from "./records.js";
@@ -16,6 +17,7 @@ import type { WindowList } from "./window-list.js";
 export interface IntakeParts {
   settings: ModelSettings;
   gate: Gate;
+  challengers: Challengers;
   ids: StoredJoin;
   history: History;
   windows: WindowList;
@@ -54,9 +56,10 @@ export class Intake {
     const classes = gate.predict(event);
     const { by } = settings.recipe;
     const place = { time, slice: by.length === 0 ? "" : sliceKey(event, by) };
-    if (isGiven(event.label)) this.addLabelled(place, classes, event);
+    const challenges = lenient ? undefined : this.parts.challengers.read(event);
+    if (isGiven(event.label)) this.addLabelled(place, classes, event, challenges);
     else if (!settings.requireId && !isGiven(event.id)) history.addGaveUp(place);
-    else if (this.wait(event, place, classes, clock) === "duplicate") return;
+    else if (this.wait(event, place, classes, clock, challenges) === "duplicate") return;
     // State version 1 had only plain counts of traffic, and a confidence only from `score`.
     const score = lenient ? event.score : scoreOfEvent(event, classes, this.reading);
     history.addPrediction(place, { classes, score, weight: lenient ? 1 : weightOf(event.weight) });
@@ -75,7 +78,13 @@ export class Intake {
     this.join.addLabel({ id, label, weight: isGiven(weight) && !lenient ? weightOf(weight) : undefined }, clock.uptime);
   }
 
-  private wait(event: Fields, { time, slice }: Placed, classes: string[], clock: Clock): unknown {
+  private wait(
+    event: Fields,
+    { time, slice }: Placed,
+    classes: string[],
+    clock: Clock,
+    challenges?: Challenges,
+  ): unknown {
     if (event.id === undefined) {
       const problem = "is missing, and there is no id to wait for it by. To count such events, set requireId to false.";
       throw new InvalidEventError("label", undefined, problem);
@@ -83,7 +92,7 @@ export class Intake {
     const { defaultLabel, recipe } = this.parts.settings;
     const scores = recipe.task === "binary" ? undefined : event.scores;
     const score = Number.isFinite(event.score) ? event.score : undefined;
-    const prediction = { id: idOf(event.id), time, slice, score, scores, weight: event.weight };
+    const prediction = { id: idOf(event.id), time, slice, score, scores, weight: event.weight, challenges };
     const age = defaultLabel === undefined ? 0 : Math.max(0, Math.round(surely(clock) - time));
     return this.join.addPrediction(prediction, classes, clock.uptime, clock.uptime - age);
   }
@@ -94,12 +103,18 @@ export class Intake {
       throw new InvalidEventError("weight", weight, problem);
     }
     const { score, scores } = prediction;
-    this.addLabelled(prediction, classes, { label, score, scores, weight: weight ?? prediction.weight });
+    this.addLabelled(
+      prediction,
+      classes,
+      { label, score, scores, weight: weight ?? prediction.weight },
+      prediction.challenges,
+    );
   }
 
-  private addLabelled(place: Placed, classes: string[], event: Labelled): void {
+  private addLabelled(place: Placed, classes: string[], event: Labelled, challenges?: Challenges): void {
     this.parts.gate.admit(event, classes);
     this.parts.history.addLabelled(place, classes, event);
+    if (challenges) this.parts.challengers.add(place.time, [event, classes], challenges);
     this.parts.windows.noteEvent(place.time);
   }
 

@@ -8,6 +8,7 @@ import { History, type HistoryState } from "../storage/cells/history.js";
 import { DAY } from "../storage/cells/tiers.js";
 import type { Store } from "../storage/store.js";
 import { pace } from "../turns.js";
+import { Challengers, type ChallengersState } from "./challengers.js";
 import { advanced, type Clock, surely, TOLERANCE } from "./clock.js";
 import type { Answer, Command, Moment, Payload, Post, Reply, Request, ShardOutcome } from "./commands.js";
 import { Fleet, type FleetState } from "./fleet.js";
@@ -50,6 +51,7 @@ export interface ModelState {
   rejections?: Rejection[];
   lastHeard?: number | null;
   gate?: GateState;
+  challengers?: ChallengersState;
   history?: HistoryState;
   windows?: WindowListState;
   fleet?: FleetState;
@@ -63,6 +65,7 @@ export class Model {
   readonly settings: ModelSettings;
   readonly history: History;
   readonly gate: Gate;
+  readonly challengers: Challengers;
   readonly fleet: Fleet;
   readonly windows: WindowList;
   readonly ids: StoredJoin;
@@ -89,6 +92,7 @@ export class Model {
     this.lastHeard = state.lastHeard ?? null;
     this.history = new History(store, settings, state.history);
     this.gate = new Gate(settings.recipe, this.history.qualityKind, state.gate);
+    this.challengers = new Challengers(settings, this.history, state.challengers);
     this.fleet = new Fleet(settings, this.history, state.fleet);
     this.windows = new WindowList(this, state.windows);
     this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
@@ -162,6 +166,7 @@ export class Model {
       rejections: [...this.rejections],
       lastHeard,
       gate: this.gate.state(),
+      challengers: this.challengers.state(),
       history: this.history.state(),
       windows: this.windows.state(),
       fleet: this.fleet.state(),
@@ -198,6 +203,7 @@ export class Model {
     this.keys.expire(uptime);
     for (let left = budget; left > 0 && this.ids.isDue(uptime); left -= SWEEP) {
       this.intake.join.expire(uptime);
+      this.challengers.takeFaults(this.clock.now);
       await pace();
     }
   }
@@ -215,6 +221,10 @@ export class Model {
         if (!(error instanceof InvalidEventError)) throw error;
         if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message: error.message });
         noteRejection(this.rejections, { type, field: error.field, message: error.message, time: command.now });
+      }
+      for (const message of this.challengers.takeFaults(command.now)) {
+        reply.warnings ??= [];
+        if (reply.warnings.length < MAX_ERRORS) reply.warnings.push({ index, message });
       }
       if (index % 256 !== 255) continue;
       if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);

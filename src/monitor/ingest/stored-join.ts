@@ -3,6 +3,7 @@ import type { Placed } from "../storage/cells/history.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
 import { ExpiryQueue, type ExpiryQueueState } from "../storage/expiry-queue.js";
 import type { Store } from "../storage/store.js";
+import type { Challenges } from "./challengers.js";
 
 /** How many entries of each kind one call of `expire` looks at. */
 export const SWEEP = 250;
@@ -10,6 +11,7 @@ export const SWEEP = 250;
 /** What is kept of a prediction while it waits. */
 export interface Prediction extends Placed, Omit<Labelled, "label"> {
   id: string;
+  challenges?: Challenges;
 }
 
 /** What is kept of a label. */
@@ -30,6 +32,7 @@ type Stored =
       score: unknown,
       scores: unknown,
       weight: unknown,
+      challenges?: Challenges,
     ]
   | [since: number, side: "l", label: unknown, weight: number | null]
   | [since: number, side: "m", label: unknown];
@@ -46,14 +49,16 @@ const keyOf = (id: string): string => (/^[\w.:-]+$/.test(id) ? id : JSON.stringi
 function toStored(entry: JoinEntry<Prediction, Truth>, since: number): Stored {
   if (entry.side === "matched") return [since, "m", entry.label];
   if (entry.side === "label") return [since, "l", entry.record.label, entry.record.weight ?? null];
-  const { time, slice, score, scores, weight } = entry.record;
-  return [since, "p", time, slice, entry.classes, score, scores, weight];
+  const { time, slice, score, scores, weight, challenges } = entry.record;
+  const stored: Stored = [since, "p", time, slice, entry.classes, score, scores, weight];
+  if (challenges) stored[8] = challenges;
+  return stored;
 }
 
 function fromStored(id: string, stored: Stored): JoinEntry<Prediction, Truth> {
   if (stored[1] === "m") return { side: "matched", label: stored[2] ?? undefined };
   if (stored[1] === "l") return { side: "label", record: { id, label: stored[2], weight: stored[3] ?? undefined } };
-  const [, , time, slice, classes, score, scores, weight] = stored;
+  const [, , time, slice, classes, score, scores, weight, challenges] = stored;
   const record = {
     id,
     time,
@@ -61,6 +66,7 @@ function fromStored(id: string, stored: Stored): JoinEntry<Prediction, Truth> {
     score: score ?? undefined,
     scores: scores ?? undefined,
     weight: weight ?? undefined,
+    challenges,
   };
   return { side: "prediction", record, classes };
 }

@@ -15,6 +15,7 @@ import { during, ofWindow, type Scope } from "../query/scope.js";
 import { byName, type SliceName } from "../query/tallies.js";
 import { frozenFigures } from "../query/windows.js";
 import type { SeriesName } from "../storage/cells/history.js";
+import { PairedKind } from "../storage/cells/paired.js";
 
 /** How a rule looks at a model. Rules with the same view share what is read. */
 export interface View {
@@ -22,6 +23,8 @@ export interface View {
   by?: string;
   withSlices: boolean;
   withScores: boolean;
+  /** For a rule on a difference. */
+  challenger?: string;
 }
 
 /** One slice's events, or all, in some stretch of time. A window of state version 1 has only its `report`. */
@@ -67,7 +70,11 @@ export class Evidence {
     private readonly view: View,
     private readonly references: References | undefined,
   ) {
-    const { accumulator } = model.history[view.series].spans.kind.make();
+    const kind =
+      view.challenger === undefined
+        ? model.history[view.series].spans.kind
+        : new PairedKind(model.settings, model.history.qualityKind);
+    const { accumulator } = kind.make();
     this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
   }
 
@@ -126,6 +133,11 @@ export class Evidence {
     return { start, coverage: coverage.labelled / coverage.predictions, isFair: isFair(path.at(-1), settled) };
   }
 
+  /** Whether the view is of a challenger that no event has had. */
+  get lacksChallenger(): boolean {
+    return this.view.challenger !== undefined && !this.model.history.challengers.has(this.view.challenger);
+  }
+
   /** Why the reference cannot serve a slice; undefined when it can, or there is none. */
   referenceProblem(slice: SliceName): string | undefined {
     return this.references?.(slice).problem;
@@ -135,11 +147,15 @@ export class Evidence {
     const key = `${start}/${end}`;
     const known = this.kept.get(key);
     if (known) return known.pieces;
-    const { series, by, withSlices, withScores } = this.view;
+    const { series, by, withSlices, withScores, challenger } = this.view;
     const query = new Query(this.model, scope(), { by });
     const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
     const pieces = new Map<SliceName, Piece>();
-    if (series === "traffic") {
+    if (challenger !== undefined) {
+      const accumulator = await query.paired(challenger);
+      if (!withScores) accumulator.forgetScores();
+      pieces.set(undefined, { start, end, accumulator, coverage: await query.coverage() });
+    } else if (series === "traffic") {
       for (const [slice, { accumulator }] of traffic) {
         const coverage = { predictions: accumulator.count, labelled: accumulator.count, waiting: 0 };
         pieces.set(slice, { start, end, accumulator, coverage });
@@ -159,7 +175,7 @@ export class Evidence {
 
   private frozen({ start, end }: Listed): Pieces {
     const id = this.model.windows.find({ start, end })?.frozen;
-    if (!id || this.view.series === "traffic" || this.view.by !== undefined) return NO_PIECES;
+    if (!id || this.view.series === "traffic" || (this.view.by ?? this.view.challenger) !== undefined) return NO_PIECES;
     const { report, coverage } = frozenFigures(this.model, id);
     const parts: [SliceName, unknown][] = [[undefined, overallReport(report)]];
     if (report.kind === "sliced") parts.push([null, report.overflow], ...Object.entries(report.slices));

@@ -15,6 +15,9 @@ import { lengthsOf, lookBack } from "./lookback.js";
 import { RecoverySearch } from "./recovery.js";
 import type { Measure, Outcome, Subject } from "./standing.js";
 
+/** The figures that cannot be worked out from the decisions alone. */
+const OF_SCORES: readonly unknown[] = ["auc", "averagePrecision", "logLoss", "brier", "expectedCalibrationError"];
+
 const measureOf = ({ judgement: { figure, side, start }, window: { end } }: Ruling): Measure => ({
   value: figure.value,
   limit: side.limit,
@@ -49,7 +52,13 @@ export class FigureWatch {
       rule,
       untilRecovered((key) => this.searches.get(key)?.found),
     );
-    this.view = { series, by: config.by, withSlices: part !== "overall", withScores: figure.at(-1) === "auc" };
+    this.view = {
+      series,
+      by: config.by,
+      withSlices: part !== "overall",
+      withScores: OF_SCORES.includes(figure.at(-1)),
+      challenger: config.challenger,
+    };
     this.needsReference = series === "traffic" && figure[0] !== "predicted";
     this.lengths = lengthsOf(config.lookback ?? 1, settings.window);
     this.reach = this.lengths.at(-1) ?? 0;
@@ -164,7 +173,11 @@ export class FigureWatch {
   }
 
   private subjectOf({ judgement: { key, path } }: Ruling): Subject {
-    return subjectAt(key, path, this.config.by === undefined ? this.settings.recipe.by : [this.config.by]);
+    const { by, challenger } = this.config;
+    return {
+      ...subjectAt(key, path, by === undefined ? this.settings.recipe.by : [by]),
+      ...(challenger && { challenger }),
+    };
   }
 
   private whyUnjudged(windows: readonly Listed[], evidence: Evidence): string {
@@ -173,6 +186,7 @@ export class FigureWatch {
     const slice = typeof part === "object" ? (part.slice ?? undefined) : undefined;
     const problem = this.needsReference && (evidence.referenceProblem(undefined) ?? evidence.referenceProblem(slice));
     if (never || problem) return never ?? `The reference ${problem}.`;
+    if (evidence.lacksChallenger) return `No event has had the challenger ${show(this.config.challenger)}.`;
     if (windows.length === 0) return "No window has closed yet.";
     const events = this.view.series === "traffic" ? "predictions" : "labelled events";
     return `No listed window has enough ${events}${slice === undefined ? "" : ` of the slice ${show(slice)}`} for the rule to fire.`;

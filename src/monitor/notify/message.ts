@@ -11,13 +11,14 @@ export type Quote = (text: string) => string;
 const plain: Quote = (text) => text;
 
 /** The part of the dashboard's address that shows an incident's model, figure, slice and period. */
-export function viewOf(model: string, { start, end, metric, slice = {} }: Omit<Incident, "since">): string {
+export function viewOf(model: string, { start, end, metric, slice = {}, challenger }: Omit<Incident, "since">): string {
   const query = new URLSearchParams({ model });
   if (start !== undefined && end !== undefined && metric !== QUIET) {
     query.set("from", new Date(start).toISOString());
     query.set("to", new Date(end).toISOString());
-    query.set("metric", metric.replace(/^overflow\./, ""));
+    query.set("metric", metric.replace(/^(overflow|difference)\./, ""));
   }
+  if (challenger !== undefined) query.set("with", challenger);
   for (const [field, value] of Object.entries(slice)) query.set(`slice.${field}`, value);
   return `?${query}`;
 }
@@ -33,8 +34,10 @@ function valueText(value: number, limit: number): string {
   return value !== limit && figureText(value) === figureText(limit) ? String(+value.toPrecision(6)) : figureText(value);
 }
 
-function subjectText({ metric, slice = {} }: Subject, quote: Quote): string {
-  const fields = Object.entries(slice).map(([field, name]) => `${nameText(field)}=${nameText(name, 120)}`);
+function subjectText({ metric, slice = {}, challenger }: Subject, quote: Quote): string {
+  const fields = Object.entries(challenger === undefined ? slice : { challenger }).map(
+    ([field, name]) => `${nameText(field)}=${nameText(name, 120)}`,
+  );
   return `${quote(nameText(metric, 120))}${fields.length > 0 ? ` for ${quote(fields.join(", "))}` : ""}`;
 }
 

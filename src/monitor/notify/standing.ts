@@ -10,6 +10,8 @@ export interface Subject {
   metric: string;
   /** The slice's value for each field. */
   slice?: Record<string, string>;
+  /** For a difference: the challenger that it is with. */
+  challenger?: string;
 }
 
 /** A figure against its limit, in some stretch of time. */

@@ -1,3 +1,4 @@
+import type { PairedAccumulator } from "../../accumulators/paired.js";
 import type { Reference } from "../../accumulators/reference.js";
 import type { Report, UnlabelledReport } from "../../accumulators/report.js";
 import type { TaskAccumulator } from "../../accumulators/restore.js";
@@ -6,9 +7,10 @@ import type { TrafficReport } from "../../accumulators/traffic-report.js";
 import type { ReportOptions, Snapshot } from "../../accumulators/types.js";
 import type { Model } from "../ingest/model.js";
 import type { SeriesName } from "../storage/cells/history.js";
+import { PairedKind } from "../storage/cells/paired.js";
 import type { QualityTally } from "../storage/cells/quality.js";
 import type { Series } from "../storage/cells/series.js";
-import type { Tally } from "../storage/cells/tally.js";
+import { fold, type Tally } from "../storage/cells/tally.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
 import { type Coverage, coverageOf } from "./coverage.js";
 import type { Doubt, Scope } from "./scope.js";
@@ -45,6 +47,14 @@ export class Query {
 
   async overall(): Promise<TaskAccumulator> {
     return (await this.quality.total()).accumulator;
+  }
+
+  /** The labelled events that a challenger has predicted too, whatever their slices. None, for one that has not come. */
+  async paired(name: string): Promise<PairedAccumulator> {
+    const { history, settings } = this.model;
+    const challenger = history.challengers.get(name);
+    const tally = (challenger?.kind ?? new PairedKind(settings, history.qualityKind)).make();
+    return (await fold(tally, challenger?.series.whole(this.scope.extents, []) ?? [])).accumulator;
   }
 
   async coverage(): Promise<Coverage> {

@@ -14,6 +14,7 @@ export const DOUBTS = {
   clock: "some fine cells were dropped while the clock was ahead",
   "running-total": "a replica's running total has no times",
   overflow: "some events are in overflow, past maxSlices",
+  unpaired: "the challenger has no prediction for some labelled events",
   "not-listed": "older windows are no longer listed, so ask for them with step",
 } satisfies Record<GapCause, string> & Record<string, string>;
 

@@ -24,6 +24,7 @@ export interface ModelStatus {
   /** Of the predictions that came without a label. */
   coverage: LabelCoverage;
   shards: ShardStatus[];
+  challengers: string[];
 }
 
 /** A model's status. `whole` saves merging its all-time cells again. */
@@ -46,5 +47,6 @@ export async function statusOf(
     traffic: await trafficOf(whole),
     coverage: model.intake.join.coverage(),
     shards: model.fleet.roster.statuses(now),
+    challengers: model.challengers.names,
   };
 }

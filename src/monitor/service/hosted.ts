@@ -7,6 +7,7 @@ import { Query } from "../query/query.js";
 import type { ModelReference } from "../query/reference.js";
 import { allTime } from "../query/scope.js";
 import { Refusal } from "../refusal.js";
+import { DAY } from "../storage/cells/tiers.js";
 import { DamageError } from "../storage/checksum.js";
 import { Chore } from "../turns.js";
 import type { Catalog, Listing } from "./catalog.js";
@@ -27,9 +28,14 @@ export interface Reading {
   now: number;
 }
 
-/** Sentences on what keeps a model's rules or its reference from working. Call it during a turn. */
-export async function warningsIn({ judge, reference, now }: Reading): Promise<string[]> {
-  return [...judge.warnings, ...((await reference?.warnings(now)) ?? [])];
+/** Sentences on what keeps a model's rules, its reference or its challengers from working. Call it during a turn. */
+export async function warningsIn({ model, judge, reference, now }: Reading): Promise<string[]> {
+  const { count = 0, message = "", time = -Infinity } = model.challengers.leftOut ?? {};
+  const leftOut =
+    now - time < DAY
+      ? [`Predictions of challengers have been left out, ${count} so far. The latest is ${message}`]
+      : [];
+  return [...judge.warnings, ...((await reference?.warnings(now)) ?? []), ...leftOut];
 }
 
 /** One model of a running monitor, with its alerts and its news. */

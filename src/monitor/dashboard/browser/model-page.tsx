@@ -2,26 +2,26 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Heading, Panels, Ranking } from "../shapes.js";
 import { addressWith, go, question } from "./address.js";
 import { Cards } from "./cards.js";
+import { Challenger } from "./challenger.js";
 import { FigureChart, TrafficCharts } from "./charts.js";
 import { Choice, Controls } from "./controls.js";
 import { Frame, Refused } from "./frame.js";
 import { Troubles } from "./health.js";
-import { Card, Drawn } from "./parts.js";
-import { modelUrl, type Remote, useRemote } from "./remote.js";
+import { Card, Drawn, Faded } from "./parts.js";
+import { modelUrl, useRemote } from "./remote.js";
 import { Slices } from "./slices.js";
 import { Threshold } from "./threshold.js";
 import { Welcome } from "./welcome.js";
 
-/** Fades what is not the answer to the view that the address has. */
-function Faded({ remote, children }: { remote: Remote<unknown>; children: ComponentChildren }): VNode {
-  return (
-    <div class={remote.isOutdated || remote.failure ? "wide stale" : "wide"} aria-busy={remote.isOutdated}>
-      {children}
-    </div>
-  );
-}
-
-function View({ view, slices }: { view: Panels; slices: ComponentChildren }): VNode {
+function View({
+  view,
+  slices,
+  challenger,
+}: {
+  view: Panels;
+  slices: ComponentChildren;
+  challenger: ComponentChildren;
+}): VNode {
   const hasPoints = view.series.points.length > 0;
   return (
     <>
@@ -47,6 +47,7 @@ function View({ view, slices }: { view: Panels; slices: ComponentChildren }): VN
           {text}
         </p>
       ))}
+      {challenger}
       <h2 class="part">The whole model, whatever the range and slice</h2>
       <div class="panels">
         <Drawn panels={view.feed} />
@@ -89,6 +90,9 @@ export function ModelPage({ name }: { name: string }): VNode {
       )}
     </Faded>
   );
+  const challenger = heading && heading.challengers.length > 0 && (
+    <Challenger heading={heading} isDue={!panels.isOutdated && !ranking.isOutdated} />
+  );
   const isLoading = (panels.isOutdated && !!panels.data) || (ranking.isOutdated && !!ranking.data);
   return (
     <Frame name={name} remote={top} models={heading ? [heading] : []} isLoading={isLoading} controls={picker}>
@@ -102,7 +106,7 @@ export function ModelPage({ name }: { name: string }): VNode {
       {failure && <Refused failure={failure} at={panels.at} />}
       {heading?.hasEvents && (
         <Faded remote={top.failure ? { isOutdated: panels.isOutdated } : panels}>
-          {panels.data && <View view={panels.data} slices={slices} />}
+          {panels.data && <View view={panels.data} slices={slices} challenger={challenger} />}
         </Faded>
       )}
     </Frame>

@@ -4,6 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { figureText, intervalText } from "../../../render/format.js";
 import type { Panel } from "../../../render/panel.js";
 import type { Measured } from "../shapes.js";
+import type { Remote } from "./remote.js";
 
 /** A figure to three places or, if it is small, to two digits. */
 export const valueText = (value = NaN): string =>
@@ -69,5 +70,14 @@ export function Drawn({ panels }: { panels: readonly Panel[] }): VNode {
         </Card>
       ))}
     </>
+  );
+}
+
+/** Fades what is not the answer to the view that the address has. */
+export function Faded({ remote, children }: { remote: Remote<unknown>; children: ComponentChildren }): VNode {
+  return (
+    <div class={remote.isOutdated || remote.failure ? "wide stale" : "wide"} aria-busy={remote.isOutdated}>
+      {children}
+    </div>
   );
 }

@@ -1,10 +1,13 @@
 import { DEFAULT_MAX_SLICES } from "../../../accumulators/options.js";
+import { sum } from "../../../metrics/arithmetic.js";
 import type { ModelSettings } from "../../config/config.js";
 import type { Store } from "../store.js";
+import { PairedKind, type PairedTally, type Said } from "./paired.js";
 import { QualityKind, type QualityTally } from "./quality.js";
 import type { Labelled, RowNames } from "./quality-rows.js";
 import { Series, type SeriesState } from "./series.js";
 import { Spans } from "./spans.js";
+import type { Tally } from "./tally.js";
 import { DAY, EARLIEST, type Extent, type Range, Tiers } from "./tiers.js";
 import { type Predicted, TrafficKind, type TrafficTally } from "./traffic.js";
 
@@ -29,6 +32,7 @@ export interface HistoryState {
   rowNames: RowNames;
   traffic: SeriesState;
   predictedClasses: string[];
+  challengers?: [name: string, rowNames: RowNames, SeriesState][];
 }
 
 /** Which of a model's two series: that of labelled events, or that of predictions. */
@@ -46,6 +50,8 @@ export class History {
   readonly quality: Series<QualityTally>;
   readonly traffic: Series<TrafficTally>;
   readonly qualityKind: QualityKind;
+  /** For each challenger, the events that it is compared on. They have no slices. */
+  readonly challengers = new Map<string, { kind: PairedKind; series: Series<PairedTally> }>();
   /** The extent of the all-time totals. */
   readonly allTime: Extent;
   /** The least and greatest time of any event. */
@@ -58,7 +64,12 @@ export class History {
   private gaps: Gap[];
   private waitingNumbers = 0;
 
-  constructor(store: Store, { recipe, window, reference }: ModelSettings, state?: HistoryState) {
+  constructor(
+    private readonly store: Store,
+    private readonly settings: ModelSettings,
+    state?: HistoryState,
+  ) {
+    const { recipe, window, reference } = settings;
     const { maxSlices = DEFAULT_MAX_SLICES } = recipe;
     this.tiers = new Tiers(window, state?.floors);
     this.allTime = { level: this.tiers.allTime, from: EARLIEST, to: Infinity };
@@ -70,11 +81,27 @@ export class History {
     this.latest = state?.latest ?? EARLIEST;
     this.gaps = state?.gaps ?? [];
     this.reference = reference && "from" in reference ? reference : { from: 0, to: 0 };
+    for (const stored of state?.challengers ?? []) this.addChallenger(...stored);
+  }
+
+  addChallenger(name: string, rowNames?: RowNames, state?: SeriesState): PairedKind {
+    const kind = new PairedKind(this.settings, this.qualityKind, rowNames);
+    this.challengers.set(name, { kind, series: new Series(new Spans(this.store, kind, 1), this.tiers, state) });
+    return kind;
+  }
+
+  /** Adds a labelled event to the comparison with a challenger that has been added. */
+  addPaired(name: string, time: number, group: number, own: Said, theirs: Said): void {
+    const challenger = this.challengers.get(name);
+    const rows = challenger?.series.rowsAt(time, "") ?? [];
+    const before = rows.length;
+    challenger?.kind.push(rows, group, own, theirs);
+    this.waitingNumbers += rows.length - before;
   }
 
   /** How many cells have events that wait for `flush`. */
   get waitingCells(): number {
-    return this.quality.waitingCells + this.traffic.waitingCells;
+    return sum(this.allSeries, ({ waitingCells }) => waitingCells);
   }
 
   /** About how many bytes of memory those events take. */
@@ -140,8 +167,7 @@ export class History {
   /** Drops what is older than `keep` at the time `now`, and fine cells that are old. All from `listedFrom` on stays. */
   age(now: number, keep: number, listedFrom: number): void {
     if (!this.tiers.age(Math.min(now, this.latest), keep, listedFrom)) return;
-    this.quality.prune();
-    this.traffic.prune();
+    for (const series of this.allSeries) series.prune();
     this.gaps = this.gaps.filter(
       ({ cause, to }) => to > (cause === "clock" ? this.tiers.floors[0] : this.tiers.keptFrom),
     );
@@ -159,14 +185,12 @@ export class History {
         to: Math.min(floor, this.tiers.spanAt(level, start).end),
       });
     this.tiers.lowerTo(time);
-    this.quality.prune();
-    this.traffic.prune();
+    for (const series of this.allSeries) series.prune();
   }
 
   /** Moves the waiting events into the store. */
   async flush(): Promise<void> {
-    await this.quality.flush();
-    await this.traffic.flush();
+    for (const series of this.allSeries) await series.flush();
     this.waitingNumbers = 0;
   }
 
@@ -182,7 +206,12 @@ export class History {
       rowNames: this.qualityKind.names,
       traffic: this.traffic.state,
       predictedClasses: this.trafficKind.classes.names,
+      challengers: Array.from(this.challengers, ([name, { kind, series }]) => [name, kind.theirs.names, series.state]),
     };
+  }
+
+  private get allSeries(): Series<Tally>[] {
+    return [this.quality, this.traffic, ...Array.from(this.challengers.values(), ({ series }) => series)];
   }
 
   private touch(time: number): void {

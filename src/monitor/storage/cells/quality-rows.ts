@@ -27,6 +27,8 @@ export interface RowFormat {
   /** `predicted` is what the accumulator's `predict` gave. */
   push(rows: number[], event: Labelled, predicted: readonly string[]): void;
   addTo(accumulator: TaskAccumulator, rows: ArrayLike<number>): void;
+  /** The event of the row at a cursor, which moves past it. A binary one's label and prediction are 0 or 1. */
+  next(rows: ArrayLike<number>, cursor: { at: number }): Labelled & { prediction: unknown };
 }
 
 const WEIGHTED = 4;
@@ -47,11 +49,16 @@ export function binaryRows(classes: BinaryClasses): RowFormat {
         (accumulator as BinaryAccumulator).fold(code & 3, Number.isNaN(score) ? undefined : score, weight);
       }
     },
+    next(rows, cursor) {
+      const [code, score] = [rows[cursor.at++] | 0, rows[cursor.at++]];
+      const weight = code & WEIGHTED ? rows[cursor.at++] : 1;
+      return { label: (code >> 1) & 1, prediction: code & 1, score: Number.isNaN(score) ? undefined : score, weight };
+    },
   };
 }
 
 /** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
-export function classRows(names: RowNames, declared: readonly string[] | undefined): RowFormat {
+export function classRows(names: RowNames, declared: readonly string[] | undefined, hasLists: boolean): RowFormat {
   const classes = new ClassNames(names.classes);
   const scoresOf = (scores: unknown): number[] => {
     if (scores === undefined) return [];
@@ -61,7 +68,29 @@ export function classRows(names: RowNames, declared: readonly string[] | undefin
   const numbersOf = (list: readonly unknown[]): number[] => [
     ...new Set(list.map((name) => classes.numberOf(String(name)))),
   ];
+  const next: RowFormat["next"] = (rows, cursor) => {
+    const nextList = (): number[] => {
+      const list: number[] = [];
+      for (let left = rows[cursor.at++]; left > 0; left--) list.push(rows[cursor.at++]);
+      return list;
+    };
+    const nextClasses = (): string | string[] => {
+      const list = nextList().map((number) => classes.names[number]);
+      return hasLists ? list : list[0];
+    };
+    const [weight, score] = [rows[cursor.at++], rows[cursor.at++]];
+    const [label, prediction, values] = [nextClasses(), nextClasses(), nextList()];
+    const scores = declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]));
+    return {
+      label,
+      prediction,
+      weight,
+      score: Number.isNaN(score) ? undefined : score,
+      scores: values.length > 0 ? scores : undefined,
+    };
+  };
   return {
+    next,
     push(rows, { label, score, scores, weight = 1 }, predicted) {
       rows.push(weight as number, numberOrNaN(score));
       for (const list of [numbersOf([label].flat()), numbersOf(predicted), scoresOf(scores)]) {
@@ -70,33 +99,7 @@ export function classRows(names: RowNames, declared: readonly string[] | undefin
       }
     },
     addTo(accumulator, rows) {
-      let at = 0;
-      const nextList = (): number[] => {
-        const list: number[] = [];
-        for (let left = rows[at++]; left > 0; left--) list.push(rows[at++]);
-        return list;
-      };
-      const nextClasses = (): string | string[] => {
-        const list = nextList().map((number) => classes.names[number]);
-        return accumulator.kind === "multilabel" ? list : list[0];
-      };
-      while (at < rows.length) {
-        const [weight, score, label, prediction, values] = [
-          rows[at++],
-          rows[at++],
-          nextClasses(),
-          nextClasses(),
-          nextList(),
-        ];
-        const scores = declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]));
-        (accumulator as BuiltIn).add({
-          label,
-          prediction,
-          weight,
-          score: Number.isNaN(score) ? undefined : score,
-          scores: values.length > 0 ? scores : undefined,
-        });
-      }
+      for (const cursor = { at: 0 }; cursor.at < rows.length; ) (accumulator as BuiltIn).add(next(rows, cursor));
     },
   };
 }

@@ -59,15 +59,9 @@ export class QualityTally implements Tally {
     this.kind.rows.addTo(this.accumulator, rows);
   }
 
-  addPacked({ data, numbers }: Packed): void {
-    const { snapshot, sent } = data as QualityData;
-    let at = 0;
-    const whole = mapBins(snapshot, (length: number) => {
-      at += length;
-      return numbers.subarray(at - length, at);
-    });
-    (this.accumulator as BuiltIn).merge(this.kind.restore(whole) as BuiltIn);
-    this.sent += sent;
+  addPacked(packed: Packed): void {
+    (this.accumulator as BuiltIn).merge(this.kind.unpack(packed) as BuiltIn);
+    this.sent += (packed.data as QualityData).sent;
   }
 
   pack(): Packed {
@@ -88,7 +82,10 @@ export class QualityKind implements TallyKind<QualityTally> {
   ) {
     this.makeAccumulator = maker({ ...recipe, by: [] }) as () => TaskAccumulator;
     const empty = this.makeAccumulator();
-    this.rows = empty.kind === "binary" ? binaryRows(empty.options) : classRows(names, empty.options.classes);
+    this.rows =
+      empty.kind === "binary"
+        ? binaryRows(empty.options)
+        : classRows(names, empty.options.classes, empty.kind === "multilabel");
     this.maxBins = empty.options.maxBins;
     this.options = empty.toJSON().options;
   }
@@ -103,6 +100,16 @@ export class QualityKind implements TallyKind<QualityTally> {
 
   packSnapshot(snapshot: Snapshot, isSent: boolean): Packed {
     return pack(snapshot, isSent ? (snapshot.count as number) : 0);
+  }
+
+  /** The accumulator that was packed. */
+  unpack({ data, numbers }: Packed): TaskAccumulator {
+    let at = 0;
+    const whole = mapBins((data as QualityData).snapshot, (length: number) => {
+      at += length;
+      return numbers.subarray(at - length, at);
+    });
+    return this.restore(whole);
   }
 
   /** The accumulator of a task's snapshot that has been checked, under the model's present options. */

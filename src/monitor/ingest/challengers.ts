@@ -1,0 +1,118 @@
+// Other models' predictions for the same events. A fault in one never costs the model its own event.
+
+import { groupOf } from "../../accumulators/grouping.js";
+import { DEFAULT_GROUPS } from "../../accumulators/paired.js";
+import { InvalidEventError, show } from "../../base/errors.js";
+import type { ModelSettings } from "../config/config.js";
+import type { History } from "../storage/cells/history.js";
+import type { Said } from "../storage/cells/paired.js";
+import { Gate, type GateState } from "./gate.js";
+import { type Fields, fieldsOf } from "./records.js";
+
+/** The most challengers that a model ever has. */
+const MAX_CHALLENGERS = 100;
+
+/** What an event's challengers said, as it waits for its label. */
+export type Challenges = [group: number, ...[name: string, predicted: string[], score: unknown, scores: unknown][]];
+
+/** How often a challenger's prediction has been left out, and the latest reason. */
+export interface LeftOut {
+  count: number;
+  message: string;
+  time: number;
+}
+
+/** A `Challengers` as JSON data. */
+export interface ChallengersState {
+  gates: [name: string, GateState][];
+  leftOut?: LeftOut;
+}
+
+export class Challengers {
+  leftOut: LeftOut | undefined;
+  private readonly gates = new Map<string, Gate>();
+  private faults: string[] = [];
+
+  constructor(
+    private readonly settings: ModelSettings,
+    private readonly history: History,
+    state?: ChallengersState,
+  ) {
+    this.leftOut = state?.leftOut;
+    for (const [name, gate] of state?.gates ?? [])
+      this.gates.set(name, new Gate(settings.recipe, history.qualityKind, gate));
+  }
+
+  get names(): string[] {
+    return [...this.gates.keys()];
+  }
+
+  /** The good ones of an event's challengers, if it has any. */
+  read(event: Fields): Challenges | undefined {
+    const { challengers } = event;
+    if (challengers === undefined || challengers === null) return undefined;
+    return this.guarded("challengers", (): Challenges => {
+      if (typeof challengers !== "object" || Array.isArray(challengers))
+        throw new InvalidEventError("value", challengers, "is not an object with a prediction for each name.");
+      fieldsOf(event, ["challengers"]);
+      const said = Object.entries(challengers).map(([name, output]) =>
+        this.guarded(`challenger ${show(name)}`, () => this.readOne(name, output)),
+      );
+      return [groupOf(event, this.settings.cluster, DEFAULT_GROUPS), ...said.filter((each) => each !== undefined)];
+    });
+  }
+
+  /** Counts a labelled event, which the model itself has counted, for each of its challengers. */
+  add(time: number, own: Said, [group, ...all]: Challenges): void {
+    for (const [name, predicted, score, scores] of all) {
+      // JSON has made null of what was not there.
+      const event = { label: own[0].label, score: score ?? undefined, scores: scores ?? undefined };
+      this.guarded(`challenger ${show(name)}`, () => {
+        this.gates.get(name)?.admit(event, predicted);
+        this.history.addPaired(name, time, group, own, [event, predicted]);
+      });
+    }
+  }
+
+  /** Why predictions have been left out since the last call. */
+  takeFaults(now: number): readonly string[] {
+    const { faults } = this;
+    if (faults.length === 0) return faults;
+    this.leftOut = { count: (this.leftOut?.count ?? 0) + faults.length, message: faults[faults.length - 1], time: now };
+    this.faults = [];
+    return faults;
+  }
+
+  state(): ChallengersState {
+    return { gates: Array.from(this.gates, ([name, gate]) => [name, gate.state()]), leftOut: this.leftOut };
+  }
+
+  private readOne(name: string, output: unknown): Challenges[1] {
+    const { recipe } = this.settings;
+    const { prediction, score, scores } = fieldsOf(output, ["prediction", "scores"]);
+    const gate = this.gates.get(name) ?? new Gate(recipe, this.history.qualityKind);
+    const predicted = gate.predict({ prediction, score, scores });
+    if (!this.gates.has(name)) {
+      if (this.gates.size >= MAX_CHALLENGERS)
+        throw new InvalidEventError("name", name, `is one more than the ${MAX_CHALLENGERS} that a model may have.`);
+      this.gates.set(name, gate);
+      this.history.addChallenger(name);
+    }
+    return [
+      name,
+      predicted,
+      recipe.task === "multilabel" ? undefined : score,
+      recipe.task === "binary" ? undefined : scores,
+    ];
+  }
+
+  private guarded<T>(whose: string, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof InvalidEventError)) throw error;
+      this.faults.push(`${whose}: ${error.message}`);
+      return undefined;
+    }
+  }
+}
