@@ -1,0 +1,69 @@
+// What comparing two models costs, and how often it finds a difference.
+
+import { BinaryAccumulator, MulticlassAccumulator, PairedAccumulator } from "metricfold";
+import { findingRates, powers, SCENARIOS, twoModels } from "../test/support/two-models.js";
+import { compare, liveMegabytes, row, time } from "./measure.js";
+
+const N = 1_000_000;
+const RUNS = 2000;
+const events = twoModels(1, { rows: N }).map(({ label, baseline, candidate }, id) => ({
+  label,
+  baseline,
+  candidate,
+  id,
+}));
+
+// Each has a loop of its own, so that neither is compiled for the other's types.
+function addSingle(accumulator, all) {
+  for (let i = 0; i < all.length; i++) accumulator.add(all[i]);
+  return accumulator;
+}
+function addPaired(accumulator, all) {
+  for (let i = 0; i < all.length; i++) accumulator.add(all[i]);
+  return accumulator;
+}
+
+function cost(name, make, all) {
+  const single = all.map(({ label, baseline }) => ({ label, ...baseline }));
+  const seconds = compare(
+    { single: () => addSingle(make(), single), paired: () => addPaired(new PairedAccumulator(make), all) },
+    9,
+  );
+  row(
+    `${name}: a paired event, against a single one`,
+    time(seconds.paired / all.length),
+    seconds.paired / seconds.single,
+    { most: 4 },
+  );
+}
+
+const binary = () => new BinaryAccumulator();
+cost("binary", binary, events);
+
+const before = liveMegabytes();
+const paired = addPaired(new PairedAccumulator(binary), events);
+const early = liveMegabytes() - before;
+for (let round = 2; round <= 10; round++)
+  addPaired(
+    paired,
+    twoModels(round, { rows: N }).map((event, i) => ({ ...event, id: round * N + i })),
+  );
+row("memory: 1M events, then 10M", `${early.toFixed(1)} MB`, liveMegabytes() - before, { unit: "MB" });
+row("its report", time(compare({ report: () => paired.report() }, 3).report));
+
+const scoresOf = ({ score }) => ({ scores: [score, (1 - score) * 0.7, (1 - score) * 0.3] });
+const inClasses = events
+  .slice(0, 300_000)
+  .map((event) => ({ ...event, baseline: scoresOf(event.baseline), candidate: scoresOf(event.candidate) }));
+cost("three classes", () => new MulticlassAccumulator({ classes: [1, 0, 2] }), inClasses);
+
+for (const [name, shape, options] of SCENARIOS) {
+  console.log(`  equal models that are found to differ, of ${RUNS} runs with ${name}`);
+  for (const [figure, rate] of Object.entries(findingRates(RUNS, shape, options)))
+    row(`  ${figure}`, "", 100 * rate, { unit: "%", most: 7.5 });
+}
+const { ours, deLong } = powers(RUNS);
+row("power for AUC, against paired DeLong's", `${(100 * deLong).toFixed(1)} %`, 100 * ours, {
+  unit: "%",
+  least: 100 * deLong - 5,
+});

@@ -1,0 +1,204 @@
+import { readFileSync } from "node:fs";
+import { marked } from "marked";
+import { expect, test } from "vitest";
+import { censusEvents } from "../support/census.js";
+import { expectClose, SHARED, sharedPath } from "../support/check.js";
+import { csv, scratch } from "../support/folder.js";
+import { cli } from "../support/processes.js";
+import { normal, seeded, shuffled, sigmoid } from "../support/simulate.js";
+import { comparisonOf, twoModels } from "../support/two-models.js";
+
+const { file, path } = scratch();
+const EVENTS = twoModels(1, { rows: 900, gain: -0.5, perUser: 3 });
+const rowsOf = (side, events = EVENTS) =>
+  events.map((event, i) => ({ id: `e${i}`, label: event.label, score: event[side].score, user: event.user }));
+const [BASELINE, CANDIDATE] = ["baseline", "candidate"].map((side) => rowsOf(side));
+const BOTH = BASELINE.map((row, i) => ({ ...row, next: CANDIDATE[i].score, time: 1_700_000_000_000 + i * 1000 }));
+const compare = (tables, ...flags) => cli(["compare", ...tables.map((rows) => file(csv(rows))), ...flags]);
+const json = async (run) => JSON.parse((await run).stdout);
+const NEXT = ["--candidate-score", "next"];
+
+test("one file, two by row, two by id, a label file, threads and merged shards all give the library's report", async () => {
+  const expected = comparisonOf(EVENTS);
+  expectClose(await json(compare([BOTH], ...NEXT, "--json")), expected);
+  expectClose(await json(compare([BOTH], ...NEXT, "--json", "--jobs", "2", "--shard-size", "8K")), expected, 1e-10);
+  expectClose(
+    await json(compare([BASELINE, CANDIDATE.map(({ score }) => ({ next: score }))], ...NEXT, "--json")),
+    expected,
+  );
+  for (const [k, part] of [BOTH.slice(0, 500), BOTH.slice(500)].entries())
+    await compare([part], ...NEXT, "--save", path(`${k}.json`));
+  expectClose(await json(cli(["merge", path("0.json"), path("1.json"), path("1.json"), "--json"])), expected, 1e-10);
+
+  const byId = comparisonOf(EVENTS.map((event, i) => ({ ...event, id: `e${i}` })));
+  const mixed = shuffled(CANDIDATE, seeded(1));
+  expectClose(await json(compare([BASELINE, mixed], "--id", "id", "--json", "--strict")), byId);
+  const bare = [BASELINE, mixed].map((rows) => rows.map(({ id, score }) => ({ id, score })));
+  expectClose(await json(compare(bare, "--labels", file(csv(mixed)), "--json")), byId);
+  expectClose(
+    await json(compare([BASELINE, CANDIDATE], "--cluster", "user", "--json")),
+    comparisonOf(EVENTS, { cluster: "user" }),
+  );
+});
+
+test("the text leads with the verdicts, and then names the slices and classes that got worse", async () => {
+  const rows = Array.from({ length: 900 }, (_, i) => {
+    const [label, country] = [["cat", "dog", "eel"][i % 3], i < 300 ? "DE" : "US"];
+    return {
+      label,
+      country,
+      old: i % 10 === 0 ? "cat" : label,
+      new: i % 10 === 0 || (country === "DE" && label === "eel") ? "cat" : label,
+    };
+  });
+  const { stdout } = await compare([rows], "--prediction", "old", "--candidate-prediction", "new", "--by", "country");
+  expect(stdout).toMatch(/^figure +the candidate is.*\naccuracy +worse +0\.9333 +0\.8333 +-0\.1000/);
+  expect(stdout).toMatch(/fixes 0 and breaks 90.*These got worse, allowing for the \d+ figures.*country DE +accuracy/s);
+  expect(stdout).toMatch(/class eel +recall/);
+  expect(stdout).not.toMatch(/country US|class dog/);
+});
+
+test("gates: a worse model fails, itself passes, too few rows fail, and a program can read the verdicts", async () => {
+  const gate = ["--require", "difference.auc.lower>=-0.005", "--json"];
+  const worse = await compare([BASELINE, CANDIDATE], ...gate);
+  expect([worse.code, JSON.parse(worse.stdout).requirements]).toMatchObject([
+    1,
+    [{ condition: gate[1], passed: false, value: expect.any(Number) }],
+  ]);
+  const same = file(csv(BASELINE));
+  expect((await cli(["compare", same, same, ...gate, "--strict", "--max-bins", "8"])).code).toBe(0);
+  expect(await compare([BASELINE.slice(0, 20), BASELINE.slice(0, 20)], ...gate)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("n/a"),
+  });
+  const { stdout } = await compare([BOTH], ...NEXT, "--window", "450", ...gate);
+  const windows = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(windows).toMatchObject([0, 450].map((start) => ({ start, requirements: [{ passed: false }] })));
+  expectClose(windows[1].report, comparisonOf(EVENTS.slice(450)), 1e-10);
+  expect((await compare([BOTH], ...NEXT, "--window", "10m")).stdout).toMatch(
+    /^window start.*Δ AUC\n2023-11-14 22:10 +400 +-0\./,
+  );
+});
+
+test.each([
+  [
+    CANDIDATE.with(5, { ...CANDIDATE[5], label: 1 - CANDIDATE[5].label }),
+    ["--skip-invalid"],
+    /line 7: label "\d" is not "\d", as in .* line 7\. .* --id/,
+  ],
+  [
+    CANDIDATE.with(5, { ...CANDIDATE[5], label: 1 - CANDIDATE[5].label }).toReversed(),
+    ["--id", "id"],
+    /line 896: label .* line 7\./,
+  ],
+  [CANDIDATE.slice(0, 899), [], /line 901: .* has ended, so the files differ in length/],
+  [[...CANDIDATE, CANDIDATE[0]], [], /line 902: the files differ in length: the baseline has ended/],
+  [CANDIDATE.with(2, { ...CANDIDATE[2], score: "" }), [], /line 4: candidate\.prediction is missing/],
+  [CANDIDATE.map((row) => ({ ...row, id: `other ${row.id}` })), ["--id", "id"], /no id is in both files/],
+])("files that are not of the same events are refused by their row: %#", async (rows, flags, message) => {
+  expect(await compare([BASELINE, rows], ...flags)).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test("a bad row on either side is skipped on both, so that the rest stay in step", async () => {
+  const spoilt = (rows, ...at) => rows.map((row, i) => (at.includes(i) ? { ...row, score: "oops" } : row));
+  const run = compare([spoilt(BASELINE, 3, 10, 899), spoilt(CANDIDATE, 0, 10, 500)], "--skip-invalid", "--json");
+  expectClose(await json(run), comparisonOf(EVENTS.filter((_, i) => ![0, 3, 10, 500, 899].includes(i))));
+  expect((await run).stderr).toContain("finding: Both models are judged without the 5 rows");
+});
+
+test.each([
+  [CANDIDATE.slice(100), ["--id", "id"], "Only the baseline has 100 ids"],
+  [CANDIDATE.map((row, i) => ({ ...row, prediction: 1, score: i < 9 ? "" : row.score })), [], "the candidate for 891"],
+  [CANDIDATE, ["--score", "user", "--score", "score"], '--score takes one value, and was given "user", "score"'],
+])("a finding changes the exit code only under --strict: %#", async (rows, flags, message) => {
+  expect(await compare([BASELINE, rows], ...flags)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining(message),
+  });
+  expect((await compare([BASELINE, rows], ...flags, "--strict")).code).toBe(2);
+});
+
+test.each([
+  [[], /Give a second file/],
+  [["--candidate-score", "nxt"], /no column "nxt" for --candidate-score\. The closest is "next"/],
+  [["--candidate-score", "user"], /line 2: candidate\.score "1 0" is not a finite number/],
+  [[...NEXT, "--json", "--markdown", "-"], /both need standard output/],
+])("wrong flags say what to do: %j", async (flags, message) => {
+  expect(await compare([BOTH], ...flags)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+});
+
+test("in Markdown, every command's names stay text, and the verdicts and findings are there", async () => {
+  const names = ["<b>@all</b> | [x](y)", "`` a\\|b *c* `"];
+  const rows = BOTH.map((row, i) => ({ ...row, next: 1 - row.score, country: names[i % 2] }));
+  const input = file(csv(rows), "<i>.csv");
+  const flags = ["--by", "country", "--score", "score", "--score", "score", "--markdown", "-"];
+  await cli(["eval", input, "--by", "country", "--save", path("saved.json")]);
+  for (const args of [
+    ["eval", input, ...flags, "--require", "auc>0.99"],
+    ["compare", input, ...NEXT, ...flags, "--require", "difference.auc>0"],
+    ["estimate", input, "--reference", input, ...flags, "--require", "estimated.auc>0.99"],
+    ["merge", path("saved.json"), "--expect", "1", "--expect", "1", "--markdown", "-", "--require", "auc>0.99"],
+  ]) {
+    const { stdout } = await cli(args);
+    const html = marked.parse(stdout);
+    expect(html).toMatch(/1 of 1 failed.*FAILED.*takes one value/s);
+    expect(html).toContain("&lt;b&gt;@all&lt;/b&gt; | [x](y)</code></td>");
+    expect(html).toContain("`` a\\u005c|b *c* `</code></td>");
+    expect(html.replace(/<code>.*?<\/code>/g, "")).not.toMatch(/<[biae][ >m]|@all/);
+    expect(stdout.split("\n").length).toBeLessThan(50);
+  }
+});
+
+test("--choose-threshold gives a threshold that does what it says, and can be gated on", async () => {
+  const input = file(csv(BASELINE));
+  const { chosenThreshold } = await json(cli(["eval", input, "--choose-threshold", "recall>=0.9", "--json"]));
+  expect(chosenThreshold.recall).toBeGreaterThanOrEqual(0.9);
+  expect((await json(cli(["eval", input, "--threshold", `${chosenThreshold.threshold}`, "--json"]))).confusion).toEqual(
+    chosenThreshold.confusion,
+  );
+  const gated = await cli([
+    "eval",
+    input,
+    "--choose-threshold",
+    "cost=1:20",
+    "--require",
+    "chosenThreshold.recall>0.95",
+    "--markdown",
+    path("r.md"),
+  ]);
+  expect([gated.code, gated.stdout, readFileSync(path("r.md"), "utf8")]).toEqual([
+    0,
+    ...Array(2).fill(expect.stringContaining("For cost=1:20, use --threshold 0.")),
+  ]);
+  expect((await cli(["eval", input, "--choose-threshold", "recall>=2"])).stderr).toContain("cost=1:20");
+});
+
+test.runIf(SHARED)("a degraded census model is worse, though the two intervals overlap", async () => {
+  const random = seeded(1);
+  const rows = censusEvents().map(({ label, score }) => ({
+    label,
+    score,
+    next: sigmoid(Math.log(score / (1 - score)) + 0.3 * normal(random)),
+  }));
+  const { baseline, candidate, difference } = await json(compare([rows], ...NEXT, "--json"));
+  expect(candidate.intervals.auc.upper).toBeGreaterThan(baseline.intervals.auc.lower);
+  expect(difference.auc.verdict).toBe("worse");
+  const midterms = [
+    "compare",
+    sharedPath("data", "fte_midterms_2018.csv"),
+    "--label",
+    "Democrat_Won",
+    "--score",
+    "lite",
+    "--candidate-score",
+    "deluxe",
+  ];
+  expect((await cli(midterms)).stdout).toMatch(/AUC +better +0\.9929 +0\.9948.*fixes 12 and breaks 4/s);
+});
