@@ -87,9 +87,11 @@ export class ScoreSummary {
   merge(other: ScoreSummary): void {
     const [mine, theirs] = [this.sums, other.sums];
     this.histogram.merge(other.histogram);
-    const pending = Math.log1p(theirs[ODDS]);
+    // Rounded as a snapshot is, so that restored summaries merge to the same last digit.
+    const logLossSum = this.logLossSum + other.logLossSum;
     for (let at = 0; at < ODDS; at++) mine[at] += theirs[at];
-    mine[LOG_LOSS] += pending;
+    mine[LOG_LOSS] = logLossSum;
+    mine[ODDS] = 0;
     mine[OUTSIDE] ||= theirs[OUTSIDE];
   }
 

@@ -4,6 +4,7 @@ import {
   BinaryAccumulator,
   MulticlassAccumulator,
   MultilabelAccumulator,
+  PairedAccumulator,
   restore,
   SlicedAccumulator,
   TrafficAccumulator,
@@ -21,6 +22,18 @@ import {
 } from "../support/arbitraries.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { seeded, shuffled } from "../support/simulate.js";
+
+/** One model's label and weight, with what it and another said. */
+const paired = (event) => (weight) =>
+  fc
+    .tuple(event(weight), event(weight), fc.nat(50))
+    .map(([{ label, weight: own, ...baseline }, { prediction, score, scores }, id]) => ({
+      label,
+      weight: own,
+      id,
+      baseline,
+      candidate: { prediction, score, scores },
+    }));
 
 const KINDS = [
   ["binary", () => new BinaryAccumulator(), binaryEvent],
@@ -44,6 +57,29 @@ const KINDS = [
     () => new SlicedAccumulator(() => new TrafficAccumulator({ task: "binary", maxBins: 8 }), { by: "region" }),
     (weight) => withSlice(binaryEvent(weight)),
   ],
+  [
+    "paired",
+    () => new PairedAccumulator(() => new BinaryAccumulator({ maxBins: 8 }), { groups: 5 }),
+    paired(binaryEvent),
+  ],
+  [
+    "paired multiclass",
+    () => new PairedAccumulator(() => new MulticlassAccumulator({ maxBins: 8 }), { groups: 5 }),
+    paired(multiclassEvent),
+  ],
+  [
+    "paired multilabel, clustered",
+    () => new PairedAccumulator(() => new MultilabelAccumulator({ maxBins: 8 }), { groups: 5, cluster: "region" }),
+    (weight) => withSlice(paired(multilabelEvent)(weight)),
+  ],
+  [
+    "paired, sliced",
+    () =>
+      new SlicedAccumulator(() => new PairedAccumulator(() => new BinaryAccumulator({ maxBins: 8 }), { groups: 5 }), {
+        by: "region",
+      }),
+    (weight) => withSlice(paired(binaryEvent)(weight)),
+  ],
 ];
 
 const FLOAT_SUMS = ["logLoss", "squaredError", "calibration", "checksum"];
@@ -53,8 +89,9 @@ const countsAndBins = (accumulator) =>
 function toBatch(events) {
   const column = (read) => events.map(read);
   const batch = Object.fromEntries(
-    ["label", "prediction", "score", "weight", "region"].map((field) => [field, column((e) => e[field])]),
+    ["label", "prediction", "score", "weight", "region", "id"].map((field) => [field, column((e) => e[field])]),
   );
+  if (events[0]?.baseline) for (const side of ["baseline", "candidate"]) batch[side] = toBatch(column((e) => e[side]));
   return events[0]?.scores
     ? { ...batch, scores: Object.fromEntries(NAMES.map((name) => [name, column((e) => e.scores[name])])) }
     : batch;
@@ -142,8 +179,12 @@ describe.each(KINDS)("%s", (name, make, event) => {
   test("a batch is its events", () => {
     fc.assert(
       fc.property(many(event(wholeWeight)), (events) => {
-        const [scored, plain] = [events.filter((e) => e.scores), events.filter((e) => !e.scores)];
-        expectSame(make().addBatch(toBatch(scored)).addBatch(toBatch(plain)), of(events));
+        const shapeOf = (e) => `${[e, e.baseline, e.candidate].map((part) => !part?.scores)}`;
+        const batches = [...new Set(events.map(shapeOf))].map((shape) => events.filter((e) => shapeOf(e) === shape));
+        expectSame(
+          [[], ...batches].reduce((sum, batch) => sum.addBatch(toBatch(batch)), make()),
+          of(events),
+        );
       }),
     );
   });

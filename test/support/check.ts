@@ -3,7 +3,12 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 
-fc.configureGlobal({ seed: Number(process.env.SEED ?? 20261225), numRuns: Number(process.env.RUNS ?? 150) });
+fc.configureGlobal({
+  seed: Number(process.env.SEED ?? 20261225),
+  numRuns: Number(process.env.RUNS ?? 150),
+  // Shrinking a long list of events can take hours and all memory, and no test timeout stops it.
+  endOnFailure: !process.env.SHRINK,
+});
 
 /** The folder of reference data. Tests that need it are skipped without it; `.ci/run` insists on it. */
 export const SHARED = process.env.METRICFOLD_SHARED;

@@ -7,6 +7,7 @@ import { csv, scratch } from "../support/folder.js";
 import { HOUR, T0 } from "../support/monitor.js";
 import { cli } from "../support/processes.js";
 import { events } from "../support/simulate.js";
+import { twoModels } from "../support/two-models.js";
 
 const { file, path, folder } = scratch();
 const visit = withBrowser();
@@ -146,4 +147,32 @@ test("it says how the figures were made, with file names only", async () => {
     /b\.json repeats.*Read from "a\.json", "b\.json".*threshold is 0\.3/s,
   );
   expect(one.source + merged.source).not.toContain(folder);
+});
+
+test("a comparison leads with its verdicts, and overlays the two models' curves", async () => {
+  const rows = twoModels(1, { gain: -0.5 }).map(({ label, baseline, candidate }, i) => ({
+    label,
+    score: baseline.score,
+    next: candidate.score,
+    half: i % 2,
+  }));
+  const { page } = await reportOf([
+    "compare",
+    file(csv(rows)),
+    "--candidate-score",
+    "next",
+    "--by",
+    "half",
+    "--window",
+    "500",
+  ]);
+  expect((await page.locator("h2").allInnerTexts()).slice(0, 4)).toEqual([
+    "Verdicts",
+    "What got worse",
+    "Over time",
+    "Windows",
+  ]);
+  expect((await rowsOf(page, "Verdicts")).find(([name]) => name === "AUC")[1]).toBe("worse");
+  expect(await page.locator('[aria-label="ROC curve"] path[fill="none"]').count()).toBe(2);
+  expect([await overprinted(page), await inaccessible(page)]).toEqual([[], []]);
 });

@@ -278,7 +278,7 @@ test("a share of 0.4% has an axis on which it can be read", async () => {
   );
 });
 
-test("the demo shows two models, history, estimates, rejected records and an alert within a minute", async () => {
+test("the demo shows two models, history, estimates, a challenger, rejected records and an alert within a minute", async () => {
   const page = await visit((await serve(["--demo"])).url);
   await page.waitForSelector(".firing", { timeout: 60_000 });
   await textOf(page, ".model >> nth=1").toContain("Records are being rejected");
@@ -286,6 +286,9 @@ test("the demo shows two models, history, estimates, rejected records and an ale
   await textOf(page, ".ranked tbody th").toContain("country DE");
   await textOf(page, `${CHART} .legend`).toContain("estimated recall");
   await textOf(page, 'section[aria-label="Spread of scores"]').toContain("the reference");
+  await soon(async () => (await rowsOf(page, "Verdicts, compared")).find(([name]) => name === "AUC")?.[1]).toBe(
+    "better",
+  );
   await page.selectOption('[aria-label="Range"]', { label: "Last 7 days" });
   await textOf(page, CHART).toContain("Each point is 1 h");
   await page.selectOption('[aria-label="Model"]', { label: "simulated-tickets" });
