@@ -11,6 +11,8 @@ import {
   MulticlassAccumulator,
   type MulticlassReport,
   mergedMetrics,
+  PairedAccumulator,
+  type PairedReport,
   type RocPoint,
   restore,
   runningMetrics,
@@ -53,6 +55,9 @@ emits<BinaryReport>()(
 outcomes.pipe(runningSnapshots(make, { shard: "a" }), mergedMetrics(), alertOn({ metric: "auc", below: 0.9 }));
 make().add({ label: 1, score: 1, time: 5 }).merge(restore<BinaryAccumulator>({}));
 emits<TrafficReport>()(of({ score: 0.5 }).pipe(finalMetrics(() => new TrafficAccumulator(), { reference: make() })));
+const both = of({ label: 1, baseline: { score: 0.4 }, candidate: { score: 0.7 }, user: "a" });
+emits<PairedReport<BinaryReport>>()(both.pipe(finalMetrics(() => new PairedAccumulator(make, { cluster: "user" }))));
+new PairedAccumulator(() => new MulticlassAccumulator()).report().difference.macro.f1.lower satisfies number;
 
 interface Mean extends Accumulator<{ score: number }, { mean: number }> {}
 declare const mean: () => Mean;
@@ -62,6 +67,8 @@ emits<WindowReport<{ mean: number }>>()(outcomes.pipe(windowedMetrics(mean, { du
 of({ score: 1 }).pipe(runningMetrics(make));
 // @ts-expect-error A window is by count or by time.
 windowedMetrics(make, { count: 5, duration: 5 });
+// @ts-expect-error A binary model has no macro average.
+new PairedAccumulator(make).report().difference.macro;
 // @ts-expect-error Kinds do not merge.
 make().merge(new MulticlassAccumulator());
 // @ts-expect-error The helper itself tells types apart.

@@ -6,7 +6,7 @@ import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
 import type { AnyAccumulator } from "../accumulators/types.js";
 import { type OperatingPoint, plainestThreshold, type ThresholdGoal } from "../metrics/curves.js";
 import { GOAL_FORMS, parseGoal } from "../metrics/goal-text.js";
-import { countText, figureText } from "../render/format.js";
+import { counted, figureText } from "../render/format.js";
 import { UsageError } from "./terminal.js";
 
 /** A goal, and how it was written. */
@@ -46,7 +46,7 @@ function choose(accumulator: TaskAccumulator, { text, goal }: Goal, whose: strin
   const { threshold, precision, recall, confusion } = point;
   const advice = threshold === Infinity ? "flag nothing" : `use --threshold ${threshold}`;
   const sentence = best
-    ? `For ${text}${whose}, ${advice}: precision ${figureText(precision)}, recall ${figureText(recall)}, ${countText(confusion.fp)} false positives and ${countText(confusion.fn)} false negatives.`
+    ? `For ${text}${whose}, ${advice}: precision ${figureText(precision)}, recall ${figureText(recall)}, ${counted(confusion.fp, "false positive")} and ${counted(confusion.fn, "false negative")}.`
     : `No threshold gives ${text}${whose}.`;
   return { chosenThreshold: { goal: text, ...point }, sentences: [sentence] };
 }

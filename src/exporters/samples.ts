@@ -1,4 +1,4 @@
-import { overallReport, type Report, type TaskReport } from "../accumulators/report.js";
+import { isComparison, isUnlabelled, overallReport, type Report, type TaskReport } from "../accumulators/report.js";
 import { countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { figureAt } from "../metrics/figure.js";
@@ -79,6 +79,13 @@ const FIGURES = new Map([
 /** Every family that a report can give. */
 export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...FIGURES.keys()];
 
+/** Refuses now what would fail at every scrape, and so hide the other models too. */
+function exportable(report: Report): TaskReport {
+  if (!isComparison(report) && !isUnlabelled(report)) return overallReport(report);
+  const problem = "must be of one model's labelled events. Of a paired report, export baseline and candidate apart.";
+  throw new InvalidOptionError("report", undefined, problem);
+}
+
 /** One model's latest reports, as samples. An undefined figure gives none. */
 export class ModelSamples {
   private total: TaskReport | undefined;
@@ -92,13 +99,13 @@ export class ModelSamples {
   }
 
   setTotal(report: Report): void {
-    this.total = overallReport(report);
+    this.total = exportable(report);
   }
 
   setWindow(latest: Parameters<Exporter["window"]>[0]): void {
     const known = this.latest?.end ?? -Infinity;
     const { end, report } = "report" in latest ? latest : { end: known, report: latest };
-    if (end >= known) this.latest = { end, report: overallReport(report) };
+    if (end >= known) this.latest = { end, report: exportable(report) };
   }
 
   /** The object that users hold. */

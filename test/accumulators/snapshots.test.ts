@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { InvalidSnapshotError, restore, SlicedAccumulator } from "../../src/index.js";
 import { expectClose, throughJson } from "../support/check.js";
-import { Ids, samples, trafficSample } from "../support/samples.js";
+import { Ids, pairedSample, samples, trafficSample } from "../support/samples.js";
 
 const FIXTURES = new URL("../fixtures/snapshots/", import.meta.url);
 
@@ -13,7 +13,9 @@ function* leaves(node, path = []) {
   }
 }
 
-describe.each(Object.entries({ ...samples(), traffic: trafficSample() }))("a %s snapshot", (_kind, accumulator) => {
+const SAMPLES = { ...samples(), traffic: trafficSample(), paired: pairedSample() };
+
+describe.each(Object.entries(SAMPLES))("a %s snapshot", (_kind, accumulator) => {
   test("is refused when any one field is changed or removed", () => {
     for (const path of leaves(throughJson(accumulator))) {
       for (const edit of [(old) => (typeof old === "number" ? old + 1 : "edited"), () => -7, () => undefined]) {

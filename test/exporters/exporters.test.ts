@@ -3,7 +3,7 @@ import { Registry } from "prom-client";
 import { expect, test } from "vitest";
 import { exportToOpenTelemetry } from "../../src/exporters/opentelemetry.js";
 import { exportToPrometheus } from "../../src/exporters/prometheus.js";
-import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
+import { BinaryAccumulator, MulticlassAccumulator, PairedAccumulator, TrafficAccumulator } from "../../src/index.js";
 
 const missed = new BinaryAccumulator().addBatch({ label: [1, 0], prediction: [0, 0] }).report();
 const found = new BinaryAccumulator().add({ label: 1, prediction: 1 }).report();
@@ -78,4 +78,12 @@ test("OpenTelemetry gets monotonic sums and gauges, and no point for an undefine
     { value: 0.5, attributes: { "metricfold.model": "a" } },
   ]);
   expect(metrics["metricfold.precision"]?.dataPoints ?? []).toEqual([]);
+});
+
+test("a report that has no figures to export is refused at once, and spoils no scrape", async () => {
+  const registry = new Registry();
+  const exporter = exportToPrometheus(registry, { model: "m" });
+  for (const accumulator of [new PairedAccumulator(() => new BinaryAccumulator()), new TrafficAccumulator()])
+    expect(() => exporter.total(accumulator.report())).toThrow("one model's labelled events");
+  expect(await registry.metrics()).not.toContain('model="m"');
 });

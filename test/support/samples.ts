@@ -2,6 +2,7 @@ import {
   BinaryAccumulator,
   MulticlassAccumulator,
   MultilabelAccumulator,
+  PairedAccumulator,
   SlicedAccumulator,
   TrafficAccumulator,
 } from "../../src/index.js";
@@ -32,6 +33,18 @@ export function samples() {
 /** The same for predictions with no labels. */
 export const trafficSample = () =>
   fill(new TrafficAccumulator({ maxBins: 8, positive: 1 }), [...events(40), { prediction: 1, weight: 2.5 }]);
+
+/** The same for two models, with and without ids. */
+export const pairedSample = () =>
+  fill(
+    new PairedAccumulator(() => new BinaryAccumulator({ maxBins: 4 }), { groups: 5 }),
+    events(40).map(({ label, score }, i) => ({
+      label,
+      baseline: { score },
+      candidate: { score: score ** 2 },
+      id: i < 2 ? i : undefined,
+    })),
+  );
 
 /** A user's own accumulator: the ids of its events. It counts the merges made on all of its kind. */
 export class Ids {

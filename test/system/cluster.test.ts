@@ -10,6 +10,7 @@ import { expectClose, fill } from "../support/check.js";
 import { csv, scratch } from "../support/folder.js";
 import { cli, freePort, ROOT, startCli, startFileWorker, startRedis, until } from "../support/processes.js";
 import { events, seeded } from "../support/simulate.js";
+import { comparisonOf, twoModels } from "../support/two-models.js";
 
 const { file, path, subfolder } = scratch();
 
@@ -96,6 +97,23 @@ describe("eval --redis", () => {
     expect(second.stderr).toMatch(/Resuming an earlier run: [1-9]\d+ of/);
     const done = only.stderr.match(/Finished shard.*/g);
     expect(new Set(done).size).toBe(done.length);
+  });
+
+  test("compare gives the library's differences, by row and by cluster", async () => {
+    const redis = await startRedis(subfolder());
+    await worker(redis);
+    const pairs = twoModels(1, { rows: 6000, perUser: 3 });
+    const rows = pairs.map(({ label, user, ...said }) => ({
+      label,
+      user,
+      a: said.baseline.score,
+      b: said.candidate.score,
+    }));
+    const args = ["compare", file(csv(rows)), "--score", "a", "--candidate-score", "b", "--json"];
+    for (const cluster of [undefined, "user"]) {
+      const flags = ["--redis", redis.url, "--shard-size", "20K", ...(cluster ? ["--cluster", cluster] : [])];
+      expectClose(JSON.parse((await cli([...args, ...flags])).stdout), comparisonOf(pairs, { cluster }), 1e-9);
+    }
   });
 
   test("slices, windows, labels, --require and --html are as they are locally", async () => {
