@@ -23,22 +23,28 @@ function addPaired(accumulator, all) {
   return accumulator;
 }
 
-function cost(name, make, all) {
+/** `passes` is how many times the events are added to one accumulator. */
+function cost(name, make, all, passes) {
   const single = all.map(({ label, baseline }) => ({ label, ...baseline }));
+  const repeat = (add, accumulator, list) => {
+    for (let pass = 0; pass < passes; pass++) add(accumulator, list);
+    // This folds the events that still wait.
+    accumulator.scale(1);
+  };
   const seconds = compare(
-    { single: () => addSingle(make(), single), paired: () => addPaired(new PairedAccumulator(make), all) },
+    {
+      single: () => repeat(addSingle, make(), single),
+      paired: () => repeat(addPaired, new PairedAccumulator(make), all),
+    },
     9,
   );
-  row(
-    `${name}: a paired event, against a single one`,
-    time(seconds.paired / all.length),
-    seconds.paired / seconds.single,
-    { most: 4 },
-  );
+  const each = time(seconds.paired / all.length / passes);
+  row(`${name}: a paired event, against a single one`, each, seconds.paired / seconds.single, { most: 4 });
 }
 
 const binary = () => new BinaryAccumulator();
-cost("binary", binary, events);
+cost("binary, a million", binary, events, 1);
+cost("binary, that million ten times", binary, events, 10);
 
 const before = liveMegabytes();
 const paired = addPaired(new PairedAccumulator(binary), events);
@@ -55,7 +61,7 @@ const scoresOf = ({ score }) => ({ scores: [score, (1 - score) * 0.7, (1 - score
 const inClasses = events
   .slice(0, 300_000)
   .map((event) => ({ ...event, baseline: scoresOf(event.baseline), candidate: scoresOf(event.candidate) }));
-cost("three classes", () => new MulticlassAccumulator({ classes: [1, 0, 2] }), inClasses);
+cost("three classes", () => new MulticlassAccumulator({ classes: [1, 0, 2] }), inClasses, 1);
 
 for (const [name, shape, options] of SCENARIOS) {
   console.log(`  equal models that are found to differ, of ${RUNS} runs with ${name}`);

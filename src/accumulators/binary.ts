@@ -152,6 +152,18 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     }
   }
 
+  /** @internal `fold` for columns that have been checked whole, and have no weights. */
+  addPlain({ labels, scores, cells }: PlainBatch): this {
+    this.count += labels.length;
+    this.scoredCount += labels.length;
+    for (const [cell, count] of cells.entries()) {
+      this.cells[cell * 2] += count;
+      this.cells[cell * 2 + 1] += count;
+    }
+    this.scores.addColumns(labels, scores);
+    return this;
+  }
+
   merge(other: this): this {
     option.checkMergeable(this, other);
     this.addCounts(other);
@@ -261,18 +273,6 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
       throw atRow(error, i);
     }
     return cells;
-  }
-
-  /** `fold` for columns that have been checked whole, and have no weights. */
-  private addPlain({ labels, scores, cells }: PlainBatch): this {
-    this.count += labels.length;
-    this.scoredCount += labels.length;
-    for (const [cell, count] of cells.entries()) {
-      this.cells[cell * 2] += count;
-      this.cells[cell * 2 + 1] += count;
-    }
-    this.scores.addColumns(labels, scores);
-    return this;
   }
 
   private addCounts(other: BinaryAccumulator): void {

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import { checkNames, numberOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { type Batch, eachEvent } from "./batch.js";
-import type { BinaryAccumulator } from "./binary.js";
 import { checkEvent, weightOf } from "./fields.js";
 import { groupOf } from "./grouping.js";
 import { checkMake, checkMergeable, checkReportOptions, DEFAULT_CONFIDENCE, factorOption } from "./options.js";
@@ -19,6 +18,7 @@ import {
   type Pair,
   SIDES,
 } from "./pair.js";
+import { PairGroup } from "./pair-group.js";
 import { type PairedReport, pairedReport } from "./paired-report.js";
 import type { TaskAccumulator } from "./restore.js";
 import { Count, demand, parse, Pair as Sums, seal, storedOptions, storedPair } from "./snapshot.js";
@@ -87,8 +87,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   /** @internal */
   count = 0;
   /** The groups of events with a cluster or an id, and of those that were dealt out in turn, which a merge goes on with. */
-  private readonly hashed: (Pair | undefined)[];
-  private readonly dealt: (Pair | undefined)[];
+  private readonly hashed: (PairGroup | undefined)[];
+  private readonly dealt: (PairGroup | undefined)[];
   private turn = 0;
   /** Each model's classes, with no weight. What these accept, every merge of the groups does. */
   private gates: Pair;
@@ -110,7 +110,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
         "must give a new binary, multiclass or multilabel accumulator. To slice, put a SlicedAccumulator outside.";
       throw new InvalidOptionError("make", undefined, problem);
     }
-    [this.hashed, this.dealt] = [0, 1].map(() => new Array<Pair | undefined>(groups).fill(undefined));
+    [this.hashed, this.dealt] = [0, 1].map(() => new Array<PairGroup | undefined>(groups).fill(undefined));
   }
 
   /** The baseline's accumulator of all events, for its curves. It is a fresh copy. */
@@ -166,8 +166,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     this.gates = mergedPair(clonedPair(this.gates), other.gates);
     for (let k = 0; k < groups; k++) {
       const [hashed, dealt, at] = [other.hashed[k], other.dealt[k], (k + this.turn) % groups];
-      if (hashed) this.hashed[k] = mergedPair(this.hashed[k], hashed);
-      if (dealt) this.dealt[at] = mergedPair(this.dealt[at], dealt);
+      if (hashed) this.hashed[k] = new PairGroup(mergedPair(this.hashed[k]?.pair, hashed.pair));
+      if (dealt) this.dealt[at] = new PairGroup(mergedPair(this.dealt[at]?.pair, dealt.pair));
     }
     this.turn = (this.turn + other.turn) % groups;
     this.count += other.count;
@@ -190,8 +190,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     checkReportOptions(options);
     const { sums, count } = this;
     const total = (at: number): number => sums[at] + sums[at + 2] + sums[at + 4] + sums[at + 6];
-    const groups = this.hashed.flatMap((hashed, k) => {
-      const dealt = this.dealt[k];
+    const groups = this.hashed.flatMap((group, k) => {
+      const [hashed, dealt] = [group?.pair, this.dealt[k]?.pair];
       const pair = hashed && dealt ? mergedPair(clonedPair(hashed), dealt) : (hashed ?? dealt);
       return pair ? [pair] : [];
     });
@@ -219,7 +219,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
 
   /** @internal Its state, with something in place of each accumulator. */
   state(store: (side: TaskAccumulator) => unknown): object {
-    const stored = (groups: readonly (Pair | undefined)[]): unknown[] => groups.map((pair) => pair?.map(store) ?? null);
+    const stored = (groups: readonly (PairGroup | undefined)[]): unknown[] =>
+      groups.map((group) => group?.pair.map(store) ?? null);
     return {
       options: storedOptions(this.options),
       empty: store(this.make()),
@@ -249,7 +250,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
         for (const side of pair) checkMergeable(first, side);
         demand(pair[0].count === pair[1].count, `${name}.${k}`, undefined, "has more events for one model");
         if (first.kind !== "binary") mergedPair(restored.gates, pair.map((side) => side.clone().scale(0)) as Pair);
-        restored[name][k] = pair;
+        restored[name][k] = new PairGroup(pair);
         restored.count += pair[0].count;
       }
     }
@@ -259,7 +260,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   }
 
   private get all(): Pair[] {
-    return [...this.hashed, ...this.dealt].filter((pair) => pair !== undefined);
+    return [...this.hashed, ...this.dealt].flatMap((group) => (group ? [group.pair] : []));
   }
 
   private emptyPair(): Pair {
@@ -270,18 +271,17 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     return this.all.reduce<AnyAccumulator>((sum, pair) => sum.merge(pair[side]), this.make()) as A;
   }
 
-  private pairFor(group: number): Pair {
+  private groupAt(group: number): PairGroup {
     const [list, at] = group < 0 ? [this.dealt, this.turn] : [this.hashed, group];
     if (group < 0) this.turn = (at + 1) % list.length;
-    list[at] ??= this.emptyPair();
+    list[at] ??= new PairGroup(this.emptyPair());
     return list[at];
   }
 
   /** Returns twice whether the baseline is right, plus whether the candidate is. */
   private foldBinary(group: number, { baseline, candidate }: AnyEvent, cells: number, weight: number): number {
-    const pair = this.pairFor(group) as BinaryAccumulator[];
-    pair[0].fold(cells >> 2, (baseline as { score?: number }).score, weight);
-    pair[1].fold(cells & 3, (candidate as { score?: number }).score, weight);
+    type Scored = { score?: number };
+    this.groupAt(group).addBinary(cells, (baseline as Scored).score, (candidate as Scored).score, weight);
     const agreements = ~(cells ^ (cells >> 1));
     return ((agreements >> 1) & 2) | (agreements & 1);
   }
@@ -289,7 +289,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   /** The same for many classes. */
   private foldClasses(group: number, event: AnyEvent, weight: number): number {
     const rights = admit(this.gates, event);
-    for (const [side, accumulator] of this.pairFor(group).entries())
+    for (const [side, accumulator] of this.groupAt(group).pair.entries())
       (accumulator as AnyAccumulator).add(ownEvent(event, side, weight));
     return rights;
   }
