@@ -47,14 +47,12 @@ cost("binary, a million", binary, events, 1);
 cost("binary, that million ten times", binary, events, 10);
 
 const before = liveMegabytes();
-const paired = addPaired(new PairedAccumulator(binary), events);
-const early = liveMegabytes() - before;
-for (let round = 2; round <= 10; round++)
-  addPaired(
-    paired,
-    twoModels(round, { rows: N }).map((event, i) => ({ ...event, id: round * N + i })),
-  );
-row("memory: 1M events, then 10M", `${early.toFixed(1)} MB`, liveMegabytes() - before, { unit: "MB" });
+const paired = new PairedAccumulator(binary);
+const heldAfter = (from, to) => {
+  for (let id = from; id < to; id++) paired.add({ ...events[id % N], id });
+  return liveMegabytes() - before;
+};
+row("memory: 1M events, then 10M", `${heldAfter(0, N).toFixed(1)} MB`, heldAfter(N, 10 * N), { unit: "MB" });
 row("its report", time(compare({ report: () => paired.report() }, 3).report));
 
 const scoresOf = ({ score }) => ({ scores: [score, (1 - score) * 0.7, (1 - score) * 0.3] });

@@ -126,7 +126,7 @@ function guessingRemark(report: TaskReport): string[] {
     return [`The model does no better than always guessing the commonest class, which has accuracy ${baseline}.`];
   const where = report.kind === "binary" ? "At this threshold" : "With these predictions";
   return [
-    `${where}, accuracy is no higher than the commonest class's share, ${baseline}. That is usual when a class is rare: the scores do tell the classes apart, with AUC ${figureText(auc.value)}.`,
+    `${where}, accuracy is no higher than the commonest class's share, ${baseline}. The scores still rank better than chance, with AUC ${figureText(auc.value)}.`,
   ];
 }
 
