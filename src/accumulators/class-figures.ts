@@ -40,6 +40,8 @@ export interface ClassBreakdown {
 /** An accumulator's classes in report order, with what is known of each. */
 export interface ClassState {
   classes: string[];
+  /** Whether the last of them is `other`, which averages leave out. */
+  hasOther: boolean;
   tallies: ClassTally[];
   seen: boolean[];
   /** Empty when no event had `scores`. */
@@ -51,6 +53,8 @@ export interface ClassState {
 }
 
 const NO_SCORES = ScoreSummary.empty(4);
+
+const isOther = ({ classes, hasOther }: ClassState, k: number): boolean => hasOther && k === classes.length - 1;
 
 function figuresOf(tally: ClassTally, ranked: SizedRanking, beta: number | undefined): AverageFigures {
   return {
@@ -71,7 +75,7 @@ function averaged(
   zeroDivision: number,
   beta?: number,
 ): AverageFigures {
-  const weights = state.tallies.map(({ tp, fn }, k) => (bySupport ? tp + fn : +state.seen[k]));
+  const weights = state.tallies.map(({ tp, fn }, k) => (bySupport ? tp + fn : +(state.seen[k] && !isOther(state, k))));
   const fallback = bySupport ? state.eventSize : rarestSize(state.tallies);
   const mean = (name: "precision" | "recall" | "f1" | "fBeta"): number =>
     average(
@@ -111,7 +115,9 @@ function averaged(
   };
 }
 
-function pooled({ tallies, summaries, cells, eventSize }: ClassState, beta: number | undefined): AverageFigures {
+function pooled(state: ClassState, beta: number | undefined): AverageFigures {
+  const { summaries, cells, eventSize } = state;
+  const tallies = state.tallies.filter((_, k) => !isOther(state, k));
   const all = emptyTally();
   for (const cell of ["tp", "fp", "fn"] as const) {
     all[cell] = sum(tallies, (tally) => tally[cell]);
@@ -140,7 +146,8 @@ export function classBreakdown(state: ClassState, zeroDivision: number, beta: nu
     return {
       support: tp + fn,
       confusion: { tp, fp, fn },
-      ...figuresOf(tally, (state.summaries[k] ?? NO_SCORES).ranking(), beta),
+      // No label is `other`, so it has counts and no ratios.
+      ...figuresOf(isOther(state, k) ? emptyTally() : tally, (state.summaries[k] ?? NO_SCORES).ranking(), beta),
     };
   });
   return {

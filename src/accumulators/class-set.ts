@@ -1,9 +1,8 @@
 import * as v from "valibot";
-import { countOption } from "../base/checks.js";
-import { IncompatibleMergeError, InvalidEventError, InvalidOptionError, show, showList } from "../base/errors.js";
+import { IncompatibleMergeError, InvalidEventError, show, showList } from "../base/errors.js";
 import type { Bins } from "../histogram/bins.js";
-import { classOf, scoreOf } from "./fields.js";
-import { labelOption, maxBinsOption, zeroDivisionOption } from "./options.js";
+import type { ClassSettings } from "./class-options.js";
+import { classOf, isLabel, scoreOf } from "./fields.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
 import { demand } from "./snapshot.js";
 import type { Label } from "./types.js";
@@ -11,82 +10,33 @@ import type { Label } from "./types.js";
 /** A score for every class: by class name, or an array in `classes` order. */
 export type ClassScores = Readonly<Record<string, number>> | ArrayLike<number>;
 
-/** What the accumulators of many classes have in common. */
-export interface ClassOptions {
-  /** The classes, in report order; any other is refused. Without it they are discovered, and reported sorted. */
-  classes?: readonly Label[];
-  /** A class past this many is refused. Default 100,000. */
-  maxClasses?: number;
-  /** The size of each class's score histogram. Default 1024; Infinity is exact and unbounded. */
-  maxBins?: number;
-  /** What an undefined ratio counts as in macro and weighted averages: 0 (the default), 1, or NaN to leave it out. */
-  zeroDivision?: number;
-}
-
-/** Checked options, with classes as text. */
-export interface ClassSettings {
-  readonly classes: readonly string[] | undefined;
-  readonly maxClasses: number;
-  readonly maxBins: number;
-  readonly zeroDivision: number;
-}
-
-export const CLASS_OPTIONS = ["classes", "maxClasses", "maxBins", "zeroDivision"];
-
-export const ClassOptionsEntries = {
-  classes: v.nullable(v.array(v.string())),
-  maxClasses: v.number(),
-  maxBins: v.nullable(v.number()),
-  zeroDivision: v.nullable(v.number()),
+export const ClassSetEntries = {
+  classes: v.array(v.string()),
+  classScores: v.array(ScoreSummarySchema),
+  unmetScores: v.optional(ScoreSummarySchema),
 };
 
-export const ClassSetEntries = { classes: v.array(v.string()), classScores: v.array(ScoreSummarySchema) };
-
-/** Options as a snapshot holds them, ready for a constructor. */
-export function restoredOptions(
-  options: v.InferOutput<v.ObjectSchema<typeof ClassOptionsEntries, undefined>>,
-): ClassOptions {
-  const { classes, maxClasses, maxBins, zeroDivision } = options;
-  return { classes: classes ?? undefined, maxClasses, maxBins: maxBins ?? Infinity, zeroDivision: zeroDivision ?? NaN };
-}
-
-/** Checks the options and fills in the defaults. */
-export function classSettings({
-  classes,
-  maxClasses = 100_000,
-  maxBins = 1024,
-  zeroDivision = 0,
-}: ClassOptions): ClassSettings {
-  countOption("maxClasses", maxClasses);
-  const names = Array.isArray(classes) ? classes.map((name) => labelOption("classes", name)) : [];
-  if (
-    classes !== undefined &&
-    (names.length === 0 || names.length > maxClasses || new Set(names).size < names.length)
-  ) {
-    throw new InvalidOptionError("classes", classes, `must list from 1 to ${maxClasses} classes, each once.`);
-  }
-  return {
-    classes: classes && Object.freeze(names),
-    maxClasses,
-    maxBins: maxBinsOption(maxBins),
-    zeroDivision: zeroDivisionOption(zeroDivision),
-  };
-}
+const SPARSE = "If a class with no score has 0, set the sparseScores option.";
 
 /**
  * The classes of an accumulator, numbered as they come, and each one's scores against the rest. Once an event has had
- * `scores` the set is closed: a later class would have an AUC over only some of the events.
+ * `scores` the set is closed, unless they are sparse: a later class would have an AUC over only some of the events.
  */
 export class ClassSet {
   readonly names: string[] = [];
-  /** One for each class, or none before the first `scores`. */
-  private summaries: ScoreSummary[] = [];
+  /** Those, and then `other` if there is one. */
+  readonly reported: readonly string[];
+  /** Read them through `summaries`. */
+  private readonly started: ScoreSummary[] = [];
+  /** What a new class starts from: with sparse scores, a 0 for every event so far. Undefined before the first `scores`. */
+  private unmet: ScoreSummary | undefined;
   /** Numbers and booleans are keys beside their text, so that the hot path makes no string. */
   private readonly indexes = new Map<unknown, number>();
   private closed = false;
 
   constructor(private readonly settings: ClassSettings) {
     for (const name of settings.classes ?? []) this.register(name);
+    this.reported = settings.other === undefined ? this.names : [...this.names, settings.other];
   }
 
   /** A label's class number. A new class is registered; `undo` takes that back. */
@@ -94,7 +44,13 @@ export class ClassSet {
     return this.indexes.get(label) ?? this.discover(field, label);
   }
 
-  /** The scores by class number. Like `indexOf` it registers classes, and it closes the set. */
+  /** The same for a prediction, which may be `other`. */
+  indexOfPredicted(prediction: unknown): number {
+    if (this.settings.other === undefined) return this.indexOf("prediction", prediction);
+    return (isLabel(prediction) ? this.indexes.get(String(prediction)) : undefined) ?? this.names.length;
+  }
+
+  /** The scores by class number. Like `indexOf` it registers classes, and it may close the set. */
   readScores(scores: unknown): number[] {
     if (typeof scores !== "object" || scores === null) {
       throw new InvalidEventError("scores", scores, "is not an object or an array.");
@@ -116,16 +72,15 @@ export class ClassSet {
     } else {
       for (const [name, value] of Object.entries(scores)) values[this.indexOf("scores key", name)] = value;
     }
-    if (this.names.length === 0) throw new InvalidEventError("scores", scores, "is empty.");
+    if (this.settings.sparseScores) return this.names.map((name, k) => sparseScore(name, values[k]));
+    if (this.names.length === 0) throw new InvalidEventError("scores", scores, `is empty. ${SPARSE}`);
     this.closed = true;
-    return this.names.map((name, k) =>
-      Number.isFinite(values[k]) ? (values[k] as number) : scoreOf(`scores[${show(name)}]`, values[k]),
-    );
+    return this.names.map((name, k) => (Number.isFinite(values[k]) ? (values[k] as number) : badScore(name, values[k])));
   }
 
   /** Forgets what was registered since there were `size` classes, for an event or batch that will not count. */
   undo(size: number): void {
-    this.closed = this.summaries.length > 0;
+    this.closed &&= this.unmet !== undefined;
     if (this.names.length === size) return;
     this.names.length = size;
     for (const [key, index] of this.indexes) if (index >= size) this.indexes.delete(key);
@@ -146,10 +101,13 @@ export class ClassSet {
     }
   }
 
-  /** The summary of class `k`, once `readScores` has closed the set. */
-  summary(k: number): ScoreSummary {
-    if (this.summaries.length === 0) this.summaries = this.names.map(() => ScoreSummary.empty(this.settings.maxBins));
-    return this.summaries[k];
+  /** Adds what `readScores` gave. A class that has been registered since has 0. */
+  addScores(scores: readonly number[], actual: number | ReadonlySet<number>, weight: number): void {
+    this.unmet ??= ScoreSummary.empty(this.settings.maxBins);
+    const { summaries } = this;
+    for (let k = 0; k < summaries.length; k++)
+      summaries[k].add(k < scores.length ? scores[k] : 0, +(typeof actual === "number" ? k === actual : actual.has(k)), weight);
+    if (this.settings.sparseScores) this.unmet.add(0, 0, weight);
   }
 
   /** Whether class `a` comes before class `b` in reports. */
@@ -159,20 +117,27 @@ export class ClassSet {
 
   /** The class numbers in report order. */
   order(): number[] {
-    return this.names.map((_, k) => k).sort((a, b) => (this.precedes(a, b) ? -1 : 1));
+    return this.reported.map((_, k) => k).sort((a, b) => (this.precedes(a, b) ? -1 : 1));
   }
 
-  /** The names and score summaries in `order`. */
-  inOrder(order: readonly number[]): { classes: string[]; summaries: ScoreSummary[] } {
+  /** The names and score summaries in `order`. `other` is last, and has no summary. */
+  inOrder(order: readonly number[]): { classes: string[]; summaries: ScoreSummary[]; hasOther: boolean } {
+    const { summaries } = this;
     return {
-      classes: order.map((k) => this.names[k]),
-      summaries: this.closed ? order.map((k) => this.summaries[k]) : [],
+      classes: order.map((k) => this.reported[k]),
+      summaries: order.flatMap((k) => summaries[k] ?? []),
+      hasOther: this.settings.other !== undefined,
     };
+  }
+
+  /** One class's scores against the rest, if it has had any. */
+  summaryOf(label: Label): ScoreSummary | undefined {
+    return this.summaries[this.indexes.get(String(label)) ?? -1];
   }
 
   /** One class's score bins: none for a class that has had no score. */
   binsOf(label: Label): Bins {
-    return this.summaries[this.indexes.get(String(label)) ?? -1]?.bins() ?? new Float64Array(0);
+    return this.summaryOf(label)?.bins() ?? new Float64Array(0);
   }
 
   /** Takes in the other's classes and scores, or throws and changes nothing. Returns its classes' numbers here. */
@@ -188,44 +153,58 @@ export class ClassSet {
     for (const side of [this, other]) {
       if (!side.closed || side.names.length === size) continue;
       const lacking = [...this.names, ...fresh].filter((name) => !side.indexes.has(name));
-      throw new IncompatibleMergeError(`Cannot merge: the scores of one do not cover ${showList(lacking)}.`);
+      throw new IncompatibleMergeError(`Cannot merge: the scores of one do not cover ${showList(lacking)}. ${SPARSE}`);
     }
-    const numbers = other.names.map((name) => this.indexes.get(name) ?? this.register(name));
+    for (const name of fresh) this.register(name);
     this.closed ||= other.closed;
-    for (const [k, summary] of other.summaries.entries()) this.summary(numbers[k]).merge(summary);
-    return numbers;
+    if (other.unmet) {
+      this.unmet ??= ScoreSummary.empty(this.settings.maxBins);
+      for (const [k, summary] of this.summaries.entries()) summary.merge(other.summaryOf(this.names[k]) ?? other.unmet);
+      this.unmet.merge(other.unmet);
+    }
+    return other.reported.map((name) => this.indexes.get(name) ?? this.names.length);
   }
 
   scale(factor: number): void {
     for (const summary of this.summaries) summary.scale(factor);
+    this.unmet?.scale(factor);
   }
 
   /** In report order, so that the order of arrival leaves no trace. */
   store(order: readonly number[]): object {
     const { classes, summaries } = this.inOrder(order);
-    return { classes, classScores: summaries.map((summary) => summary.toJSON()) };
+    const unmet = this.settings.sparseScores && this.unmet && { unmetScores: this.unmet.toJSON() };
+    return { classes, classScores: summaries.map((summary) => summary.toJSON()), ...unmet };
   }
 
   /** Fills a fresh set from a snapshot. */
-  load({ classes, classScores }: v.InferOutput<v.ObjectSchema<typeof ClassSetEntries, undefined>>): void {
+  load({ classes, classScores, unmetScores }: v.InferOutput<v.ObjectSchema<typeof ClassSetEntries, undefined>>): void {
+    const { maxBins, maxClasses, sparseScores } = this.settings;
     if (this.settings.classes === undefined) for (const name of new Set(classes)) this.register(name);
-    const agrees = classes.length === this.names.length && classes.every((name, k) => name === this.names[k]);
-    demand(agrees && classes.length <= this.settings.maxClasses, "classes", classes, "does not fit the options");
-    this.closed = classScores.length > 0;
-    demand(!this.closed || classScores.length === classes.length, "classScores", undefined, "lacks a class");
-    this.summaries = classScores.map((state, k) =>
-      ScoreSummary.restore(state, this.settings.maxBins, `classScores.${k}`),
-    );
+    const agrees = classes.length === this.reported.length && classes.every((name, k) => name === this.reported[k]);
+    demand(agrees && this.names.length <= maxClasses, "classes", classes, "does not fit the options");
+    const isScored = classScores.length > 0 || unmetScores !== undefined;
+    if (!isScored) return;
+    demand(classScores.length === this.names.length, "classScores", undefined, "lacks a class");
+    demand(!sparseScores === !unmetScores, "unmetScores", undefined, "does not fit the options");
+    this.closed = !sparseScores;
+    this.unmet = unmetScores ? ScoreSummary.restore(unmetScores, maxBins, "unmetScores") : ScoreSummary.empty(maxBins);
+    for (const [k, state] of classScores.entries())
+      this.started.push(ScoreSummary.restore(state, maxBins, `classScores.${k}`));
+  }
+
+  /** One for each class, or none before the first `scores`. */
+  private get summaries(): ScoreSummary[] {
+    const { started, unmet } = this;
+    while (unmet && started.length < this.names.length) started.push(unmet.clone());
+    return started;
   }
 
   private discover(field: string, label: unknown): number {
     const name = classOf(field, label);
     let index = this.indexes.get(name);
     if (index === undefined) {
-      if (this.settings.classes || this.closed) {
-        const which = this.settings.classes ? "the classes" : "the classes that the scores cover";
-        throw new InvalidEventError(field, label, `is not one of ${which}: ${showList(this.names)}.`);
-      }
+      if (this.settings.classes || this.closed) throw new InvalidEventError(field, label, this.refusal(field));
       if (this.names.length >= this.settings.maxClasses) {
         throw new InvalidEventError(field, label, `is one class more than maxClasses, ${this.settings.maxClasses}.`);
       }
@@ -235,8 +214,27 @@ export class ClassSet {
     return index;
   }
 
+  private refusal(field: string): string {
+    const listed = showList(this.names);
+    if (!this.settings.classes) return `is not one of the classes that the scores cover: ${listed}. ${SPARSE}`;
+    const wayOut = field === "prediction" ? " To count such predictions as wrong, set the other option." : "";
+    return `is not one of the classes: ${listed}.${wayOut}`;
+  }
+
   private register(name: string): number {
     this.indexes.set(name, this.names.length);
     return this.names.push(name) - 1;
   }
+}
+
+function badScore(name: string, value: unknown): number {
+  if (value === undefined) throw new InvalidEventError(`scores[${show(name)}]`, value, `is missing. ${SPARSE}`);
+  return scoreOf(`scores[${show(name)}]`, value);
+}
+
+function sparseScore(name: string, value: unknown): number {
+  if (value === undefined || value === null) return 0;
+  if (Number.isFinite(value) && (value as number) >= 0) return value as number;
+  const problem = "is not a finite number from 0 up, as it must be where a class with no score has 0.";
+  throw new InvalidEventError(`scores[${show(name)}]`, value, problem);
 }

@@ -19,7 +19,8 @@ export function classOf(field: string, value: unknown): string {
   if (typeof value === "string") return value;
   if (isLabel(value)) return String(value);
   if (value === undefined || value === null) throw new InvalidEventError(field, undefined, "is missing.");
-  throw new InvalidEventError(field, value, "is not a string, a finite number or a boolean.");
+  const code = Array.isArray(value) ? "other-task" : undefined;
+  throw new InvalidEventError(field, value, "is not a string, a finite number or a boolean.", undefined, code);
 }
 
 /** A score: any finite number. */

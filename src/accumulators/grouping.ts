@@ -5,7 +5,7 @@ import { sliceKey } from "./fields.js";
 const step = (hash: number, code: number): number => Math.imul(hash ^ code, 0x01000193);
 
 /** FNV-1a over a value's text from its end, so that a whole number needs no string, and then mixed as Murmur's is. */
-function hashOf(value: string | number): number {
+export function hashOf(value: string | number): number {
   let hash = 0x811c9dc5 | 0;
   if (typeof value === "string") for (let at = value.length - 1; at >= 0; at--) hash = step(hash, value.charCodeAt(at));
   else

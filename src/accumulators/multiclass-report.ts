@@ -42,6 +42,7 @@ interface MulticlassState {
   count: number;
   scoredCount: number;
   classes: string[];
+  hasOther: boolean;
   cells: Cell[];
   summaries: ScoreSummary[];
   confidence: ScoreSummary;
@@ -85,7 +86,7 @@ export function multiclassReport(
       .sort((a, b) => Math.fround(b.weight / whole.weight) - Math.fround(a.weight / whole.weight))
       .slice(0, TOP_CONFUSIONS)
       .map(({ actual, predicted, weight }) => ({ actual: classes[actual], predicted: classes[predicted], weight })),
-    ...classBreakdown({ classes, tallies, seen, summaries, cells, eventSize }, options.zeroDivision, options.beta),
+    ...classBreakdown({ ...state, tallies, seen, eventSize }, options.zeroDivision, options.beta),
     // Brier is NaN exactly when some class's scores are not probabilities.
     logLoss: Number.isNaN(brier) ? NaN : state.logLossSum / summaries[0].weight,
     brier,

@@ -17,13 +17,12 @@ import {
   CLASS_OPTIONS,
   type ClassOptions,
   ClassOptionsEntries,
-  type ClassScores,
-  ClassSet,
-  ClassSetEntries,
   type ClassSettings,
   classSettings,
   restoredOptions,
-} from "./class-set.js";
+  sealWith,
+} from "./class-options.js";
+import { type ClassScores, ClassSet, ClassSetEntries } from "./class-set.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
@@ -36,9 +35,7 @@ import {
   Pair,
   parse,
   Squares,
-  seal,
   stored,
-  storedOptions,
   storedPair,
   Weight,
 } from "./snapshot.js";
@@ -108,7 +105,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   private logLossSum = 0;
   /** A weight and a sum of squares for misses, then for hits. */
   private readonly topK = new Float64Array(4);
-  private readonly classes: ClassSet;
+  /** @internal */
+  readonly classes: ClassSet;
   private readonly matrix = new SparseMatrix();
   private confidence: ScoreSummary;
 
@@ -147,7 +145,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return this.classes.rehearse(() => {
       weightOf(event.weight);
       const scores = event.scores === undefined ? undefined : this.classes.readScores(event.scores);
-      return [this.classes.names[this.predicted(event, scores)]];
+      return [this.classes.reported[this.predicted(event, scores)]];
     });
   }
 
@@ -170,7 +168,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   /** @internal What unlabelled traffic is compared with. */
   outcomes(): Outcomes {
-    const { names } = this.classes;
+    const names = this.classes.reported;
     const predicted = names.map((name): [string, number] => [name, 0]);
     const pairs = new Float64Array(4);
     for (const cell of this.matrix.cells(names.map((_, k) => k))) {
@@ -249,8 +247,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   toJSON(): Snapshot {
     const order = this.classes.order();
-    return seal(this.kind, {
-      options: storedOptions(this.options),
+    return sealWith(this.kind, this.options, {
       count: this.count,
       scoredCount: this.scoredCount,
       ...this.classes.store(order),
@@ -293,7 +290,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     if (this.matrix.size >= MAX_CELLS && !this.matrix.has(actual, predicted)) {
       throw new InvalidEventError("prediction", event.prediction, `makes ${TOO_MANY_CELLS}.`);
     }
-    return { actual, predicted, scores, confidence: event.score ?? scores?.[predicted], weight };
+    return { actual, predicted, scores, confidence: event.score ?? (scores && (scores[predicted] ?? 0)), weight };
   }
 
   private fold({ actual, predicted, scores, confidence, weight }: Reading): void {
@@ -307,9 +304,14 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   private predicted({ prediction, score }: Omit<MulticlassEvent, "label">, scores: number[] | undefined): number {
     if (score !== undefined) scoreOf("score", score);
-    if (prediction !== undefined && prediction !== null) return this.classes.indexOf("prediction", prediction);
+    const { other, sparseScores } = this.options;
+    // With nothing else to go by, null is a model's answer that could not be read.
+    const isAnswer = prediction === null ? other !== undefined && !scores : prediction !== undefined;
+    if (isAnswer) return this.classes.indexOfPredicted(prediction);
     if (scores === undefined) throw noPrediction("scores");
-    return scores.reduce((best, _, k) => (this.outranks(scores, k, best) ? k : best), 0);
+    const best = scores.reduce((most, _, k) => (this.outranks(scores, k, most) ? k : most), 0);
+    if (!sparseScores || scores[best] > 0) return best;
+    throw new InvalidEventError("prediction", undefined, "is missing, and no class has a score above 0.");
   }
 
   private outranks(scores: number[], a: number, b: number): boolean {
@@ -317,13 +319,15 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   }
 
   private foldScores(scores: number[], actual: number, weight: number): void {
+    const { topK, sparseScores } = this.options;
+    const own = scores[actual] ?? 0;
+    this.classes.addScores(scores, actual, weight);
+    this.logLossSum += weight * Math.log1p(oddsAgainst(own, 1));
+    if (topK === undefined) return;
     let ahead = 0;
-    for (let k = 0; k < scores.length; k++) {
-      this.classes.summary(k).add(scores[k], +(k === actual), weight);
-      ahead += +this.outranks(scores, k, actual);
-    }
-    this.logLossSum += weight * Math.log1p(oddsAgainst(scores[actual], 1));
-    if (this.options.topK !== undefined) addWeight(this.topK, +(ahead < this.options.topK), weight);
+    for (let k = 0; k < scores.length; k++) ahead += +this.outranks(scores, k, actual);
+    // A sparse 0 ties with any number of classes that have yet to appear.
+    addWeight(this.topK, +(ahead < topK && !(sparseScores && own === 0)), weight);
   }
 
   private cellsIn(order: readonly number[]): Cell[] {

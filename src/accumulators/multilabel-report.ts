@@ -23,6 +23,7 @@ interface MultilabelState {
   count: number;
   scoredCount: number;
   classes: string[];
+  hasOther: boolean;
   tallies: ClassTally[];
   seen: boolean[];
   summaries: ScoreSummary[];
@@ -47,7 +48,7 @@ export function multilabelReport(
     weight,
     accuracy: right / weight,
     subsetAccuracy: right / weight,
-    hammingLoss: Math.min(1, sum(tallies, ({ fp, fn }) => fp + fn) / weight / classes.length),
+    hammingLoss: Math.min(1, sum(tallies, ({ fp, fn }) => fp + fn) / weight / (classes.length - +state.hasOther)),
     ...classBreakdown({ ...state, eventSize }, options.zeroDivision, options.beta),
     logLoss: sum(summaries, (summary) => summary.logLoss) / summaries.length,
     brier: sum(summaries, (summary) => summary.brier) / summaries.length,

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { checkNames, finiteOption } from "../base/checks.js";
-import { InvalidEventError } from "../base/errors.js";
+import { InvalidEventError, InvalidOptionError } from "../base/errors.js";
 import { emptyTally } from "../metrics/confusion.js";
 import { type PrecisionRecallPoint, precisionRecallCurve, type RocPoint, rocCurve } from "../metrics/curves.js";
 import { eachEvent, type ScoreColumns } from "./batch.js";
@@ -9,17 +9,16 @@ import {
   CLASS_OPTIONS,
   type ClassOptions,
   ClassOptionsEntries,
-  type ClassScores,
-  ClassSet,
-  ClassSetEntries,
   type ClassSettings,
   classSettings,
   restoredOptions,
-} from "./class-set.js";
+  sealWith,
+} from "./class-options.js";
+import { type ClassScores, ClassSet, ClassSetEntries } from "./class-set.js";
 import { checkEvent, noPrediction, weightOf } from "./fields.js";
 import { type MultilabelReport, multilabelReport } from "./multilabel-report.js";
 import * as option from "./options.js";
-import { Count, checkCounts, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
+import { Count, checkCounts, demand, Pair, parse, storedPair } from "./snapshot.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
 import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";
 
@@ -81,12 +80,15 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   private readonly subsets = new Float64Array(4);
   /** For each class seen as a label or a prediction, the same pair for each of tp, fp and fn. */
   private readonly cells = new Map<number, Float64Array>();
-  private readonly classes: ClassSet;
+  /** @internal */
+  readonly classes: ClassSet;
 
   constructor(options: MultilabelOptions = {}) {
     checkNames(options, [...CLASS_OPTIONS, "threshold"]);
     const { threshold = option.DEFAULT_THRESHOLD } = options;
     this.options = Object.freeze({ ...classSettings(options), threshold: finiteOption("threshold", threshold) });
+    if (this.options.sparseScores && threshold <= 0)
+      throw new InvalidOptionError("threshold", threshold, "would predict every class with no score. It must be above 0.");
     this.classes = new ClassSet(this.options);
   }
 
@@ -111,7 +113,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   /** @internal Checks an event whose label is yet to come, and names its predicted classes. */
   predict(event: Omit<MultilabelEvent, "label">): string[] {
     return this.classes.rehearse(() =>
-      [...this.read({ ...event, label: [] }).predicted].map((k) => this.classes.names[k]),
+      [...this.read({ ...event, label: [] }).predicted].map((k) => this.classes.reported[k]),
     );
   }
 
@@ -182,8 +184,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
 
   toJSON(): Snapshot {
     const order = this.classes.order();
-    return seal(this.kind, {
-      options: storedOptions(this.options),
+    return sealWith(this.kind, this.options, {
       count: this.count,
       scoredCount: this.scoredCount,
       ...this.classes.store(order),
@@ -229,7 +230,9 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   private readList(field: string, list: unknown): Set<number> {
     if (!Array.isArray(list))
       throw new InvalidEventError(field, list, list === undefined ? "is missing." : "is not an array of classes.");
-    const classes = new Set(Array.from(list, (label) => this.classes.indexOf(field, label)));
+    const classes = new Set(
+      Array.from(list, (name) => (field === "label" ? this.classes.indexOf(field, name) : this.classes.indexOfPredicted(name))),
+    );
     // Read as names, [0, 1, 1] would quietly be the two classes "0" and "1".
     if (list.length > 2 && classes.size < list.length && list.every((label) => isPlainBinary(String(label)))) {
       throw new InvalidEventError(
@@ -252,7 +255,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
     this.count++;
     if (scores === undefined) return;
     this.scoredCount++;
-    for (const [k, score] of scores.entries()) this.classes.summary(k).add(score, +actual.has(k), weight);
+    this.classes.addScores(scores, actual, weight);
   }
 
   private cellsOf(k: number): Float64Array {

@@ -54,7 +54,7 @@ export function checkMergeable<A extends { kind: string; options: object }>(mine
     );
   }
   if (mine.options === other.options) return;
-  for (const name in mine.options) {
+  for (const name in { ...mine.options, ...other.options }) {
     const [a, b]: unknown[] = [Reflect.get(mine.options, name), Reflect.get(other.options, name)];
     if (Object.is(a, b) || (Array.isArray(a) && JSON.stringify(a) === JSON.stringify(b))) continue;
     const [one, two] = [a, b].map((value) => (value === undefined ? "not set" : show(value)));

@@ -92,7 +92,9 @@ export function haveSameScores(a: Output, b: Output): boolean {
   if (a.score !== b.score) return false;
   if (a.scores === b.scores) return true;
   if (!a.scores || !b.scores) return false;
-  return Object.entries(a.scores).every(([name, score]) => Reflect.get(b.scores as object, name) === score);
+  const entries = Object.entries(a.scores);
+  const isInOther = ([name, score]: [string, unknown]): boolean => Reflect.get(b.scores as object, name) === score;
+  return entries.length === Object.keys(b.scores).length && entries.every(isInOther);
 }
 
 /** Whether two models were given the same predictions. */

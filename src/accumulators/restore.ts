@@ -48,7 +48,7 @@ export function restore<A extends AnyAccumulator = Accumulator<unknown, Report>>
     version,
     `is newer than ${SNAPSHOT_VERSION}. Upgrade metricfold to read it`,
   );
-  demand(version === SNAPSHOT_VERSION, "version", version, "is not one that metricfold has written");
+  demand(Number.isInteger(version) && version >= 1, "version", version, "is not one that metricfold has written");
   demand(restorer !== undefined, "kind", kind, "is not built in. Pass the restore option to read your own kind");
   try {
     const accumulator = restorer(snapshot, options);

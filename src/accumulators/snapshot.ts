@@ -4,8 +4,8 @@ import { formatPath } from "../base/path.js";
 import { digest } from "./digest.js";
 import type { Snapshot } from "./types.js";
 
-/** The format version that this release writes. */
-export const SNAPSHOT_VERSION = 1;
+/** The newest format version. A snapshot is written in the oldest one that can hold it. */
+export const SNAPSHOT_VERSION = 2;
 
 export const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
 export const Weight = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -30,8 +30,8 @@ export function storedOptions(options: object): object {
 }
 
 /** A snapshot of `state`, with the checksum that shows later edits. */
-export function seal(kind: string, state: object): Snapshot {
-  const snapshot = { format: "metricfold" as const, version: SNAPSHOT_VERSION, kind, ...state };
+export function seal(kind: string, state: object, version = 1): Snapshot {
+  const snapshot = { format: "metricfold" as const, version, kind, ...state };
   return { ...snapshot, checksum: digest({ ...snapshot, checksum: undefined }) };
 }
 

@@ -31,8 +31,8 @@ const CLASSES = { binary: BinaryAccumulator, multiclass: MulticlassAccumulator, 
 
 /** The options that read a model's traffic as its recipe reads its labelled events. */
 export function trafficOptionsOf({ task, options }: Recipe): TrafficOptions {
-  const { positive, negative, threshold, classes, maxBins } = options;
-  return { task, positive, negative, threshold, classes, maxBins };
+  const { positive, negative, threshold, classes, other, sparseScores, maxBins } = options;
+  return { task, positive, negative, threshold, classes, other, sparseScores, maxBins };
 }
 
 /** The `make` function of a recipe. */

@@ -4,7 +4,8 @@ import { checkNames } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import type { BinaryClasses } from "./binary-classes.js";
-import { type ClassScores, classSettings } from "./class-set.js";
+import { type ClassOptions, type ClassSettings, classSettings } from "./class-options.js";
+import type { ClassScores } from "./class-set.js";
 import { MulticlassAccumulator } from "./multiclass.js";
 import { MultilabelAccumulator } from "./multilabel.js";
 import { type Label, TASKS, type Task } from "./types.js";
@@ -20,7 +21,7 @@ export interface TrafficEvent {
 }
 
 /** How a `TrafficAccumulator` reads its events. Give it what the model's labelled accumulator has. */
-export interface TrafficOptions {
+export interface TrafficOptions extends Pick<ClassOptions, "other" | "sparseScores"> {
   /** Without it or `positive`, a model is binary as long as it predicts only 1, true, 0, -1 or false. */
   task?: Task;
   positive?: Label;
@@ -34,7 +35,7 @@ export interface TrafficOptions {
 }
 
 /** Checked options, with classes as text. */
-export interface TrafficSettings extends BinaryClasses {
+export interface TrafficSettings extends BinaryClasses, Pick<ClassSettings, "other" | "sparseScores"> {
   readonly task: Task | undefined;
   readonly threshold: number;
   readonly classes: readonly string[] | undefined;
@@ -43,22 +44,24 @@ export interface TrafficSettings extends BinaryClasses {
 
 /** Checks the options and fills in the defaults. */
 export function trafficSettings(options: TrafficOptions): TrafficSettings {
-  checkNames(options, ["task", "positive", "negative", "threshold", "classes", "maxBins"]);
-  const { task: given, classes, ...rest } = options;
+  checkNames(options, ["task", "positive", "negative", "threshold", "classes", "other", "sparseScores", "maxBins"]);
+  const { task: given, classes, other, sparseScores, ...rest } = options;
   const { positive, negative, threshold, maxBins } = new BinaryAccumulator(rest).options;
   const task = given ?? (positive !== undefined ? "binary" : classes && "multiclass");
   if (task !== undefined && !TASKS.includes(task))
     throw new InvalidOptionError("task", task, `must be one of ${TASKS.join(", ")}.`);
   if ((task === "binary" ? classes : positive) !== undefined)
     throw new InvalidOptionError(task === "binary" ? "classes" : "positive", undefined, `is not for the ${task} task.`);
-  return Object.freeze({ task, positive, negative, threshold, classes: classSettings({ classes }).classes, maxBins });
+  const { maxClasses: _, zeroDivision: __, ...many } = classSettings({ classes, other, sparseScores });
+  return Object.freeze({ task, positive, negative, threshold, ...many, maxBins });
 }
 
 /** What checks an event and names the classes that it predicts. */
 export function classReader(settings: TrafficSettings): (event: TrafficEvent) => string[] {
-  const { task, positive, negative, threshold, classes } = settings;
+  const { task, positive, negative, threshold, classes, other, sparseScores } = settings;
+  const options = { classes, other, sparseScores };
   const many =
-    task === "multilabel" ? new MultilabelAccumulator({ classes, threshold }) : new MulticlassAccumulator({ classes });
+    task === "multilabel" ? new MultilabelAccumulator({ ...options, threshold }) : new MulticlassAccumulator(options);
   const binary = new BinaryAccumulator({ positive, negative, threshold });
   return (event) => {
     const isBinary = task ? task === "binary" : (event.prediction ?? event.scores ?? null) === null;
@@ -75,5 +78,6 @@ export function scoreOfEvent(
   if (task === "multilabel") return undefined;
   if (score !== undefined || scores === undefined || task === "binary") return score;
   const isList = Array.isArray(scores) || ArrayBuffer.isView(scores);
-  return Reflect.get(scores, isList ? (classes?.indexOf(predicted[0]) ?? 0) : predicted[0]);
+  const own: unknown = Reflect.get(scores, isList ? (classes?.indexOf(predicted[0]) ?? 0) : predicted[0]);
+  return typeof own === "number" ? own : 0;
 }

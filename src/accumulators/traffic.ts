@@ -4,6 +4,7 @@ import { ScoreHistogram } from "../histogram/score-histogram.js";
 import { type ScoreBin, scoreBins } from "../metrics/curves.js";
 import { eachEvent, type ScoreColumns } from "./batch.js";
 import { decisionOf } from "./binary-classes.js";
+import { ClassOptionsEntries } from "./class-options.js";
 import { checkEvent } from "./fields.js";
 import * as option from "./options.js";
 import { givenReference, type Reference, unitsOf } from "./reference.js";
@@ -51,7 +52,7 @@ const Schema = v.object({
     positive: v.nullable(v.string()),
     negative: v.nullable(v.string()),
     threshold: v.number(),
-    classes: v.nullable(v.array(v.string())),
+    ...v.pick(v.object(ClassOptionsEntries), ["classes", "other", "sparseScores"]).entries,
     maxBins: v.nullable(v.number()),
   }),
   count: Count,

@@ -25,11 +25,13 @@ export function messageOf(error: unknown): string {
 export type ErrorCode =
   | "invalid-event"
   | "not-binary"
+  | "other-task"
   | "invalid-option"
   | "incompatible-merge"
   | "invalid-snapshot"
   | "shard-conflict"
-  | "invalid-input";
+  | "invalid-input"
+  | "empty-file";
 
 /** The `code` of whatever was thrown: one of ours, or one of Node's such as `ENOSPC`. */
 export function codeOf(error: unknown): string | undefined {

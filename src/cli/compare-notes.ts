@@ -1,7 +1,8 @@
 import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import { show } from "../base/errors.js";
 import type { Job } from "../evaluation/job.js";
-import type { Finding } from "../input/findings.js";
+import { scoreColumnNames } from "../files/columns.js";
+import type { Finding } from "../input/finding.js";
 import { sum } from "../metrics/arithmetic.js";
 import { counted } from "../render/format.js";
 import { fileList } from "./eval-notes.js";
@@ -49,7 +50,7 @@ export function comparisonNotes({ job, evaluation: { observed }, reports }: Eval
 /** A sentence on where the candidate was read from. */
 export function candidateMethod({ read, candidate }: Job): string {
   const { prediction, score, scores } = candidate?.read ?? read.candidate ?? {};
-  const columns = [prediction, score, ...Object.values(scores || {})].filter(Boolean).map(show).join(", ");
+  const columns = [prediction, score, ...scoreColumnNames(scores)].filter(Boolean).map(show).join(", ");
   if (!candidate) return `The candidate is in ${columns}.`;
   return `The candidate is in ${fileList([candidate.file])}${columns && `, in ${columns}`}, and is matched by ${read.id === undefined ? "row" : "id"}.`;
 }

@@ -52,7 +52,7 @@ function pairedJob(job: Job, flags: CompareFlags, file: string | undefined): Job
   }
   const own = named && {
     ...named,
-    prediction: named.prediction ?? (flags.threshold === undefined ? undefined : false),
+    prediction: named.prediction ?? (read.prediction === false ? false : undefined),
   };
   const theirs = { ...read, ...own, weight: undefined, time: undefined, by: [], mayLackLabels: true };
   return { ...job, recipe, read, candidate: { file, read: theirs } };
@@ -85,7 +85,7 @@ async function run(baseline: string, candidate: string | undefined, flags: Compa
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
   const evaluated = await evaluateLabelled(input, own, windows, (job) => pairedJob(job, flags, candidate));
   const { job, evaluation, reports, warnings, findings, negative } = evaluated;
-  const result = resultOf(evaluation.accumulator, input.sources, flags);
+  const result = resultOf(evaluation.accumulator, input, flags);
   await deliver(
     {
       ...result,

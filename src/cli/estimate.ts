@@ -8,25 +8,25 @@ import { show, showList } from "../base/errors.js";
 import { checkNotEmpty } from "../evaluation/evaluate.js";
 import type { Job } from "../evaluation/job.js";
 import type { Observations } from "../evaluation/observations.js";
-import { checkSpelling } from "../evaluation/spelling.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { fileList, methodOf, notesOf, warningsOf } from "./eval-notes.js";
 import { checked, resultOf, runner } from "./evaluate-files.js";
+import { checkSpelling, readingFindings } from "./file-findings.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
 import { type OpenReference, openReference } from "./reference.js";
-import { openSources } from "./sources.js";
+import { FILES_HELP, openSources } from "./sources.js";
 import { tell, UsageError } from "./terminal.js";
 import { WindowOutput } from "./window-output.js";
 
 /** The job that reads predictions as the reference's were read. Throws if the flags say otherwise. */
 function trafficJob(flags: EvalFlags, { accumulator: reference }: OpenReference): Job {
   const labelled = overallOf(reference);
-  const { positive, negative, threshold } = labelled.kind === "binary" ? labelled.options : ({} as Partial<EvalFlags>);
-  const own = { positive, negative, ...flags, labels: undefined };
+  const { positive, negative, threshold, classes, other, sparseScores } = labelled.options as Partial<EvalFlags>;
+  const own = { positive, negative, classes, other, sparseScores, ...flags, labels: undefined };
   const job = jobOf(own, taskOf(flags) ?? labelled.kind);
   const options = { ...job.recipe.options, threshold: flags.threshold ?? threshold };
   const recipe = { ...job.recipe, options, traffic: true };
@@ -39,7 +39,7 @@ function checkLikeness(
   traffic: TrafficReport,
   observed: Observations,
   job: Job,
-  { report, labels }: OpenReference,
+  { accumulator, report, labels }: OpenReference,
 ): Finding[] {
   const { positive } = job.recipe.options;
   const findings: Finding[] = [];
@@ -54,8 +54,8 @@ function checkLikeness(
     const strangers = Object.keys(traffic.predicted).filter((name) => !known.has(name));
     if (strangers.length > 0)
       otherwise(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
-  } else if (labels.length > 0) findings.push(...checkSpelling(report, { ...observed, labels }, job.recipe));
-  else if (observed.predictions.length > 0 && !observed.predictions.includes(String(positive)))
+  } else if (labels.length > 0) checkSpelling(overallOf(accumulator), report, { ...observed, labels });
+  else if (positive !== undefined && observed.predictions.length > 0 && !observed.predictions.includes(String(positive)))
     otherwise(
       `No prediction is the positive class, ${show(positive)}. They are ${showList(observed.predictions.toSorted())}.`,
     );
@@ -80,11 +80,11 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   const warnings = [...reference.warnings, ...warningsOf(observed)];
   const findings = checked(warnings, () => {
     checkNotEmpty(traffic, observed, input.sources);
-    return [...reference.findings, ...checkLikeness(traffic, observed, job, reference)];
+    return [...reference.findings, ...checkLikeness(traffic, observed, job, reference), ...readingFindings(observed)];
   });
   await deliver(
     {
-      ...resultOf(accumulator, input.sources, flags),
+      ...resultOf(accumulator, input, flags),
       reference: reference.accumulator,
       warnings,
       findings,
@@ -109,7 +109,7 @@ export function defineEstimate(program: Command): void {
   const command = program
     .command("estimate")
     .description("estimate the figures of predictions whose labels have not come, and measure their drift")
-    .argument("<file...>", "CSV, TSV, JSON Lines, a JSON array or Parquet, plain or gzipped (- is standard input)")
+    .argument("<file...>", FILES_HELP)
     .requiredOption(
       "--reference <file>",
       "labelled rows from a healthy time, or a snapshot of them; --label and --labels are for it",

@@ -17,6 +17,7 @@ export interface EvalFlags extends OutputFlags, ReadingFlags {
   task?: Task;
   maxBins?: number;
   topK?: number;
+  keepRepeats?: boolean;
   maxSlices?: number;
   window?: Span;
   step?: Span;
@@ -35,11 +36,10 @@ export function addEvalFlags(command: Command): Command {
     .addOption(choice("--task <task>", "told from the flags and labels when left out", TASKS))
     .option("--positive <value>", "the positive class; every other is negative")
     .option("--negative <value>", "the negative class; any third is refused")
-    .addOption(
-      new Option("--threshold <score>", "predict positive from this score up (default: 0.5)")
-        .argParser(number)
-        .conflicts("prediction"),
-    )
+    .option("--threshold <score>", "predict positive from this score up (default: 0.5)", number)
+    .option("--classes <name,...>", "the classes, in the order of a list of scores; any other is refused", list)
+    .option("--other <name>", "count a prediction outside --classes as wrong, under this name")
+    .option("--sparse-scores", "a class with no score has 0, and new classes may appear")
     .option("--max-bins <n>", "the size of the score histogram, or Infinity (default: 4096)", (text) =>
       /^inf(inity)?$/i.test(text) ? Infinity : whole(4)(text),
     )
@@ -52,7 +52,8 @@ export function addEvalFlags(command: Command): Command {
     .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
     .option("--labels <file>", "take the labels from this file, matched by --id")
-    .option("--id <column>", 'the id that files are matched by (default with --labels: "id")');
+    .option("--id <column>", 'the id that files are matched by (default with --labels: "id")')
+    .option("--keep-repeats", "with --labels, count every row of an id");
   addReadingFlags(command)
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
@@ -75,55 +76,82 @@ function windowsOf({ window, step, origin, lateness }: EvalFlags): FileWindows |
     : { count: window.length, step: step?.length };
 }
 
+/** The flags that are for one task, and so imply it. */
+const ONLY_FOR: [flag: keyof EvalFlags, Task][] = [
+  ["topK", "multiclass"],
+  ["listSeparator", "multilabel"],
+];
+
+function checkTogether(flags: EvalFlags): void {
+  for (const [flag, given] of [["--id", flags.id], ["--keep-repeats", flags.keepRepeats]])
+    if (given !== undefined && flags.labels === undefined) throw new UsageError(`${flag} needs --labels.`);
+  if (flags.other !== undefined && !flags.classes) throw new UsageError("--other needs --classes.");
+  if (flags.threshold !== undefined && flags.prediction !== undefined && flags.scoreOf !== "predicted")
+    throw new UsageError("--threshold cannot be used with --prediction.");
+  if (flags.shard === "") throw new UsageError("--shard needs a name.");
+}
+
 /** The task that the flags settle, if they do. Throws for flags that do not go together. */
 export function taskOf(flags: EvalFlags): Task | undefined {
+  checkTogether(flags);
   const named = flags.positive !== undefined || flags.negative !== undefined;
-  const task = flags.task ?? (named ? "binary" : undefined) ?? (flags.topK === undefined ? undefined : "multiclass");
+  const isOfOneClass = flags.scoreOf === "positive" || flags.scoreOf === "negative";
+  const implied = ONLY_FOR.filter(([flag]) => flags[flag] !== undefined);
+  const task = flags.task ?? (named || isOfOneClass ? "binary" : implied[0]?.[1]);
   if (named && task !== "binary")
     throw new UsageError(`--positive and --negative are for the binary task, not ${task}.`);
+  if (isOfOneClass && task !== "binary") throw new UsageError(`--score-of ${flags.scoreOf} is for the binary task.`);
   if (flags.scores && task === "binary")
     throw new UsageError("The binary task takes --score, the positive class's column, and not --scores.");
-  if (flags.topK !== undefined && task !== "multiclass") throw new UsageError("--top-k is for the multiclass task.");
-  if (flags.id !== undefined && flags.labels === undefined) throw new UsageError("--id needs --labels.");
-  if (flags.shard === "") throw new UsageError("--shard needs a name.");
+  if ((flags.classes || flags.sparseScores) && task === "binary")
+    throw new UsageError("--classes and --sparse-scores are not for the binary task. Use --positive and --negative.");
+  const misfit = implied.find(([, only]) => only !== task);
+  if (misfit) throw new UsageError(`the ${misfit[0]} option is for the ${misfit[1]} task.`);
   return task;
+}
+
+/** The accumulator's options that the flags give. */
+function optionsOf(flags: EvalFlags): Job["recipe"]["options"] {
+  const { threshold, maxBins, topK, sparseScores } = flags;
+  const [positive, negative, other] = [flags.positive, flags.negative, flags.other].map((name) =>
+    name === undefined ? name : className(name),
+  );
+  const classes = flags.classes?.map((name) => className(name));
+  return { positive, negative, threshold, maxBins, topK, classes, other, sparseScores };
 }
 
 /** The job that the flags describe, for a task. */
 export function jobOf(flags: EvalFlags, task: Task): Job {
-  const { threshold, maxBins, topK, by = [] } = flags;
+  const { threshold, by = [] } = flags;
   if (threshold !== undefined && task === "multiclass") {
     throw new UsageError(
       "--threshold is for the binary and multilabel tasks. For two classes, add --positive and --score.",
     );
   }
-  const [positive, negative] = [flags.positive, flags.negative].map((name) =>
-    name === undefined ? name : className(name),
-  );
-  const read = readOptionsOf(flags);
-  const windows = windowsOf(flags);
   // JSON, in which jobs travel, holds Infinity as null, and the accumulators read it back so.
-  const recipe = {
-    task,
-    options: { positive, negative, threshold, maxBins, topK },
-    by: by.map(sliceField),
-    maxSlices: flags.maxSlices,
-  };
+  const recipe = { task, options: optionsOf(flags), by: by.map(sliceField), maxSlices: flags.maxSlices };
   maker(recipe)();
+  const { maxBins: _, topK: __, ...meanings } = recipe.options;
+  // For many classes, a score is the confidence in the prediction anyway.
+  const scoreOf = task === "binary" ? flags.scoreOf : undefined;
+  const dropsPredictions = threshold !== undefined;
   return {
     recipe,
     read: {
-      ...read,
+      ...readOptionsOf(flags),
+      ...meanings,
       by,
-      prediction: threshold === undefined ? flags.prediction : false,
+      scoreOf,
+      dropsPredictions,
+      prediction: dropsPredictions && scoreOf !== "predicted" ? false : flags.prediction,
       time: flags.window?.timed ? (flags.time ?? "time") : undefined,
       id: flags.labels === undefined ? undefined : (flags.id ?? "id"),
       lists: task === "multilabel",
-      notMissing: [...(read.notMissing ?? []), positive ?? "", negative ?? ""],
     },
     skipInvalid: flags.skipInvalid ?? false,
-    windows,
+    windows: windowsOf(flags),
     labels: flags.labels,
+    keepRepeats: flags.keepRepeats,
     confidence: flags.confidence,
   };
 }

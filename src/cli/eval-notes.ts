@@ -4,13 +4,14 @@ import type { TaskReport } from "../accumulators/report.js";
 import { show, showList } from "../base/errors.js";
 import type { Job } from "../evaluation/job.js";
 import type { Observations } from "../evaluation/observations.js";
+import { scoreColumnNames } from "../files/columns.js";
 import { InputError } from "../files/input-error.js";
 import { inWholeFile } from "../files/split.js";
 import { counted } from "../render/format.js";
 import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
-export function warningsOf({ skipped, late, join, unusedWeight }: Observations): string[] {
+export function warningsOf({ skipped, ignored, late, join, unusedWeight }: Observations): string[] {
   const warnings: string[] = [];
   if (skipped.length > 0)
     warnings.push(
@@ -23,6 +24,8 @@ export function warningsOf({ skipped, late, join, unusedWeight }: Observations):
     const first = place ? ` The first is ${new InputError(inWholeFile(place), problem.split(". ")[0]).message}` : "";
     warnings.push(inFlags(`  ${count}: ${reason}${first}`));
   }
+  for (const [field, count] of Object.entries(ignored))
+    if (count > 0) warnings.push(`Left out by --ignore: ${counted(count, "row")} with such a ${field}.`);
   if (join) {
     const { matched, unmatched, unused, repeated, repeatedInFile } = join;
     warnings.push(
@@ -41,8 +44,10 @@ export function warningsOf({ skipped, late, join, unusedWeight }: Observations):
 }
 
 /** Sentences on what the command decided by itself. */
-export function notesOf(report: TaskReport, observed: Observations, { recipe: { options } }: Job): string[] {
+export function notesOf(report: TaskReport, observed: Observations, { recipe: { options, traffic }, read }: Job): string[] {
   const notes: string[] = [];
+  if (read.scoreOf === "negative" || read.scoreOf === "predicted")
+    notes.push(`Each score was the probability of the ${read.scoreOf} class, and is now that of the positive one.`);
   if (observed.withoutPrediction) {
     const which = observed.withPrediction ? "Where a row has no prediction, it is" : "The prediction is";
     notes.push(
@@ -51,7 +56,10 @@ export function notesOf(report: TaskReport, observed: Observations, { recipe: { 
         : `${which} score >= ${options.threshold ?? DEFAULT_THRESHOLD}.`,
     );
   }
-  if (report.kind === "multiclass" && report.classes.length === 2) {
+  if (report.kind !== "binary" && options.other !== undefined && !traffic) {
+    const wrong = counted(report.perClass[options.other].confusion.fp, "prediction");
+    notes.push(`Outside --classes, and so wrong: ${wrong}, as ${show(options.other)}. The averages leave that out.`);
+  } else if (report.kind === "multiclass" && report.classes.length === 2) {
     notes.push("There are two classes. Name one with --positive for its AUC, with the score read as that class's.");
   }
   return notes;
@@ -64,7 +72,7 @@ export function methodOf(
   observed: Observations,
   scoredCount: number,
 ): string[] {
-  const scores = read.scores ? Object.values(read.scores).map(show).join(", ") : read.score && show(read.score);
+  const scores = read.scores ? scoreColumnNames(read.scores).map(show).join(", ") : read.score && show(read.score);
   const columns = {
     labels: read.label !== false && show(read.label ?? "label"),
     predictions: observed.withPrediction && show(read.prediction ?? "prediction"),

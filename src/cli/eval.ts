@@ -4,7 +4,7 @@ import { methodOf, notesOf } from "./eval-notes.js";
 import { evaluateLabelled, resultOf } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
-import { labelFileSize, openSources } from "./sources.js";
+import { FILES_HELP, labelFileSize, openSources } from "./sources.js";
 import { WindowOutput } from "./window-output.js";
 
 async function run(paths: string[], flags: EvalFlags): Promise<void> {
@@ -27,7 +27,7 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   const { accumulator, observed } = evaluation;
   await deliver(
     {
-      ...resultOf(accumulator, input.sources, flags),
+      ...resultOf(accumulator, input, flags),
       warnings,
       findings,
       notes: notesOf(report, observed, job),
@@ -45,7 +45,7 @@ export function defineEval(program: Command): void {
   const command = program
     .command("eval")
     .description("evaluate the predictions in files")
-    .argument("<file...>", "CSV, TSV, JSON Lines, a JSON array or Parquet, plain or gzipped (- is standard input)");
+    .argument("<file...>", FILES_HELP);
   addEvalFlags(command)
     .addHelpText(
       "after",

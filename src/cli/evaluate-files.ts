@@ -12,12 +12,12 @@ import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import { isOrdered, type Job } from "../evaluation/job.js";
-import { checkSpelling } from "../evaluation/spelling.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { warningsOf } from "./eval-notes.js";
+import { modelFindings, readingFindings } from "./file-findings.js";
 import type { Delivery } from "./output.js";
 import type { Input } from "./sources.js";
 import { progressBar, tell, UsageError } from "./terminal.js";
@@ -72,6 +72,15 @@ export function checked(warnings: readonly string[], check: () => Finding[]): Fi
   }
 }
 
+/** The findings of one model, or of two. One that only the baseline or only the candidate has says so. */
+function bySide(each: readonly Finding[][]): Finding[] {
+  const [baseline, candidate = baseline] = each;
+  const isShared = ({ message }: Finding): boolean => each.every((own) => own.some((other) => other.message === message));
+  const own = (findings: Finding[], side: string): Finding[] =>
+    findings.filter((finding) => !isShared(finding)).map(({ code, message }) => ({ code, message: `For the ${side}: ${message}` }));
+  return [...baseline.filter(isShared), ...own(baseline, "baseline"), ...own(candidate, "candidate")];
+}
+
 /** Evaluates labelled rows, for the task that the flags or the labels call for. `adapt` may change the job. */
 export async function evaluateLabelled(
   input: Input,
@@ -92,23 +101,26 @@ export async function evaluateLabelled(
   const models =
     overall instanceof PairedAccumulator ? [overall.baseline(), overall.candidate()] : [overallOf(accumulator)];
   const reports: TaskReport[] = models.map((model) => model.report());
+  const negatives = job.recipe.options.positive === undefined ? [] : observed.labels.filter((name) => name !== job.recipe.options.positive);
   const warnings = warningsOf(observed);
   const findings = checked(warnings, () => {
     checkNotEmpty(reports[0], observed, sources);
-    const all = reports.flatMap((report) => checkSpelling(report, observed, job.recipe));
-    return [...new Map(all.map((finding) => [finding.message, finding])).values()];
+    const byScore = [observed.withoutPrediction, !observed.withCandidatePrediction];
+    const each = models.map((model, k) => modelFindings(model, reports[k], observed, job, byScore[k]));
+    return [...bySide(each), ...readingFindings(observed)];
   });
-  const negatives = observed.labels.filter((name) => name !== job.recipe.options.positive);
+  if (negatives.length > 1)
+    warnings.push(`These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`);
   return { job, evaluation, reports, warnings, findings, negative: negatives.length === 1 ? negatives[0] : undefined };
 }
 
 /** What some sources came to, with a title and the snapshot that `--save` writes. */
 export function resultOf(
   accumulator: AnyAccumulator,
-  sources: readonly Source[],
+  { sources, named }: Input,
   { shard }: EvalFlags,
 ): Pick<Delivery, "accumulator" | "snapshot" | "title"> {
-  const names = sources.map((source) => basename(nameOf(source)));
+  const names = named.map((path) => (path === "-" ? "standard input" : basename(path)));
   const shardOf = (source: Source): string => (typeof source === "string" ? normalize(source) : `pipe-${randomUUID()}`);
   return {
     accumulator,

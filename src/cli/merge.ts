@@ -1,13 +1,14 @@
 import { normalize } from "node:path";
 import type { Command } from "commander";
 import { roughDigest } from "../accumulators/digest.js";
-import { restore } from "../accumulators/restore.js";
+import { overallOf, restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
-import type { Snapshot } from "../accumulators/types.js";
+import { type AnyAccumulator, type Snapshot, TASKS } from "../accumulators/types.js";
 import { messageOf, showList } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
+import { findingsOf } from "../input/findings.js";
 import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
 import { fileList } from "./eval-notes.js";
@@ -25,6 +26,19 @@ function isRetry(snapshot: object, seen: Set<string>): boolean {
   return repeats;
 }
 
+function isUnscored(snapshot: Snapshot): boolean {
+  const { count, scoredCount } = (snapshot.overall as Snapshot | undefined) ?? snapshot;
+  return count !== 0 && scoredCount === 0;
+}
+
+/** Each shard has had its own findings, with its flags in view. So missing scores count only if a whole shard lacks them. */
+function mergedFindings(accumulator: AnyAccumulator, hasUnscoredShard: boolean): Finding[] {
+  const model = overallOf(accumulator);
+  if (!TASKS.includes(model.kind)) return [];
+  const excused = hasUnscoredShard ? 0 : Infinity;
+  return findingsOf(model, model.report(), { labels: [], predictions: [], excused, usesDefaultThreshold: false });
+}
+
 async function run(paths: string[], flags: OutputFlags & { expect?: number }): Promise<void> {
   // A merge may be saved over one of its inputs, since it holds all that they held.
   await checkOutputs(
@@ -36,6 +50,7 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
   /** Where each snapshot without a shard name came from, by its checksum. */
   const nameless = new Map<unknown, string>();
   const named = new Set<string>();
+  let hasUnscoredShard = false;
 
   for (const path of paths) {
     const source = path === "-" ? { name: "standard input", bytes: process.stdin } : path;
@@ -46,6 +61,7 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
         const update = isUpdate ? (saved as ShardUpdate) : { shard: normalize(name), snapshot: saved, final: true };
         const retried = !isUpdate && saved.shards !== undefined && isRetry(saved, named);
         const counts = !retried && merger.offer(update);
+        hasUnscoredShard ||= isUnscored(update.snapshot as Snapshot);
         if (!counts) warnings.push(`${name} repeats a shard that is already in, so it is counted once.`);
         if (!counts || isUpdate || saved.shards !== undefined) continue;
         const twin = nameless.get(saved.checksum);
@@ -68,6 +84,7 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
       `Expected ${counted(flags.expect, "shard")} but found ${shards.length} (${gap}): ${showList(shards)}.`,
     );
   }
+  findings.push(...mergedFindings(accumulator, hasUnscoredShard));
   const title = `Merge of ${counted(shards.length, "shard")}`;
   const method = [`Read from ${fileList(paths)}. A snapshot does not say which columns it was made from.`];
   const snapshot = (): Snapshot => merger.save();

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import { GOAL_FORMS } from "../metrics/goal-text.js";
 import { level } from "./arguments.js";
 import { type Goal, goal } from "./choose-threshold.js";

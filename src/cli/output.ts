@@ -5,7 +5,7 @@ import { type AnyReport, isComparison } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import { printable } from "../render/format.js";
 import type { Run } from "../render/run.js";
 import type { ClassNames } from "../render/summary.js";

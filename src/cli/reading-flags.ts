@@ -3,12 +3,16 @@
 import { type Command, Option } from "commander";
 import { type ColumnOptions, type DialectOptions, FORMATS } from "../files/options.js";
 import { className } from "../input/classes.js";
+import { SCORE_MEANINGS } from "../input/options.js";
 import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
 import { list } from "./arguments.js";
 import { UsageError } from "./terminal.js";
 
 /** Those flags, parsed. */
-export interface ReadingFlags extends DialectOptions {
+export interface ReadingFlags extends Omit<DialectOptions, "positive" | "negative" | "classes"> {
+  classes?: string[];
+  /** False after `--no-quotes`. */
+  quotes?: boolean;
   label?: string;
   prediction?: string;
   score?: string;
@@ -28,11 +32,12 @@ export const choice = (flags: string, help: string, choices: readonly string[]):
 /** Adds the flags that name columns. */
 export function addColumnFlags(command: Command, timeHelp: string): Command {
   return command
-    .optionsGroup("Columns (by name in any case, or by position as '#3'):")
+    .optionsGroup("Columns (by name in any case, by position as '#3', or nested as 'a.b[1]'):")
     .option("--label <column>", 'the true class (default: "label")')
     .option("--prediction <column>", 'the predicted class (default: "prediction")')
     .option("--score <column>", 'the positive class\'s score, or the confidence in a prediction (default: "score")')
-    .option("--scores <class=column,...>", "a score for each class", list)
+    .option("--scores <class=column,...>", "a score for each class, or one column that holds them all", list)
+    .addOption(choice("--score-of <class>", "the class that a binary score is the probability of", SCORE_MEANINGS))
     .option("--weight <column>", "each row's weight")
     .option("--time <column>", timeHelp);
 }
@@ -50,11 +55,16 @@ export function addReadingFlags(command: Command): Command {
     .addOption(choice("--decimal <mark>", "the decimal mark, where 1,234 could be either", [".", ","]))
     .addOption(choice("--date-order <order>", "for dates such as 01/02/2024", DATE_ORDERS))
     .addOption(choice("--time-unit <unit>", "for times that are numbers", TIME_UNITS))
-    .option("--not-missing <word,...>", "words such as NA that are classes", list);
+    .option("--not-missing <word,...>", "words such as NA that are classes", list)
+    .option("--missing <word,...>", "more words for an empty cell", list)
+    .option("--ignore <value,...>", "leave out rows with such a label or prediction; '' is the empty label", list)
+    .option("--list-separator <text>", "what a list of classes is cut at")
+    .option("--no-quotes", "read a quote as any other character");
 }
 
-/** The column of each class, from a flag such as `--scores`. */
-export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<string, string> {
+/** The column of each class, or the one of them all, from a flag such as `--scores`. */
+export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<string, string> | string {
+  if (pairs.length === 1 && /^[^=]+$/.test(pairs[0])) return pairs[0];
   const entries = pairs.map((pair) => {
     const [name, ...column] = pair.split("=");
     return [className(name), column.length > 0 ? column.join("=").trim() : name];
@@ -68,9 +78,11 @@ export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<st
 /** The reader's options that the flags give. */
 export function readOptionsOf(flags: ReadingFlags): ColumnOptions & DialectOptions {
   const { label, prediction, score, weight, time, id, by } = flags;
-  const { format, encoding, delimiter, decimal, dateOrder, timeUnit } = flags;
+  const { format, encoding, delimiter, decimal, dateOrder, timeUnit, scoreOf } = flags;
+  const noQuotes = flags.quotes === false;
   const scores = flags.scores && scoresOf(flags.scores);
-  const notMissing = [...(flags.notMissing ?? []), ...Object.keys(scores ?? {})];
+  const notMissing = [...(flags.notMissing ?? []), ...(typeof scores === "object" ? Object.keys(scores) : [])];
+  const values = { notMissing, missing: flags.missing, ignore: flags.ignore, listSeparator: flags.listSeparator };
   const columns = { label, prediction, score, scores, weight, time, id, by };
-  return { ...columns, format, encoding, delimiter, decimal, dateOrder, timeUnit, notMissing };
+  return { ...columns, format, encoding, delimiter, decimal, dateOrder, timeUnit, noQuotes, scoreOf, ...values };
 }

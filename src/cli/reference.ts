@@ -8,7 +8,7 @@ import type { BuiltIn } from "../accumulators/tasks.js";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { isSnapshotFile, readSnapshot } from "../files/snapshots.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import type { EvalFlags } from "./eval-flags.js";
 import { evaluateLabelled } from "./evaluate-files.js";
 import { labelFileSize, openSources } from "./sources.js";

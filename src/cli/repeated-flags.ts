@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { showList } from "../base/errors.js";
-import type { Finding } from "../input/findings.js";
+import type { Finding } from "../input/finding.js";
 import { list } from "./arguments.js";
 import { requirement } from "./require.js";
 import { safe, tell } from "./terminal.js";

@@ -1,5 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { formatPath, parsePath } from "../base/path.js";
+import { className } from "../input/classes.js";
+import { jsonIn } from "../input/json.js";
 import { type Figure, figureAt } from "../metrics/figure.js";
 import type { Verdict } from "../render/run.js";
 import { UsageError } from "./terminal.js";
@@ -36,9 +38,21 @@ export function requirement(text: string, earlier: Requirement[] = []): Requirem
   return [...earlier, { text, keys: withIntervalKey(keys), passes: (figure) => test(figure, Number(limit)) }];
 }
 
+/** A path with each slice and class named as a file's reader names it, unless the report has that very name. */
+function asRead(keys: readonly string[], report: object): string[] {
+  let node: unknown = keys[0] in report ? report : (Reflect.get(report, "overall") ?? report);
+  return keys.map((key, at) => {
+    const isName = ["slices", "perClass", "predicted"].includes(keys[at - 1]) && !Object.hasOwn(Object(node), key);
+    const values = isName && keys[at - 1] === "slices" && jsonIn(key);
+    const respelled = Array.isArray(values) ? JSON.stringify(values.map((value) => className(String(value)))) : className(key);
+    node = Reflect.get(Object(node), isName ? respelled : key);
+    return isName ? respelled : key;
+  });
+}
+
 /** Whether a report meets a requirement, and its figure. A bounded figure passes only if all of its range does. */
 export function verdictOn({ text, keys, passes }: Requirement, report: object): Verdict & { value: number } {
-  const figure = figureAt(report, keys);
+  const figure = figureAt(report, asRead(keys, report));
   if (!figure)
     throw new UsageError(`--require '${text}' names no figure of this report. --json shows those that it has.`);
   const { value, lower, upper } = figure;

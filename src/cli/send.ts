@@ -7,7 +7,7 @@ import { counted, nameText } from "../render/format.js";
 import { list } from "./arguments.js";
 import { warningsOf } from "./eval-notes.js";
 import { addColumnFlags, addReadingFlags, type ReadingFlags, readOptionsOf } from "./reading-flags.js";
-import { labelFileSize, openSources } from "./sources.js";
+import { FILES_HELP, labelFileSize, openSources } from "./sources.js";
 import { clearProgress, progressBar, tell } from "./terminal.js";
 
 /** How many of the rows that the monitor rejects are shown. */
@@ -83,7 +83,7 @@ export function defineSend(program: Command): void {
   const command = program
     .command("send")
     .description("send the predictions in files to a monitor, as history that pages nobody")
-    .argument("<file...>", "CSV, TSV, JSON Lines, a JSON array or Parquet, plain or gzipped (- is standard input)")
+    .argument("<file...>", FILES_HELP)
     .requiredOption(
       "--url <url>",
       "the monitor, such as http://127.0.0.1:8080; a token goes in METRICFOLD_TOKEN",

@@ -2,19 +2,25 @@ import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { sizeOf } from "../evaluation/plan.js";
 import { Replayable } from "../evaluation/replayable.js";
+import { filesAt } from "../files/data-files.js";
 import type { Source } from "../files/options.js";
 import { UsageError } from "./terminal.js";
+
+export const FILES_HELP = "CSV, TSV, JSON Lines, a JSON array or Parquet, or a folder of them (- is standard input)";
 
 /** Some sources, and their size unless one is a pipe. */
 export interface Input {
   sources: Source[];
+  /** What the user called them. */
+  named: readonly string[];
   size: number | undefined;
 }
 
-/** The input that some paths name. */
-export async function openSources(paths: readonly string[]): Promise<Input> {
-  const whole = paths.map((path) => resolve(path));
-  const twice = paths.find((_, i) => whole.indexOf(whole[i]) !== i);
+/** The input that some files, folders and pipes make. */
+export async function openSources(named: readonly string[]): Promise<Input> {
+  const paths = (await Promise.all(named.map((path) => (path === "-" ? [path] : filesAt(path))))).flat();
+  const seen = new Set<string>();
+  const twice = paths.find((path) => seen.size === seen.add(resolve(path)).size);
   if (twice !== undefined) throw new UsageError(`${twice} is named twice, which would count its rows twice.`);
   const sizes = await Promise.all(paths.map((path) => (path === "-" ? undefined : sizeOf(path))));
   const sources = paths.map((path, i) => {
@@ -25,6 +31,7 @@ export async function openSources(paths: readonly string[]): Promise<Input> {
   });
   return {
     sources,
+    named,
     size: sizes.includes(undefined) ? undefined : sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0),
   };
 }

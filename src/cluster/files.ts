@@ -7,6 +7,7 @@ import { Evaluation } from "../evaluation/evaluation.js";
 import type { Job } from "../evaluation/job.js";
 import { plan } from "../evaluation/plan.js";
 import type { FileResult } from "../evaluation/work.js";
+import { filesAt } from "../files/data-files.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { type CoordinatorOptions, runFlow } from "./coordinator.js";
 import { changeIn, fingerprints } from "./fingerprint.js";
@@ -32,7 +33,8 @@ export async function evaluateOnRedis(
     candidate: local.candidate && { ...local.candidate, file: resolve(local.candidate.file) },
   };
   const paths = relative.map((path) => resolve(path));
-  const others = [job.labels, job.candidate?.file].filter((path) => path !== undefined);
+  const named = [job.labels, job.candidate?.file].filter((path) => path !== undefined);
+  const others = (await Promise.all(named.map(filesAt))).flat();
   const files = await fingerprints([...paths, ...others]);
   const shards = await plan(job, paths, options.shardSize);
   const flow: Flow = {

@@ -6,6 +6,7 @@ import type { FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
+import type { ClassField } from "../input/class-cells.js";
 import { IdFile, type JoinCounts } from "./id-file.js";
 
 /** A row of the candidate's file. It may have no label. */
@@ -19,9 +20,9 @@ export interface CandidateFile {
   /** Makes ready for so many more rows. */
   prepare(rows: number): Promise<void>;
   /** The counterpart of the next row; undefined if that is not to count. */
-  take(id: string | undefined, place: () => Place): CandidateRow | undefined;
-  /** Passes over the counterpart of a row that was skipped. */
-  skip(): void;
+  take(row: FileEvent<unknown>, place: () => Place): CandidateRow | undefined;
+  /** Passes over the counterpart of a row that was skipped or ignored. */
+  skip(id?: string): void;
   /** Throws if the files do not end together. */
   finish(): Promise<JoinCounts | undefined>;
   close(): Promise<unknown>;
@@ -32,7 +33,8 @@ const WAY_OUT = "Match the rows with the id option.";
 /** Reads in step with the baseline, so it holds only a batch or two. */
 class ByRow implements CandidateFile {
   private readonly batches: ReturnType<typeof readBatches<unknown>>;
-  private waiting: (CandidateRow | InputError)[] = [];
+  /** Each row, or why it does not count. */
+  private waiting: (CandidateRow | InputError | ClassField)[] = [];
   /** The place in `waiting` of the next row. It may lie past the end. */
   private next = 0;
 
@@ -40,7 +42,8 @@ class ByRow implements CandidateFile {
     private readonly file: string,
     private readonly options: ReadOptions,
   ) {
-    this.batches = readBatches(file, { ...options, onInvalid: (error) => this.waiting.push(error) });
+    const wait = (why: InputError | ClassField): unknown => this.waiting.push(why);
+    this.batches = readBatches(file, { ...options, isInStep: true, onInvalid: wait, onIgnored: wait });
   }
 
   async prepare(rows: number): Promise<void> {
@@ -53,11 +56,12 @@ class ByRow implements CandidateFile {
     }
   }
 
-  take(_: string | undefined, place: () => Place): CandidateRow | undefined {
+  take(_: FileEvent<unknown>, place: () => Place): CandidateRow | undefined {
     const row = this.waiting[this.next++];
     if (!row) throw new InputError(place(), `${this.file} has ended, so the files differ in length. ${WAY_OUT}`);
-    if (!(row instanceof InputError)) return row;
-    this.options.onInvalid?.(row);
+    if (typeof row === "string") this.options.onIgnored?.(row, undefined);
+    else if (row instanceof InputError) this.options.onInvalid?.(row);
+    else return row;
     return undefined;
   }
 
@@ -69,7 +73,7 @@ class ByRow implements CandidateFile {
     await this.prepare(1);
     if (this.waiting.length === this.next) return;
     const row = this.waiting[this.next];
-    const where = row instanceof InputError ? row.place : row?.place();
+    const where = row instanceof InputError ? row.place : typeof row === "object" ? row.place() : undefined;
     throw new InputError(
       where ?? this.file,
       `the files differ in length: the baseline has ${row ? "ended" : "more rows"}. ${WAY_OUT}`,
@@ -85,11 +89,11 @@ async function byId(file: string, options: ReadOptions): Promise<CandidateFile> 
   const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.event(index));
   return {
     prepare: async () => {},
-    take(id = "") {
-      const event = rows.take(id);
-      return event && { event, place: () => rows.placeOf(id) };
+    take(row) {
+      const event = rows.take(row);
+      return event && { event, place: () => rows.placeOf(row.id) };
     },
-    skip() {},
+    skip: (id) => rows.pass(id),
     finish: async () => rows.counts,
     close: async () => {},
   };

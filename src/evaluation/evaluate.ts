@@ -1,6 +1,10 @@
+import { MulticlassAccumulator } from "../accumulators/multiclass.js";
+import { PairedAccumulator } from "../accumulators/paired.js";
+import { overallOf } from "../accumulators/restore.js";
+import { listLikeness } from "../input/lists.js";
 import type { Report } from "../accumulators/report.js";
 import type { Task } from "../accumulators/types.js";
-import { codeOf, messageOf } from "../base/errors.js";
+import { codeOf, messageOf, show } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";
 import type { Source } from "../files/options.js";
@@ -28,9 +32,21 @@ interface Result {
   evaluation: Evaluation;
 }
 
+const isOfAnotherTask = (code: unknown): boolean => code === "not-binary" || code === "other-task";
+
+/** What a finished run has met that may call for another task, in words. */
+function doubtAbout({ accumulator, observed }: Evaluation): string | undefined {
+  const skipped = observed.skipped.find(({ code }) => isOfAnotherTask(code));
+  if (skipped) return skipped.problem;
+  const overall: unknown = overallOf(accumulator);
+  const model: unknown = overall instanceof PairedAccumulator ? overall.baseline() : overall;
+  const list = model instanceof MulticlassAccumulator && model.classes.names.find((name) => listLikeness(name) === "surely");
+  return list ? `The class ${show(list)} is a list.` : undefined;
+}
+
 /**
- * Runs a job for the task that is given, or else that the labels call for. A file may show a third class only near its
- * end, so a run that began as binary starts again if it meets one. A pipe cannot, and the refusal says what to pass.
+ * Runs a job for the task that is given, or else that the rows call for. A file may show a third class or a list only
+ * near its end, so a run that meets one looks at every row and starts again. A pipe cannot, and says what to pass.
  */
 export async function evaluateInferred(
   jobFor: (task: Task) => Job,
@@ -39,32 +55,33 @@ export async function evaluateInferred(
   run: Runner,
   sink: WindowSink,
 ): Promise<Result> {
-  const attempt = async (task: Task): Promise<Result> => {
-    const job = jobFor(task);
+  const attempt = async (task: Task, isGuess = false): Promise<Result> => {
+    const job = { ...jobFor(task), isGuess };
     return { job, evaluation: await run(job, (window) => sink.add(window)) };
   };
   if (given) return attempt(given);
-  const piped = sources.some((source) => typeof source !== "string");
-  const probe = jobFor("binary");
+  const isPiped = sources.some((source) => typeof source !== "string");
   // A file can be read again, so it needs no sample. Windows of a live pipe must not wait for one.
-  const { task, tentative } = await inferTask(probe, sources, piped && !probe.windows ? SAMPLE_ROWS : 1);
-  if (!tentative) return attempt(task);
+  const probe = jobFor("multilabel");
+  const look = (rows: number): Promise<Task> => inferTask(probe, sources, rows);
+  const guess = await look(isPiped ? (probe.windows ? 0 : SAMPLE_ROWS) : 1);
 
-  const again = async (refusal: string): Promise<Result | undefined> => {
-    if (!piped && (await inferTask(probe, sources, Infinity)).task !== "multiclass") return undefined;
-    if (!piped && sink.reset()) return attempt("multiclass");
-    throw new Error(`${refusal} The first labels were all 0 or 1, so say which task is meant with the task option.`);
+  const again = async (doubt: string): Promise<Result | undefined> => {
+    const task = isPiped ? undefined : await look(Infinity);
+    if (task === guess) return undefined;
+    if (task && sink.reset()) return attempt(task);
+    throw new Error(`${doubt} The first rows were of the ${guess} task, so say which is meant with the task option.`);
   };
   let result: Result;
   try {
-    result = await attempt(task);
+    result = await attempt(guess, !isPiped);
   } catch (error) {
-    const retried = codeOf(error) === "not-binary" && (await again(messageOf(error)));
+    const retried = isOfAnotherTask(codeOf(error)) && (await again(messageOf(error)));
     if (retried) return retried;
     throw error;
   }
-  const skipped = result.evaluation.observed.skipped.find(({ code }) => code === "not-binary");
-  return (skipped && (await again(skipped.problem))) ?? result;
+  const doubt = doubtAbout(result.evaluation);
+  return (doubt !== undefined && (await again(doubt))) || result;
 }
 
 /** Throws when no row counted, since a report of nothing looks like a report. */
@@ -77,6 +94,6 @@ export function checkNotEmpty({ count }: { count: number }, observed: Observatio
       : "there are no rows of data.";
   throw new InputError(
     sources.map(nameOf).join(", "),
-    observed.skipped.length > 0 ? "every row was skipped." : unmatched,
+    observed.skipped.length + observed.ignored.label + observed.ignored.prediction > 0 ? "every row was skipped." : unmatched,
   );
 }

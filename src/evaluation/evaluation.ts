@@ -8,6 +8,7 @@ import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readRange } from "../files/read.js";
 import { inWholeFile } from "../files/split.js";
+import { noteVocabulary } from "../input/vocabulary.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { CountWindows } from "../stream/windows/count-windows.js";
 import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windows.js";
@@ -15,7 +16,7 @@ import type { ClosedWindow, Windows } from "../stream/windows/window.js";
 import { type CandidateFile, checkSameLabel, openCandidate } from "./candidate-file.js";
 import { type IdFile, readLabels } from "./id-file.js";
 import { isOrdered, type Job, type Piece } from "./job.js";
-import { MAX_VOCABULARY, mergeObservations, noObservations, type Observations, skip } from "./observations.js";
+import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
 
 /** What some of a job's rows came to, as JSON data. */
 export interface Part {
@@ -57,23 +58,29 @@ export class Evaluation {
 
   async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void): Promise<this> {
     const { job } = this;
-    const options: ReadOptions = { ...job.read, onProgress, onInvalid: (error) => this.refuse(error) };
+    const hooks = { ...observing(this.observed), onInvalid: (error: InputError) => this.refuse(error) };
     let candidate: CandidateFile | undefined;
     try {
-      const labels = job.labels === undefined ? undefined : await readLabels(job.labels, options);
-      candidate =
-        job.candidate &&
-        (await openCandidate(job.candidate.file, { ...job.candidate.read, onInvalid: options.onInvalid }));
-      const onInvalid = (error: InputError): void => {
-        this.refuse(error);
-        candidate?.skip();
+      const labels = job.labels === undefined ? undefined : await readLabels(job.labels, { ...job.read, ...hooks });
+      candidate = job.candidate && (await openCandidate(job.candidate.file, { ...job.candidate.read, ...hooks }));
+      const options: ReadOptions = {
+        ...job.read,
+        ...hooks,
+        ...(labels && { label: false }),
+        onProgress,
+        isInStep: candidate !== undefined,
+        onInvalid(error) {
+          hooks.onInvalid(error);
+          candidate?.skip();
+        },
+        onIgnored(field, id) {
+          hooks.onIgnored?.(field, id);
+          labels?.pass(id);
+          candidate?.skip(id);
+        },
       };
       for (const { source, range } of pieces) {
-        for await (const batch of readRange<unknown>(
-          source,
-          { ...options, onInvalid, ...(labels && { label: false }) },
-          range,
-        )) {
+        for await (const batch of readRange<unknown>(source, options, range)) {
           await candidate?.prepare(batch.length);
           this.add(batch, labels, candidate);
         }
@@ -117,7 +124,9 @@ export class Evaluation {
     candidate: CandidateFile | undefined,
   ): void {
     const { observed } = this;
-    const { label, prediction } = batch.columns;
+    const { label, prediction, scores } = batch.columns;
+    if (scores && this.job.isGuess && this.job.recipe.task === "binary")
+      throw new InputError(batch.place(0), "there are scores by class.", undefined, "other-task");
     observed.unusedWeight ||= batch.unused.some((name) => /^(sample.?)?weights?$/i.test(name));
     observed.withPrediction ||= prediction?.some((value) => value !== undefined) ?? false;
     observed.withoutPrediction ||= prediction?.includes(undefined) ?? true;
@@ -135,10 +144,10 @@ export class Evaluation {
     labels?: IdFile<unknown>,
     candidate?: CandidateFile,
   ): void {
-    const other = candidate?.take(event.id, place);
-    if (labels) event.label = labels.take(event.id ?? "");
+    const other = candidate?.take(event, place);
+    if (labels) event.label = labels.take(event, this.job.keepRepeats);
     if ((labels && event.label === undefined) || (candidate && !other)) return;
-    const labelPlace = (): Place => labels?.placeOf(event.id ?? "") ?? place();
+    const labelPlace = (): Place => labels?.placeOf(event.id) ?? place();
     if (other) checkSameLabel(event, other, labelPlace);
     const second = this.job.recipe.paired && pair(event, other?.event);
     try {
@@ -173,13 +182,10 @@ export class Evaluation {
   }
 
   private learn(labels: readonly unknown[], predictions: readonly unknown[]): void {
-    const { positive } = this.job.recipe.options;
-    if (positive === undefined) return;
-    const note = (known: Set<string>, names: readonly unknown[]): void => {
-      for (const name of names) if (typeof name === "string" && known.size < MAX_VOCABULARY) known.add(name);
-    };
-    note(this.vocabulary.labels, labels);
-    note(this.vocabulary.predictions, predictions);
+    const { recipe } = this.job;
+    if (recipe.task !== "binary") return;
+    noteVocabulary(this.vocabulary.labels, labels, recipe.options.positive !== undefined);
+    noteVocabulary(this.vocabulary.predictions, predictions, recipe.options.positive !== undefined);
   }
 
   private refuse(error: InputError): void {

@@ -1,8 +1,10 @@
+import { hashOf } from "../accumulators/grouping.js";
 import { InvalidEventError } from "../base/errors.js";
-import type { FileBatch } from "../files/batches.js";
+import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
+import type { ClassField } from "../input/class-cells.js";
 
 /** The most ids in a file that is matched by them, which is held in memory. */
 const MAX_IDS = 10_000_000;
@@ -16,70 +18,109 @@ export interface JoinCounts {
   /** The rows left out on each side because their id had come before. */
   repeated: number;
   repeatedInFile: number;
+  /** Those of the input's that say something else than the first, and the id of one. */
+  differing: number;
+  differingId?: string;
 }
 
 interface Entry<Value> {
   value: Value;
+  /** The first place in its file, and its own position there. */
+  origin: Place;
   position: number;
-  taken: boolean;
+  /** A hash of the row that took it, or `PASSED`. */
+  takenBy: number | undefined;
 }
 
-/** Something of each of a file's rows, by id. Each is given out once. */
+const PASSED = -1;
+
+/** A row less its time, which a retry may change. */
+const markOf = ({ time: _, ...row }: FileEvent<unknown>): number => hashOf(JSON.stringify(row));
+
+/** Something of each of a file's rows, by id. */
 export class IdFile<Value> {
   private readonly entries = new Map<string, Entry<Value>>();
-  private readonly tally = { matched: 0, unmatched: 0, repeated: 0, repeatedInFile: 0 };
-  private unit: Place["unit"] = "line";
+  private readonly ignored = new Map<string, ClassField>();
+  private readonly tally: JoinCounts = { matched: 0, unmatched: 0, unused: 0, repeated: 0, repeatedInFile: 0, differing: 0 };
 
-  private constructor(private readonly file: string) {}
+  private constructor(private readonly options: ReadOptions) {}
 
-  /** An id that repeats with the same value counts once. With another, it is a bad row. `noun` is what a value is. */
+  /**
+   * An id that repeats with the same value counts once. With another, it is a bad row. `noun` is what a value is.
+   * An ignored row is told of when it is asked for.
+   */
   static async read<Value>(
     file: string,
     options: ReadOptions,
     noun: string,
     valueAt: (batch: FileBatch<unknown>, index: number) => Value,
   ): Promise<IdFile<Value>> {
-    const own = new IdFile<Value>(file);
-    for await (const batch of readBatches<unknown>(file, options)) {
-      for (const [i, id] of (batch.columns.id ?? []).entries()) {
-        const [value, place, known] = [valueAt(batch, i), batch.place(i), own.entries.get(id)];
-        own.unit = place.unit;
-        if (!known) own.entries.set(id, { value, position: place.position, taken: false });
-        else if (JSON.stringify(known.value) === JSON.stringify(value)) own.tally.repeatedInFile++;
-        else {
-          const error = rowError(place, new InvalidEventError("id", id, `has another ${noun} further up.`));
-          if (!options.onInvalid) throw error;
-          options.onInvalid(error);
-        }
-      }
-      if (own.entries.size > MAX_IDS)
+    const own = new IdFile<Value>(options);
+    const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(id, field);
+    for await (const batch of readBatches<unknown>(file, { ...options, onIgnored })) {
+      const origin = batch.place(0);
+      for (const [i, id] of (batch.columns.id ?? []).entries()) own.put(id, valueAt(batch, i), origin, batch.place(i), noun);
+      if (own.entries.size + own.ignored.size > MAX_IDS)
         throw new InputError(
           file,
           `a file that is matched by id may hold ${MAX_IDS} ${noun}s at most. Join the files first.`,
         );
     }
+    own.tally.unused = own.entries.size;
     return own;
   }
 
   get counts(): JoinCounts {
-    return { ...this.tally, unused: this.entries.size - this.tally.matched };
+    return { ...this.tally };
   }
 
-  /** The value for an id; undefined if there is none, or if the id came before. */
-  take(id: string): Value | undefined {
+  /** The value for a row's id; undefined if there is none or, unless it `mayRepeat`, if the id came before. */
+  take(row: FileEvent<unknown>, mayRepeat = false): Value | undefined {
+    const { id = "" } = row;
+    const { tally } = this;
     const entry = this.entries.get(id);
-    if (!entry || entry.taken) {
-      this.tally[entry ? "repeated" : "unmatched"]++;
+    if (!entry) {
+      const field = this.ignored.get(id);
+      if (field) this.options.onIgnored?.(field, id);
+      else tally.unmatched++;
       return undefined;
     }
-    entry.taken = true;
-    this.tally.matched++;
+    if (!mayRepeat && entry.takenBy !== undefined && entry.takenBy !== PASSED) {
+      tally.repeated++;
+      if (entry.takenBy === markOf(row)) return undefined;
+      tally.differing++;
+      tally.differingId ??= id;
+      return undefined;
+    }
+    this.pass(id);
+    entry.takenBy = mayRepeat ? PASSED : markOf(row);
+    tally.matched++;
     return entry.value;
   }
 
-  /** Where an id stands. */
-  placeOf(id: string): Place {
-    return { file: this.file, unit: this.unit, position: this.entries.get(id)?.position ?? 0 };
+  /** Notes that an id has a row, though one that does not count. */
+  pass(id = ""): void {
+    const entry = this.entries.get(id);
+    if (!entry || entry.takenBy !== undefined) return;
+    entry.takenBy = PASSED;
+    this.tally.unused--;
+  }
+
+  /** Where an id that is in the file stands. */
+  placeOf(id = ""): Place {
+    const { origin, position } = this.entries.get(id) as Entry<Value>;
+    return { ...origin, position };
+  }
+
+  private put(id: string, value: Value, origin: Place, place: Place, noun: string): void {
+    const known = this.entries.get(id);
+    if (!known) this.entries.set(id, { value, origin, position: place.position, takenBy: undefined });
+    else if (JSON.stringify(known.value) === JSON.stringify(value)) this.tally.repeatedInFile++;
+    else {
+      const error = rowError(place, new InvalidEventError("id", id, `has another ${noun} further up.`));
+      if (!this.options.onInvalid) throw error;
+      this.options.onInvalid(error);
+    }
   }
 }
 

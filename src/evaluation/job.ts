@@ -11,9 +11,13 @@ export interface Job {
   recipe: Recipe;
   read: ColumnOptions & DialectOptions;
   skipInvalid: boolean;
+  /** The task was told from the first rows of files, so the job ends at a row that calls for another. */
+  isGuess?: boolean;
   windows?: FileWindows;
   /** A file of labels to join by id. */
   labels?: string;
+  /** Every row of an id takes its label, not only the first. */
+  keepRepeats?: boolean;
   /** The file of a second model, and how it is read. In one file, `read` names its columns. */
   candidate?: { file: string; read: ColumnOptions & DialectOptions };
   confidence?: number;

@@ -1,9 +1,9 @@
 import type { ErrorCode } from "../base/errors.js";
 import type { InputError, Place } from "../files/input-error.js";
+import type { ReadOptions } from "../files/options.js";
+import type { ClassField } from "../input/class-cells.js";
+import { MAX_VOCABULARY } from "../input/finding.js";
 import type { JoinCounts } from "./id-file.js";
-
-/** How many different labels and predictions are remembered, for the checks on spelling. */
-export const MAX_VOCABULARY = 1000;
 
 /** The bad rows that share a reason, and the first of them. */
 export interface Skipped {
@@ -19,7 +19,13 @@ export interface Observations {
   skipped: Skipped[];
   /** Rows that are in the totals but came too late for their windows. */
   late: number;
-  /** Only for a named positive class. */
+  /** The rows that `ignore` left out, by the field that it named. */
+  ignored: Record<ClassField, number>;
+  /** The rows whose score is missing by one of the `missing` words. */
+  excused: number;
+  /** The quoted cells that seem to hold rows, and the first of them. */
+  swallowed: { count: number; first?: Place };
+  /** Only for the binary task. With no named positive class, only 0 and -1 are noted. */
   labels: string[];
   predictions: string[];
   /** Whether any row had a prediction of its own, and whether any had none. */
@@ -39,6 +45,9 @@ export function noObservations(): Observations {
   return {
     skipped: [],
     late: 0,
+    ignored: { label: 0, prediction: 0 },
+    excused: 0,
+    swallowed: { count: 0 },
     labels: [],
     predictions: [],
     withPrediction: false,
@@ -59,6 +68,18 @@ export function skip(observed: Observations, { reason, code, problem, place }: I
   addSkipped(observed, { reason, code, problem, place, count: 1 });
 }
 
+/** The reader's hooks that note what it meets. */
+export function observing(observed: Observations): Pick<ReadOptions, "onIgnored" | "onExcused" | "onSwallowed"> {
+  return {
+    onIgnored: (field) => observed.ignored[field]++,
+    onExcused: () => observed.excused++,
+    onSwallowed(place) {
+      observed.swallowed.count++;
+      observed.swallowed.first ??= place;
+    },
+  };
+}
+
 /** Adds what was found in later rows. */
 export function mergeObservations(observed: Observations, later: Observations): void {
   for (const skipped of later.skipped) addSkipped(observed, skipped);
@@ -68,6 +89,11 @@ export function mergeObservations(observed: Observations, later: Observations): 
   for (const flag of ["withPrediction", "withoutPrediction", "unusedWeight", "withCandidatePrediction"] as const)
     observed[flag] ||= later[flag];
   observed.late += later.late;
+  observed.ignored.label += later.ignored.label;
+  observed.ignored.prediction += later.ignored.prediction;
+  observed.excused += later.excused;
+  observed.swallowed.count += later.swallowed.count;
+  observed.swallowed.first ??= later.swallowed.first;
   observed.join ??= later.join;
   observed.candidateJoin ??= later.candidateJoin;
 }

@@ -17,6 +17,7 @@ const BREATH = 50;
 const DATA_FAULTS: ReadonlySet<unknown> = new Set<ErrorCode>([
   "invalid-event",
   "not-binary",
+  "other-task",
   "invalid-option",
   "invalid-snapshot",
   "incompatible-merge",

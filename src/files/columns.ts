@@ -1,18 +1,45 @@
 import { distance } from "fastest-levenshtein";
 import { show, showList } from "../base/errors.js";
 import { looseName } from "../input/names.js";
+import { nestedField } from "../input/nested.js";
 import { InputError } from "./input-error.js";
-import type { ColumnOptions } from "./options.js";
-import type { Key, Table } from "./table.js";
+import type { ColumnOptions, ReadOptions } from "./options.js";
+import { partitionsOf } from "./partitions.js";
+import type { Key, Row, Table } from "./table.js";
 
 const PLAIN_FIELDS = ["label", "prediction", "score", "weight", "time", "id"] as const;
 const EVENT_FIELDS: readonly string[] = [...PLAIN_FIELDS, "scores", "__proto__"];
 
+/** Where a value is in a row. */
+export interface Column {
+  /** What the options call it. */
+  name: string;
+  /** Its cell. A partition of a folder has none. */
+  key?: Key;
+  /** Finds the value in that cell, if it is not the cell itself. */
+  inner?(cell: unknown): unknown;
+}
+
 /** Where each event field is in a table's rows. */
-export interface Columns extends Partial<Record<(typeof PLAIN_FIELDS)[number], Key>> {
-  /** One column that holds an object, or a column for each class. */
-  scores?: Key | [name: string, key: Key][];
-  by: [field: string, key: Key][];
+export interface Columns extends Partial<Record<(typeof PLAIN_FIELDS)[number], Column>> {
+  /** One column that holds an object or a list, or a column for each class. */
+  scores?: Column | [name: string, Column][];
+  by: [field: string, Column][];
+}
+
+/** A column's value in one row. */
+export function valueIn(row: Row, { key, inner }: Column): unknown {
+  const cell = key === undefined ? undefined : row[key];
+  return inner ? inner(cell) : cell;
+}
+
+/** Every column that is read. */
+export function allColumns({ by, scores, ...plain }: Columns): Column[] {
+  return [
+    ...Object.values(plain),
+    ...(Array.isArray(scores) ? scores.map(([, column]) => column) : [scores]),
+    ...by.map(([, column]) => column),
+  ].filter((column) => column !== undefined);
 }
 
 /** The event field for a slice column. One named like an event's own field must not take its place. */
@@ -20,26 +47,35 @@ export function sliceField(column: string): string {
   return EVENT_FIELDS.includes(column) ? `${column} column` : column;
 }
 
-/** The column names that the options ask for. */
+/** The columns that a `scores` option names. */
+export function scoreColumnNames(scores: ColumnOptions["scores"]): string[] {
+  return typeof scores === "string" ? [scores] : Object.values(scores || {});
+}
+
+/** The column names that the options ask for, with the outer one of each that may be nested. */
 export function wantedNames(options: ColumnOptions): string[] {
   const { label = "label", prediction = "prediction", score = "score", scores, weight, time, id, by = [] } = options;
   const more = options.candidate ? wantedNames({ label: false, ...options.candidate }) : [];
-  return [label, prediction, score, weight, time, id, ...by, ...Object.values(scores || {}), ...more].filter(
+  const own = [label, prediction, score, weight, time, id, ...by, ...scoreColumnNames(scores)].filter(
     (name) => typeof name === "string",
   );
+  return [...own, ...own.flatMap((name) => nestedField(name)?.outer ?? []), ...more];
 }
 
-/** Finds the columns, or throws an error that lists those that are there. `optionOf` names a field's option in it. */
-export function findColumns(
-  file: string,
-  table: Table,
-  options: ColumnOptions,
-  optionOf = (field: string): string => field,
-): Columns {
-  const { names } = table;
-  const found = `Its columns are ${showList(names, 40)}.`;
-  const keyAt = (index: number): Key => (table.delimiter ? index : names[index]);
-  const find = (option: string, name: string): Key | undefined => {
+/** Looks for a table's columns by name. Each method takes the option that asks, for its errors. */
+class Finder {
+  constructor(
+    private readonly file: string,
+    private readonly table: Table,
+  ) {}
+
+  get listing(): string {
+    return `Its columns are ${showList(this.table.names, 40)}.`;
+  }
+
+  /** One of the table's own. */
+  own(option: string, name: string): Column | undefined {
+    const { names, delimiter } = this.table;
     const where = (test: (column: string) => boolean): number[] =>
       names.flatMap((column, k) => (test(column) ? [k] : []));
     const exact = where((column) => column === name);
@@ -47,53 +83,90 @@ export function findColumns(
     if (matches.length > 1) {
       const places = matches.map((k) => `#${k + 1}`);
       throw new InputError(
-        file,
-        `columns ${places.join(" and ")} are each named ${show(name)}. Choose by position: set the ${optionOf(option)} option to '${places[0]}'.`,
+        this.file,
+        `columns ${places.join(" and ")} are each named ${show(name)}. Choose by position: set the ${option} option to '${places[0]}'.`,
       );
     }
     const index = matches[0] ?? (/^#[1-9]\d*$/.test(name) ? Number(name.slice(1)) - 1 : Infinity);
-    return index < names.length ? keyAt(index) : undefined;
-  };
-  const need = (option: string, name: string): Key => {
-    const key = find(option, name);
-    if (key !== undefined) return key;
-    const gap = (column: string): number => distance(looseName(column).slice(0, 200), looseName(name));
-    const closest = names.length > 0 ? ` The closest is ${show(names.toSorted((a, b) => gap(a) - gap(b))[0])}.` : "";
-    throw new InputError(
-      file,
-      `there is no column ${show(name)} for the ${optionOf(option)} option.${closest} ${found}`,
-    );
-  };
+    return index < names.length ? { name, key: delimiter ? index : names[index] } : undefined;
+  }
 
+  /** One of those, else a part of one, else a partition in the file's path. */
+  find(option: string, name: string): Column | undefined {
+    const own = this.own(option, name);
+    if (own) return own;
+    const nested = nestedField(name);
+    const outer = nested && this.own(option, nested.outer);
+    if (nested && outer) return { name, key: outer.key, inner: nested.inner };
+    const partition = partitionsOf(this.file).findLast(([key]) => looseName(key) === looseName(name));
+    return partition && { name, inner: () => partition[1] };
+  }
+
+  /** The same, or an error that lists those that are there. */
+  need(option: string, name: string): Column {
+    const column = this.find(option, name);
+    if (column) return column;
+    const { names } = this.table;
+    const gap = (other: string): number => distance(looseName(other).slice(0, 200), looseName(name));
+    const closest = names.length > 0 ? ` The closest is ${show(names.toSorted((a, b) => gap(a) - gap(b))[0])}.` : "";
+    throw new InputError(this.file, `there is no column ${show(name)} for the ${option} option.${closest} ${this.listing}`);
+  }
+}
+
+function namedColumns(finder: Finder, options: ColumnOptions, optionOf: (field: string) => string): Columns {
+  const need = (field: string, name: string): Column => finder.need(optionOf(field), name);
   const columns: Columns = { by: (options.by ?? []).map((name) => [sliceField(name), need("by", name)]) };
   for (const field of PLAIN_FIELDS) {
     const name = options[field] ?? (field === "label" && !options.mayBeUnlabelled && field);
-    if (name !== false) columns[field] = (field === "label" && options.mayLackLabels ? find : need)(field, name);
+    if (name !== false) columns[field] = field === "label" && options.mayLackLabels ? finder.find(field, name) : need(field, name);
   }
-  if (options.scores)
-    columns.scores = Object.entries(options.scores).map(([name, column]) => [name, need("scores", column)]);
-  const taken = new Set(Object.values(columns));
+  const { scores } = options;
+  if (typeof scores === "string") columns.scores = need("scores", scores);
+  else if (scores) columns.scores = Object.entries(scores).map(([name, column]) => [name, need("scores", column)]);
+  return columns;
+}
+
+/** Finds the columns, or throws an error that lists those that are there. `optionOf` names a field's option in it. */
+export function findColumns(
+  file: string,
+  table: Table,
+  options: ReadOptions,
+  optionOf = (field: string): string => field,
+): Columns {
+  const finder = new Finder(file, table);
+  const columns = namedColumns(finder, options, optionOf);
+  // A column that is another field's, as with `label: "prediction"`, is no default.
+  const taken = new Set(allColumns({ ...columns, by: [], scores: Array.isArray(columns.scores) ? undefined : columns.scores }).map(({ key }) => key));
+  const unlessTaken = (column: Column | undefined): Column | undefined => (taken.has(column?.key) ? undefined : column);
+  // In JSON, a field may first appear far down the file.
+  const later = (field: string): Column | undefined => (table.open ? unlessTaken({ name: field, key: field }) : undefined);
   for (const field of options.mayBeUnlabelled ? (["label", "time", "id"] as const) : []) {
-    // In JSON, a field may first appear far down the file.
-    const key = options[field] === undefined && (find(field, field) ?? (table.open && field !== "time" && field));
-    if (key !== false && !taken.has(key)) columns[field] = key;
+    if (options[field] === undefined)
+      columns[field] = unlessTaken(finder.own(field, field)) ?? (field === "time" ? undefined : later(field));
   }
+  const mayHaveScores = !table.delimiter || options.classes !== undefined || options.sparseScores;
   const defaults = (["prediction", "score", "scores"] as const).filter(
-    (field) => options[field] === undefined && (field !== "scores" || !table.delimiter),
+    (field) => options[field] === undefined && (field !== "scores" || mayHaveScores),
   );
-  for (const field of defaults) {
-    const key = find(field, field);
-    // A column that is another field's, as with `label: "prediction"`, is no default.
-    if (!taken.has(key)) columns[field] = key;
-  }
-  if (defaults.length > 0 && [columns.prediction, columns.score, columns.scores].every((key) => key === undefined)) {
+  for (const field of defaults) columns[field] = unlessTaken(finder.own(optionOf(field), field));
+  if (defaults.length > 0 && !(columns.prediction ?? columns.score ?? columns.scores)) {
     const wanted = defaults.filter((field) => field !== "scores");
-    if (wanted.length === 1) need(wanted[0], wanted[0]);
+    if (wanted.length === 1) finder.need(optionOf(wanted[0]), wanted[0]);
     throw new InputError(
       file,
-      `there is no column "prediction" or "score". Name one with the prediction option or the score option. ${found}`,
+      `there is no column "prediction" or "score". Name one with the prediction option or the score option. ${finder.listing}`,
     );
   }
-  if (table.open) for (const field of defaults) if (!taken.has(field)) columns[field] ??= field;
+  for (const field of defaults) columns[field] ??= later(field);
   return columns;
+}
+
+/** Throws if the first rows have a nested column's outer field, and none has the part of it that is named. */
+export function checkNested(file: string, columns: readonly Column[], sample: readonly Row[]): void {
+  for (const column of columns) {
+    const { name, key, inner } = column;
+    const rows = key === undefined || !inner ? [] : sample.filter((row) => (row[key] ?? "") !== "");
+    if (key !== undefined && rows.length > 0 && rows.every((row) => valueIn(row, column) === undefined))
+      throw new InputError(file, `there is no field ${show(name)}. Where it should be is ${show(rows[0][key])}.`);
+  }
 }

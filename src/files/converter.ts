@@ -1,91 +1,125 @@
 import { objectReader } from "../accumulators/batch.js";
 import { InvalidEventError, show } from "../base/errors.js";
-import { className, classReader, listReader, remembering, textOfCell } from "../input/classes.js";
-import { numberReader, sniffDecimal } from "../input/numbers.js";
+import { ClassCells, type ClassField } from "../input/class-cells.js";
+import { className, remembering } from "../input/classes.js";
+import { sniffDecimal } from "../input/numbers.js";
+import { present, ScoreCells } from "../input/score-cells.js";
 import { timeReader } from "../input/times.js";
-import type { Columns } from "./columns.js";
+import { type Column, type Columns, valueIn } from "./columns.js";
 import type { ReadOptions } from "./options.js";
 import type { Key, Row } from "./table.js";
+
+type Read = (cell: unknown) => unknown;
 
 /** How one event field is read. It throws `InvalidEventError` for a bad cell. */
 export interface FieldReader {
   field: string;
   /** The cell that `read` is given. Without it, that is the whole row. */
   key?: Key;
-  read(cell: unknown): unknown;
+  read: Read;
 }
 
 const missing = (field: string): never => {
-  throw new InvalidEventError(field, undefined, "is missing.");
+  const wayOut = field === "label" ? " To leave such rows out, give the ignore option an empty value." : "";
+  throw new InvalidEventError(field, undefined, `is missing.${wayOut}`);
 };
 
-/** The readers of a file's fields. What the options leave open is told from the `sample` of its first rows. Each field's name starts with `prefix`. */
-export function fieldReaders(
-  columns: Columns,
-  sample: readonly Row[],
-  delimiter: string | undefined,
-  options: ReadOptions,
-  prefix = "",
-): FieldReader[] {
-  const cellsOf = (...keys: (Key | undefined)[]): unknown[] =>
-    keys.flatMap((key) => (key === undefined ? [] : sample.map((row) => row[key])));
-  const classColumns = Array.isArray(columns.scores) ? columns.scores : [];
-  const decimal =
-    options.decimal ??
-    sniffDecimal(cellsOf(columns.score, columns.weight, ...classColumns.map(([, key]) => key)), delimiter);
-  const numbers = (field: string): ((cell: unknown) => number | undefined) =>
-    numberReader(prefix + field, decimal, options.decimal !== undefined);
-  const classes = (field: string, absent: (field: string) => undefined): ((cell: unknown) => unknown) => {
-    const readClass = classReader(prefix + field, decimal, options.notMissing ?? []);
-    const readList = listReader(prefix + field, remembering(readClass));
-    if (options.lists) return (cell) => readList(cell) ?? absent(field);
-    return remembering((cell) => (Array.isArray(cell) ? readList(cell) : readClass(cell)) ?? absent(field));
-  };
-  const text = (field: string, cell: unknown): string =>
-    cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
+/** Joins one model's columns of a file to the readers of their values. */
+export class Converter {
+  private readonly classes: ClassCells;
+  private readonly numbers: ScoreCells;
+  private readonly ignoring: [ClassField, Column, (cell: unknown) => boolean][];
 
-  const lacking = options.mayBeUnlabelled ? () => undefined : missing;
-  const readers: FieldReader[] = [];
-  const { label, prediction, score, scores, weight, time, id } = columns;
-  if (label !== undefined) readers.push({ field: "label", key: label, read: classes("label", lacking) });
-  if (prediction !== undefined)
-    readers.push({ field: "prediction", key: prediction, read: classes("prediction", () => undefined) });
-  if (score !== undefined) readers.push({ field: "score", key: score, read: numbers("score") });
-  if (Array.isArray(scores)) {
+  /** What the options leave open is told from the `sample` of the first rows. Each field's name starts with `prefix`. */
+  constructor(
+    private readonly columns: Columns,
+    private readonly sample: readonly Row[],
+    delimiter: string | undefined,
+    private readonly options: ReadOptions,
+    private readonly prefix = "",
+  ) {
+    const classColumns = Array.isArray(columns.scores) ? columns.scores.map(([, column]) => column) : [];
+    const decimal = options.decimal ?? sniffDecimal(this.sampled(columns.score, columns.weight, ...classColumns), delimiter);
+    const classes = new ClassCells(options, { decimal });
+    this.classes = classes;
+    this.numbers = new ScoreCells(options, { decimal, isStated: options.decimal !== undefined, onExcused: options.onExcused });
+    this.ignoring = (["label", "prediction"] as const).flatMap((field) => {
+      const column = columns[field];
+      return column ? [[field, column, remembering((cell) => classes.isIgnored(field, cell))]] : [];
+    });
+  }
+
+  /** The field for which `ignore` leaves a row out, if it does. */
+  whyIgnored(row: Row): ClassField | undefined {
+    return this.ignoring.find(([, column, isIgnored]) => isIgnored(valueIn(row, column)))?.[0];
+  }
+
+  idOf(row: Row): string | undefined {
+    return this.columns.id && this.classes.text("id", valueIn(row, this.columns.id));
+  }
+
+  readers(): FieldReader[] {
+    const { classes, options, prefix } = this;
+    const { label, prediction, weight, time, id, by } = this.columns;
+    const lacking = options.mayBeUnlabelled ? () => undefined : missing;
+    const readWeight = this.numbers.number("weight");
+    // A list is made afresh for each row, so that no two events share one.
+    const cached = (read: Read): Read => (options.lists ? read : remembering(read));
+    const readPrediction = cached((cell) => classes.prediction(`${prefix}prediction`, cell));
+    return [
+      this.reader("label", label, cached((cell) => classes.label("label", cell) ?? lacking("label"))),
+      this.reader("prediction", options.dropsPredictions ? undefined : prediction, readPrediction),
+      this.scoreReader(readPrediction),
+      this.scoresReader(),
+      this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
+      this.reader("time", time, timeReader(this.sampled(time), options)),
+      this.reader("id", id, (cell) => classes.text("id", cell) || lacking("id")),
+      ...by.map(([field, column]) => this.reader(field, column, remembering((cell) => classes.text(field, cell)))),
+    ].filter((reader) => reader !== undefined);
+  }
+
+  private sampled(...columns: (Column | undefined)[]): unknown[] {
+    // A nested value that cannot be read is refused at its own row.
+    const plain = (column: Column): unknown[] =>
+      this.sample.map((row) => {
+        try {
+          return valueIn(row, column);
+        } catch {
+          return undefined;
+        }
+      });
+    return columns.flatMap((column) => (column ? plain(column) : []));
+  }
+
+  private reader(field: string, column: Column | undefined, read: Read): FieldReader | undefined {
+    if (!column) return undefined;
+    const { key, inner } = column;
+    return { field: this.prefix + field, key, read: inner ? (cell) => read(inner(cell)) : read };
+  }
+
+  private scoreReader(readPrediction: Read): FieldReader | undefined {
+    const { score, prediction } = this.columns;
+    const field = `${this.prefix}score`;
+    const read = this.numbers.score(field);
+    if (!score || (this.options.scoreOf ?? "positive") === "positive") return this.reader("score", score, read);
+    const ofPositive = (row: Row): unknown =>
+      this.numbers.ofPositive(field, read(valueIn(row, score)), prediction && readPrediction(valueIn(row, prediction)));
+    return { field, read: ofPositive as Read };
+  }
+
+  private scoresReader(): FieldReader | undefined {
+    const { numbers, classes, prefix, options } = this;
+    const { scores } = this.columns;
+    if (!Array.isArray(scores)) {
+      const onlyClass = typeof options.scores === "string" && scores ? className(scores.name) : undefined;
+      return this.reader("scores", scores, numbers.scores(`${prefix}scores`, classes, onlyClass));
+    }
     const readAll = objectReader(
-      scores.map(([name, key]) => {
-        const read = numbers(`the score for ${show(name)}`);
-        return [className(name), (row: Row) => read(row[key])];
+      scores.map(([name, column], k) => {
+        const read = numbers.score(`${prefix}the score for ${show(name)}`, k === 0);
+        return [classes.key(name), (row: Row) => read(valueIn(row, column))];
       }),
     );
-    readers.push({ field: "scores", read: (row) => present(readAll(row as Row)) });
-  } else if (scores !== undefined) {
-    const read = numbers("scores");
-    const nameOf = remembering((name) => className(String(name)));
-    const readAll = (cell: unknown): unknown => {
-      if (typeof cell !== "object" || cell === null) return cell ?? undefined;
-      if (Array.isArray(cell))
-        throw new InvalidEventError(
-          "scores",
-          cell,
-          "is an array. In a file it must be an object with a score for each class.",
-        );
-      return present(Object.fromEntries(Object.entries(cell).map(([name, value]) => [nameOf(name), read(value)])));
-    };
-    readers.push({ field: "scores", key: scores, read: readAll });
+    return { field: `${prefix}scores`, read: (row) => present(readAll(row as Row)) };
   }
-  if (weight !== undefined) {
-    const read = numbers("weight");
-    readers.push({ field: "weight", key: weight, read: (cell) => read(cell) ?? missing("weight") });
-  }
-  if (time !== undefined) readers.push({ field: "time", key: time, read: timeReader(cellsOf(time), options) });
-  if (id !== undefined) readers.push({ field: "id", key: id, read: (cell) => text("id", cell) || lacking("id") });
-  for (const [field, key] of columns.by) readers.push({ field, key, read: remembering((cell) => text(field, cell)) });
-  return readers.map((reader) => ({ ...reader, field: prefix + reader.field }));
-}
-
-/** Scores by class, or undefined when every one is missing. */
-function present(scores: Record<string, unknown>): object | undefined {
-  for (const name in scores) if (scores[name] !== undefined) return scores;
-  return undefined;
 }

@@ -1,9 +1,9 @@
 import { show } from "../base/errors.js";
 import { unwrap } from "../input/names.js";
 import { findHeader, type Header } from "./csv-header.js";
-import { csvRows, lineTooLong } from "./csv-rows.js";
-import { InputError } from "./input-error.js";
-import { splitRows } from "./split.js";
+import { type Cutting, csvRows, lineTooLong } from "./csv-rows.js";
+import { emptyFile } from "./input-error.js";
+import { splitLines, splitRows } from "./split.js";
 import { BadRow, draw, MAX_ROW, type Rows, resume, type Table } from "./table.js";
 import type { TextFile } from "./text-file.js";
 
@@ -51,7 +51,7 @@ function mayBeData(cell: string, headerStart: number): boolean {
 export async function openCsv(
   { name, texts, seekable }: TextFile,
   wanted: readonly string[],
-  delimiter?: string,
+  dialect: Partial<Cutting>,
 ): Promise<Table> {
   // A live pipe must not be waited on for more than its header.
   const head = await draw(texts, (drawn) => {
@@ -59,13 +59,13 @@ export async function openCsv(
     const text = drawn.join("").replace(/\r$/, "");
     const lines = text.slice(0, Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1);
     if (lines === "") return text.length > MAX_ROW;
-    return lines.length >= HEAD_LENGTH || (findHeader(lines, wanted, delimiter)?.matches ?? 0) >= 2;
+    return lines.length >= HEAD_LENGTH || (findHeader(lines, wanted, dialect)?.matches ?? 0) >= 2;
   });
   const text = head.join("");
   if (text.length > MAX_ROW && !/[\r\n]/.test(text)) throw lineTooLong(name)(1);
-  const header = findHeader(text, wanted, delimiter);
-  if (header === undefined) throw new InputError(name, "the file is empty.");
-  const cutting = { delimiter: header.delimiter, newline: header.newline };
+  const header = findHeader(text, wanted, dialect);
+  if (header === undefined) throw emptyFile(name);
+  const cutting = { delimiter: header.delimiter, newline: header.newline, noQuotes: dialect.noQuotes };
   const table: Table = {
     names: header.names,
     unit: "line",
@@ -84,7 +84,7 @@ export async function openCsv(
       ),
     // The first range must reach past the header.
     split: (size) =>
-      splitRows(
+      (dialect.noQuotes ? splitLines : splitRows)(
         name,
         seekable.length,
         header.line > 1 ? Math.max(size, Buffer.byteLength(text)) : size,

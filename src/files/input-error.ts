@@ -35,3 +35,8 @@ export class InputError extends Error {
 export function rowError(place: Place, { field, value, problem, code }: InvalidEventError): InputError {
   return new InputError(place, new InvalidEventError(field, value, problem).message, `${field} ${problem}`, code);
 }
+
+/** The refusal of a file with nothing in it. */
+export function emptyFile(file: string): InputError {
+  return new InputError(file, "the file is empty.", undefined, "empty-file");
+}

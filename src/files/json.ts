@@ -1,6 +1,7 @@
 import { messageOf, show } from "../base/errors.js";
+import { whyNotJson } from "../input/json.js";
 import { lineTooLong } from "./csv-rows.js";
-import { InputError } from "./input-error.js";
+import { emptyFile, InputError } from "./input-error.js";
 import { splitLines } from "./split.js";
 import { BadRow, draw, inBatches, MAX_ROW, type Rows, resume, type Table } from "./table.js";
 import type { TextFile } from "./text-file.js";
@@ -31,7 +32,8 @@ async function* lineRows(texts: AsyncIterable<string>, tooLong: (line: number) =
       try {
         chunk.rows.push(recordOf(JSON.parse(text.trim())));
       } catch {
-        chunk.rows.push(new BadRow("the line is not JSON.", `the line is not JSON: ${show(text.trim())}`));
+        const cause = whyNotJson(text);
+        chunk.rows.push(new BadRow(`the line is not JSON.${cause}`, `the line is not JSON: ${show(text.trim())}${cause}`));
       }
     }
     return chunk;
@@ -52,7 +54,7 @@ export async function openJsonLines({ name, texts, seekable }: TextFile): Promis
   const head = await draw(chunks, (drawn) => drawn[drawn.length - 1].rows.length > 0);
   const { rows, positions } = head[head.length - 1];
   const names = namesOf(rows);
-  if (rows.length === 0) throw new InputError(name, "the file is empty.");
+  if (rows.length === 0) throw emptyFile(name);
   if (names.length === 0 && rows[0] instanceof BadRow) {
     throw new InputError(
       { file: name, unit: "line", position: positions[0] },
@@ -90,10 +92,10 @@ export async function openJsonArray({ name, texts, seekable }: TextFile): Promis
   } catch (error) {
     const at = /at position (\d+)/.exec(messageOf(error));
     const where = at ? { file: name, unit: "line" as const, position: text.slice(0, +at[1]).split("\n").length } : name;
-    throw new InputError(where, `this is not JSON: ${messageOf(error)}`);
+    throw new InputError(where, `this is not JSON: ${messageOf(error)}${whyNotJson(text)}`);
   }
   if (!Array.isArray(values)) throw new InputError(name, "the JSON is not an array of objects.");
-  if (values.length === 0) throw new InputError(name, "the file is empty.");
+  if (values.length === 0) throw emptyFile(name);
   const records = values.map(recordOf);
   return { names: namesOf(records), unit: "record", rows: () => inBatches(records, 0), close: async () => {} };
 }

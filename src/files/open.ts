@@ -24,7 +24,9 @@ export async function openTable(source: Source, options: ReadOptions): Promise<T
   const magic = Buffer.concat(first).toString("latin1", 0, 4);
   const stats = typeof source === "string" ? await stat(source) : undefined;
 
-  if (options.format === "parquet" || (magic === "PAR1" && !options.format)) {
+  const zipped = magic.startsWith("\x1f\x8b");
+
+  if ((options.format === "parquet" && !zipped) || (magic === "PAR1" && !options.format)) {
     await raw.return(undefined);
     if (!stats?.isFile())
       throw new InputError(name, "Parquet is read from its end, so it must be a file and not a pipe.");
@@ -32,13 +34,14 @@ export async function openTable(source: Source, options: ReadOptions): Promise<T
     return openParquet(name, options);
   }
 
-  const zipped = magic.startsWith("\x1f\x8b");
   const bytes = resume(first, raw);
   const decoded = textOf(zipped ? gunzip(name, bytes) : bytes, options);
   try {
     if (magic === "PK\x03\x04")
       throw new InputError(name, "this is a zip archive or a workbook. Save the sheet as CSV.");
     const head = await draw(decoded, (drawn) => /\S/.test(drawn[drawn.length - 1]) || drawn.length > 64);
+    if (zipped && head.join("").startsWith("PAR1\x15"))
+      throw new InputError(name, "this is a gzipped Parquet file. Parquet is read from its end, so unzip it first.");
     if (head.join("").slice(0, 64).includes("\0")) {
       throw new InputError(
         name,
@@ -52,7 +55,8 @@ export async function openTable(source: Source, options: ReadOptions): Promise<T
     const format = options.format ?? formatOf(head.join(""));
     if (format === "json") return await openJsonArray(file);
     if (format === "jsonl") return await openJsonLines(file);
-    return await openCsv(file, wantedNames(options), options.delimiter ?? (format === "tsv" ? "\t" : undefined));
+    const delimiter = options.delimiter ?? (format === "tsv" ? "\t" : undefined);
+    return await openCsv(file, wantedNames(options), { delimiter, noQuotes: options.noQuotes });
   } catch (error) {
     await decoded.return(undefined);
     await raw.return(undefined);

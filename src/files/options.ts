@@ -1,14 +1,19 @@
 import { checkNames } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
+import type { ClassField } from "../input/class-cells.js";
+import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from "../input/options.js";
 import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
-import type { InputError } from "./input-error.js";
+import type { InputError, Place } from "./input-error.js";
 
 export const FORMATS = ["csv", "tsv", "jsonl", "json", "parquet"] as const;
 
-/** A path, or a stream with a name for error messages. */
+/** The path of a file or a folder, or a stream with a name for error messages. */
 export type Source = string | { name: string; bytes: AsyncIterable<Uint8Array> };
 
-/** Which columns to read: by name, whatever its case, or by position as `#3`. `false` turns a default off. */
+/**
+ * Which columns to read: by name, whatever its case, by position as `#3`, or nested as `a.b[1]`. `false` turns a
+ * default off.
+ */
 export interface ColumnOptions {
   /** Default `label`. */
   label?: string | false;
@@ -16,8 +21,8 @@ export interface ColumnOptions {
   prediction?: string | false;
   /** Default `score`, if there is one. */
   score?: string | false;
-  /** A column for each class. Default: a JSON or Parquet field `scores` that holds an object, if there is one. */
-  scores?: Readonly<Record<string, string>> | false;
+  /** A column for each class, or one that holds an object or a list. Default: a JSON or Parquet field `scores`. */
+  scores?: Readonly<Record<string, string>> | string | false;
   weight?: string;
   time?: string;
   id?: string;
@@ -25,6 +30,8 @@ export interface ColumnOptions {
   mayBeUnlabelled?: boolean;
   /** @internal A file need not have the `label` column. */
   mayLackLabels?: boolean;
+  /** @internal The prediction is read only to tell which class a score is of. */
+  dropsPredictions?: boolean;
   /** @internal A second model's columns. They become the fields `candidate.score` and so on. */
   candidate?: ModelColumns;
   /** Columns to slice by. Each becomes an event field of the same name. */
@@ -35,7 +42,7 @@ export interface ColumnOptions {
 export type ModelColumns = Pick<ColumnOptions, "prediction" | "score" | "scores">;
 
 /** How a file is written, where it cannot be told. */
-export interface DialectOptions {
+export interface DialectOptions extends ValueOptions {
   format?: (typeof FORMATS)[number];
   /** A `TextDecoder` label. Default `utf-8`. */
   encoding?: string;
@@ -45,16 +52,22 @@ export interface DialectOptions {
   dateOrder?: (typeof DATE_ORDERS)[number];
   /** The unit of times that are numbers. */
   timeUnit?: (typeof TIME_UNITS)[number];
-  /** Labels and predictions are lists of classes, such as `a|b` or `["a", "b"]`. */
-  lists?: boolean;
-  /** Words such as `NA` that are classes here, not missing values. */
-  notMissing?: readonly string[];
+  /** A quote is a character like any other. */
+  noQuotes?: boolean;
 }
 
 /** How to read a file. */
 export interface ReadOptions extends ColumnOptions, DialectOptions {
   /** Takes each bad row, which is then skipped. Without it, the first one is thrown. */
   onInvalid?: (error: InputError) => void;
+  /** Told of each row that `ignore` leaves out: the field that was named, and the row's id if ids are read. */
+  onIgnored?: (field: ClassField, id: string | undefined) => void;
+  /** @internal Calls that between the rows around it, which takes more batches. */
+  isInStep?: boolean;
+  /** @internal Told of each row whose score is missing by one of the `missing` words. */
+  onExcused?: () => void;
+  /** @internal Told of each quoted cell that seems to hold rows. */
+  onSwallowed?: (place: Place) => void;
   /** @internal Told of each stretch of the file that has been read, in bytes. */
   onProgress?: (bytes: number) => void;
 }
@@ -75,14 +88,20 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     ...Object.keys(CHOICES),
     "encoding",
     "delimiter",
-    "lists",
+    "noQuotes",
+    ...VALUE_OPTIONS,
+    "dropsPredictions",
     "mayBeUnlabelled",
     "mayLackLabels",
     "candidate",
-    "notMissing",
     "onInvalid",
+    "onIgnored",
+    "isInStep",
+    "onExcused",
+    "onSwallowed",
     "onProgress",
   ]);
+  checkValueOptions(options);
   for (const [name, choices] of Object.entries<readonly unknown[]>(CHOICES)) {
     const value: unknown = Reflect.get(options, name);
     if (value !== undefined && !choices.includes(value))

@@ -1,25 +1,54 @@
 import { batchesOf, type FileBatch, type FileEvent } from "./batches.js";
 import { nameOf } from "./bytes.js";
-import { type Columns, findColumns } from "./columns.js";
-import { fieldReaders } from "./converter.js";
+import { allColumns, type Columns, checkNested, findColumns } from "./columns.js";
+import { Converter } from "./converter.js";
+import { filesAt } from "./data-files.js";
 import { InputError, type Place } from "./input-error.js";
 import { openTable } from "./open.js";
 import { checkReadOptions, type Range, type ReadOptions, type Source } from "./options.js";
-import { BadRow, draw, type Key, type Row, resume } from "./table.js";
+import { BadRow, draw, type Row, type Rows, resume, type Table } from "./table.js";
 
 /** How many rows show a file's decimal mark, date order and unit of time. */
 const SAMPLE_ROWS = 1000;
 
-const keysOf = ({ by, scores, ...plain }: Columns): Key[] =>
-  [
-    ...Object.values(plain),
-    ...(Array.isArray(scores) ? scores.map(([, key]) => key) : [scores]),
-    ...by.map(([, key]) => key),
-  ].filter((key) => key !== undefined);
-
 const candidateOption = (field: string): string => `candidate${field[0].toUpperCase()}${field.slice(1)}`;
 
-/** `readBatches`, for the whole source or one of the ranges that its table's `split` gave. */
+/** The columns of the model, and of its candidate if that is in the same file. */
+function modelsIn(file: string, table: Table, options: ReadOptions): Columns[] {
+  const { candidate } = options;
+  const own = findColumns(file, table, options);
+  return candidate ? [own, findColumns(file, table, { label: false, ...candidate }, candidateOption)] : [own];
+}
+
+/** Some rows, less those that `ignore` leaves out. */
+function* keptRows(chunk: Rows, models: readonly Converter[], options: ReadOptions): Generator<Rows> {
+  if (!options.ignore?.length) return yield chunk;
+  let kept: Rows = { rows: [], positions: [] };
+  for (const [i, row] of chunk.rows.entries()) {
+    const field = row instanceof BadRow ? undefined : (models[0].whyIgnored(row as Row) ?? models[1]?.whyIgnored(row as Row));
+    if (field === undefined) {
+      kept.rows.push(row);
+      kept.positions.push(chunk.positions[i]);
+      continue;
+    }
+    if (options.isInStep) {
+      yield kept;
+      kept = { rows: [], positions: [] };
+    }
+    options.onIgnored?.(field, models[0].idOf(row as Row));
+  }
+  yield kept;
+}
+
+function* batchesIn<Class>(items: Iterable<FileBatch<Class> | InputError>, { onInvalid }: ReadOptions): Generator<FileBatch<Class>> {
+  for (const item of items) {
+    if (!(item instanceof InputError)) yield item;
+    else if (onInvalid) onInvalid(item);
+    else throw item;
+  }
+}
+
+/** `readBatches`, for one whole file or one of the ranges that its table's `split` gave. */
 export async function* readRange<Class>(
   source: Source,
   options: ReadOptions,
@@ -29,37 +58,30 @@ export async function* readRange<Class>(
   const table = await openTable(source, checkReadOptions(options));
   try {
     const { unit, names, delimiter } = table;
-    const columns = findColumns(file, table, options);
-    const candidate =
-      options.candidate && findColumns(file, table, { label: false, ...options.candidate }, candidateOption);
-    const keys = [...new Set([columns, candidate].flatMap((each) => (each ? keysOf(each) : [])))];
+    const models = modelsIn(file, table, options);
+    const columns = models.flatMap(allColumns);
+    const keys = [...new Set(columns.flatMap(({ key }) => key ?? []))];
     const unused = names.filter((name, k) => !keys.includes(delimiter ? k : name));
     const all = table.rows(keys);
     // A live pipe must not be waited on for more than its first rows.
     const enough = typeof source === "string" ? SAMPLE_ROWS : 1;
     // Every range of a text file takes its conventions from the same first rows. Parquet's types need none.
-    const sampled =
-      range && unit === "row" && columns.time === undefined
-        ? []
-        : await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough);
+    const needsSample = !range || unit !== "row" || models[0].time || (range.start === 0 && columns.some(({ inner }) => inner));
+    const sampled = needsSample
+      ? await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough)
+      : [];
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
-    const readers = [
-      ...fieldReaders(columns, sample, delimiter, options),
-      ...(candidate ? fieldReaders(candidate, sample, delimiter, options, "candidate.") : []),
-    ];
+    checkNested(file, columns, sample);
+    const converters = models.map((each, k) => new Converter(each, sample, delimiter, options, k > 0 ? "candidate." : ""));
+    const readers = converters.flatMap((converter) => converter.readers());
     const offset = unit === "line" ? range?.start : undefined;
+    const placeOf = (position: number): Place => ({ file, unit, position, ...(offset ? { offset } : {}) });
 
     for await (const chunk of (range && table.rowsIn?.(range, keys)) ?? resume(sampled, all)) {
-      const place = (row: number): Place => ({
-        file,
-        unit,
-        position: chunk.positions[row],
-        ...(offset ? { offset } : {}),
-      });
-      for (const item of batchesOf<Class>(readers, chunk.rows, place, unused)) {
-        if (!(item instanceof InputError)) yield item;
-        else if (options.onInvalid) options.onInvalid(item);
-        else throw item;
+      for (const line of chunk.swallowed ?? []) options.onSwallowed?.(placeOf(line));
+      for (const { rows, positions } of keptRows(chunk, converters, options)) {
+        const items = batchesOf<Class>(readers, rows, (row) => placeOf(positions[row]), unused);
+        for (const batch of batchesIn(items, options)) yield batch;
       }
     }
   } finally {
@@ -69,15 +91,16 @@ export async function* readRange<Class>(
 
 /**
  * Reads CSV, TSV, JSON Lines, a JSON array or Parquet, plain or gzipped, in batches and no faster than they are taken.
- * With `lists`, give `string[]` as the type argument.
+ * A folder is read as its data files, in order. With `lists`, give `string[]` as the type argument.
  *
  * @example for await (const { columns } of readBatches("scores.csv", { label: "truth" })) accumulator.addBatch(columns);
  */
-export function readBatches<Class = string>(
+export async function* readBatches<Class = string>(
   source: Source,
   options: ReadOptions = {},
 ): AsyncGenerator<FileBatch<Class>> {
-  return readRange(source, options);
+  checkReadOptions(options);
+  for (const file of typeof source === "string" ? await filesAt(source) : [source]) yield* readRange(file, options);
 }
 
 /**

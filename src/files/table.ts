@@ -22,6 +22,8 @@ export type Row = Readonly<Record<Key, unknown>>;
 export interface Rows {
   rows: (object | BadRow)[];
   positions: number[];
+  /** The lines at which a quoted cell seems to hold rows. */
+  swallowed?: number[];
 }
 
 /** A file of any format, as rows. */

@@ -5,6 +5,8 @@ import { unwrap } from "./names.js";
 /** What R, pandas, SQL and spreadsheets write for a missing value. */
 const MISSING = new Set(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]);
 const MAX_REMEMBERED = 100_000;
+/** Text that has only one spelling. Most ids are such. */
+const PLAIN = /^(?!true$|false$)[\w:/-]+$/i;
 
 /** Whether a trimmed cell stands for no value. */
 export function isMissing(text: string): boolean {
@@ -13,8 +15,9 @@ export function isMissing(text: string): boolean {
 
 /** The class that a cell names: `1.0` is `1` and `TRUE` is `true`, while `007` stays apart from `7`. */
 export function className(cell: string, decimal = "."): string {
+  if (PLAIN.test(cell)) return cell;
   const text = unwrap(cell).normalize();
-  const whole = /^(-?\d+)([.,])0+$/.exec(text);
+  const whole = /^(-?\d+)(?:(\.)0*|,0+)$/.exec(text);
   if (whole && (whole[2] === "." || decimal === ",")) return whole[1] === "-0" ? "0" : whole[1];
   // NumPy's savetxt writes 1 as 1.000000000000000000e+00.
   if (/^-?\d\.\d+e[+-]\d\d$/.test(text) && Number.isSafeInteger(Number(text))) return String(Number(text));
@@ -55,43 +58,4 @@ export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T
     if (known.size < MAX_REMEMBERED) known.set(copy, fresh);
     return fresh;
   };
-}
-
-/** Reads a column of classes; an empty cell is undefined. */
-export function classReader(
-  field: string,
-  decimal: string,
-  notMissing: readonly string[],
-): (cell: unknown) => string | undefined {
-  return (cell) => {
-    const text = cell === null || cell === undefined ? "" : textOfCell(field, cell, decimal);
-    if (text === "") return undefined;
-    if (!isMissing(text) || notMissing.includes(text)) return text;
-    throw new InvalidEventError(
-      field,
-      text,
-      "stands for a missing value. If it is a class, name it with the notMissing option.",
-    );
-  };
-}
-
-/** Reads a column of lists: arrays, `a|b`, `a;b`, `a,b`, or JSON's and Python's brackets. An empty cell is no class. */
-export function listReader(
-  field: string,
-  readClass: (cell: unknown) => string | undefined,
-): (cell: unknown) => string[] | undefined {
-  const items = (cell: unknown): unknown[] => {
-    if (typeof cell !== "string") return Array.isArray(cell) ? cell : [cell];
-    const text = unwrap(cell);
-    if (!/^\[.*\]$/s.test(text)) return text.split(text.includes("|") ? "|" : /[;,]/);
-    return Array.from(text.slice(1, -1).matchAll(/("(?:[^"\\]|\\.)*")|'([^']*)'|[^,\s]+/g), ([word, json, python]) => {
-      try {
-        return json ? JSON.parse(json) : (python ?? word);
-      } catch {
-        throw new InvalidEventError(field, text, "is not a list of classes.");
-      }
-    });
-  };
-  return (cell) =>
-    cell === null || cell === undefined ? undefined : items(cell).flatMap((item) => readClass(item) ?? []);
 }

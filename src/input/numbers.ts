@@ -7,6 +7,14 @@ const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const GROUPED = /^([+-]?[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/;
 
+function notANumber(field: string, cell: unknown): InvalidEventError {
+  const isNested = typeof cell === "object" || /^[[{(]/.test(String(cell));
+  const wayOut = isNested
+    ? "Name the part of it that is meant, as a.b or a[1] does."
+    : "If it stands for no value, name it with the missing option.";
+  return new InvalidEventError(field, cell, `is not a finite number. ${wayOut}`);
+}
+
 /** The decimal mark that some cells show, else the one that goes with the delimiter. */
 export function sniffDecimal(cells: readonly unknown[], delimiter: string | undefined): "." | "," {
   const telling = cells.filter((cell) => typeof cell === "string" && !AMBIGUOUS.test(cell.trim())) as string[];
@@ -41,7 +49,7 @@ export function numberReader(
     const [digits, exponent = 0] = text.toLowerCase().split("e");
     // Moving the exponent gives the double nearest to what was written; dividing by 100 would not.
     const value = DECIMAL.test(text) ? Number(`${digits}e${Number(exponent) - (percent ? 2 : 0)}`) : NaN;
-    if (!Number.isFinite(value)) throw new InvalidEventError(field, trimmed, "is not a finite number.");
+    if (!Number.isFinite(value)) throw notANumber(field, trimmed);
     return value;
   };
 
@@ -54,6 +62,6 @@ export function numberReader(
     }
     if (cell === null || cell === undefined) return undefined;
     if (typeof cell === "bigint" || Number.isFinite(cell)) return Number(cell);
-    throw new InvalidEventError(field, cell, "is not a finite number.");
+    throw notANumber(field, cell);
   };
 }

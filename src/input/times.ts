@@ -39,7 +39,15 @@ function sniffOrder(sample: readonly unknown[]): TimeDialect["dateOrder"] {
   return dayFirst ? "dmy" : "mdy";
 }
 
-function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dateOrder"]): number {
+/** As in POSIX, a year from 69 up is in the last century. */
+function fullYear(text: string, digits: string, isOrderStated: boolean): number {
+  if (digits.length === 4) return +digits;
+  if (digits.length === 2 && isOrderStated) return +digits + (+digits < 69 ? 2000 : 1900);
+  const problem = "has no four-digit year. If the year comes last, set the dateOrder option to dmy or mdy.";
+  throw new InvalidEventError("time", text, problem);
+}
+
+function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dateOrder"], isStated: boolean): number {
   const [
     ,
     first,
@@ -56,7 +64,7 @@ function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dat
     zoneMinute = "0",
   ] = parts;
   const yearFirst = first.length === 4;
-  if (!yearFirst && third.length !== 4) throw new InvalidEventError("time", text, "has no four-digit year.");
+  const year = fullYear(text, yearFirst ? first : third, isStated);
   if (!yearFirst && order === undefined && +first !== +second) {
     throw new InvalidEventError(
       "time",
@@ -64,9 +72,7 @@ function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dat
       "could have the day or the month first. Set the dateOrder option to dmy or mdy.",
     );
   }
-  const [year, month, day] = (
-    yearFirst ? [first, second, third] : [third, ...(order === "dmy" ? [second, first] : [first, second])]
-  ).map(Number);
+  const [month, day] = (yearFirst ? [second, third] : order === "dmy" ? [second, first] : [first, second]).map(Number);
   const hours = half ? (+hour % 12) + (half.toUpperCase() === "PM" ? 12 : 0) : +hour;
   const midnight = new Date(0);
   midnight.setUTCFullYear(year, month - 1, day);
@@ -96,7 +102,7 @@ export function timeReader(sample: readonly unknown[], options: TimeDialect): (c
     const text = unwrap(String(cell ?? ""));
     if (text === "") throw new InvalidEventError("time", undefined, "is missing.");
     const parts = DATE_TIME.exec(text);
-    return parts ? fromParts(text, parts, order) : NaN;
+    return parts ? fromParts(text, parts, order, options.dateOrder !== undefined) : NaN;
   };
   return (cell) => {
     const time = read(cell);

@@ -171,3 +171,11 @@ export function scoreBins(bins: Bins): ScoreBin[] {
     return { least, greatest, negative, positive };
   });
 }
+
+/** The most positive weight that there can be among so much of the highest scores. */
+export function mostPositivesInTop(bins: Bins, weight: number): number {
+  let positives = 0;
+  for (let at = bins.length - 4, left = weight; at >= 0 && left > 0; left -= bins[at] + bins[at + 1], at -= 4)
+    positives += Math.min(left, bins[at + 1]);
+  return positives;
+}

@@ -84,7 +84,7 @@ function checkFigure(rule: Rule, recipe: Recipe, hasReference: boolean): void {
     ? new TrafficAccumulator(trafficOptionsOf(recipe)).reportAgainst({ task: "binary" })
     : maker({
         task,
-        options: task === "binary" ? options : { ...options, classes: ["_"] },
+        options: task === "binary" ? options : { ...options, classes: ["_"], other: undefined },
         by: [],
         paired: isDifference(rule.pattern) ? {} : undefined,
       })().report();
@@ -147,7 +147,8 @@ export function whyNeverFires({ rule, by }: FigureRule, recipe: Recipe): string 
   if (slice !== null && by === undefined && recipe.by.length > 1 && !isKeyOf(slice, recipe.by))
     return `No slice is called ${show(slice)}, since the model is sliced by ${showList(recipe.by)} together. Give the rule a by, such as "by": ${show(recipe.by[0])}.`;
   const classes = recipe.options.classes?.map(String);
-  if ((group === "perClass" || group === "predicted") && name !== null && classes && !classes.includes(name))
+  const isClass = (group === "perClass" || group === "predicted") && name !== null && name !== recipe.options.other;
+  if (isClass && classes && !classes.includes(name))
     return `The class ${show(name)} is not one of the model's classes, which are ${showList(classes)}.`;
   return undefined;
 }

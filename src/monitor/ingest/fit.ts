@@ -12,7 +12,7 @@ import { IncompatibleMergeError, show } from "../../base/errors.js";
 function trafficFor({ task, options }: Recipe, theirs: TrafficAccumulator): TrafficOptions {
   const declared = options.classes?.map(String);
   const isKnown = (name: string): boolean =>
-    task === "binary" ? decisionOf(name) !== undefined : (declared?.includes(name) ?? true);
+    task === "binary" ? decisionOf(name) !== undefined : name === options.other || (declared?.includes(name) ?? true);
   const stranger = theirs.state().predicted.find(([name]) => !isKnown(name));
   if (stranger)
     throw new IncompatibleMergeError(
@@ -22,7 +22,7 @@ function trafficFor({ task, options }: Recipe, theirs: TrafficAccumulator): Traf
   const isOpen = theirs.options.task === undefined && task !== "multilabel";
   const negative = positive === undefined ? undefined : theirs.options.negative;
   const classes = task === "binary" ? undefined : theirs.options.classes;
-  return { task: isOpen ? undefined : task, positive, negative, threshold, classes, maxBins: theirs.options.maxBins };
+  return { ...theirs.options, task: isOpen ? undefined : task, positive, negative, threshold, classes };
 }
 
 /** Throws `IncompatibleMergeError` unless an accumulator has a model's kind and options, or a threshold that it has had. */

@@ -1,4 +1,3 @@
-import { SNAPSHOT_VERSION } from "../../accumulators/snapshot.js";
 import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/types.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import type { Span } from "../storage/cells/spans.js";
@@ -43,7 +42,7 @@ export class Parts implements Accumulator<Part, Part[]> {
   }
 
   toJSON(): Snapshot {
-    return { format: "metricfold", version: SNAPSHOT_VERSION, kind: "parts", parts: this.report() };
+    return { format: "metricfold", version: 1, kind: "parts", parts: this.report() };
   }
 }
 

@@ -26,7 +26,7 @@ const thresholdOf = ({ recipe }: ModelSettings): number => recipe.options.thresh
 /** The first setting whose change would alter what stored counts mean, in words. */
 function conflictBetween(stored: ModelSettings, wanted: ModelSettings): string | undefined {
   const [before, after] = [meaningOf(stored), meaningOf(wanted)];
-  const name = Object.keys(before).find((each) => !isDeepStrictEqual(before[each], after[each]));
+  const name = Object.keys({ ...before, ...after }).find((each) => !isDeepStrictEqual(before[each], after[each]));
   if (name === undefined) return undefined;
   const unit = name.startsWith("window.") ? " ms" : "";
   const [was, is] = [before[name], after[name]].map((value) => (value === undefined ? "not set" : show(value) + unit));

@@ -2,6 +2,7 @@ import { restore } from "../../accumulators/restore.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
 import { InvalidEventError } from "../../base/errors.js";
 import { countBefore } from "../../base/sorted.js";
+import { ClassGuard, needsGuard } from "./class-guard.js";
 import type { Grid } from "./grid.js";
 
 /** The most panes that are held at once. */
@@ -21,15 +22,19 @@ export type PanesState = [number, SnapshotHeader][];
 export class Panes<A extends AnyAccumulator> {
   readonly list: Pane<A>[] = [];
   private recent: Pane<A> | undefined = undefined;
+  private readonly guard: ClassGuard | undefined;
 
   constructor(
     readonly make: () => A,
     private readonly grid: Grid,
-  ) {}
+  ) {
+    this.guard = grid.step < grid.length && needsGuard(make()) ? new ClassGuard(make, this.list) : undefined;
+  }
 
   /** Adds an event to its pane, and returns where that starts. A refused event leaves no empty pane. */
   add(position: number, event: unknown): number {
-    const { recent } = this;
+    const { recent, guard } = this;
+    if (guard) this.check(guard, position, event);
     if (recent !== undefined && position >= recent.start && position < recent.end) {
       recent.accumulator.add(event);
       return recent.start;
@@ -49,6 +54,7 @@ export class Panes<A extends AnyAccumulator> {
   dropBefore(position: number): void {
     this.list.splice(0, this.indexFrom(position));
     this.recent = undefined;
+    this.guard?.refresh();
   }
 
   state(): PanesState {
@@ -60,6 +66,14 @@ export class Panes<A extends AnyAccumulator> {
     for (const [start, snapshot] of state) {
       (this.find(start) ?? this.insert(start, this.make())).accumulator.merge(restore<A>(snapshot, options));
     }
+    this.guard?.refresh(true);
+  }
+
+  private check(guard: ClassGuard, position: number, event: unknown): void {
+    const { grid } = this;
+    guard.check(event, () =>
+      this.list.slice(this.indexFrom(grid.firstStart(position)), this.indexFrom(grid.lastStart(position) + grid.length)),
+    );
   }
 
   private find(position: number): Pane<A> | undefined {

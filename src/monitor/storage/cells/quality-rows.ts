@@ -2,6 +2,7 @@
 
 import type { BinaryAccumulator } from "../../../accumulators/binary.js";
 import { type BinaryClasses, sideOf } from "../../../accumulators/binary-classes.js";
+import type { ClassSettings } from "../../../accumulators/class-options.js";
 import type { TaskAccumulator } from "../../../accumulators/restore.js";
 import type { BuiltIn } from "../../../accumulators/tasks.js";
 import { ClassNames } from "./class-names.js";
@@ -57,14 +58,39 @@ export function binaryRows(classes: BinaryClasses): RowFormat {
   };
 }
 
-/** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
-export function classRows(names: RowNames, declared: readonly string[] | undefined, hasLists: boolean): RowFormat {
-  const classes = new ClassNames(names.classes);
-  const scoresOf = (scores: unknown): number[] => {
-    if (scores === undefined) return [];
-    if (names.scored.length === 0) names.scored = [...(declared ?? Object.keys(scores as object))];
-    return Array.isArray(scores) ? scores : names.scored.map((name) => (scores as Record<string, number>)[name]);
+/** How an event's `scores` are written as a list of numbers. An event that has some never gives an empty list. */
+interface ScoreFormat {
+  write(scores: object): number[];
+  read(values: number[]): object;
+}
+
+/** A score for each of `names.scored`. */
+function denseScores(names: RowNames, declared: readonly string[] | undefined): ScoreFormat {
+  return {
+    write(scores) {
+      if (names.scored.length === 0) names.scored = [...(declared ?? Object.keys(scores))];
+      return Array.isArray(scores) ? scores : names.scored.map((name) => Reflect.get(scores, name));
+    },
+    read: (values) => (declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]))),
   };
+}
+
+/** How many classes have a score, and then each one's number and score. */
+function sparseScores(classes: ClassNames, declared: readonly string[] = []): ScoreFormat {
+  return {
+    write(scores) {
+      const entries = Array.isArray(scores) ? declared.map((name, k) => [name, scores[k]]) : Object.entries(scores);
+      return [entries.length, ...entries.flatMap(([name, score]) => [classes.numberOf(name), score ?? 0])];
+    },
+    read: (values) =>
+      Object.fromEntries(Array.from({ length: values[0] }, (_, k) => [classes.names[values[2 * k + 1]], values[2 * k + 2]])),
+  };
+}
+
+/** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
+export function classRows(names: RowNames, options: ClassSettings, hasLists: boolean): RowFormat {
+  const classes = new ClassNames(names.classes);
+  const format = options.sparseScores ? sparseScores(classes, options.classes) : denseScores(names, options.classes);
   const numbersOf = (list: readonly unknown[]): number[] => [
     ...new Set(list.map((name) => classes.numberOf(String(name)))),
   ];
@@ -80,20 +106,19 @@ export function classRows(names: RowNames, declared: readonly string[] | undefin
     };
     const [weight, score] = [rows[cursor.at++], rows[cursor.at++]];
     const [label, prediction, values] = [nextClasses(), nextClasses(), nextList()];
-    const scores = declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]));
     return {
       label,
       prediction,
       weight,
       score: Number.isNaN(score) ? undefined : score,
-      scores: values.length > 0 ? scores : undefined,
+      scores: values.length > 0 ? format.read(values) : undefined,
     };
   };
   return {
     next,
     push(rows, { label, score, scores, weight = 1 }, predicted) {
       rows.push(weight as number, numberOrNaN(score));
-      for (const list of [numbersOf([label].flat()), numbersOf(predicted), scoresOf(scores)]) {
+      for (const list of [numbersOf([label].flat()), numbersOf(predicted), scores ? format.write(scores) : []]) {
         rows.push(list.length);
         for (const number of list) rows.push(number);
       }

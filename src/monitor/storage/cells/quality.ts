@@ -74,6 +74,7 @@ export class QualityKind implements TallyKind<QualityTally> {
   readonly rows: RowFormat;
   private readonly makeAccumulator: () => TaskAccumulator;
   private readonly maxBins: number;
+  private readonly isSparse: boolean;
   private readonly options: unknown;
 
   constructor(
@@ -85,13 +86,15 @@ export class QualityKind implements TallyKind<QualityTally> {
     this.rows =
       empty.kind === "binary"
         ? binaryRows(empty.options)
-        : classRows(names, empty.options.classes, empty.kind === "multilabel");
+        : classRows(names, empty.options, empty.kind === "multilabel");
     this.maxBins = empty.options.maxBins;
+    this.isSparse = recipe.options.sparseScores ?? false;
     this.options = empty.toJSON().options;
   }
 
   get heavy(): number {
-    return Math.min(MAX_HEAVY, 4 * this.maxBins * (1 + this.names.scored.length));
+    const scored = this.isSparse ? this.names.classes : this.names.scored;
+    return Math.min(MAX_HEAVY, 4 * this.maxBins * (1 + scored.length));
   }
 
   make(): QualityTally {

@@ -89,7 +89,7 @@ export class TrafficKind implements TallyKind<TrafficTally> {
 
   constructor(recipe: Recipe, names?: string[]) {
     this.classes = new ClassNames(names, MAX_PREDICTED);
-    this.options = { ...trafficOptionsOf(recipe), classes: undefined, maxBins: SCORE_BINS };
+    this.options = { ...trafficOptionsOf(recipe), classes: undefined, other: undefined, maxBins: SCORE_BINS };
   }
 
   make(): TrafficTally {

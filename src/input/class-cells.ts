@@ -1,0 +1,118 @@
+import { InvalidEventError } from "../base/errors.js";
+import { className, isMissing, textOfCell } from "./classes.js";
+import { itemsOf } from "./lists.js";
+import type { ValueOptions } from "./options.js";
+import { Spellings } from "./spellings.js";
+
+/** The fields that hold classes. */
+export type ClassField = "label" | "prediction";
+
+/** What differs from one source to another. */
+export interface ClassDialect {
+  decimal?: string;
+  /** Whether a word such as `NA` is a class without being named as one. */
+  allowsMissingWords?: boolean;
+  /** Adds to `spellings` the classes that have been stored since it was last called. */
+  catchUp?(spellings: Spellings): void;
+}
+
+/** What `read` gives, or undefined where it refuses a value. */
+function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InvalidEventError) return undefined;
+    throw error;
+  }
+}
+
+const wordsOf = (words: readonly unknown[] = []): Set<string> => new Set(words.map((word) => className(String(word))));
+
+/** Reads labels, predictions and other names. The `field` that each method takes is for its errors. */
+export class ClassCells {
+  private readonly spellings: Spellings;
+  private readonly declared: ReadonlySet<string>;
+  private readonly missing: ReadonlySet<string>;
+  private readonly ignored: ReadonlySet<string>;
+
+  constructor(
+    private readonly options: ValueOptions,
+    private readonly dialect: ClassDialect = {},
+  ) {
+    const { classes = [], positive, negative, other } = options;
+    this.spellings = new Spellings([...classes, positive, negative, other]);
+    this.declared = new Set(classes.map(String));
+    this.missing = wordsOf(options.missing);
+    this.ignored = wordsOf(options.ignore);
+  }
+
+  /** An id, or the name of a slice. An empty cell is "". */
+  text(field: string, cell: unknown): string {
+    const text = cell === null || cell === undefined ? "" : textOfCell(field, cell, this.dialect.decimal ?? ".");
+    return this.missing.has(text) ? "" : text;
+  }
+
+  /** One class; undefined for an empty cell. A spelling that is declared or stored wins. */
+  name(field: string, cell: unknown): string | undefined {
+    const { spellings, dialect } = this;
+    dialect.catchUp?.(spellings);
+    if (typeof cell === "string" && spellings.has(cell) && !this.missing.has(cell)) return cell;
+    const text = this.text(field, cell);
+    if (text === "") return undefined;
+    const known = spellings.find(text);
+    if (known !== undefined || !this.isMissingWord(text) || dialect.allowsMissingWords) return known ?? text;
+    const unlabelled = field === "label" ? " To leave such rows out, name it with the ignore option." : "";
+    const problem = `stands for a missing value. If it is a class, name it with the notMissing option.${unlabelled}`;
+    throw new InvalidEventError(field, text, problem);
+  }
+
+  /** The class that a key of `scores` names. */
+  key(name: string): string {
+    const { spellings } = this;
+    this.dialect.catchUp?.(spellings);
+    if (spellings.has(name)) return name;
+    const usual = className(name);
+    return spellings.find(usual) ?? usual;
+  }
+
+  /** A label: a list where the options or the cell say so. An empty cell is undefined, or the empty list. */
+  label(field: string, cell: unknown): string | string[] | undefined {
+    return this.classesIn(field, cell, (item) => this.name(field, item));
+  }
+
+  /** The same for a prediction, which may be `other`. */
+  prediction(field: string, cell: unknown): string | string[] | undefined {
+    const { other, lists } = this.options;
+    if (other === undefined || cell === undefined) return this.label(field, cell);
+    const declaredOrOther = (item: unknown): string | undefined => {
+      const name = unlessRefused(() => this.name(field, item) ?? "");
+      if (name === "" && lists) return undefined;
+      return name !== undefined && this.declared.has(name) ? name : other;
+    };
+    return lists ? (unlessRefused(() => this.classesIn(field, cell, declaredOrOther)) ?? [other]) : declaredOrOther(cell);
+  }
+
+  /** Whether a cell leaves its row out. */
+  isIgnored(field: ClassField, cell: unknown): boolean {
+    const { ignored, options } = this;
+    const textOf = (value: unknown): string | undefined =>
+      unlessRefused(() => textOfCell(field, value ?? "", this.dialect.decimal ?? "."));
+    const text = Array.isArray(cell) ? undefined : textOf(cell);
+    if (text === "") return field === "label" && ignored.has("");
+    if (text !== undefined && ignored.has(text)) return true;
+    const isEmpty = text !== undefined && (this.missing.has(text) || (this.isMissingWord(text) && !this.spellings.find(text)));
+    if (isEmpty) return field === "label" && ignored.has("");
+    const items = options.lists || Array.isArray(cell) ? unlessRefused(() => itemsOf(field, cell, options.listSeparator)) : [];
+    return items?.some((item) => textOf(item) && ignored.has(textOf(item) ?? "")) ?? false;
+  }
+
+  private isMissingWord(text: string): boolean {
+    return isMissing(text) && !this.options.notMissing?.includes(text);
+  }
+
+  private classesIn(field: string, cell: unknown, read: (item: unknown) => string | undefined): string | string[] | undefined {
+    if (cell === null || cell === undefined) return undefined;
+    if (!this.options.lists && !Array.isArray(cell)) return read(cell);
+    return itemsOf(field, cell, this.options.listSeparator).flatMap((item) => read(item) ?? []);
+  }
+}

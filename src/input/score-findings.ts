@@ -1,0 +1,125 @@
+import type { TaskReport } from "../accumulators/report.js";
+import type { TaskAccumulator } from "../accumulators/restore.js";
+import type { ScoreSummary } from "../accumulators/score-summary.js";
+import { show, showList } from "../base/errors.js";
+import { sum } from "../metrics/arithmetic.js";
+import { mostPositivesInTop } from "../metrics/curves.js";
+import type { ClassCounts } from "../metrics/ratios.js";
+import { kishSize } from "../metrics/sample-size.js";
+import { amount, type Circumstances, type Finding, found } from "./finding.js";
+
+/** How far the mean sum of class scores may be from 1. Rounded scores stay within it. */
+const SUM_TOLERANCE = 0.02;
+
+/** One class against the rest: its scores, and what the predictions made of it. */
+interface Ranked {
+  name: string;
+  scores: ScoreSummary;
+  counts: ClassCounts;
+  auc: number;
+}
+
+function rankedIn(model: TaskAccumulator, report: TaskReport): Ranked[] {
+  if (model.kind === "binary" && report.kind === "binary")
+    return [{ name: "", scores: model.outcomes().scores, counts: report.confusion, auc: report.auc.upper }];
+  if (model.kind === "binary" || report.kind === "binary") return [];
+  return report.classes.flatMap((name) => {
+    const [scores, { confusion, auc }] = [model.classes.summaryOf(name), report.perClass[name]];
+    return scores ? [{ name, scores, counts: confusion, auc: auc.upper }] : [];
+  });
+}
+
+/**
+ * Whether the predictions find far more positives than as many of the highest scores do, so that they cannot have come
+ * from these scores. Rules and thresholds by slice gain a little. `noise` is how many standard errors to allow for.
+ */
+function contradicts({ scores, counts: { tp, fp, fn } }: Ranked, { count, weight }: TaskReport, noise: number): boolean {
+  const [bins, flagged] = [scores.bins(), tp + fp];
+  const unscoredPositives = tp + fn - scores.pairs()[2];
+  const shortfall = tp - unscoredPositives - mostPositivesInTop(bins, flagged);
+  const overChance = Math.abs(tp - (flagged * (tp + fn)) / weight);
+  // A confidence in one of two classes is never below a half, and may rank them quite well by chance.
+  const mayBeConfidence = noise === 1 && bins[2] >= 0.5 && scores.probabilityWeight > 0;
+  const least = mayBeConfidence ? overChance / 20 : Math.max(overChance / 2, noise * Math.sqrt((flagged * weight) / count));
+  return shortfall > Math.max(least, weight * 1e-9);
+}
+
+/** Whether the scores rank the wrong way round, by more than chance would. */
+function isBackwards({ scores, auc }: Ranked, noise: number): boolean {
+  const pairs = scores.pairs();
+  const [negatives, positives] = [0, 2].map((at) => kishSize(pairs[at], pairs[at + 1]));
+  const chanceError = Math.sqrt((positives + negatives + 1) / (12 * positives * negatives));
+  return auc < Math.min(0.4, 0.5 - 2.5 * noise * chanceError);
+}
+
+function binaryContradiction(ranked: Ranked, report: TaskReport): Finding | false {
+  const { scores, counts, auc } = ranked;
+  if (contradicts(ranked, report, 1)) {
+    const flagged = counts.tp + counts.fp;
+    return {
+      code: "scores-contradict",
+      message: `The scores contradict the predictions: ${amount(counts.tp)} of the ${amount(flagged)} predicted positive are positive, but only ${amount(mostPositivesInTop(scores.bins(), flagged))} of the ${amount(flagged)} highest scores. If a score is the confidence in the prediction, set the scoreOf option to predicted; if it is the other class's, to negative.`,
+    };
+  }
+  return (
+    isBackwards(ranked, 1) && {
+      code: "scores-backwards",
+      message: `The negatives have the higher scores: AUC is ${amount(auc)}. If a score is the probability of the other class, set the scoreOf option to negative.`,
+    }
+  );
+}
+
+function classContradiction(all: readonly Ranked[], report: TaskReport): Finding | false {
+  const names = all.filter((each) => contradicts(each, report, 2) || isBackwards(each, 2)).map(({ name }) => name);
+  return (
+    names.length > 0 && {
+      code: "scores-contradict",
+      message: `The scores for ${showList(names)} contradict the labels or the predictions, as if they were another class's. Check which score is whose in the scores option, or their order in the classes option.`,
+    }
+  );
+}
+
+function outsideRange(all: readonly Ranked[]): Finding | false {
+  const outside = all.find(({ scores }) => Number.isNaN(scores.probabilityWeight));
+  if (!outside) return false;
+  const bins = outside.scores.bins();
+  const whose = outside.name && ` for ${show(outside.name)}`;
+  return {
+    code: "not-probabilities",
+    message: `The scores${whose} run from ${amount(bins[2])} to ${amount(bins[bins.length - 1])}, but are cut at 0.5, which is for probabilities. Set the threshold option: to 0 for margins and logits.`,
+  };
+}
+
+function wrongSum(all: readonly Ranked[], isSparse: boolean): Finding | false {
+  const meanOf = ({ scores }: Ranked): number =>
+    sum(scores.reliabilityCurve(), ({ weight, meanScore }) => weight * meanScore) / scores.probabilityWeight;
+  const total = all.length > 0 ? sum(all, meanOf) : NaN;
+  return (
+    (isSparse ? total - 1 : Math.abs(total - 1)) > SUM_TOLERANCE && {
+      code: "scores-do-not-sum",
+      message: `An event's scores sum to ${amount(total)} on average, not to 1, so log loss, Brier score and calibration mean little. Divide them by their sum or, if several classes can apply at once, set the task option to multilabel.`,
+    }
+  );
+}
+
+function missingScores({ count, scoredCount }: TaskReport, excused: number): Finding | false {
+  return (
+    scoredCount > 0 &&
+    count - scoredCount > excused && {
+      code: "missing-scores",
+      message: `Of ${count} events, only ${scoredCount} have a score, so AUC and the losses leave out the rest. If that is meant, give the missing option the word that stands for no score, or an empty value.`,
+    }
+  );
+}
+
+/** What is suspect about a model's scores. */
+export function scoreFindings(model: TaskAccumulator, report: TaskReport, circumstances: Circumstances): Finding[] {
+  if (report.scoredCount === 0) return [];
+  const all = rankedIn(model, report);
+  return found(
+    model.kind === "binary" ? binaryContradiction(all[0], report) : classContradiction(all, report),
+    model.kind !== "multiclass" && circumstances.usesDefaultThreshold && outsideRange(all),
+    model.kind === "multiclass" && wrongSum(all, model.options.sparseScores ?? false),
+    missingScores(report, circumstances.excused),
+  );
+}

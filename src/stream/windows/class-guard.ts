@@ -1,0 +1,55 @@
+import { MulticlassAccumulator } from "../../accumulators/multiclass.js";
+import { MultilabelAccumulator } from "../../accumulators/multilabel.js";
+import { PairedAccumulator } from "../../accumulators/paired.js";
+import { overallOf } from "../../accumulators/restore.js";
+import type { AnyAccumulator } from "../../accumulators/types.js";
+import { IncompatibleMergeError, InvalidEventError } from "../../base/errors.js";
+
+const unsliced: (accumulator: AnyAccumulator) => AnyAccumulator = overallOf;
+
+/** Whether two of these may each take their events, and still not merge: one's scores may lack a class of the other. */
+export function needsGuard(accumulator: AnyAccumulator): boolean {
+  const overall = unsliced(accumulator);
+  const task: unknown = overall instanceof PairedAccumulator ? overall.baseline() : overall;
+  const hasClasses = task instanceof MulticlassAccumulator || task instanceof MultilabelAccumulator;
+  return hasClasses && !task.options.classes && !task.options.sparseScores;
+}
+
+/** Refuses an event that its own pane would take, but not a window of several panes. */
+export class ClassGuard {
+  /** The classes of all panes, with no weight. What it takes, every pane does. Undefined while the panes disagree. */
+  private all: AnyAccumulator | undefined;
+
+  constructor(
+    private readonly make: () => AnyAccumulator,
+    private readonly panes: readonly { accumulator: AnyAccumulator }[],
+  ) {
+    this.refresh();
+  }
+
+  /** Throws `InvalidEventError` unless each of the `neighbours` that share a window with an event would take it. */
+  check(event: unknown, neighbours: () => readonly { accumulator: AnyAccumulator }[]): void {
+    const { label, prediction, score, scores, baseline, candidate } = Object(event);
+    try {
+      if (this.all?.add({ label, prediction, score, scores, baseline, candidate, weight: 0 })) return;
+    } catch (error) {
+      if (!(error instanceof InvalidEventError)) throw error;
+    }
+    this.make().add(event);
+    for (const { accumulator } of neighbours().toReversed()) unsliced(accumulator).clone().add(event);
+    this.all = undefined;
+  }
+
+  /** Call it when panes have gone, since the rest may agree again, or with `anew` when some have come from elsewhere. */
+  refresh(anew = false): void {
+    if (this.all && !anew) return;
+    try {
+      const all = unsliced(this.make()).clone();
+      for (const { accumulator } of this.panes) all.merge(unsliced(accumulator));
+      this.all = all.scale?.(0);
+    } catch (error) {
+      if (!(error instanceof IncompatibleMergeError)) throw error;
+      this.all = undefined;
+    }
+  }
+}
