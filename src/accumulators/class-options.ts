@@ -51,7 +51,11 @@ export function restoredOptions(
 }
 
 /** A snapshot. A release that knows only version 1 would pass over `other` and `sparseScores`, so they make it version 2. */
-export function sealWith(kind: string, options: Pick<ClassSettings, "other" | "sparseScores">, state: object): Snapshot {
+export function sealWith(
+  kind: string,
+  options: Pick<ClassSettings, "other" | "sparseScores">,
+  state: object,
+): Snapshot {
   const isPlain = options.other === undefined && !options.sparseScores;
   return seal(kind, { options: storedOptions(options), ...state }, isPlain ? 1 : 2);
 }

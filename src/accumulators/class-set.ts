@@ -75,7 +75,9 @@ export class ClassSet {
     if (this.settings.sparseScores) return this.names.map((name, k) => sparseScore(name, values[k]));
     if (this.names.length === 0) throw new InvalidEventError("scores", scores, `is empty. ${SPARSE}`);
     this.closed = true;
-    return this.names.map((name, k) => (Number.isFinite(values[k]) ? (values[k] as number) : badScore(name, values[k])));
+    return this.names.map((name, k) =>
+      Number.isFinite(values[k]) ? (values[k] as number) : badScore(name, values[k]),
+    );
   }
 
   /** Forgets what was registered since there were `size` classes, for an event or batch that will not count. */
@@ -106,7 +108,11 @@ export class ClassSet {
     this.unmet ??= ScoreSummary.empty(this.settings.maxBins);
     const { summaries } = this;
     for (let k = 0; k < summaries.length; k++)
-      summaries[k].add(k < scores.length ? scores[k] : 0, +(typeof actual === "number" ? k === actual : actual.has(k)), weight);
+      summaries[k].add(
+        k < scores.length ? scores[k] : 0,
+        +(typeof actual === "number" ? k === actual : actual.has(k)),
+        weight,
+      );
     if (this.settings.sparseScores) this.unmet.add(0, 0, weight);
   }
 

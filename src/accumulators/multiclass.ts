@@ -28,17 +28,7 @@ import { type MulticlassReport, multiclassReport } from "./multiclass-report.js"
 import * as option from "./options.js";
 import type { Outcomes } from "./reference.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
-import {
-  Count,
-  checkCounts,
-  demand,
-  Pair,
-  parse,
-  Squares,
-  stored,
-  storedPair,
-  Weight,
-} from "./snapshot.js";
+import { Count, checkCounts, demand, Pair, parse, Squares, stored, storedPair, Weight } from "./snapshot.js";
 import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "./sums.js";
 import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";

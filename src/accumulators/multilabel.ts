@@ -88,7 +88,11 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
     const { threshold = option.DEFAULT_THRESHOLD } = options;
     this.options = Object.freeze({ ...classSettings(options), threshold: finiteOption("threshold", threshold) });
     if (this.options.sparseScores && threshold <= 0)
-      throw new InvalidOptionError("threshold", threshold, "would predict every class with no score. It must be above 0.");
+      throw new InvalidOptionError(
+        "threshold",
+        threshold,
+        "would predict every class with no score. It must be above 0.",
+      );
     this.classes = new ClassSet(this.options);
   }
 
@@ -231,7 +235,9 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
     if (!Array.isArray(list))
       throw new InvalidEventError(field, list, list === undefined ? "is missing." : "is not an array of classes.");
     const classes = new Set(
-      Array.from(list, (name) => (field === "label" ? this.classes.indexOf(field, name) : this.classes.indexOfPredicted(name))),
+      Array.from(list, (name) =>
+        field === "label" ? this.classes.indexOf(field, name) : this.classes.indexOfPredicted(name),
+      ),
     );
     // Read as names, [0, 1, 1] would quietly be the two classes "0" and "1".
     if (list.length > 2 && classes.size < list.length && list.every((label) => isPlainBinary(String(label)))) {

@@ -55,7 +55,11 @@ function checkLikeness(
     if (strangers.length > 0)
       otherwise(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
   } else if (labels.length > 0) checkSpelling(overallOf(accumulator), report, { ...observed, labels });
-  else if (positive !== undefined && observed.predictions.length > 0 && !observed.predictions.includes(String(positive)))
+  else if (
+    positive !== undefined &&
+    observed.predictions.length > 0 &&
+    !observed.predictions.includes(String(positive))
+  )
     otherwise(
       `No prediction is the positive class, ${show(positive)}. They are ${showList(observed.predictions.toSorted())}.`,
     );

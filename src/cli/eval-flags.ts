@@ -83,7 +83,10 @@ const ONLY_FOR: [flag: keyof EvalFlags, Task][] = [
 ];
 
 function checkTogether(flags: EvalFlags): void {
-  for (const [flag, given] of [["--id", flags.id], ["--keep-repeats", flags.keepRepeats]])
+  for (const [flag, given] of [
+    ["--id", flags.id],
+    ["--keep-repeats", flags.keepRepeats],
+  ])
     if (given !== undefined && flags.labels === undefined) throw new UsageError(`${flag} needs --labels.`);
   if (flags.other !== undefined && !flags.classes) throw new UsageError("--other needs --classes.");
   if (flags.threshold !== undefined && flags.prediction !== undefined && flags.scoreOf !== "predicted")

@@ -44,7 +44,11 @@ export function warningsOf({ skipped, ignored, late, join, unusedWeight }: Obser
 }
 
 /** Sentences on what the command decided by itself. */
-export function notesOf(report: TaskReport, observed: Observations, { recipe: { options, traffic }, read }: Job): string[] {
+export function notesOf(
+  report: TaskReport,
+  observed: Observations,
+  { recipe: { options, traffic }, read }: Job,
+): string[] {
   const notes: string[] = [];
   if (read.scoreOf === "negative" || read.scoreOf === "predicted")
     notes.push(`Each score was the probability of the ${read.scoreOf} class, and is now that of the positive one.`);

@@ -75,9 +75,12 @@ export function checked(warnings: readonly string[], check: () => Finding[]): Fi
 /** The findings of one model, or of two. One that only the baseline or only the candidate has says so. */
 function bySide(each: readonly Finding[][]): Finding[] {
   const [baseline, candidate = baseline] = each;
-  const isShared = ({ message }: Finding): boolean => each.every((own) => own.some((other) => other.message === message));
+  const isShared = ({ message }: Finding): boolean =>
+    each.every((own) => own.some((other) => other.message === message));
   const own = (findings: Finding[], side: string): Finding[] =>
-    findings.filter((finding) => !isShared(finding)).map(({ code, message }) => ({ code, message: `For the ${side}: ${message}` }));
+    findings
+      .filter((finding) => !isShared(finding))
+      .map(({ code, message }) => ({ code, message: `For the ${side}: ${message}` }));
   return [...baseline.filter(isShared), ...own(baseline, "baseline"), ...own(candidate, "candidate")];
 }
 
@@ -101,7 +104,10 @@ export async function evaluateLabelled(
   const models =
     overall instanceof PairedAccumulator ? [overall.baseline(), overall.candidate()] : [overallOf(accumulator)];
   const reports: TaskReport[] = models.map((model) => model.report());
-  const negatives = job.recipe.options.positive === undefined ? [] : observed.labels.filter((name) => name !== job.recipe.options.positive);
+  const negatives =
+    job.recipe.options.positive === undefined
+      ? []
+      : observed.labels.filter((name) => name !== job.recipe.options.positive);
   const warnings = warningsOf(observed);
   const findings = checked(warnings, () => {
     checkNotEmpty(reports[0], observed, sources);
@@ -110,7 +116,9 @@ export async function evaluateLabelled(
     return [...bySide(each), ...readingFindings(observed)];
   });
   if (negatives.length > 1)
-    warnings.push(`These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`);
+    warnings.push(
+      `These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`,
+    );
   return { job, evaluation, reports, warnings, findings, negative: negatives.length === 1 ? negatives[0] : undefined };
 }
 

@@ -12,7 +12,11 @@ import { misspelling, unmatchedPositive, vocabularyOf } from "../input/vocabular
 import { counted } from "../render/format.js";
 
 /** Throws when the figures are only bad because classes are spelled in two ways. */
-export function checkSpelling(model: TaskAccumulator, report: TaskReport, observed: Pick<Circumstances, "labels" | "predictions">): void {
+export function checkSpelling(
+  model: TaskAccumulator,
+  report: TaskReport,
+  observed: Pick<Circumstances, "labels" | "predictions">,
+): void {
   const vocabulary = vocabularyOf(model, report, observed);
   const fault = unmatchedPositive(model, report, observed.labels) ?? (vocabulary && misspelling(report, vocabulary));
   if (fault) throw fault;
@@ -27,7 +31,10 @@ export function modelFindings(
   isByScore: boolean,
 ): Finding[] {
   checkSpelling(model, report, observed);
-  return findingsOf(model, report, { ...observed, usesDefaultThreshold: isByScore && recipe.options.threshold === undefined });
+  return findingsOf(model, report, {
+    ...observed,
+    usesDefaultThreshold: isByScore && recipe.options.threshold === undefined,
+  });
 }
 
 /** The rows that may have been lost on the way in. */

@@ -44,7 +44,9 @@ function asRead(keys: readonly string[], report: object): string[] {
   return keys.map((key, at) => {
     const isName = ["slices", "perClass", "predicted"].includes(keys[at - 1]) && !Object.hasOwn(Object(node), key);
     const values = isName && keys[at - 1] === "slices" && jsonIn(key);
-    const respelled = Array.isArray(values) ? JSON.stringify(values.map((value) => className(String(value)))) : className(key);
+    const respelled = Array.isArray(values)
+      ? JSON.stringify(values.map((value) => className(String(value))))
+      : className(key);
     node = Reflect.get(Object(node), isName ? respelled : key);
     return isName ? respelled : key;
   });

@@ -1,14 +1,15 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { noObservations, skip } from "../evaluation/observations.js";
+import { noObservations, observing, skip } from "../evaluation/observations.js";
 import type { InputError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import type { Backfill } from "../monitor/client/backfill.js";
 import { counted, nameText } from "../render/format.js";
 import { list } from "./arguments.js";
 import { warningsOf } from "./eval-notes.js";
+import { readingFindings } from "./file-findings.js";
 import { addColumnFlags, addReadingFlags, type ReadingFlags, readOptionsOf } from "./reading-flags.js";
 import { FILES_HELP, labelFileSize, openSources } from "./sources.js";
-import { clearProgress, progressBar, tell } from "./terminal.js";
+import { clearProgress, inFlags, progressBar, tell } from "./terminal.js";
 
 /** How many of the rows that the monitor rejects are shown. */
 const MAX_SHOWN = 10;
@@ -54,6 +55,7 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
   const backfill = new Backfill(
     { url, model, token: process.env.METRICFOLD_TOKEN || undefined },
     { onRejected, onRetry: (error) => tell(`${error.message} Trying again.`) },
+    flags.scoreOf !== undefined,
   );
   const reader = new FileRecords(await backfill.emptyAccumulator(), readOptionsOf(flags), labels !== undefined);
   // Labels go first, or an old prediction would take the model's default label before its own had come.
@@ -69,11 +71,13 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
 
   const observed = noObservations();
   const sending: ReadOptions = {
+    ...observing(observed),
     onProgress: progressBar(size && size + labelBytes, "Sending"),
     onInvalid: skipInvalid ? (error) => skip(observed, error) : undefined,
   };
   for (const { type, source } of files) await backfill.send(type, reader[type](source, sending));
   for (const warning of warningsOf(observed)) tell(warning);
+  for (const { message } of readingFindings(observed)) tell(inFlags(message), "finding: ");
   if (backfill.accepted.events === 0) throw new Error(`${paths.join(", ")}: no prediction was counted.`);
   summarise(backfill, flags);
 }

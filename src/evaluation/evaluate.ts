@@ -1,13 +1,13 @@
 import { MulticlassAccumulator } from "../accumulators/multiclass.js";
 import { PairedAccumulator } from "../accumulators/paired.js";
-import { overallOf } from "../accumulators/restore.js";
-import { listLikeness } from "../input/lists.js";
 import type { Report } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
 import type { Task } from "../accumulators/types.js";
 import { codeOf, messageOf, show } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";
 import type { Source } from "../files/options.js";
+import { listLikeness } from "../input/lists.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import type { Evaluation } from "./evaluation.js";
 import { inferTask } from "./infer-task.js";
@@ -40,7 +40,8 @@ function doubtAbout({ accumulator, observed }: Evaluation): string | undefined {
   if (skipped) return skipped.problem;
   const overall: unknown = overallOf(accumulator);
   const model: unknown = overall instanceof PairedAccumulator ? overall.baseline() : overall;
-  const list = model instanceof MulticlassAccumulator && model.classes.names.find((name) => listLikeness(name) === "surely");
+  const list =
+    model instanceof MulticlassAccumulator && model.classes.names.find((name) => listLikeness(name) === "surely");
   return list ? `The class ${show(list)} is a list.` : undefined;
 }
 
@@ -94,6 +95,8 @@ export function checkNotEmpty({ count }: { count: number }, observed: Observatio
       : "there are no rows of data.";
   throw new InputError(
     sources.map(nameOf).join(", "),
-    observed.skipped.length + observed.ignored.label + observed.ignored.prediction > 0 ? "every row was skipped." : unmatched,
+    observed.skipped.length + observed.ignored.label + observed.ignored.prediction > 0
+      ? "every row was skipped."
+      : unmatched,
   );
 }

@@ -41,7 +41,14 @@ const markOf = ({ time: _, ...row }: FileEvent<unknown>): number => hashOf(JSON.
 export class IdFile<Value> {
   private readonly entries = new Map<string, Entry<Value>>();
   private readonly ignored = new Map<string, ClassField>();
-  private readonly tally: JoinCounts = { matched: 0, unmatched: 0, unused: 0, repeated: 0, repeatedInFile: 0, differing: 0 };
+  private readonly tally: JoinCounts = {
+    matched: 0,
+    unmatched: 0,
+    unused: 0,
+    repeated: 0,
+    repeatedInFile: 0,
+    differing: 0,
+  };
 
   private constructor(private readonly options: ReadOptions) {}
 
@@ -59,7 +66,8 @@ export class IdFile<Value> {
     const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(id, field);
     for await (const batch of readBatches<unknown>(file, { ...options, onIgnored })) {
       const origin = batch.place(0);
-      for (const [i, id] of (batch.columns.id ?? []).entries()) own.put(id, valueAt(batch, i), origin, batch.place(i), noun);
+      for (const [i, id] of (batch.columns.id ?? []).entries())
+        own.put(id, valueAt(batch, i), origin, batch.place(i), noun);
       if (own.entries.size + own.ignored.size > MAX_IDS)
         throw new InputError(
           file,

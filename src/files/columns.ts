@@ -109,7 +109,10 @@ class Finder {
     const { names } = this.table;
     const gap = (other: string): number => distance(looseName(other).slice(0, 200), looseName(name));
     const closest = names.length > 0 ? ` The closest is ${show(names.toSorted((a, b) => gap(a) - gap(b))[0])}.` : "";
-    throw new InputError(this.file, `there is no column ${show(name)} for the ${option} option.${closest} ${this.listing}`);
+    throw new InputError(
+      this.file,
+      `there is no column ${show(name)} for the ${option} option.${closest} ${this.listing}`,
+    );
   }
 }
 
@@ -118,7 +121,8 @@ function namedColumns(finder: Finder, options: ColumnOptions, optionOf: (field: 
   const columns: Columns = { by: (options.by ?? []).map((name) => [sliceField(name), need("by", name)]) };
   for (const field of PLAIN_FIELDS) {
     const name = options[field] ?? (field === "label" && !options.mayBeUnlabelled && field);
-    if (name !== false) columns[field] = field === "label" && options.mayLackLabels ? finder.find(field, name) : need(field, name);
+    if (name !== false)
+      columns[field] = field === "label" && options.mayLackLabels ? finder.find(field, name) : need(field, name);
   }
   const { scores } = options;
   if (typeof scores === "string") columns.scores = need("scores", scores);
@@ -136,10 +140,15 @@ export function findColumns(
   const finder = new Finder(file, table);
   const columns = namedColumns(finder, options, optionOf);
   // A column that is another field's, as with `label: "prediction"`, is no default.
-  const taken = new Set(allColumns({ ...columns, by: [], scores: Array.isArray(columns.scores) ? undefined : columns.scores }).map(({ key }) => key));
+  const taken = new Set(
+    allColumns({ ...columns, by: [], scores: Array.isArray(columns.scores) ? undefined : columns.scores }).map(
+      ({ key }) => key,
+    ),
+  );
   const unlessTaken = (column: Column | undefined): Column | undefined => (taken.has(column?.key) ? undefined : column);
   // In JSON, a field may first appear far down the file.
-  const later = (field: string): Column | undefined => (table.open ? unlessTaken({ name: field, key: field }) : undefined);
+  const later = (field: string): Column | undefined =>
+    table.open ? unlessTaken({ name: field, key: field }) : undefined;
   for (const field of options.mayBeUnlabelled ? (["label", "time", "id"] as const) : []) {
     if (options[field] === undefined)
       columns[field] = unlessTaken(finder.own(field, field)) ?? (field === "time" ? undefined : later(field));

@@ -39,10 +39,15 @@ export class Converter {
     private readonly prefix = "",
   ) {
     const classColumns = Array.isArray(columns.scores) ? columns.scores.map(([, column]) => column) : [];
-    const decimal = options.decimal ?? sniffDecimal(this.sampled(columns.score, columns.weight, ...classColumns), delimiter);
+    const decimal =
+      options.decimal ?? sniffDecimal(this.sampled(columns.score, columns.weight, ...classColumns), delimiter);
     const classes = new ClassCells(options, { decimal });
     this.classes = classes;
-    this.numbers = new ScoreCells(options, { decimal, isStated: options.decimal !== undefined, onExcused: options.onExcused });
+    this.numbers = new ScoreCells(options, {
+      decimal,
+      isStated: options.decimal !== undefined,
+      onExcused: options.onExcused,
+    });
     this.ignoring = (["label", "prediction"] as const).flatMap((field) => {
       const column = columns[field];
       return column ? [[field, column, remembering((cell) => classes.isIgnored(field, cell))]] : [];
@@ -67,14 +72,24 @@ export class Converter {
     const cached = (read: Read): Read => (options.lists ? read : remembering(read));
     const readPrediction = cached((cell) => classes.prediction(`${prefix}prediction`, cell));
     return [
-      this.reader("label", label, cached((cell) => classes.label("label", cell) ?? lacking("label"))),
+      this.reader(
+        "label",
+        label,
+        cached((cell) => classes.label("label", cell) ?? lacking("label")),
+      ),
       this.reader("prediction", options.dropsPredictions ? undefined : prediction, readPrediction),
       this.scoreReader(readPrediction),
       this.scoresReader(),
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
       this.reader("time", time, timeReader(this.sampled(time), options)),
       this.reader("id", id, (cell) => classes.text("id", cell) || lacking("id")),
-      ...by.map(([field, column]) => this.reader(field, column, remembering((cell) => classes.text(field, cell)))),
+      ...by.map(([field, column]) =>
+        this.reader(
+          field,
+          column,
+          remembering((cell) => classes.text(field, cell)),
+        ),
+      ),
     ].filter((reader) => reader !== undefined);
   }
 

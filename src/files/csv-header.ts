@@ -39,7 +39,11 @@ function firstOfUsualWidth(rows: readonly Header[]): Header | undefined {
  * The row and delimiter that give the most wanted columns. When none gives two, the row that looks most like a
  * header, so that an error can list its columns. Undefined when the text is blank.
  */
-export function findHeader(head: string, wanted: readonly string[], { delimiter, noQuotes }: Partial<Cutting>): Header | undefined {
+export function findHeader(
+  head: string,
+  wanted: readonly string[],
+  { delimiter, noQuotes }: Partial<Cutting>,
+): Header | undefined {
   const newline = head.includes("\n") || !/\r./s.test(head) ? "\n" : "\r";
   const delimiters = delimiter ? [delimiter] : [",", "\t", ";", "|"];
   const read = (rows: number): Header[][] =>

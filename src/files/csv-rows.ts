@@ -52,8 +52,13 @@ function holdsRows(row: readonly string[], { delimiter, newline }: Cutting): boo
     // In prose, a space follows each comma.
     return isNumber(cell) === isNumber(own) && (cell[0] === " ") === (own[0] === " ");
   };
-  const lines = row.join(delimiter).split(newline).filter((line) => line.trim() !== "");
-  const rows = lines.map((line) => line.split(delimiter)).filter((cells) => cells.length === row.length && cells.every(isLike));
+  const lines = row
+    .join(delimiter)
+    .split(newline)
+    .filter((line) => line.trim() !== "");
+  const rows = lines
+    .map((line) => line.split(delimiter))
+    .filter((cells) => cells.length === row.length && cells.every(isLike));
   return row.length > 1 && rows.length > Math.max(1, lines.length / 2);
 }
 

@@ -12,7 +12,8 @@ const MAX_FILES = 100_000;
 /** A larger file is not looked into to see whether it is empty. Gzip makes a few bytes of nothing. */
 const MAX_EMPTY = 1024;
 /** Hidden files, and the markers and notes that lie beside data. A partition's name may start with `_`. */
-const NOT_DATA = /^\.|^_[^=]*$|^~\$|\$folder\$$|\.(crc|md)$|^(success|manifest|readme(\.txt)?|thumbs\.db|desktop\.ini)$/i;
+const NOT_DATA =
+  /^\.|^_[^=]*$|^~\$|\$folder\$$|\.(crc|md)$|^(success|manifest|readme(\.txt)?|thumbs\.db|desktop\.ini)$/i;
 /** What Delta Lake, Hudi and Iceberg keep a table's versions in. */
 const TABLE_LOG = /^(_delta_log|\.hoodie)$|\.metadata\.json$/;
 const byName = new Intl.Collator("en", { numeric: true }).compare;

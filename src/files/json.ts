@@ -33,7 +33,9 @@ async function* lineRows(texts: AsyncIterable<string>, tooLong: (line: number) =
         chunk.rows.push(recordOf(JSON.parse(text.trim())));
       } catch {
         const cause = whyNotJson(text);
-        chunk.rows.push(new BadRow(`the line is not JSON.${cause}`, `the line is not JSON: ${show(text.trim())}${cause}`));
+        chunk.rows.push(
+          new BadRow(`the line is not JSON.${cause}`, `the line is not JSON: ${show(text.trim())}${cause}`),
+        );
       }
     }
     return chunk;

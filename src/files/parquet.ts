@@ -1,4 +1,10 @@
-import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects, parquetSchema, type SchemaElement } from "hyparquet";
+import {
+  asyncBufferFromFile,
+  parquetMetadataAsync,
+  parquetReadObjects,
+  parquetSchema,
+  type SchemaElement,
+} from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
@@ -44,7 +50,8 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
       if (start < range.start || end > range.end || start === end) continue;
       const reading = { file, metadata, compressors, parsers, columns, rowStart: start, rowEnd: end };
       const rows = await parquetReadObjects(reading).catch(fail);
-      for (const name of inBytes.filter((each) => columns.includes(each))) for (const row of rows) row[name] &&= bigIntOf(row[name]);
+      for (const name of inBytes.filter((each) => columns.includes(each)))
+        for (const row of rows) row[name] &&= bigIntOf(row[name]);
       yield* inBatches(rows, start);
       onProgress?.((end - start) * bytesPerRow);
     }

@@ -25,7 +25,8 @@ function* keptRows(chunk: Rows, models: readonly Converter[], options: ReadOptio
   if (!options.ignore?.length) return yield chunk;
   let kept: Rows = { rows: [], positions: [] };
   for (const [i, row] of chunk.rows.entries()) {
-    const field = row instanceof BadRow ? undefined : (models[0].whyIgnored(row as Row) ?? models[1]?.whyIgnored(row as Row));
+    const field =
+      row instanceof BadRow ? undefined : (models[0].whyIgnored(row as Row) ?? models[1]?.whyIgnored(row as Row));
     if (field === undefined) {
       kept.rows.push(row);
       kept.positions.push(chunk.positions[i]);
@@ -40,7 +41,10 @@ function* keptRows(chunk: Rows, models: readonly Converter[], options: ReadOptio
   yield kept;
 }
 
-function* batchesIn<Class>(items: Iterable<FileBatch<Class> | InputError>, { onInvalid }: ReadOptions): Generator<FileBatch<Class>> {
+function* batchesIn<Class>(
+  items: Iterable<FileBatch<Class> | InputError>,
+  { onInvalid }: ReadOptions,
+): Generator<FileBatch<Class>> {
   for (const item of items) {
     if (!(item instanceof InputError)) yield item;
     else if (onInvalid) onInvalid(item);
@@ -66,13 +70,16 @@ export async function* readRange<Class>(
     // A live pipe must not be waited on for more than its first rows.
     const enough = typeof source === "string" ? SAMPLE_ROWS : 1;
     // Every range of a text file takes its conventions from the same first rows. Parquet's types need none.
-    const needsSample = !range || unit !== "row" || models[0].time || (range.start === 0 && columns.some(({ inner }) => inner));
+    const needsSample =
+      !range || unit !== "row" || models[0].time || (range.start === 0 && columns.some(({ inner }) => inner));
     const sampled = needsSample
       ? await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough)
       : [];
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
     checkNested(file, columns, sample);
-    const converters = models.map((each, k) => new Converter(each, sample, delimiter, options, k > 0 ? "candidate." : ""));
+    const converters = models.map(
+      (each, k) => new Converter(each, sample, delimiter, options, k > 0 ? "candidate." : ""),
+    );
     const readers = converters.flatMap((converter) => converter.readers());
     const offset = unit === "line" ? range?.start : undefined;
     const placeOf = (position: number): Place => ({ file, unit, position, ...(offset ? { offset } : {}) });

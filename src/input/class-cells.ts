@@ -10,8 +10,8 @@ export type ClassField = "label" | "prediction";
 /** What differs from one source to another. */
 export interface ClassDialect {
   decimal?: string;
-  /** Whether a word such as `NA` is a class without being named as one. */
-  allowsMissingWords?: boolean;
+  /** Whether text is known to be as its sender meant it. `NA` is then a class, and U+FFFD a character. */
+  isLiteral?: boolean;
   /** Adds to `spellings` the classes that have been stored since it was last called. */
   catchUp?(spellings: Spellings): void;
 }
@@ -49,6 +49,10 @@ export class ClassCells {
   /** An id, or the name of a slice. An empty cell is "". */
   text(field: string, cell: unknown): string {
     const text = cell === null || cell === undefined ? "" : textOfCell(field, cell, this.dialect.decimal ?? ".");
+    if (!this.dialect.isLiteral && text.includes("\ufffd")) {
+      const problem = "is not UTF-8. Name the file's encoding with the encoding option, such as windows-1252.";
+      throw new InvalidEventError(field, text, problem);
+    }
     return this.missing.has(text) ? "" : text;
   }
 
@@ -60,7 +64,7 @@ export class ClassCells {
     const text = this.text(field, cell);
     if (text === "") return undefined;
     const known = spellings.find(text);
-    if (known !== undefined || !this.isMissingWord(text) || dialect.allowsMissingWords) return known ?? text;
+    if (known !== undefined || !this.isMissingWord(text) || dialect.isLiteral) return known ?? text;
     const unlabelled = field === "label" ? " To leave such rows out, name it with the ignore option." : "";
     const problem = `stands for a missing value. If it is a class, name it with the notMissing option.${unlabelled}`;
     throw new InvalidEventError(field, text, problem);
@@ -89,7 +93,9 @@ export class ClassCells {
       if (name === "" && lists) return undefined;
       return name !== undefined && this.declared.has(name) ? name : other;
     };
-    return lists ? (unlessRefused(() => this.classesIn(field, cell, declaredOrOther)) ?? [other]) : declaredOrOther(cell);
+    return lists
+      ? (unlessRefused(() => this.classesIn(field, cell, declaredOrOther)) ?? [other])
+      : declaredOrOther(cell);
   }
 
   /** Whether a cell leaves its row out. */
@@ -100,9 +106,11 @@ export class ClassCells {
     const text = Array.isArray(cell) ? undefined : textOf(cell);
     if (text === "") return field === "label" && ignored.has("");
     if (text !== undefined && ignored.has(text)) return true;
-    const isEmpty = text !== undefined && (this.missing.has(text) || (this.isMissingWord(text) && !this.spellings.find(text)));
+    const isEmpty =
+      text !== undefined && (this.missing.has(text) || (this.isMissingWord(text) && !this.spellings.find(text)));
     if (isEmpty) return field === "label" && ignored.has("");
-    const items = options.lists || Array.isArray(cell) ? unlessRefused(() => itemsOf(field, cell, options.listSeparator)) : [];
+    const items =
+      options.lists || Array.isArray(cell) ? unlessRefused(() => itemsOf(field, cell, options.listSeparator)) : [];
     return items?.some((item) => textOf(item) && ignored.has(textOf(item) ?? "")) ?? false;
   }
 
@@ -110,7 +118,11 @@ export class ClassCells {
     return isMissing(text) && !this.options.notMissing?.includes(text);
   }
 
-  private classesIn(field: string, cell: unknown, read: (item: unknown) => string | undefined): string | string[] | undefined {
+  private classesIn(
+    field: string,
+    cell: unknown,
+    read: (item: unknown) => string | undefined,
+  ): string | string[] | undefined {
     if (cell === null || cell === undefined) return undefined;
     if (!this.options.lists && !Array.isArray(cell)) return read(cell);
     return itemsOf(field, cell, this.options.listSeparator).flatMap((item) => read(item) ?? []);

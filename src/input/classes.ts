@@ -30,13 +30,7 @@ export function textOfCell(field: string, cell: unknown, decimal: string): strin
   if (typeof cell === "number" && Number.isInteger(cell) && !Number.isSafeInteger(cell)) {
     throw new InvalidEventError(field, cell, "is too large for a JSON number to keep its digits. Write it in quotes.");
   }
-  const text = className(classOf(field, cell), decimal);
-  if (!text.includes("\ufffd")) return text;
-  throw new InvalidEventError(
-    field,
-    text,
-    "is not UTF-8. Name the file's encoding with the encoding option, such as windows-1252.",
-  );
+  return className(classOf(field, cell), decimal);
 }
 
 /** `read`, with its answers for the first 100,000 different cells remembered. */

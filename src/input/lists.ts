@@ -6,7 +6,7 @@ import { unwrap } from "./names.js";
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
 /** What lies between a list's brackets. A tuple has a comma, so that `(none)` is a name. */
 const BRACKETED =
-  /^(?:\[(.*)\]|\{(.*)\}|\((.*,.*|)\)|c\((.*)\)|(?:array|tensor|list|(?:frozen)?set)\((?:[[{](.*)[\]}](?:,\s*\w+=.*)?)?\))$/s;
+  /^(?:\[(.*)\]|\{(.*)\}|\((.*,.*|)\)|c\((.*)\)|character\(0\)|(?:array|tensor|list|(?:frozen)?set)\((?:[[{](.*)[\]}](?:,\s*\w+=.*)?)?\))$/s;
 /** A quoted item, perhaps in NumPy's `np.str_(…)`; one of its numbers; or bare text up to a comma. */
 const ITEM = new RegExp(
   String.raw`(?:np\.\w+\(|[ub])?(${QUOTED})\)?(?=[\s,]|$)|np\.\w+\(([^()]*)\)|([^,\s](?:[^,]*[^,\s])?)`,

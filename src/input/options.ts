@@ -3,6 +3,8 @@ import { InvalidOptionError } from "../base/errors.js";
 
 export const SCORE_MEANINGS = ["positive", "negative", "predicted"] as const;
 
+export type ScoreMeaning = (typeof SCORE_MEANINGS)[number];
+
 /** What values mean, wherever they come from. */
 export interface ValueOptions {
   /** Labels and predictions are lists of classes, such as `a|b` or `["a", "b"]`. */
@@ -16,7 +18,7 @@ export interface ValueOptions {
   /** A row with such a label or prediction is left out. `""` is the empty label. */
   ignore?: readonly Label[];
   /** The class that a binary score is the probability of. It is read as that of the positive one. */
-  scoreOf?: (typeof SCORE_MEANINGS)[number];
+  scoreOf?: ScoreMeaning;
   /** The positive class, which `scoreOf: "predicted"` needs unless it is 1 or true. */
   positive?: Label;
   /** @internal */

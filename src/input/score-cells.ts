@@ -71,7 +71,12 @@ export class ScoreCells {
   }
 
   /** The probability of the positive class, from that of the class which `scoreOf` names. */
-  ofPositive(field: string, score: number | undefined, prediction: unknown, scoreOf = this.options.scoreOf): number | undefined {
+  ofPositive(
+    field: string,
+    score: number | undefined,
+    prediction: unknown,
+    scoreOf = this.options.scoreOf,
+  ): number | undefined {
     if (score === undefined || scoreOf === undefined || scoreOf === "positive") return score;
     if (score < 0 || score > 1)
       throw new InvalidEventError(field, score, `is not from 0 to 1, so it is no probability of the ${scoreOf} class.`);

@@ -33,14 +33,20 @@ function rankedIn(model: TaskAccumulator, report: TaskReport): Ranked[] {
  * Whether the predictions find far more positives than as many of the highest scores do, so that they cannot have come
  * from these scores. Rules and thresholds by slice gain a little. `noise` is how many standard errors to allow for.
  */
-function contradicts({ scores, counts: { tp, fp, fn } }: Ranked, { count, weight }: TaskReport, noise: number): boolean {
+function contradicts(
+  { scores, counts: { tp, fp, fn } }: Ranked,
+  { count, weight }: TaskReport,
+  noise: number,
+): boolean {
   const [bins, flagged] = [scores.bins(), tp + fp];
   const unscoredPositives = tp + fn - scores.pairs()[2];
   const shortfall = tp - unscoredPositives - mostPositivesInTop(bins, flagged);
   const overChance = Math.abs(tp - (flagged * (tp + fn)) / weight);
   // A confidence in one of two classes is never below a half, and may rank them quite well by chance.
   const mayBeConfidence = noise === 1 && bins[2] >= 0.5 && scores.probabilityWeight > 0;
-  const least = mayBeConfidence ? overChance / 20 : Math.max(overChance / 2, noise * Math.sqrt((flagged * weight) / count));
+  const least = mayBeConfidence
+    ? overChance / 20
+    : Math.max(overChance / 2, noise * Math.sqrt((Math.min(flagged, weight - flagged) * weight) / count));
   return shortfall > Math.max(least, weight * 1e-9);
 }
 

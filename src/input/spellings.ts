@@ -9,10 +9,6 @@ export class Spellings {
     for (const name of names) if (name !== undefined) this.add(String(name));
   }
 
-  get size(): number {
-    return this.known.size;
-  }
-
   add(name: string): void {
     if (this.known.has(name)) return;
     this.known.add(name);

@@ -11,7 +11,8 @@ import { misspelling, unmatchedPositive, type Vocabulary, vocabularyOf } from ".
 
 type ClassReport = Exclude<TaskReport, BinaryReport>;
 
-const PLACEHOLDER = /^[[<]?(pad(ding)?|ignored?|unlabell?ed|unknown|undefined|pending|abstain(ed)?|none|error|[?.-])[\]>]?$/i;
+const PLACEHOLDER =
+  /^[[<]?(pad(ding)?|ignored?|unlabell?ed|unknown|undefined|pending|abstain(ed)?|none|error|[?.-])[\]>]?$/i;
 const DECLARE = "If they are classes, list all of those in the classes option.";
 
 /** Those of some names that stand for no class: by their words, or as numbers far from the whole numbers of `all`. */
@@ -65,11 +66,16 @@ function binaryFindings(report: BinaryReport, vocabulary: Vocabulary): Finding[]
   // A model that names one negative class has not been taught the others.
   const untaught = isShared && predicted.length === 1 ? negativesIn(unpredicted) : [];
   const suspects = [...new Set([...untaught, ...placeholders(actual, [...new Set([positive, ...labels])])])];
-  const threeClasses = vocabulary.positive === undefined ? " If -1 is a third class, set the task option to multiclass." : "";
+  const threeClasses =
+    vocabulary.positive === undefined ? " If -1 is a third class, set the task option to multiclass." : "";
   return found(
     actual.length > 1 && padding(suspects, `they count as negative, as all of ${showList(actual)} do.${threeClasses}`),
     isShared && abstentions(strange, "As it is, they count as negative."),
-    !isShared && actual.length > 0 && strange.length > 0 && (strange.length > 1 || !(report.mcc > 0)) && otherVocabulary(strange, actual),
+    !isShared &&
+      actual.length > 0 &&
+      strange.length > 0 &&
+      (strange.length > 1 || !(report.mcc > 0)) &&
+      otherVocabulary(strange, actual),
   );
 }
 
@@ -79,7 +85,9 @@ function joinedLists({ classes, kind }: ClassReport): Finding | undefined {
   const words = classes.filter((name) => Number.isNaN(+name));
   for (const mark of new Set(words.flatMap((name) => name.match(/[^\p{L}\p{N}\p{M}]/gu) ?? []))) {
     const marked = words.filter((name) => name.includes(mark));
-    const joined = marked.filter((name) => name.split(mark).every((part) => part.trim() === "" || known.has(part.trim())));
+    const joined = marked.filter((name) =>
+      name.split(mark).every((part) => part.trim() === "" || known.has(part.trim())),
+    );
     const isList = (name: string): boolean => name.split(mark).filter((part) => part.trim() !== "").length > 1;
     const lists = joined.filter(isList);
     if (lists.length < Math.max(mark === " " ? 2 : 1, marked.length / 2)) continue;
@@ -103,8 +111,13 @@ function vectors({ classes, kind }: ClassReport): Finding | false {
   );
 }
 
-function oneSidedClasses(report: ClassReport, { labels, strangers, unpredicted }: Vocabulary, areScored: boolean): Finding[] {
-  const rowsOf = (name: string, cell: "fp" | "fn"): number => (report.perClass[name].confusion[cell] * report.count) / report.weight;
+function oneSidedClasses(
+  report: ClassReport,
+  { labels, strangers, unpredicted }: Vocabulary,
+  areScored: boolean,
+): Finding[] {
+  const rowsOf = (name: string, cell: "fp" | "fn"): number =>
+    (report.perClass[name].confusion[cell] * report.count) / report.weight;
   // Where many labels have been seen only once, more are yet to come (Good and Turing).
   const seenOnce = labels.filter((name) => report.perClass[name].support * report.count < 1.5 * report.weight).length;
   const strange = sum(strangers, (name) => rowsOf(name, "fp"));
@@ -112,23 +125,33 @@ function oneSidedClasses(report: ClassReport, { labels, strangers, unpredicted }
   const pads = placeholders(unpredicted, report.classes);
   const lost = unpredicted.filter((name) => !pads.includes(name));
   const areRenamed = areMany && sum(lost, (name) => rowsOf(name, "fn")) > strange / 2;
-  const asWrong = "To count them as wrong but keep them out of the averages, set the classes option and the other option.";
+  const asWrong =
+    "To count them as wrong but keep them out of the averages, set the classes option and the other option.";
   return found(
     padding(pads, "they are never predicted."),
-    areRenamed ? otherVocabulary(strangers, lost) : abstentions(areMany ? strangers : placeholders(strangers, report.classes), asWrong),
+    areRenamed
+      ? otherVocabulary(strangers, lost)
+      : abstentions(areMany ? strangers : placeholders(strangers, report.classes), asWrong),
   );
 }
 
 /** What is suspect about the names of a model's classes. */
-export function vocabularyFindings(model: TaskAccumulator, report: TaskReport, circumstances: Circumstances): Finding[] {
+export function vocabularyFindings(
+  model: TaskAccumulator,
+  report: TaskReport,
+  circumstances: Circumstances,
+): Finding[] {
   const vocabulary = vocabularyOf(model, report, circumstances);
   if (!vocabulary) return [];
   // One label alone may be a feed that has had no positive yet.
-  const fault = (vocabulary.labels.length > 1 && unmatchedPositive(model, report, vocabulary.labels)) || misspelling(report, vocabulary);
+  const fault =
+    (vocabulary.labels.length > 1 && unmatchedPositive(model, report, vocabulary.labels)) ||
+    misspelling(report, vocabulary);
   if (fault) return [{ code: "other-vocabulary", message: `The figures are wrong: ${fault.message}` }];
   if (report.kind === "binary") return found(letterCase(vocabulary), ...binaryFindings(report, vocabulary));
   // Scores for every class say which classes there are.
-  const areScored = model.kind !== "binary" && !model.options.sparseScores && model.classes.summaryOf(report.classes[0]) !== undefined;
+  const areScored =
+    model.kind !== "binary" && !model.options.sparseScores && model.classes.summaryOf(report.classes[0]) !== undefined;
   const shape = vectors(report) || joinedLists(report);
   return found(letterCase(vocabulary), ...(shape ? [shape] : oneSidedClasses(report, vocabulary, areScored)));
 }

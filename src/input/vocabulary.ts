@@ -33,7 +33,9 @@ export function vocabularyOf(
   if (model.kind === "binary" ? model.options.negative !== undefined : model.options.classes) return undefined;
   const having = (cell: "fn" | "fp"): readonly string[] => {
     if (report.kind === "binary") return cell === "fn" ? observed.labels : observed.predictions;
-    return report.classes.filter((name) => report.perClass[name].confusion.tp + report.perClass[name].confusion[cell] > 0);
+    return report.classes.filter(
+      (name) => report.perClass[name].confusion.tp + report.perClass[name].confusion[cell] > 0,
+    );
   };
   const [labels, predictions] = [having("fn").toSorted(), having("fp").toSorted()];
   if (report.kind === "binary" && Math.max(labels.length, predictions.length) >= MAX_VOCABULARY) return undefined;

@@ -17,7 +17,9 @@ import {
   multiclassEvent,
   multilabelEvent,
   NAMES,
+  sparse,
   wholeWeight,
+  withJunk,
   withSlice,
 } from "../support/arbitraries.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
@@ -43,6 +45,26 @@ const KINDS = [
   ["multiclass", () => new MulticlassAccumulator({ maxBins: 8, topK: 2 }), multiclassEvent],
   ["multiclass, declared", () => new MulticlassAccumulator({ classes: NAMES, zeroDivision: NaN }), multiclassEvent],
   ["multilabel", () => new MultilabelAccumulator({ maxBins: 8 }), multilabelEvent],
+  [
+    "multiclass, sparse",
+    () => new MulticlassAccumulator({ maxBins: 8, topK: 2, sparseScores: true }),
+    (weight) => sparse(multiclassEvent(weight)),
+  ],
+  [
+    "multilabel, sparse",
+    () => new MultilabelAccumulator({ maxBins: 8, sparseScores: true }),
+    (weight) => sparse(multilabelEvent(weight)),
+  ],
+  [
+    "multiclass with other",
+    () => new MulticlassAccumulator({ classes: NAMES, other: "junk" }),
+    (weight) => withJunk(multiclassEvent(weight)),
+  ],
+  [
+    "multilabel with other",
+    () => new MultilabelAccumulator({ classes: NAMES, other: "junk" }),
+    (weight) => withJunk(multilabelEvent(weight)),
+  ],
   [
     "sliced",
     () => new SlicedAccumulator(() => new BinaryAccumulator({ maxBins: 8 }), { by: "region" }),
@@ -92,8 +114,10 @@ function toBatch(events) {
     ["label", "prediction", "score", "weight", "region", "id"].map((field) => [field, column((e) => e[field])]),
   );
   if (events[0]?.baseline) for (const side of ["baseline", "candidate"]) batch[side] = toBatch(column((e) => e[side]));
+  const scoresFor = (name) => column(({ scores }) => (Object.hasOwn(scores, name) ? scores[name] : undefined));
+  const names = Object.keys(events[0]?.scores ?? {});
   return events[0]?.scores
-    ? { ...batch, scores: Object.fromEntries(NAMES.map((name) => [name, column((e) => e.scores[name])])) }
+    ? { ...batch, scores: Object.fromEntries(names.map((name) => [name, scoresFor(name)])) }
     : batch;
 }
 
@@ -179,7 +203,8 @@ describe.each(KINDS)("%s", (name, make, event) => {
   test("a batch is its events", () => {
     fc.assert(
       fc.property(many(event(wholeWeight)), (events) => {
-        const shapeOf = (e) => `${[e, e.baseline, e.candidate].map((part) => !part?.scores)}`;
+        const shapeOf = (e) =>
+          `${[e, e.baseline, e.candidate].map((part) => `[${Object.keys(part?.scores ?? {}).sort()}]`)}`;
         const batches = [...new Set(events.map(shapeOf))].map((shape) => events.filter((e) => shapeOf(e) === shape));
         expectSame(
           [[], ...batches].reduce((sum, batch) => sum.addBatch(toBatch(batch)), make()),

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { InvalidSnapshotError, restore, SlicedAccumulator } from "../../src/index.js";
 import { expectClose, throughJson } from "../support/check.js";
-import { Ids, pairedSample, samples, trafficSample } from "../support/samples.js";
+import { Ids, lenientSample, pairedSample, samples, trafficSample } from "../support/samples.js";
 
 const FIXTURES = new URL("../fixtures/snapshots/", import.meta.url);
 
@@ -13,7 +13,7 @@ function* leaves(node, path = []) {
   }
 }
 
-const SAMPLES = { ...samples(), traffic: trafficSample(), paired: pairedSample() };
+const SAMPLES = { ...samples(), traffic: trafficSample(), paired: pairedSample(), lenient: lenientSample() };
 
 describe.each(Object.entries(SAMPLES))("a %s snapshot", (_kind, accumulator) => {
   test("is refused when any one field is changed or removed", () => {
@@ -38,7 +38,7 @@ test("a refusal names the field and the value", () => {
   const snapshot = samples().binary.toJSON();
   expect(() => restore({ ...snapshot, count: -3 })).toThrow("count -3 is not valid");
   expect(() => restore({ ...snapshot, cells: undefined })).toThrow("cells is missing");
-  expect(() => restore({ ...snapshot, version: 2 })).toThrow("version 2 is newer than 1. Upgrade");
+  expect(() => restore({ ...snapshot, version: 3 })).toThrow("version 3 is newer than 2. Upgrade");
   expect(() => restore({ ...snapshot, scores: { ...snapshot.scores, bins: [1, 0, 0.5] } })).toThrow(
     "scores.bins has 3 numbers",
   );
@@ -57,5 +57,5 @@ test("a user's own kind restores through the restore option, inside slices too",
 test.each(readdirSync(FIXTURES))("the stored snapshot %s opens whole", (name) => {
   const { snapshot, report } = JSON.parse(readFileSync(new URL(name, FIXTURES), "utf8"));
   expectClose(restore(snapshot).report(), report);
-  if (snapshot.version === samples().binary.toJSON().version) expect(restore(snapshot).toJSON()).toEqual(snapshot);
+  expect(restore(snapshot).toJSON()).toEqual(snapshot);
 });

@@ -74,7 +74,10 @@ describe.skipIf(!SHARED)("real predictions", () => {
     "$file agrees with scikit-learn",
     async (each) => {
       const confidence = each.expected.confidenceAuc ? ["--score", "confidence"] : [];
-      expectScikit((await evaluate(data(each.file), ...flagsOf(each), ...confidence)).report, each.expected);
+      expectScikit(
+        (await evaluate(data(each.file), ...flagsOf(each), ...confidence, "--strict")).report,
+        each.expected,
+      );
     },
   );
 

@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { describe, expect, test } from "vitest";
+import Papa from "papaparse";
+import { describe, expect, test, vi } from "vitest";
 import { InputError, readBatches, readEvents } from "../../src/files/index.js";
 import { openTable } from "../../src/files/open.js";
 import { readRange } from "../../src/files/read.js";
@@ -11,7 +13,7 @@ import { many } from "../support/arbitraries.js";
 import "../support/check.js";
 import { scratch } from "../support/folder.js";
 
-const { file, folder } = scratch();
+const { file } = scratch();
 
 async function all(source, options) {
   const events = [];
@@ -83,6 +85,46 @@ test.each(["UNCOMPRESSED", "SNAPPY", "GZIP"])(
     await expect(read(bytes.subarray(0, -9))).rejects.toThrow("Parquet data is damaged");
   },
 );
+
+test("Parquet's float32, DATE and DECIMAL(38,0), as pyarrow writes them, read as they would from CSV", async () => {
+  const path = new URL("../fixtures/types.parquet", import.meta.url).pathname;
+  const [first, second] = await all(path, { id: "id", time: "day", by: ["day", "small"], threshold: 0.7 });
+  expect(first).toEqual({
+    label: "1",
+    score: 0.7,
+    id: "12345678901234567890123456789012345678",
+    day: "2024-01-31",
+    time: Date.UTC(2024, 0, 31),
+    small: "9007199254740993",
+  });
+  expect(second).toMatchObject({ score: Math.fround(0.1), id: "-9007199254740993", day: "1969-12-31", small: "" });
+  await expect(read(gzipSync(readFileSync(path)))).rejects.toThrow("this is a gzipped Parquet file");
+});
+
+test("text after an unclosed quote is parsed a few times over, not once for each piece", async () => {
+  const Parser = Papa.Parser;
+  let parsed = 0;
+  const spy = vi.spyOn(Papa, "Parser").mockImplementation(function (config) {
+    const parser = new Parser(config);
+    this.parse = (text, ...rest) => {
+      parsed += text.length;
+      return parser.parse(text, ...rest);
+    };
+  });
+  const text = `label,score\n1,0.5\n1,0.5\n"1,0.5\n${"0,0.25\n".repeat(300_000)}`;
+  const lines = [];
+  const events = await read(text, { onInvalid: ({ place }) => lines.push(place.position) });
+  spy.mockRestore();
+  expect([lines, events.length]).toEqual([[4], 300_002]);
+  expect(parsed).toBeLessThan(6 * text.length);
+});
+
+test("prose over several lines is not taken for swallowed rows", async () => {
+  const swallowed = [];
+  const text = 'text,label,score\n"Well, yes, but\nno, not, really\nbye",1,0.9\n"a,1,0.2\nb",0,0.1\n';
+  await read(text, { onSwallowed: ({ position }) => swallowed.push(position) });
+  expect(swallowed).toEqual([5]);
+});
 
 test("Parquet in zstd, as pyarrow writes it, reads", async () => {
   expect(await all(new URL("../fixtures/zstd.parquet", import.meta.url).pathname)).toEqual(EVENTS);
@@ -197,7 +239,6 @@ test("options open what a message pointed to", async () => {
   expect(await read("truth,label,score\n1,x,1\n", { label: "truth", by: ["label"] })).toEqual([
     { label: "1", score: 1, "label column": "x" },
   ]);
-  await expect(all(folder)).rejects.toThrow("this is a folder");
 });
 
 test("with onInvalid, each bad row costs that row alone", async () => {

@@ -40,5 +40,19 @@ export const multilabelEvent = (weight) =>
     fc.record({ label: fc.subarray(NAMES), prediction: fc.subarray(NAMES), weight }),
   );
 
+/** An event with scores for only some classes, of which one is above 0. */
+export const sparse = (event) =>
+  fc.tuple(event, fc.subarray(NAMES), name).map(([{ scores: all, ...rest }, kept, sure]) => ({
+    ...rest,
+    ...(all && { scores: Object.fromEntries([...kept.map((key) => [key, all[key]]), [sure, 0.25]]) }),
+  }));
+
+/** An event whose prediction, if it has one, may be none of the classes. */
+export const withJunk = (event) =>
+  fc.tuple(event, fc.option(fc.string(), { freq: 2 })).map(([fields, junk]) => {
+    if (junk === null || fields.prediction === undefined) return fields;
+    return { ...fields, prediction: Array.isArray(fields.prediction) ? [...fields.prediction, junk] : junk };
+  });
+
 export const withSlice = (event) =>
   fc.tuple(event, fc.option(name, { nil: undefined })).map(([fields, region]) => ({ ...fields, region }));

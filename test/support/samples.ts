@@ -46,6 +46,14 @@ export const pairedSample = () =>
     })),
   );
 
+/** The same with the options that make a snapshot version 2. */
+export const lenientSample = () =>
+  fill(new MulticlassAccumulator({ maxBins: 4, classes: ["cat", "dog"], other: "junk", sparseScores: true }), [
+    { label: "cat", scores: { cat: 0.9 } },
+    { label: "dog", prediction: "I cannot say" },
+    { label: "dog", scores: { cat: 0.4, dog: 0.6 }, weight: 2 },
+  ]);
+
 /** A user's own accumulator: the ids of its events. It counts the merges made on all of its kind. */
 export class Ids {
   static merges = 0;

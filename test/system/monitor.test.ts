@@ -214,7 +214,7 @@ test.each([
   await post("events", [{ id: 1, ...prediction }]);
   await post("labels", [{ id: 1, ...label }]);
   expectClose(await get("report"), { kind: task, count: 1, accuracy: 1 });
-  expect((await get("view")).rest).toContain("Label coverage");
+  expect(JSON.stringify(await get("view/panels"))).toContain("Label coverage");
 });
 
 describe("limits", () => {

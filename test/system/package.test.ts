@@ -68,7 +68,7 @@ describe.each([
     const [url] = await start(command(), ["serve", "--port", "0"]).waitFor(/^http:\S+(?=\n)/);
     expect([(await call(url)).body, (await call(`${url}/dashboard.js`)).body]).toEqual([
       expect.stringContaining("dashboard.js"),
-      expect.stringContaining("EventSource"),
+      expect.stringContaining("Bundled with Preact"),
     ]);
   });
 

@@ -53,6 +53,8 @@ export class Backfill {
   constructor(
     private readonly address: Address,
     private readonly hooks: BackfillHooks,
+    /** Whether scores have already been made those of the positive class. If not, the model's `scoreOf` says. */
+    private readonly areScoresRead = false,
   ) {}
 
   /** An accumulator with the model's task, options and slices. The model is made if it is not there. */
@@ -86,14 +88,13 @@ export class Backfill {
 
   private async post(type: Post["type"], { records }: Batch, body: string, key: string): Promise<void> {
     const { onRetry, onRejected } = this.hooks;
-    const reply = await askPatiently<Reply>(this.address, `${type}?backfill=true`, body, key, onRetry).catch(
-      (error: unknown) => {
-        if (!(error instanceof MonitorError && error.status === 409)) throw error;
-        const problem =
-          "this file has been sent before, and from here on it is not the same. So that no row counts twice, send the new rows in a file of their own.";
-        throw new InputError(records[0].place, problem);
-      },
-    );
+    const route = `${type}?backfill=true&fields=standard${this.areScoresRead ? "&scoreOf=positive" : ""}`;
+    const reply = await askPatiently<Reply>(this.address, route, body, key, onRetry).catch((error: unknown) => {
+      if (!(error instanceof MonitorError && error.status === 409)) throw error;
+      const problem =
+        "this file has been sent before, and from here on it is not the same. So that no row counts twice, send the new rows in a file of their own.";
+      throw new InputError(records[0].place, problem);
+    });
     this.accepted[type] += reply.accepted;
     this.rejected += reply.rejected;
     for (const { fields } of type === "events" ? records : []) {

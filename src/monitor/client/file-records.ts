@@ -7,7 +7,6 @@ import { sliceField } from "../../files/columns.js";
 import { type Place, rowError } from "../../files/input-error.js";
 import type { ReadOptions, Source } from "../../files/options.js";
 import { readBatches } from "../../files/read.js";
-import { className } from "../../input/classes.js";
 
 /** A row as the monitor takes it, and where it came from. */
 export interface FileRecord {
@@ -34,8 +33,6 @@ export class FileRecords {
   private readonly options: ReadOptions;
   /** The model's slice fields, each with the field that the reader gives it. */
   private readonly slices: [field: string, read: string][];
-  /** The classes that the model declares, by the way that a file's reader spells them. */
-  private readonly spellings: Map<unknown, string>;
 
   /** `empty` is the model's accumulator. With `labelsApart`, the predictions' own labels are not read. */
   constructor(
@@ -46,17 +43,17 @@ export class FileRecords {
     const task = overallOf(empty);
     const fields: readonly string[] = empty instanceof SlicedAccumulator ? empty.options.by : [];
     const by = sliceColumns(fields, options.by);
-    const declared =
-      task.kind === "binary" ? [task.options.positive, task.options.negative] : (task.options.classes ?? []);
+    const { positive, negative, threshold, classes, other, sparseScores } = task.options as ReadOptions;
     this.task = task;
     this.slices = fields.map((field, k) => [field, sliceField(by[k])]);
-    this.spellings = new Map(declared.flatMap((name) => (name === undefined ? [] : [[className(name), name]])));
+    if (options.scoreOf !== undefined && task.kind !== "binary")
+      throw new InvalidOptionError("the scoreOf option", undefined, "is for a binary model.");
     this.options = {
       ...options,
       by,
       id: options.id ?? (labelsApart ? "id" : undefined),
       lists: task.kind === "multilabel",
-      notMissing: [...(options.notMissing ?? []), ...this.spellings.values()],
+      ...{ positive, negative, threshold, classes, other, sparseScores },
     };
   }
 
@@ -65,15 +62,7 @@ export class FileRecords {
     const label = this.labelsApart ? false : this.options.label;
     return this.read(source, { ...this.options, ...hooks, label, mayBeUnlabelled: true }, (row) => {
       const { prediction, score, scores, weight, time, id } = row;
-      const event: FileRecord["fields"] = {
-        label: this.spelled(row.label),
-        prediction: this.spelled(prediction),
-        score,
-        scores,
-        weight,
-        time,
-        id,
-      };
+      const event: FileRecord["fields"] = { label: row.label, prediction, score, scores, weight, time, id };
       for (const [field, read] of this.slices) event[field] = row[read];
       this.task.predict(event as never);
       if (event.label !== undefined) this.task.checkLabel(event.label);
@@ -84,13 +73,9 @@ export class FileRecords {
   /** The rows of a file of labels. */
   labels(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
     return this.read(source, { ...labelColumns(this.options), ...hooks }, ({ id, label }) => {
-      this.task.checkLabel(this.spelled(label));
-      return { id, label: this.spelled(label) };
+      this.task.checkLabel(label);
+      return { id, label };
     });
-  }
-
-  private spelled(value: unknown): unknown {
-    return Array.isArray(value) ? value.map((each) => this.spelled(each)) : (this.spellings.get(value) ?? value);
   }
 
   private async *read(

@@ -10,11 +10,10 @@ import { formatPath } from "../../base/path.js";
 import { readFailure } from "../../files/bytes.js";
 import { InputError } from "../../files/input-error.js";
 import type { TimeWindowShape } from "../../stream/windows/time-windows.js";
+import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
-import { Instant, MAX_WINDOWS, Name, parse, time, whole } from "./schema.js";
-
-const Class = v.union([v.string(), v.number(), v.boolean()]);
+import { Class, Instant, MAX_WINDOWS, Name, parse, time, whole } from "./schema.js";
 
 const Reference = v.union(
   [v.strictObject({ from: Instant, to: Instant }), v.strictObject({ snapshot: v.pipe(v.string(), v.minLength(1)) })],
@@ -27,6 +26,9 @@ const Model = v.strictObject({
   negative: v.optional(Class),
   threshold: v.optional(v.number()),
   classes: v.optional(v.array(Class)),
+  other: v.optional(Name),
+  sparseScores: v.optional(v.boolean()),
+  ...ReadingConfig.entries,
   maxClasses: v.optional(v.number()),
   topK: v.optional(v.number()),
   maxBins: v.optional(whole(4, 2 ** 20)),
@@ -86,6 +88,7 @@ export type MonitorConfig = v.InferInput<typeof Config>;
 /** A model's config with its defaults filled in. It is stored with the model's state. */
 export interface ModelSettings {
   recipe: Recipe;
+  reading?: ReadingSettings;
   window: Required<TimeWindowShape>;
   history: number;
   ttl: number;
@@ -126,7 +129,9 @@ function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
 
 function modelSettings(name: string, config: unknown): ModelSettings {
   parse(Name, name, "models", name);
-  const { task, by, maxSlices, window, alerts, ...rest } = parse(Model, config, "models", name);
+  const { fields, scoreOf, ignore, missing, listSeparator, ...model } = parse(Model, config, "models", name);
+  const reading = { fields, scoreOf, ignore, missing, listSeparator };
+  const { task, by, maxSlices, window, alerts, ...rest } = model;
   const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, reference, cluster, ...options } = rest;
   const { duration, step = duration, origin, lateness, history } = window;
   const retain = window.retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
@@ -135,6 +140,7 @@ function modelSettings(name: string, config: unknown): ModelSettings {
   try {
     const empty = maker(recipe)();
     checkReference(reference, recipe);
+    checkReading(reading, recipe);
     rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
     if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
     if ((duration + lateness + retain) / step > MAX_WINDOWS)
@@ -146,6 +152,7 @@ function modelSettings(name: string, config: unknown): ModelSettings {
   }
   const settings = {
     recipe,
+    reading: Object.values(reading).some((value) => value !== undefined) ? reading : undefined,
     window: { duration, step, origin, lateness, retain },
     history,
     ttl,

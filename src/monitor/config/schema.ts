@@ -31,6 +31,7 @@ export const Instant = v.pipe(
     }
   }),
 );
+export const Class = v.union([v.string(), v.number(), v.boolean()]);
 export const Name = v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_NAME));
 
 /** Part of a config, checked. An error names the field, which lies under `path`. */

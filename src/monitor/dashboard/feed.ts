@@ -42,12 +42,13 @@ export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Pan
 
 /** A model's counts, rules and replicas, which have no range. Call it during a turn. */
 export async function feedPanels({ name, model, judge, now }: Reading): Promise<Panel[]> {
-  const { coverage, traffic, count, late, rejected, shards } = await statusOf(name, model, now);
+  const { coverage, traffic, count, late, rejected, ignored, shards } = await statusOf(name, model, now);
   const counts = {
     predictions: traffic.count,
     "labelled events": count,
     "too late for their window": late,
     rejected,
+    ...(ignored > 0 && { ignored }),
     "predictions waiting": coverage.waiting.predictions,
     "labels waiting": coverage.waiting.labels,
     "predictions never labelled": coverage.unmatched.predictions,

@@ -4,7 +4,7 @@ import { showList } from "../../base/errors.js";
 import { counted, durationText, nameText, percentText } from "../../render/format.js";
 import { claimOn, viewOf } from "../notify/message.js";
 import { QUIET } from "../notify/quiet.js";
-import type { ModelStatus } from "../query/status.js";
+import type { CheckedStatus, ModelStatus } from "../query/status.js";
 import { type Reading, warningsIn } from "../service/hosted.js";
 import type { Alarm, Health, Notice } from "./shapes.js";
 
@@ -34,10 +34,7 @@ function rejectedNotice({ rejected, rejections, lastHeard, coverage }: ModelStat
 
 function labelNotices({ count, traffic, coverage, lastHeard }: ModelStatus): Notice[] {
   const stray = coverage.waiting.labels + coverage.unmatched.labels;
-  if (lastHeard === null && stray > 0) {
-    const text = `${counted(stray, "label")} came, and no prediction. Is the model's name the same in both?`;
-    return [{ title: "Labels, but no predictions.", text }];
-  }
+  if (lastHeard === null) return [];
   const notices: Notice[] = [];
   if (count === 0 && traffic.count > 0) {
     const text = `${counted(traffic.count, "prediction")} came, and none has a label. ${counted(coverage.waiting.predictions, "waits", "wait")} for one.`;
@@ -62,7 +59,7 @@ function alarmsOf({ name, judge }: Reading): Alarm[] {
 }
 
 /** A model's alerts, and what is wrong with its feed or its config. Call it during a turn. */
-export async function healthOf(reading: Reading, status: ModelStatus): Promise<Health> {
+export async function healthOf(reading: Reading, status: CheckedStatus): Promise<Health> {
   const { name, judge, now } = reading;
   const { lastHeard, quiet, shards } = status;
   const isPaged = judge.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
@@ -73,6 +70,10 @@ export async function healthOf(reading: Reading, status: ModelStatus): Promise<H
   const notices = [
     ...rejectedNotice(status, now),
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
+    ...status.findings.map(({ code, message }) => ({
+      title: code === "unpredicted-labels" ? "Labels, but no predictions." : "Check the input.",
+      text: nameText(message, 600),
+    })),
     ...labelNotices(status),
     ...(silent.length > 0 ? [{ title: "Replicas are quiet.", text: `Nothing comes from ${showList(silent)}.` }] : []),
     ...(await warningsIn(reading)).map((text) => ({ title: "Warning.", text: nameText(text, 600) })),

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../../base/errors.js";
 import { inNameOrder, sliceValues } from "../../render/names.js";
 import { Query } from "../query/query.js";
 import { allTime } from "../query/scope.js";
-import { statusOf } from "../query/status.js";
+import { checkedStatusOf } from "../query/status.js";
 import { windowBounds } from "../query/windows.js";
 import type { Reading } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
@@ -26,7 +26,7 @@ function sampleName({ models, settings }: Service): string {
 
 async function summaryOf(reading: Reading): Promise<Summary> {
   const { name, model, now } = reading;
-  const status = await statusOf(name, model, now);
+  const status = await checkedStatusOf(name, model, now);
   const [metric] = metricsOf(model.settings);
   const closed = windowBounds(model).filter((window) => model.windows.find(window));
   const points = await new PointReader(reading, {}, metric).windows(closed.slice(-TREND));
@@ -71,7 +71,7 @@ async function fieldsOf({ model }: Reading): Promise<Heading["fields"]> {
 /** The top of a model's page. Call it during a turn. */
 export async function headingOf(reading: Reading, service: Service): Promise<Heading> {
   const { name, model, judge, now } = reading;
-  const status = await statusOf(name, model, now);
+  const status = await checkedStatusOf(name, model, now);
   const firingIn = (other: string): number =>
     service.model(other).judge.alerts.filter((alert) => alert.status === "firing").length;
   return {

@@ -1,7 +1,9 @@
 import { distance } from "fastest-levenshtein";
 import { parseDuration } from "../../base/duration.js";
 import { show } from "../../base/errors.js";
+import { SCORE_MEANINGS } from "../../input/options.js";
 import { instantOf } from "../../input/times.js";
+import type { Post } from "../ingest/commands.js";
 import type { Selection } from "../query/selection.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
@@ -31,8 +33,8 @@ const refuse = (message: string): never => {
 const sorted = (text: string): string => [...text].sort().join("");
 
 /** Whether a name is another with a slip or in another case. Two letters are too few to tell a slip by. */
-function resembles(name: string, known: string): boolean {
-  const text = name.toLowerCase();
+function resembles(name: string, given: string): boolean {
+  const [text, known] = [name.toLowerCase(), given === ANY_SLICE ? given : given.toLowerCase()];
   if (known === ANY_SLICE) return resembles(text.split(/[^a-z]/)[0], "slice");
   return text === known || (known.length > 2 && (distance(text, known) <= 1 || sorted(text) === sorted(known)));
 }
@@ -93,11 +95,19 @@ export function queryParameters(url: string, known: readonly string[], fields: r
   };
 }
 
-/** Whether a POST is a backfill. */
-export function isBackfill(url: string): boolean {
-  if (!url.includes("?")) return false;
+/** The parameters of a POST. */
+export function postParameters(url: string): Pick<Post, "backfill" | "isStandard" | "scoreOf"> {
+  if (!url.includes("?")) return {};
   const query = new URL(url).searchParams;
-  checkNames([...query.keys()], ["backfill"], []);
-  const text = query.get("backfill") ?? "false";
-  return text === "true" || text === "false" ? text === "true" : refuse(`backfill ${show(text)} is not true or false.`);
+  checkNames([...query.keys()], ["backfill", "fields", "scoreOf"], []);
+  const choiceOf = <Word extends string>(name: string, words: readonly Word[]): Word | undefined => {
+    const text = query.get(name);
+    if (text === null) return undefined;
+    return words.find((word) => word === text) ?? refuse(`${name} ${show(text)} is not ${words.join(" or ")}.`);
+  };
+  return {
+    backfill: choiceOf("backfill", ["true", "false"]) === "true" || undefined,
+    isStandard: choiceOf("fields", ["standard"]) !== undefined || undefined,
+    scoreOf: choiceOf("scoreOf", SCORE_MEANINGS),
+  };
 }

@@ -5,13 +5,14 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { refusalPage } from "../dashboard/page.js";
-import { statusOf } from "../query/status.js";
-import { Refusal, type RefusalCode } from "../refusal.js";
+import { checkedStatusOf } from "../query/status.js";
+import type { RefusalCode } from "../refusal.js";
 import { type Hosted, warningsIn } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
+import { bodyOf } from "./body.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
 import { compare, confusion, report, snapshot, traffic, windows } from "./history-routes.js";
-import { isBackfill, queryParameters } from "./parameters.js";
+import { postParameters, queryParameters } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
 
@@ -42,27 +43,11 @@ const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode
   ["no-room", 507],
 ]);
 
-/** A request's body. One past the limit is refused as soon as that is known. */
-async function bodyOf(c: Context<Env>, limit: number): Promise<Buffer> {
-  const tooLarge = (): Refusal => new Refusal("too-large", `A body may be ${limit} bytes at most.`);
-  if ((c.req.header("content-encoding") ?? "identity") !== "identity")
-    throw new Refusal("unsupported", "Send the body uncompressed.");
-  if (Number(c.req.header("content-length")) > limit) throw tooLarge();
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false })) {
-    length += chunk.length;
-    if (length > limit) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 function status(hosted: Hosted): Promise<object> {
   return hosted.read(async (reading) => {
     const { name, model, judge, now } = reading;
     const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
-    return { ...(await statusOf(name, model, now)), firing, warnings: await warningsIn(reading) };
+    return { ...(await checkedStatusOf(name, model, now)), firing, warnings: await warningsIn(reading) };
   }, true);
 }
 
@@ -96,13 +81,19 @@ export function routes(
 
   for (const type of ["events", "labels"] as const) {
     app.post(`${MODEL}/${type}`, async (c) => {
-      const body = await bodyOf(c, bodyBytes);
-      const post = { type, backfill: isBackfill(c.req.url) || undefined };
+      const body = await bodyOf(c.env.incoming, bodyBytes);
+      const post = { type, ...postParameters(c.req.url) };
       return c.json(await service.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
     });
   }
   app.put(`${MODEL}/shards/:shard`, async (c) =>
-    c.json({ counted: await service.putShard(c.req.param("model"), c.req.param("shard"), await bodyOf(c, bodyBytes)) }),
+    c.json({
+      counted: await service.putShard(
+        c.req.param("model"),
+        c.req.param("shard"),
+        await bodyOf(c.env.incoming, bodyBytes),
+      ),
+    }),
   );
   app.delete(MODEL, async (c) => {
     await service.delete(c.req.param("model"));

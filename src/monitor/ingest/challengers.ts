@@ -7,7 +7,8 @@ import type { ModelSettings } from "../config/config.js";
 import type { History } from "../storage/cells/history.js";
 import type { Said } from "../storage/cells/paired.js";
 import { Gate, type GateState } from "./gate.js";
-import { type Fields, fieldsOf } from "./records.js";
+import type { Manner, ReadEvent, RecordReader } from "./record-reader.js";
+import { fieldsOf, keepable } from "./records.js";
 
 /** The most challengers that a model ever has. */
 const MAX_CHALLENGERS = 100;
@@ -36,6 +37,7 @@ export class Challengers {
   constructor(
     private readonly settings: ModelSettings,
     private readonly history: History,
+    private readonly reader: RecordReader,
     state?: ChallengersState,
   ) {
     this.leftOut = state?.leftOut;
@@ -48,17 +50,20 @@ export class Challengers {
   }
 
   /** The good ones of an event's challengers, if it has any. */
-  read(event: Fields): Challenges | undefined {
+  read(event: ReadEvent, manner: Manner): Challenges | undefined {
     const { challengers } = event;
     if (challengers === undefined || challengers === null) return undefined;
     return this.guarded("challengers", (): Challenges => {
       if (typeof challengers !== "object" || Array.isArray(challengers))
         throw new InvalidEventError("value", challengers, "is not an object with a prediction for each name.");
-      fieldsOf(event, ["challengers"]);
+      keepable("challengers", challengers);
       const said = Object.entries(challengers).map(([name, output]) =>
-        this.guarded(`challenger ${show(name)}`, () => this.readOne(name, output)),
+        this.guarded(`challenger ${show(name)}`, () => this.readOne(name, output, manner)),
       );
-      return [groupOf(event, this.settings.cluster, DEFAULT_GROUPS), ...said.filter((each) => each !== undefined)];
+      return [
+        groupOf(event as { id?: unknown }, "cluster", DEFAULT_GROUPS),
+        ...said.filter((each) => each !== undefined),
+      ];
     });
   }
 
@@ -87,9 +92,10 @@ export class Challengers {
     return { gates: Array.from(this.gates, ([name, gate]) => [name, gate.state()]), leftOut: this.leftOut };
   }
 
-  private readOne(name: string, output: unknown): Challenges[1] {
+  private readOne(name: string, output: unknown, manner: Manner): Challenges[1] {
     const { recipe } = this.settings;
-    const { prediction, score, scores } = fieldsOf(output, ["prediction", "scores"]);
+    const said = fieldsOf(output);
+    const { prediction, score, scores } = this.reader.output(said.prediction, said.score, said.scores, manner);
     const gate = this.gates.get(name) ?? new Gate(recipe, this.history.qualityKind);
     const predicted = gate.predict({ prediction, score, scores });
     if (!this.gates.has(name)) {
@@ -98,12 +104,7 @@ export class Challengers {
       this.gates.set(name, gate);
       this.history.addChallenger(name);
     }
-    return [
-      name,
-      predicted,
-      recipe.task === "multilabel" ? undefined : score,
-      recipe.task === "binary" ? undefined : scores,
-    ];
+    return [name, predicted, score, scores];
   }
 
   private guarded<T>(whose: string, work: () => T): T | undefined {

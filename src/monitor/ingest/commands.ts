@@ -1,5 +1,6 @@
 // Every change to a model is a command. A journal stores them, so their meaning is part of the state's format.
 
+import type { ScoreMeaning } from "../../input/options.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { parseRecords, parseUpdate } from "./records.js";
 
@@ -15,6 +16,10 @@ export interface Moment {
 export interface Post {
   type: "events" | "labels";
   backfill?: boolean;
+  /** Its records have the usual names of fields, whatever the model's `fields` are. */
+  isStandard?: boolean;
+  /** In place of the model's. */
+  scoreOf?: ScoreMeaning;
   key?: [key: string, digest: string];
 }
 
@@ -36,6 +41,8 @@ export interface Reply {
   accepted: number;
   rejected: number;
   errors: { index: number; message: string }[];
+  /** How many of those accepted the model's `ignore` has left out, if any. */
+  ignored?: number;
   /** For records that counted, but without one of their challengers. */
   warnings?: { index: number; message: string }[];
 }

@@ -39,6 +39,11 @@ export class Gate {
     this.earlierThresholds = state?.earlierThresholds ?? [];
   }
 
+  /** The classes that it has met, in a list that grows. A binary model has none. */
+  get classes(): readonly string[] {
+    return this.met.kind === "binary" ? [] : this.met.classes.names;
+  }
+
   /** Checks an event apart from its label, and names the classes that it predicts. */
   predict(event: Fields): string[] {
     return this.met.predict(event);

@@ -1,4 +1,4 @@
-import { idOf, sliceKey, weightOf } from "../../accumulators/fields.js";
+import { idOf, weightOf } from "../../accumulators/fields.js";
 import { trafficOptionsOf } from "../../accumulators/tasks.js";
 import { scoreOfEvent, type TrafficSettings, trafficSettings } from "../../accumulators/traffic-options.js";
 import { InvalidEventError, show } from "../../base/errors.js";
@@ -9,13 +9,19 @@ import type { Labelled } from "../storage/cells/quality-rows.js";
 import type { Challengers, Challenges } from "./challengers.js";
 import { type Clock, surely } from "./clock.js";
 import type { Gate } from "./gate.js";
-import { arrivalOrOwnTime, type Fields, fieldsOf } from "./records.js";
+import type { Noticed } from "./noticed.js";
+import type { Manner, RecordReader } from "./record-reader.js";
+import { arrivalOrOwnTime, type Fields } from "./records.js";
+import type { SliceNames } from "./slice-names.js";
 import type { Prediction, StoredJoin, Truth } from "./stored-join.js";
 import type { WindowList } from "./window-list.js";
 
 /** The parts of a model that a record passes through. */
 export interface IntakeParts {
   settings: ModelSettings;
+  reader: RecordReader;
+  slices: SliceNames;
+  noticed: Noticed;
   gate: Gate;
   challengers: Challengers;
   ids: StoredJoin;
@@ -28,7 +34,6 @@ const isGiven = (value: unknown): boolean => value !== undefined && value !== nu
 /** Counts one record at a time. A bad one throws `InvalidEventError`, and changes nothing. */
 export class Intake {
   readonly join: LabelJoin<Prediction, Truth>;
-  private readonly named: string[];
   private readonly reading: TrafficSettings;
 
   constructor(
@@ -37,7 +42,6 @@ export class Intake {
   ) {
     const { defaultLabel } = parts.settings;
     this.reading = trafficSettings(trafficOptionsOf(parts.settings.recipe));
-    this.named = ["label", "prediction", "id", "scores", ...parts.settings.recipe.by];
     this.join = new LabelJoin<Prediction, Truth>(
       parts.ids,
       {
@@ -49,33 +53,69 @@ export class Intake {
     );
   }
 
-  addEvent(record: unknown, clock: Clock, lenient: boolean): void {
-    const { settings, gate, history, windows } = this.parts;
-    const event = fieldsOf(record, this.named);
+  /** False if `ignore` leaves the record out. */
+  addEvent(record: unknown, clock: Clock, manner: Manner): boolean {
+    const { settings, reader, gate, history, windows } = this.parts;
+    const { lenient } = manner;
+    const event = reader.event(record, manner);
+    if (!event) return false;
     const time = arrivalOrOwnTime(event, clock.now, !lenient);
     const classes = gate.predict(event);
-    const { by } = settings.recipe;
-    const place = { time, slice: by.length === 0 ? "" : sliceKey(event, by) };
-    const challenges = lenient ? undefined : this.parts.challengers.read(event);
+    const place = { time, slice: event.slice };
+    const challenges = lenient ? undefined : this.parts.challengers.read(event, manner);
     if (isGiven(event.label)) this.addLabelled(place, classes, event, challenges);
     else if (!settings.requireId && !isGiven(event.id)) history.addGaveUp(place);
-    else if (this.wait(event, place, classes, clock, challenges) === "duplicate") return;
+    else if (this.wait(event, place, classes, clock, challenges) === "duplicate") {
+      this.noteRepeat(event, place, classes, clock);
+      return true;
+    }
     // State version 1 had only plain counts of traffic, and a confidence only from `score`.
-    const score = lenient ? event.score : scoreOfEvent(event, classes, this.reading);
+    const score = lenient ? event.score : scoreOfEvent(event as never, classes, this.reading);
     history.addPrediction(place, { classes, score, weight: lenient ? 1 : weightOf(event.weight) });
     windows.watermark.notePrediction(time, clock.uptime);
     if (!isGiven(event.label)) windows.noteEvent(time);
+    this.parts.slices.note(place.slice);
+    this.notice(event, clock);
+    if (!isGiven(event.prediction)) this.parts.noticed.lastByScore = clock.now;
+    return true;
   }
 
-  addLabel(record: unknown, clock: Clock, lenient: boolean): void {
-    const { id: given, label, weight } = fieldsOf(record, this.named);
-    const id = idOf(given);
+  /** The same for a label. */
+  addLabel(record: unknown, clock: Clock, manner: Manner): boolean {
+    const { lenient } = manner;
+    const fields = this.parts.reader.label(record, manner);
+    if (!fields) return false;
+    const { label, weight } = fields;
+    const id = idOf(fields.id);
     const known = this.parts.ids.get(id);
     // A label that has to wait is checked now, while its sender can still be told.
     if (!known) this.parts.gate.checkLabel(label);
     else if (known.side !== "prediction" && !lenient)
       this.checkRepeat(id, label, known.side === "label" ? known.record.label : known.label);
     this.join.addLabel({ id, label, weight: isGiven(weight) && !lenient ? weightOf(weight) : undefined }, clock.uptime);
+    this.notice({ label }, clock);
+    return true;
+  }
+
+  private notice({ label, prediction }: Fields, { now }: Clock): void {
+    const { settings, noticed } = this.parts;
+    if (settings.recipe.task !== "binary") return;
+    if (isGiven(label)) noticed.noteName("label", label, now);
+    if (isGiven(prediction)) noticed.noteName("prediction", prediction, now);
+  }
+
+  /** Once a prediction has its label it is no longer kept, so only a repeat of one that waits can be compared. */
+  private noteRepeat(event: Fields, { slice }: Placed, classes: string[], { now }: Clock): void {
+    const { ids, noticed } = this.parts;
+    const id = idOf(event.id);
+    const first = ids.get(id);
+    if (first?.side !== "prediction") return;
+    const [before, again] = [
+      [first.classes, first.record.score, first.record.slice],
+      [classes, event.score, slice],
+    ];
+    if (JSON.stringify(before) !== JSON.stringify(again))
+      noticed.differing = { count: (noticed.differing?.count ?? 0) + 1, id, time: now };
   }
 
   private wait(

@@ -15,8 +15,11 @@ import { Fleet, type FleetState } from "./fleet.js";
 import { Gate, type GateState } from "./gate.js";
 import { Intake } from "./intake.js";
 import { Keys, type KeysState } from "./keys.js";
-import { idsToJoin, MAX_SKEW } from "./records.js";
+import { Noticed, type NoticedState } from "./noticed.js";
+import { RecordReader } from "./record-reader.js";
+import { MAX_SKEW } from "./records.js";
 import { noteRejection, type Rejection } from "./rejections.js";
+import { SliceNames } from "./slice-names.js";
 import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
 import { WindowList, type WindowListState } from "./window-list.js";
 
@@ -50,6 +53,8 @@ export interface ModelState {
   rejected?: number;
   rejections?: Rejection[];
   lastHeard?: number | null;
+  noticed?: NoticedState;
+  slices?: string[];
   gate?: GateState;
   challengers?: ChallengersState;
   history?: HistoryState;
@@ -65,6 +70,9 @@ export class Model {
   readonly settings: ModelSettings;
   readonly history: History;
   readonly gate: Gate;
+  readonly noticed: Noticed;
+  readonly slices: SliceNames;
+  readonly reader: RecordReader;
   readonly challengers: Challengers;
   readonly fleet: Fleet;
   readonly windows: WindowList;
@@ -92,7 +100,15 @@ export class Model {
     this.lastHeard = state.lastHeard ?? null;
     this.history = new History(store, settings, state.history);
     this.gate = new Gate(settings.recipe, this.history.qualityKind, state.gate);
-    this.challengers = new Challengers(settings, this.history, state.challengers);
+    this.noticed = new Noticed(state.noticed);
+    this.slices = new SliceNames(settings.recipe.by, state.slices);
+    this.reader = new RecordReader(settings, {
+      slices: this.slices,
+      storedClasses: settings.recipe.task === "binary" ? [] : [this.gate.classes, this.history.predictedClasses],
+      hasId: (id) => this.ids.get(id) !== undefined,
+      onExcused: () => this.noticed.excused++,
+    });
+    this.challengers = new Challengers(settings, this.history, this.reader, state.challengers);
     this.fleet = new Fleet(settings, this.history, state.fleet);
     this.windows = new WindowList(this, state.windows);
     this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
@@ -101,9 +117,11 @@ export class Model {
   }
 
   /** Starts to look up a request's ids while it waits for its turn. Await the result just before `apply`. */
-  prefetch({ type }: Request, payload: Payload): () => Promise<void> {
-    const isPost = type === "events" || type === "labels";
-    return this.ids.prefetch(isPost ? idsToJoin(type, (payload as unknown[]).slice(0, MAX_PREFETCH)) : []);
+  prefetch(request: Request, payload: Payload): () => Promise<void> {
+    const isPost = request.type === "events" || request.type === "labels";
+    return this.ids.prefetch(
+      isPost ? this.reader.idsToJoin((payload as unknown[]).slice(0, MAX_PREFETCH), request) : [],
+    );
   }
 
   /** Throws if a command is to be refused. Returns the earlier reply if it is a repeat. It changes nothing. */
@@ -111,7 +129,7 @@ export class Model {
     if (command.type === "shard") this.checkShard(payload as MergeUpdate, command.now);
     if (command.type === "shard" || command.type === "tick") return undefined;
     const earlier = command.key && this.keys.recall(command.key);
-    if (!earlier) await this.checkRoom(command.type, payload as unknown[]);
+    if (!earlier) await this.checkRoom(command, payload as unknown[]);
     return earlier;
   }
 
@@ -165,6 +183,8 @@ export class Model {
       rejected,
       rejections: [...this.rejections],
       lastHeard,
+      noticed: this.noticed.state(),
+      slices: this.slices.keys,
       gate: this.gate.state(),
       challengers: this.challengers.state(),
       history: this.history.state(),
@@ -210,12 +230,12 @@ export class Model {
 
   /** Counts each good record, and lists the bad. */
   private async post(command: Command & Post, records: readonly unknown[]): Promise<Reply> {
-    const { type, key, lenient = false } = command;
+    const { type, key } = command;
     const reply: Reply = { accepted: 0, rejected: 0, errors: [] };
     for (let index = 0; index < records.length; index++) {
       try {
-        if (type === "events") this.intake.addEvent(records[index], this.clock, lenient);
-        else this.intake.addLabel(records[index], this.clock, lenient);
+        const counts = this.intake[type === "events" ? "addEvent" : "addLabel"](records[index], this.clock, command);
+        if (!counts) reply.ignored = (reply.ignored ?? 0) + 1;
         reply.accepted++;
       } catch (error) {
         if (!(error instanceof InvalidEventError)) throw error;
@@ -231,18 +251,19 @@ export class Model {
       await pace();
     }
     this.rejected += reply.rejected;
-    if (type === "events" && reply.accepted > 0) this.lastHeard = command.now;
+    this.noticed.ignored += reply.ignored ?? 0;
+    if (type === "events" && reply.accepted > (reply.ignored ?? 0)) this.lastHeard = command.now;
     if (key) this.keys.remember(key, reply, command.uptime, command.backfill);
     return reply;
   }
 
   /** Throws if these records would make more wait than may. The library would push out the oldest, and lose them. */
-  private async checkRoom(side: Post["type"], records: readonly unknown[]): Promise<void> {
-    const kind = side === "events" ? "predictions" : "labels";
+  private async checkRoom(post: Post, records: readonly unknown[]): Promise<void> {
+    const kind = post.type === "events" ? "predictions" : "labels";
     const room = this.capacity.waiting - this.intake.join.waiting[kind];
     if (records.length <= room) return;
     const waiters = new Set<string>();
-    for (const id of idsToJoin(side, records)) {
+    for (const id of this.reader.idsToJoin(records, post)) {
       if (!this.ids.get(id)) waiters.add(id);
       await pace();
     }

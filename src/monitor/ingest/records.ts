@@ -2,6 +2,7 @@
 
 import { checkEvent, timeOf } from "../../accumulators/fields.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
+import { whyNotJson } from "../../input/json.js";
 import { instantOf, timeReader } from "../../input/times.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { MAX_NAME } from "../config/schema.js";
@@ -37,7 +38,10 @@ function parseAll(body: string): unknown[] {
     if (lines.length > MAX_RECORDS) return lines;
     const records = lines.filter((line) => line.trim() !== "").map(parseLine);
     if (records.some((record) => typeof record === "object" && !(record instanceof Unreadable))) return records;
-    throw new Refusal("bad-request", `The body is not a JSON array or JSON Lines: ${messageOf(error)}`);
+    throw new Refusal(
+      "bad-request",
+      `The body is not a JSON array or JSON Lines: ${messageOf(error)}${whyNotJson(body)}`,
+    );
   }
 }
 
@@ -76,17 +80,18 @@ export function parseRecords(body: string): unknown[] {
   return records;
 }
 
-/** A record, if it is an object whose `named` fields are of a length that can be kept. */
-export function fieldsOf(record: unknown, named: readonly string[]): Fields {
-  if (record instanceof Unreadable) throw new InvalidEventError("line", record.line, "is not JSON.");
+/** A record, if it is an object. */
+export function fieldsOf(record: unknown): Fields {
+  if (record instanceof Unreadable)
+    throw new InvalidEventError("line", record.line, `is not JSON.${whyNotJson(record.line)}`);
   checkEvent(record);
-  const fields = record as Fields;
-  for (const name of named) {
-    const value = fields[name];
-    if (value !== undefined && isLong(value))
-      throw new InvalidEventError(name, value, `has a name of more than ${MAX_NAME} characters.`);
-  }
-  return fields;
+  return record as Fields;
+}
+
+/** A field's value, if the names in it are of a length that can be kept. */
+export function keepable<T>(field: string, value: T): T {
+  if (isLong(value)) throw new InvalidEventError(field, value, `has a name of more than ${MAX_NAME} characters.`);
+  return value;
 }
 
 function isLong(value: unknown): boolean {
@@ -108,15 +113,4 @@ export function arrivalOrOwnTime(event: Fields, now: number, seconds: boolean): 
   if (time > now + MAX_SKEW)
     throw new InvalidEventError("time", event.time, "is more than an hour ahead of the monitor's clock.");
   return time;
-}
-
-/** The ids of the records that will go through the join, as far as can be told before they are checked. */
-export function idsToJoin(side: "events" | "labels", records: readonly unknown[]): string[] {
-  const ids: string[] = [];
-  for (const record of records as (Fields | null)[]) {
-    const id = record?.id;
-    const isId = typeof id === "string" || typeof id === "number";
-    if (isId && (side === "labels" || (record?.label ?? null) === null)) ids.push(String(id));
-  }
-  return ids;
 }

@@ -26,15 +26,20 @@ export class Query {
   readonly quality: Tallies<QualityTally>;
   /** The predictions that match. */
   readonly traffic: Tallies<TrafficTally>;
+  readonly selection: Selection;
   private readonly fields: readonly string[];
 
   constructor(
     private readonly model: Model,
     readonly scope: Scope,
-    readonly selection: Selection = {},
+    selection: Selection = {},
   ) {
     this.fields = model.settings.recipe.by;
     checkSelection(this.fields, selection);
+    const only =
+      selection.only &&
+      new Map(Array.from(selection.only, ([field, value]) => [field, model.slices.spelled(field, value)]));
+    this.selection = { ...selection, only };
     this.quality = this.talliesOf("quality", model.history.quality);
     this.traffic = this.talliesOf("traffic", model.history.traffic);
   }

@@ -1,8 +1,10 @@
 import type { Task } from "../../accumulators/types.js";
+import type { Finding } from "../../input/finding.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
 import type { Model } from "../ingest/model.js";
 import type { Rejection } from "../ingest/rejections.js";
 import type { ShardStatus } from "../ingest/roster.js";
+import { findingsIn } from "./findings.js";
 import { Query } from "./query.js";
 import { allTime } from "./scope.js";
 import { type Traffic, trafficOf } from "./traffic.js";
@@ -19,6 +21,8 @@ export interface ModelStatus {
   rejected: number;
   /** The latest reasons for those. */
   rejections: Rejection[];
+  /** The records that the model's `ignore` has left out. */
+  ignored: number;
   late: number;
   traffic: Traffic;
   /** Of the predictions that came without a label. */
@@ -43,10 +47,21 @@ export async function statusOf(
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,
     rejections: [...model.rejections],
+    ignored: model.noticed.ignored,
     late: model.windows.late,
     traffic: await trafficOf(whole),
     coverage: model.intake.join.coverage(),
     shards: model.fleet.roster.statuses(now),
     challengers: model.challengers.names,
   };
+}
+
+/** A status, with what is suspect about the input. */
+export interface CheckedStatus extends ModelStatus {
+  findings: Finding[];
+}
+
+export async function checkedStatusOf(name: string, model: Model, now: number): Promise<CheckedStatus> {
+  const whole = new Query(model, allTime(model));
+  return { ...(await statusOf(name, model, now, whole)), findings: await findingsIn(model, whole, now) };
 }

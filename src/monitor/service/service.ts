@@ -107,10 +107,10 @@ export class Service {
     return model;
   }
 
-  async post(name: string, { type, backfill }: Post, body: Uint8Array, idempotencyKey = ""): Promise<Reply> {
+  async post(name: string, post: Post, body: Uint8Array, idempotencyKey = ""): Promise<Reply> {
     checkName("An Idempotency-Key", idempotencyKey);
     const digest = (): string => createHash("sha256").update(textOf(body)).digest("base64").slice(0, 22);
-    const request: Post = { type, backfill, key: idempotencyKey ? [`${type} ${idempotencyKey}`, digest()] : undefined };
+    const request: Post = { ...post, key: idempotencyKey ? [`${post.type} ${idempotencyKey}`, digest()] : undefined };
     return (await this.submit(name, request, body)) as Reply;
   }
 

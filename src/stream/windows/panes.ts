@@ -72,7 +72,10 @@ export class Panes<A extends AnyAccumulator> {
   private check(guard: ClassGuard, position: number, event: unknown): void {
     const { grid } = this;
     guard.check(event, () =>
-      this.list.slice(this.indexFrom(grid.firstStart(position)), this.indexFrom(grid.lastStart(position) + grid.length)),
+      this.list.slice(
+        this.indexFrom(grid.firstStart(position)),
+        this.indexFrom(grid.lastStart(position) + grid.length),
+      ),
     );
   }
 

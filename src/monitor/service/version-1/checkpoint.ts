@@ -25,6 +25,12 @@ function frozenUntil({ total, windows: { own } }: OldModel): number {
   return isWhole ? EARLIEST : (own.keptFrom ?? EARLIEST);
 }
 
+/** The slices that a model has stored. */
+function slicesIn({ total, join, settings: { recipe } }: OldModel): string[] {
+  const labelled = (total.quality.slices as { key: string }[] | undefined) ?? [];
+  return [...labelled.map(({ key }) => key), ...join.predictions.map(([, [event]]) => sliceKey(event, recipe.by))];
+}
+
 /** All of the new state that needs no store. Version 1 had one clock, so the uptime starts at its time. */
 export function stateOf(old: OldModel, now: number): ModelState {
   const { join, fleet, counts, lastHeard } = old;
@@ -36,6 +42,7 @@ export function stateOf(old: OldModel, now: number): ModelState {
     ...newState(upgraded(old.settings), now, now),
     rejected: counts.rejected,
     lastHeard,
+    slices: slicesIn(old),
     gate: { classes: overallSnapshot(old.total.quality), earlierThresholds: [] },
     windows: {
       closed: [],

@@ -99,6 +99,11 @@ export class History {
     this.waitingNumbers += rows.length - before;
   }
 
+  /** The classes that have been predicted, in a list that grows. */
+  get predictedClasses(): string[] {
+    return this.trafficKind.classes.names;
+  }
+
   /** How many cells have events that wait for `flush`. */
   get waitingCells(): number {
     return sum(this.allSeries, ({ waitingCells }) => waitingCells);
@@ -205,7 +210,7 @@ export class History {
       quality: this.quality.state,
       rowNames: this.qualityKind.names,
       traffic: this.traffic.state,
-      predictedClasses: this.trafficKind.classes.names,
+      predictedClasses: this.predictedClasses,
       challengers: Array.from(this.challengers, ([name, { kind, series }]) => [name, kind.theirs.names, series.state]),
     };
   }

@@ -83,7 +83,9 @@ function sparseScores(classes: ClassNames, declared: readonly string[] = []): Sc
       return [entries.length, ...entries.flatMap(([name, score]) => [classes.numberOf(name), score ?? 0])];
     },
     read: (values) =>
-      Object.fromEntries(Array.from({ length: values[0] }, (_, k) => [classes.names[values[2 * k + 1]], values[2 * k + 2]])),
+      Object.fromEntries(
+        Array.from({ length: values[0] }, (_, k) => [classes.names[values[2 * k + 1]], values[2 * k + 2]]),
+      ),
   };
 }
 

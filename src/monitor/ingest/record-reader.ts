@@ -1,0 +1,182 @@
+import { sliceKey } from "../../accumulators/fields.js";
+import { InvalidEventError } from "../../base/errors.js";
+import { ClassCells, type ClassField } from "../../input/class-cells.js";
+import { ScoreCells } from "../../input/score-cells.js";
+import type { Spellings } from "../../input/spellings.js";
+import type { ModelSettings } from "../config/config.js";
+import type { Post } from "./commands.js";
+import { eventFinderOf, type Finder, finderOf } from "./field-finder.js";
+import { type Fields, fieldsOf, keepable } from "./records.js";
+import type { SliceNames } from "./slice-names.js";
+
+/** A POST, as far as it bears on how its records are read. */
+export interface Manner extends Post {
+  lenient?: boolean;
+}
+
+/** What a model said of an event, read but not yet checked. */
+export interface Output extends Fields {
+  prediction?: unknown;
+  score?: unknown;
+  scores?: unknown;
+}
+
+/** An event under the usual names of fields. */
+export interface ReadEvent extends Output {
+  slice: string;
+  /** The value of the model's `cluster` field. */
+  cluster?: unknown;
+}
+
+/** What a `RecordReader` asks of its model. */
+export interface ReaderHost {
+  slices: SliceNames;
+  /** The lists of classes that are stored. They only grow. */
+  storedClasses: readonly (readonly string[])[];
+  hasId(id: string): boolean;
+  onExcused(): void;
+}
+
+const FIELDS = ["label", "prediction", "score", "scores", "weight", "time", "id", "challengers"] as const;
+
+interface Finders {
+  event: Record<(typeof FIELDS)[number], Finder>;
+  /** In a record of labels. */
+  label: Finder;
+  by: Finder[];
+}
+
+function findersOf(by: readonly string[], fields?: Record<string, string | string[]>): Finders {
+  return {
+    event: Object.fromEntries(FIELDS.map((field) => [field, eventFinderOf(field, fields)])) as Finders["event"],
+    label: finderOf("label", fields),
+    by: by.map((field) => finderOf(field, fields)),
+  };
+}
+
+/** Reads a model's records as `input/` reads a file's cells. */
+export class RecordReader {
+  private readonly classes: ClassCells;
+  private readonly numbers: ScoreCells;
+  private readonly read: Record<"score" | "scores" | "weight", (cell: unknown) => unknown>;
+  private readonly own: Finders;
+  private readonly standard: Finders;
+  private readonly findCluster: Finder | undefined;
+  /** How much of each list of stored classes has been taken in. */
+  private readonly caughtUp: number[];
+
+  constructor(
+    private readonly settings: ModelSettings,
+    private readonly host: ReaderHost,
+  ) {
+    const { recipe, reading, cluster } = settings;
+    const options = { ...recipe.options, ...reading, lists: recipe.task === "multilabel" };
+    this.caughtUp = host.storedClasses.map(() => 0);
+    this.classes = new ClassCells(options, { isLiteral: true, catchUp: (spellings) => this.catchUp(spellings) });
+    this.numbers = new ScoreCells(options, { decimal: ".", isStated: false, onExcused: host.onExcused });
+    this.read = {
+      score: this.numbers.score("score"),
+      scores: this.numbers.scores("scores", this.classes),
+      weight: this.numbers.number("weight"),
+    };
+    [this.own, this.standard] = [findersOf(recipe.by, reading?.fields), findersOf(recipe.by)];
+    this.findCluster = cluster === undefined ? undefined : finderOf(cluster);
+  }
+
+  /** An event; undefined if `ignore` leaves it out. */
+  event(given: unknown, manner: Manner): ReadEvent | undefined {
+    const record = fieldsOf(given);
+    if (manner.lenient) return this.asItStands(record);
+    const { event: find, by } = this.findersFor(manner);
+    const [label, prediction, id] = [find.label(record), find.prediction(record), find.id(record)];
+    const willWait = (label ?? "") === "" && (id ?? "") !== "";
+    if ((!willWait && this.isIgnored("label", label)) || this.isIgnored("prediction", prediction)) return undefined;
+    const event = this.output(prediction, find.score(record), find.scores(record), manner) as ReadEvent;
+    event.label = this.labelIn(label);
+    event.id = this.idIn(id);
+    event.weight = this.weightIn(find.weight(record));
+    event.time = find.time(record);
+    event.slice = by.length === 0 ? "" : this.host.slices.keyOf(by.map((each) => each(record)));
+    event.challengers = find.challengers(record);
+    event.cluster = this.findCluster?.(record);
+    return event;
+  }
+
+  /** A record of a label; undefined if `ignore` leaves it out. */
+  label(given: unknown, manner: Manner): Fields | undefined {
+    const record = fieldsOf(given);
+    if (manner.lenient) return this.asItStands(record);
+    const finders = this.findersFor(manner);
+    const label = finders.label(record);
+    if (this.isIgnored("label", label)) return undefined;
+    const { id, weight } = finders.event;
+    return { id: this.idIn(id(record)), label: this.labelIn(label), weight: this.weightIn(weight(record)) };
+  }
+
+  /** What the model, or a challenger, said. A field that is not for its task is not read. */
+  output(given: unknown, score: unknown, scores: unknown, { scoreOf }: Manner): Output {
+    const { task } = this.settings.recipe;
+    const name = this.classes.prediction("prediction", given);
+    // An accumulator tells the number 1 from the text "1" when the positive class is a word.
+    const prediction = typeof given !== "object" && name === String(given) ? given : name;
+    const own = task === "multilabel" ? undefined : (this.read.score(score) as number | undefined);
+    return {
+      prediction: keepable("prediction", prediction),
+      score: task === "binary" ? this.numbers.ofPositive("score", own, prediction, scoreOf) : own,
+      scores: task === "binary" ? undefined : keepable("scores", this.read.scores(scores)),
+    };
+  }
+
+  /** The ids of the records that will go through the join, as far as can be told before they are checked. */
+  idsToJoin(records: readonly unknown[], manner: Manner): string[] {
+    const { id: findId, label: findLabel } = this.findersFor(manner).event;
+    const ids: string[] = [];
+    for (const record of records) {
+      try {
+        const fields = fieldsOf(record);
+        const id = manner.type === "labels" || (findLabel(fields) ?? "") === "" ? findId(fields) : undefined;
+        if (typeof id === "string" || typeof id === "number") ids.push(this.classes.text("id", id));
+      } catch (error) {
+        if (!(error instanceof InvalidEventError)) throw error;
+      }
+    }
+    return ids;
+  }
+
+  private findersFor({ isStandard }: Manner): Finders {
+    return isStandard ? this.standard : this.own;
+  }
+
+  /** State version 1 had no other spellings or names of fields. */
+  private asItStands(record: Fields): ReadEvent {
+    const { by } = this.settings.recipe;
+    for (const field of ["label", "prediction", "id", "scores", ...by]) keepable(field, record[field]);
+    return { ...record, slice: by.length === 0 ? "" : sliceKey(record, by) };
+  }
+
+  private isIgnored(field: ClassField, cell: unknown): boolean {
+    return this.settings.reading?.ignore !== undefined && this.classes.isIgnored(field, cell);
+  }
+
+  private labelIn(cell: unknown): unknown {
+    const name = keepable("label", this.classes.label("label", cell));
+    return typeof cell !== "object" && name === String(cell) ? cell : name;
+  }
+
+  /** An id that is stored as it stands keeps that spelling. */
+  private idIn(id: unknown): unknown {
+    if (typeof id !== "string") return id;
+    const usual = this.classes.text("id", keepable("id", id));
+    return usual === id || this.host.hasId(id) ? id : usual;
+  }
+
+  private weightIn(weight: unknown): unknown {
+    return typeof weight === "string" ? (this.read.weight(weight) ?? weight) : weight;
+  }
+
+  private catchUp(spellings: Spellings): void {
+    const { caughtUp, host } = this;
+    for (let k = 0; k < caughtUp.length; k++)
+      while (caughtUp[k] < host.storedClasses[k].length) spellings.add(host.storedClasses[k][caughtUp[k]++]);
+  }
+}
