@@ -30,7 +30,7 @@ function placeholders(names: readonly string[], all: readonly string[]): string[
 const padding = (names: readonly string[], evidence: string): Finding | false =>
   names.length > 0 && {
     code: "padding",
-    message: `The labels ${showList(names)} look like padding or unlabelled rows: ${evidence} To leave such rows out, name them with the ignore option.`,
+    message: `The labels ${showList(names)} look like padding, or rows with no outcome: ${evidence} To leave such rows out, name them with the ignore option.`,
   };
 
 const abstentions = (names: readonly string[], rest: string): Finding | false =>
