@@ -8,7 +8,8 @@ import { show, showList } from "../base/errors.js";
 import { checkNotEmpty } from "../evaluation/evaluate.js";
 import type { Job } from "../evaluation/job.js";
 import type { Observations } from "../evaluation/observations.js";
-import type { Finding } from "../input/finding.js";
+import { type Finding, found } from "../input/finding.js";
+import { missingScores } from "../input/score-findings.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
@@ -39,23 +40,27 @@ function checkLikeness(
   traffic: TrafficReport,
   observed: Observations,
   job: Job,
-  { accumulator, report, labels }: OpenReference,
+  { accumulator, report, labels, predictions }: OpenReference,
 ): Finding[] {
-  const { positive } = job.recipe.options;
-  const findings: Finding[] = [];
+  const { positive, negative } = job.recipe.options;
+  const findings = found(missingScores(traffic, observed.excused));
   if (traffic.scoredCount === 0 && report.scoredCount > 0)
     findings.push({
       code: "no-scores",
       message: "No row has a score, so nothing can be estimated. Name their column with --score.",
     });
   const otherwise = (message: string): number => findings.push({ code: "other-vocabulary", message });
-  if (report.kind !== "binary") {
-    const known = new Set(report.classes);
-    const strangers = Object.keys(traffic.predicted).filter((name) => !known.has(name));
+  const checkAmong = (known: readonly string[], names: readonly string[]): void => {
+    const familiar = new Set(known);
+    const strangers = names.filter((name) => !familiar.has(name));
     if (strangers.length > 0)
       otherwise(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
-  } else if (labels.length > 0) checkSpelling(overallOf(accumulator), report, { ...observed, labels });
-  else if (
+  };
+  if (report.kind !== "binary") checkAmong(report.classes, Object.keys(traffic.predicted));
+  else if (labels.length > 0) {
+    checkSpelling(overallOf(accumulator), report, { ...observed, labels });
+    if (positive !== undefined && negative === undefined) checkAmong([...labels, ...predictions], observed.predictions);
+  } else if (
     positive !== undefined &&
     observed.predictions.length > 0 &&
     !observed.predictions.includes(String(positive))

@@ -20,8 +20,9 @@ const NO_WINDOWS = { window: undefined, step: undefined, origin: undefined, late
 export interface OpenReference {
   accumulator: BuiltIn;
   report: TaskReport;
-  /** The labels that a binary one is known to have. */
+  /** The labels and predictions that a binary one is known to have. */
   labels: string[];
+  predictions: string[];
   warnings: string[];
   findings: Finding[];
 }
@@ -34,7 +35,7 @@ async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference,
       throw new UsageError("--labels is for a reference of rows, and this one is a snapshot.");
     const snapshot = await readSnapshot(path);
     try {
-      return { accumulator: restore<BuiltIn>(snapshot), labels: [], warnings: [], findings: [] };
+      return { accumulator: restore<BuiltIn>(snapshot), labels: [], predictions: [], warnings: [], findings: [] };
     } catch (error) {
       throw new InputError(path, messageOf(error));
     }
@@ -47,6 +48,7 @@ async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference,
   return {
     accumulator: evaluation.accumulator,
     labels: evaluation.observed.labels,
+    predictions: evaluation.observed.predictions,
     warnings: warnings.map((text) => `In the reference: ${text}`),
     findings: findings.map(({ code, message }) => ({ code, message: `In the reference: ${message}` })),
   };
@@ -54,7 +56,8 @@ async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference,
 
 /** Reads a reference. One that is empty or has one class is refused. */
 export async function openReference(path: string, flags: EvalFlags): Promise<OpenReference> {
-  const { accumulator, labels, warnings, findings } = await read(path, flags);
+  const reference = await read(path, flags);
+  const { accumulator, findings } = reference;
   const { problem, isTooSmall } = referenceOf(overallOf(accumulator));
   if (isTooSmall) throw new InputError(path, `the reference ${problem}. Take it from a longer healthy time.`);
   if (problem)
@@ -67,5 +70,5 @@ export async function openReference(path: string, flags: EvalFlags): Promise<Ope
       code: "unsliced-reference",
       message: "The reference is not sliced, so every slice is compared with all of it. Save it with --by.",
     });
-  return { accumulator, report: overallOf(accumulator).report(), labels, warnings, findings };
+  return { ...reference, report: overallOf(accumulator).report() };
 }

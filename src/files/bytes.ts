@@ -13,7 +13,7 @@ const READ = 2 ** 18;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file.",
-  EISDIR: "this is a folder. Name the files in it.",
+  EISDIR: "this is a folder, not a file.",
   EACCES: "permission to read it is denied.",
   Z_BUF_ERROR: "the gzip data is cut short.",
   Z_DATA_ERROR: "the gzip data is damaged.",

@@ -100,18 +100,22 @@ export class ClassCells {
 
   /** Whether a cell leaves its row out. */
   isIgnored(field: ClassField, cell: unknown): boolean {
-    const { ignored, options } = this;
-    const textOf = (value: unknown): string | undefined =>
-      unlessRefused(() => textOfCell(field, value ?? "", this.dialect.decimal ?? "."));
-    const text = Array.isArray(cell) ? undefined : textOf(cell);
-    if (text === "") return field === "label" && ignored.has("");
-    if (text !== undefined && ignored.has(text)) return true;
-    const isEmpty =
-      text !== undefined && (this.missing.has(text) || (this.isMissingWord(text) && !this.spellings.find(text)));
-    if (isEmpty) return field === "label" && ignored.has("");
-    const items =
-      options.lists || Array.isArray(cell) ? unlessRefused(() => itemsOf(field, cell, options.listSeparator)) : [];
-    return items?.some((item) => textOf(item) && ignored.has(textOf(item) ?? "")) ?? false;
+    if (!Array.isArray(cell)) {
+      const text = this.textOrNothing(field, cell);
+      if (text && this.ignored.has(text)) return true;
+      if (text !== undefined && this.meansEmpty(text)) return field === "label" && this.ignored.has("");
+      if (!this.options.lists) return false;
+    }
+    const items = unlessRefused(() => itemsOf(field, cell, this.options.listSeparator)) ?? [];
+    return items.map((item) => this.textOrNothing(field, item)).some((text) => text && this.ignored.has(text));
+  }
+
+  private textOrNothing(field: string, cell: unknown): string | undefined {
+    return unlessRefused(() => textOfCell(field, cell ?? "", this.dialect.decimal ?? "."));
+  }
+
+  private meansEmpty(text: string): boolean {
+    return text === "" || this.missing.has(text) || (this.isMissingWord(text) && !this.spellings.find(text));
   }
 
   private isMissingWord(text: string): boolean {

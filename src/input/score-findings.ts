@@ -29,38 +29,38 @@ function rankedIn(model: TaskAccumulator, report: TaskReport): Ranked[] {
   });
 }
 
+/** How many standard errors to put down to chance. With many classes, each is one more try at a false finding. */
+const allowance = ({ kind }: TaskReport): number => (kind === "binary" ? 1 : 2);
+
 /**
  * Whether the predictions find far more positives than as many of the highest scores do, so that they cannot have come
- * from these scores. Rules and thresholds by slice gain a little. `noise` is how many standard errors to allow for.
+ * from these scores. Rules and thresholds by slice gain a little.
  */
-function contradicts(
-  { scores, counts: { tp, fp, fn } }: Ranked,
-  { count, weight }: TaskReport,
-  noise: number,
-): boolean {
+function contradicts({ scores, counts: { tp, fp, fn } }: Ranked, report: TaskReport): boolean {
+  const { count, weight, kind } = report;
   const [bins, flagged] = [scores.bins(), tp + fp];
   const unscoredPositives = tp + fn - scores.pairs()[2];
   const shortfall = tp - unscoredPositives - mostPositivesInTop(bins, flagged);
   const overChance = Math.abs(tp - (flagged * (tp + fn)) / weight);
   // A confidence in one of two classes is never below a half, and may rank them quite well by chance.
-  const mayBeConfidence = noise === 1 && bins[2] >= 0.5 && scores.probabilityWeight > 0;
+  const mayBeConfidence = kind === "binary" && bins[2] >= 0.5 && scores.probabilityWeight > 0;
   const least = mayBeConfidence
     ? overChance / 20
-    : Math.max(overChance / 2, noise * Math.sqrt((Math.min(flagged, weight - flagged) * weight) / count));
+    : Math.max(overChance / 2, allowance(report) * Math.sqrt((Math.min(flagged, weight - flagged) * weight) / count));
   return shortfall > Math.max(least, weight * 1e-9);
 }
 
 /** Whether the scores rank the wrong way round, by more than chance would. */
-function isBackwards({ scores, auc }: Ranked, noise: number): boolean {
+function isBackwards({ scores, auc }: Ranked, report: TaskReport): boolean {
   const pairs = scores.pairs();
   const [negatives, positives] = [0, 2].map((at) => kishSize(pairs[at], pairs[at + 1]));
   const chanceError = Math.sqrt((positives + negatives + 1) / (12 * positives * negatives));
-  return auc < Math.min(0.4, 0.5 - 2.5 * noise * chanceError);
+  return auc < Math.min(0.4, 0.5 - 2.5 * allowance(report) * chanceError);
 }
 
 function binaryContradiction(ranked: Ranked, report: TaskReport): Finding | false {
   const { scores, counts, auc } = ranked;
-  if (contradicts(ranked, report, 1)) {
+  if (contradicts(ranked, report)) {
     const flagged = counts.tp + counts.fp;
     return {
       code: "scores-contradict",
@@ -68,7 +68,7 @@ function binaryContradiction(ranked: Ranked, report: TaskReport): Finding | fals
     };
   }
   return (
-    isBackwards(ranked, 1) && {
+    isBackwards(ranked, report) && {
       code: "scores-backwards",
       message: `The negatives have the higher scores: AUC is ${amount(auc)}. If a score is the probability of the other class, set the scoreOf option to negative.`,
     }
@@ -76,7 +76,7 @@ function binaryContradiction(ranked: Ranked, report: TaskReport): Finding | fals
 }
 
 function classContradiction(all: readonly Ranked[], report: TaskReport): Finding | false {
-  const names = all.filter((each) => contradicts(each, report, 2) || isBackwards(each, 2)).map(({ name }) => name);
+  const names = all.filter((each) => contradicts(each, report) || isBackwards(each, report)).map(({ name }) => name);
   return (
     names.length > 0 && {
       code: "scores-contradict",
@@ -108,12 +108,16 @@ function wrongSum(all: readonly Ranked[], isSparse: boolean): Finding | false {
   );
 }
 
-function missingScores({ count, scoredCount }: TaskReport, excused: number): Finding | false {
+/** The finding for events of which only some have a score. */
+export function missingScores(
+  { count, scoredCount }: Pick<TaskReport, "count" | "scoredCount">,
+  excused: number,
+): Finding | false {
   return (
     scoredCount > 0 &&
     count - scoredCount > excused && {
       code: "missing-scores",
-      message: `Of ${count} events, only ${scoredCount} have a score, so AUC and the losses leave out the rest. If that is meant, give the missing option the word that stands for no score, or an empty value.`,
+      message: `Of ${count} events, only ${scoredCount} have a score, so the figures that need one leave out the rest. If that is meant, give the missing option the word that stands for no score, or an empty value.`,
     }
   );
 }

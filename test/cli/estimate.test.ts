@@ -135,3 +135,15 @@ test.each([
     stderr: expect.stringMatching(message),
   });
 });
+
+test("predictions that the reference never had, and scores on only some rows, are findings", async () => {
+  const named = (score) => (score >= 0.5 ? "fraud" : "ok");
+  const healthy = file(csv(HEALTHY.map(({ label, score }) => ({ label: label ? "fraud" : "ok", score }))));
+  const run = (rows) => cli(["estimate", file(csv(rows)), "--reference", healthy, "--positive", "fraud", "--strict"]);
+  const clean = LIVE.map(({ score }) => ({ score, prediction: named(score) }));
+  expect((await run(clean)).code).toBe(0);
+  const misspelled = await run(clean.with(7, { score: 0.9, prediction: "fraud." }));
+  expect([misspelled.code, misspelled.stderr]).toEqual([2, expect.stringContaining('never had the classes "fraud."')]);
+  const unscored = await run(clean.with(7, { score: "", prediction: "ok" }));
+  expect([unscored.code, unscored.stderr]).toEqual([2, expect.stringContaining("only 1499 have a score")]);
+});

@@ -109,7 +109,9 @@ test.each([
 
 test("a stray spelling that counts as negative is pointed out, with --json too", async () => {
   const { code, stderr } = await run(`${SPAM}spam.,spam,1\nspam,spma,1\n`, "--positive", "spam", "--json");
-  expect([code, stderr]).toEqual([0, expect.stringContaining('These all count as negative: "ham", "spam.", "spma"')]);
+  expect(code).toBe(0);
+  expect(stderr).toContain('These all count as negative: "ham", "spam.".');
+  expect(stderr).toContain('finding: The predictions "spma" are never a label');
 });
 
 test("an input is never overwritten or counted twice", async () => {

@@ -88,7 +88,14 @@ test("a bad challenger costs the model nothing and is told of, and one that skip
   ]);
   expect(body).toMatchObject({
     accepted: 3,
-    warnings: [{ index: 0, message: 'challenger "bad": score "high" is not a finite number.' }, { index: 1 }],
+    warnings: [
+      {
+        index: 0,
+        message:
+          'challenger "bad": score "high" is not a finite number. If it stands for no value, name it with the missing option.',
+      },
+      { index: 1 },
+    ],
   });
   expect(await get()).toMatchObject({
     count: 3,
