@@ -26,8 +26,9 @@ export function className(cell: string, decimal = "."): string {
 
 /** The text of any cell that names something. */
 export function textOfCell(field: string, cell: unknown, decimal: string): string {
+  if (Number.isSafeInteger(cell)) return String(cell);
   if (cell instanceof Date) return cell.toISOString();
-  if (typeof cell === "number" && Number.isInteger(cell) && !Number.isSafeInteger(cell)) {
+  if (typeof cell === "number" && Number.isInteger(cell)) {
     throw new InvalidEventError(field, cell, "is too large for a JSON number to keep its digits. Write it in quotes.");
   }
   return className(classOf(field, cell), decimal);

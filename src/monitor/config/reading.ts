@@ -6,7 +6,8 @@ import { show, showList } from "../../base/errors.js";
 import { SCORE_MEANINGS } from "../../input/options.js";
 import { Class, Name } from "./schema.js";
 
-const FIELDS = ["label", "prediction", "score", "scores", "weight", "time", "id", "challengers"];
+/** The usual names of an event's fields. */
+export const EVENT_FIELDS = ["label", "prediction", "score", "scores", "weight", "time", "id", "challengers"];
 
 export const ReadingConfig = v.object({
   fields: v.optional(v.record(v.string(), v.union([Name, v.pipe(v.array(Name), v.minLength(1))]))),
@@ -21,7 +22,7 @@ export type ReadingSettings = v.InferOutput<typeof ReadingConfig>;
 
 /** Throws unless the settings suit a model. */
 export function checkReading({ fields = {}, scoreOf, listSeparator }: ReadingSettings, { task, by }: Recipe): void {
-  const known = [...FIELDS, ...by];
+  const known = [...EVENT_FIELDS, ...by];
   const unknown = Object.keys(fields).find((field) => !known.includes(field));
   if (unknown !== undefined)
     throw new Error(`fields names ${show(unknown)}, which is not one of ${showList(known, 20)}.`);

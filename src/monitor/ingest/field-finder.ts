@@ -1,4 +1,5 @@
 import { nestedField } from "../../input/nested.js";
+import { EVENT_FIELDS } from "../config/reading.js";
 import type { Fields } from "./records.js";
 
 /** Finds one field in a record. */
@@ -20,10 +21,15 @@ export function finderOf(field: string, fields: Record<string, string | string[]
     .reduce((first, next) => (record) => first(record) ?? next(record));
 }
 
-/** The same for a field of an event, which is not looked for in a place that `fields` gives to another. */
-export function eventFinderOf(field: string, fields: Record<string, string | string[]> = {}): Finder {
-  const isTaken =
-    !Object.hasOwn(fields, field) &&
-    [fields.label, fields.prediction, fields.score, fields.scores].flat().includes(field);
-  return isTaken ? () => undefined : finderOf(field, fields);
+/** What gives an event under the usual names. A field is not looked for in a place that `fields` gives to another. */
+export function renamerOf(fields?: Record<string, string | string[]>): (record: Fields) => Fields {
+  if (!fields) return (record) => record;
+  const taken = [fields.label, fields.prediction, fields.score, fields.scores].flat();
+  const names = EVENT_FIELDS.filter((field) => Object.hasOwn(fields, field) || !taken.includes(field));
+  const finders = names.map((field) => finderOf(field, fields));
+  return (record) => {
+    const event: Fields = {};
+    for (let k = 0; k < names.length; k++) event[names[k]] = finders[k](record);
+    return event;
+  };
 }

@@ -5,7 +5,7 @@ import { ScoreCells } from "../../input/score-cells.js";
 import type { Spellings } from "../../input/spellings.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Post } from "./commands.js";
-import { eventFinderOf, type Finder, finderOf } from "./field-finder.js";
+import { type Finder, finderOf, renamerOf } from "./field-finder.js";
 import { type Fields, fieldsOf, keepable } from "./records.js";
 import type { SliceNames } from "./slice-names.js";
 
@@ -37,10 +37,8 @@ export interface ReaderHost {
   onExcused(): void;
 }
 
-const FIELDS = ["label", "prediction", "score", "scores", "weight", "time", "id", "challengers"] as const;
-
 interface Finders {
-  event: Record<(typeof FIELDS)[number], Finder>;
+  event(record: Fields): Fields;
   /** In a record of labels. */
   label: Finder;
   by: Finder[];
@@ -48,7 +46,7 @@ interface Finders {
 
 function findersOf(by: readonly string[], fields?: Record<string, string | string[]>): Finders {
   return {
-    event: Object.fromEntries(FIELDS.map((field) => [field, eventFinderOf(field, fields)])) as Finders["event"],
+    event: renamerOf(fields),
     label: finderOf("label", fields),
     by: by.map((field) => finderOf(field, fields)),
   };
@@ -87,17 +85,17 @@ export class RecordReader {
   event(given: unknown, manner: Manner): ReadEvent | undefined {
     const record = fieldsOf(given);
     if (manner.lenient) return this.asItStands(record);
-    const { event: find, by } = this.findersFor(manner);
-    const [label, prediction, id] = [find.label(record), find.prediction(record), find.id(record)];
+    const { event: rename, by } = this.findersFor(manner);
+    const { label, prediction, score, scores, id, weight, time, challengers } = rename(record);
     const willWait = (label ?? "") === "" && (id ?? "") !== "";
     if ((!willWait && this.isIgnored("label", label)) || this.isIgnored("prediction", prediction)) return undefined;
-    const event = this.output(prediction, find.score(record), find.scores(record), manner) as ReadEvent;
+    const event = this.output(prediction, score, scores, manner) as ReadEvent;
     event.label = this.labelIn(label);
     event.id = this.idIn(id);
-    event.weight = this.weightIn(find.weight(record));
-    event.time = find.time(record);
+    event.weight = this.weightIn(weight);
+    event.time = time;
     event.slice = by.length === 0 ? "" : this.host.slices.keyOf(by.map((each) => each(record)));
-    event.challengers = find.challengers(record);
+    event.challengers = challengers;
     event.cluster = this.findCluster?.(record);
     return event;
   }
@@ -109,8 +107,8 @@ export class RecordReader {
     const finders = this.findersFor(manner);
     const label = finders.label(record);
     if (this.isIgnored("label", label)) return undefined;
-    const { id, weight } = finders.event;
-    return { id: this.idIn(id(record)), label: this.labelIn(label), weight: this.weightIn(weight(record)) };
+    const { id, weight } = finders.event(record);
+    return { id: this.idIn(id), label: this.labelIn(label), weight: this.weightIn(weight) };
   }
 
   /** What the model, or a challenger, said. A field that is not for its task is not read. */
@@ -129,12 +127,12 @@ export class RecordReader {
 
   /** The ids of the records that will go through the join, as far as can be told before they are checked. */
   idsToJoin(records: readonly unknown[], manner: Manner): string[] {
-    const { id: findId, label: findLabel } = this.findersFor(manner).event;
+    const rename = this.findersFor(manner).event;
     const ids: string[] = [];
     for (const record of records) {
       try {
-        const fields = fieldsOf(record);
-        const id = manner.type === "labels" || (findLabel(fields) ?? "") === "" ? findId(fields) : undefined;
+        const fields = rename(fieldsOf(record));
+        const id = manner.type === "labels" || (fields.label ?? "") === "" ? fields.id : undefined;
         if (typeof id === "string" || typeof id === "number") ids.push(this.classes.text("id", id));
       } catch (error) {
         if (!(error instanceof InvalidEventError)) throw error;
