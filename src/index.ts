@@ -1,6 +1,7 @@
 export { BinaryAccumulator, type BinaryBatch, type BinaryEvent, type BinaryOptions } from "./accumulators/binary.js";
 export type { BinaryReport } from "./accumulators/binary-report.js";
 export type { AverageFigures, ClassFigures } from "./accumulators/class-figures.js";
+export type { FigureOf, FigureOptions, Figures } from "./accumulators/figures.js";
 export {
   MulticlassAccumulator,
   type MulticlassBatch,

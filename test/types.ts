@@ -8,6 +8,7 @@ import {
   decayedMetrics,
   finalMetrics,
   joinLabels,
+  type MergedReport,
   MulticlassAccumulator,
   type MulticlassReport,
   mergedMetrics,
@@ -53,6 +54,25 @@ emits<BinaryReport>()(
   of({ id: 1, score: 0.5 }).pipe(joinLabels(of({ id: 1, label: true }), { ttl: 1 }), finalMetrics(make)),
 );
 outcomes.pipe(runningSnapshots(make, { shard: "a" }), mergedMetrics(), alertOn({ metric: "auc", below: 0.9 }));
+type Two = Pick<BinaryReport, "recall" | "auc" | "intervals">;
+const figures = ["recall", "auc"] as const;
+emits<Two>()(of(make().report({ figures: ["recall", "auc"] })));
+emits<Two>()(outcomes.pipe(runningMetrics(make, { figures: ["recall", "auc"] })));
+emits<Two>()(outcomes.pipe(decayedMetrics(make, { halfLife: 1, figures })));
+emits<WindowReport<Two>>()(outcomes.pipe(windowedMetrics(make, { count: 5, step: 1, figures })));
+emits<SlicedReport<Two>>()(
+  outcomes.pipe(finalMetrics(() => new SlicedAccumulator(make, { by: "country" }), { figures })),
+);
+emits<MergedReport<Two>>()(
+  outcomes.pipe(
+    runningSnapshots(make, { shard: "a" }),
+    mergedMetrics<BinaryAccumulator, "recall" | "auc">({ figures }),
+  ),
+);
+// @ts-expect-error It was not asked for.
+make().report({ figures }).precision;
+// @ts-expect-error There is no such figure.
+runningMetrics(make, { figures: ["recal"] });
 make().add({ label: 1, score: 1, time: 5 }).merge(restore<BinaryAccumulator>({}));
 emits<TrafficReport>()(of({ score: 0.5 }).pipe(finalMetrics(() => new TrafficAccumulator(), { reference: make() })));
 const both = of({ label: 1, baseline: { score: 0.4 }, candidate: { score: 0.7 }, user: "a" });

@@ -3,7 +3,6 @@ import { type Interval, samplingIntervals } from "../metrics/intervals.js";
 import type { Auc, Bounded } from "../metrics/ranking.js";
 import { type BinaryCounts, f1, falsePositiveRate, fBeta, precision, recall, specificity } from "../metrics/ratios.js";
 import { classSizes } from "../metrics/sample-size.js";
-import { checkReportOptions } from "./options.js";
 import type { ScoreSummary } from "./score-summary.js";
 import type { ReportOptions } from "./types.js";
 
@@ -37,17 +36,20 @@ export interface BinaryReport extends ReportBasics, Record<Ratios | "mcc" | "kap
   effectiveSampleSize: Record<Ratios | "mcc" | "kappa" | "auc", number>;
 }
 
-/** `cells` holds a weight and a sum of squares for each of tn, fp, fn and tp. */
+/** What a report is made from. `cells` holds a weight and a sum of squares for each of tn, fp, fn and tp. */
+export interface BinaryState {
+  count: number;
+  scoredCount: number;
+  cells: Float64Array;
+}
+
+type ScoreFigures = Pick<ScoreSummary, "ranking" | "logLoss" | "brier" | "expectedCalibrationError">;
+
 export function binaryReport(
-  {
-    count,
-    scoredCount,
-    cells,
-    scores,
-  }: { count: number; scoredCount: number; cells: Float64Array; scores: ScoreSummary },
+  { count, scoredCount, cells }: BinaryState,
+  scores: ScoreFigures,
   options: ReportOptions,
 ): BinaryReport {
-  checkReportOptions(options);
   const matrix = [0, 1, 2, 3].map((cell) => ({
     actual: cell >> 1,
     predicted: cell & 1,

@@ -1,13 +1,18 @@
 import * as v from "valibot";
 import { checkNames, finiteOption, numberOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
+import { type Bins, concat } from "../histogram/bins.js";
 import type { ReliabilityPoint } from "../metrics/calibration.js";
 import * as curves from "../metrics/curves.js";
+import { cautiousBins } from "../metrics/overlaps.js";
 import { atRow, batchLength } from "./batch.js";
 import { type BinaryClasses, DECISIONS, sideOf } from "./binary-classes.js";
 import { type PlainBatch, plainBatch } from "./binary-columns.js";
+import { binaryFigures, needOnlyAuc } from "./binary-figures.js";
 import { type BinaryReport, binaryReport } from "./binary-report.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
+import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
+import { LiveAuc } from "./live-auc.js";
 import * as option from "./options.js";
 import type { Outcomes } from "./reference.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
@@ -74,6 +79,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   /** A weight and a sum of squares for each of tn, fp, fn and tp. */
   private readonly cells = new Float64Array(8);
   private scores: ScoreSummary;
+  /** It follows single events. Any other change to the scores drops it. */
+  private live: LiveAuc | undefined = undefined;
 
   constructor(options: BinaryOptions = {}) {
     checkNames(options, ["positive", "negative", "threshold", "maxBins"]);
@@ -93,13 +100,15 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   }
 
   add<Event extends BinaryEvent>(event: Event): this {
-    checkEvent(event);
-    const actual = sideOf("label", event.label, this.options);
-    const { score } = event;
-    // A shift, since V8 guards a product against -0 with a branch on the label.
-    const cell = (actual << 1) | this.predictedSide(event.prediction, score);
-    this.fold(cell, score, weightOf(event.weight));
+    this.fold(this.cellOf(event), event.score, weightOf(event.weight));
     return this;
+  }
+
+  /** @internal Checks all of an event but its weight, and gives twice its label plus its prediction. */
+  cellOf(event: BinaryEvent): number {
+    checkEvent(event);
+    // A shift, since V8 guards a product against -0 with a branch on the label.
+    return (sideOf("label", event.label, this.options) << 1) | this.predictedSide(event.prediction, event.score);
   }
 
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
@@ -138,9 +147,10 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     this.unscoredWeight += this.scores.weight;
     this.scoredCount = 0;
     this.scores = ScoreSummary.empty(this.options.maxBins);
+    this.live = undefined;
   }
 
-  /** @internal Adds a checked event. `cell` is twice its label plus its prediction. */
+  /** @internal Adds a checked event. */
   fold(cell: number, score: number | undefined, weight: number): void {
     this.count++;
     addWeight(this.cells, cell, weight);
@@ -149,6 +159,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     } else {
       this.scoredCount++;
       this.scores.add(score, cell >> 1, weight);
+      this.live?.add(score, cell >> 1, weight);
     }
   }
 
@@ -161,6 +172,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
       this.cells[cell * 2 + 1] += count;
     }
     this.scores.addColumns(labels, scores);
+    this.live = undefined;
     return this;
   }
 
@@ -168,6 +180,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     option.checkMergeable(this, other);
     this.addCounts(other);
     this.scores.merge(other.scores);
+    this.live = undefined;
     return this;
   }
 
@@ -182,28 +195,44 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     scalePairs(this.cells, option.factorOption(factor));
     this.unscoredWeight *= factor;
     this.scores.scale(factor);
+    this.live = undefined;
     return this;
   }
 
-  report(options: ReportOptions = {}): BinaryReport {
-    const { count, scoredCount, cells, scores } = this;
-    return binaryReport({ count, scoredCount, cells, scores }, options);
+  /** Only some of the report's fields. Read often, they cost far less than the whole. */
+  report<Figure extends FigureOf<BinaryReport>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): Figures<BinaryReport, Figure>;
+  report(options?: ReportOptions): BinaryReport;
+  report(options: ReportOptions = {}): object {
+    option.checkReportOptions(options);
+    const state = { count: this.count, scoredCount: this.scoredCount, cells: this.cells };
+    if (!options.figures || !needOnlyAuc(options.figures))
+      return pickFigures(binaryReport(state, this.scores, options), options);
+    this.live ??= new LiveAuc(this.scores, this.options.maxBins);
+    return binaryFigures(state, this.live, options);
   }
 
-  /** Exact points from (0, 0) at threshold Infinity to (1, 1). Empty without scores. */
+  /** @internal What curves are drawn from, and thresholds chosen from. */
+  thresholdBins(): Bins {
+    return cautiousBins(this.scores.detailed());
+  }
+
+  /** Points from (0, 0) at threshold Infinity to (1, 1): exact or, inside a crowd, never too good. Empty without scores. */
   rocCurve(): curves.RocPoint[] {
-    return curves.rocCurve(this.scores.bins());
+    return curves.rocCurve(this.thresholdBins());
   }
 
-  /** Exact points from the highest threshold down. Empty without scores. */
+  /** The same points as precision and recall, from the highest threshold down. */
   precisionRecallCurve(): curves.PrecisionRecallPoint[] {
-    return curves.precisionRecallCurve(this.scores.bins());
+    return curves.precisionRecallCurve(this.thresholdBins());
   }
 
-  /** The counts had `threshold` been used. `unplaced` is the weight with no score or in the bin that it cuts. */
+  /** The counts had `threshold` been used. `unplaced` is the weight with no score or in a bin that it cuts. */
   confusionAt(threshold: number): curves.ConfusionAt {
     const cut = numberOption("threshold", threshold, "a number", (n) => !Number.isNaN(n));
-    const counts = curves.confusionAt(this.scores.bins(), cut);
+    const { bins, loose } = this.scores.detailed();
+    const counts = curves.confusionAt(concat([bins, loose]), cut);
     return { ...counts, unplaced: counts.unplaced + this.unscoredWeight };
   }
 
@@ -214,7 +243,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
    */
   bestThreshold(goal: curves.ThresholdGoal = "f1"): curves.OperatingPoint | undefined {
     option.checkGoal(goal);
-    return curves.bestThreshold(this.scores.bins(), goal);
+    return curves.bestThreshold(this.thresholdBins(), goal);
   }
 
   /** How often the label was positive in each tenth of the scores. Empty unless every score is in [0, 1]. */
@@ -282,3 +311,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     addInto(this.cells, other.cells);
   }
 }
+
+/** @internal Whether an accumulator is a `BinaryAccumulator` and no subclass, so that its methods can be passed by. */
+export const isPlainlyBinary = (accumulator: object): accumulator is BinaryAccumulator =>
+  accumulator.constructor === BinaryAccumulator;

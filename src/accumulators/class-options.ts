@@ -2,8 +2,7 @@ import * as v from "valibot";
 import { countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { labelOption, maxBinsOption, zeroDivisionOption } from "./options.js";
-import { seal, storedOptions } from "./snapshot.js";
-import type { Label, Snapshot } from "./types.js";
+import type { Label } from "./types.js";
 
 /** What the accumulators of many classes have in common. */
 export interface ClassOptions {
@@ -48,16 +47,6 @@ export function restoredOptions(
 ): ClassOptions {
   const { classes, maxBins, zeroDivision } = options;
   return { ...options, classes: classes ?? undefined, maxBins: maxBins ?? Infinity, zeroDivision: zeroDivision ?? NaN };
-}
-
-/** A snapshot. A release that knows only version 1 would pass over `other` and `sparseScores`, so they make it version 2. */
-export function sealWith(
-  kind: string,
-  options: Pick<ClassSettings, "other" | "sparseScores">,
-  state: object,
-): Snapshot {
-  const isPlain = options.other === undefined && !options.sparseScores;
-  return seal(kind, { options: storedOptions(options), ...state }, isPlain ? 1 : 2);
 }
 
 /** `other` and `sparseScores`, checked. One that is not set is left out, and so is not in a snapshot. */

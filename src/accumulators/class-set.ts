@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { IncompatibleMergeError, InvalidEventError, show, showList } from "../base/errors.js";
-import type { Bins } from "../histogram/bins.js";
+import { type Bins, NO_BINS } from "../histogram/bins.js";
+import { cautiousBins } from "../metrics/overlaps.js";
 import type { ClassSettings } from "./class-options.js";
 import { classOf, isLabel, scoreOf } from "./fields.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
@@ -141,9 +142,10 @@ export class ClassSet {
     return this.summaries[this.indexes.get(String(label)) ?? -1];
   }
 
-  /** One class's score bins: none for a class that has had no score. */
+  /** What one class's curves are drawn from: no bins for a class that has had no score. */
   binsOf(label: Label): Bins {
-    return this.summaryOf(label)?.bins() ?? new Float64Array(0);
+    const summary = this.summaryOf(label);
+    return summary ? cautiousBins(summary.detailed()) : NO_BINS;
   }
 
   /** Takes in the other's classes and scores, or throws and changes nothing. Returns its classes' numbers here. */

@@ -20,15 +20,27 @@ import {
   type ClassSettings,
   classSettings,
   restoredOptions,
-  sealWith,
 } from "./class-options.js";
 import { type ClassScores, ClassSet, ClassSetEntries } from "./class-set.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
+import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
 import type { Outcomes } from "./reference.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
-import { Count, checkCounts, demand, Pair, parse, Squares, stored, storedPair, Weight } from "./snapshot.js";
+import {
+  Count,
+  checkCounts,
+  demand,
+  Pair,
+  parse,
+  Squares,
+  seal,
+  stored,
+  storedOptions,
+  storedPair,
+  Weight,
+} from "./snapshot.js";
 import { MAX_CELLS, SparseMatrix } from "./sparse-matrix.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "./sums.js";
 import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";
@@ -199,7 +211,12 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return this;
   }
 
-  report(options: ReportOptions = {}): MulticlassReport {
+  /** Only some of the report's fields. */
+  report<Figure extends FigureOf<MulticlassReport>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): Figures<MulticlassReport, Figure>;
+  report(options?: ReportOptions): MulticlassReport;
+  report(options: ReportOptions = {}): object {
     option.checkReportOptions(options);
     const { count, scoredCount, confidence, logLossSum, topK } = this;
     const order = this.classes.order();
@@ -212,7 +229,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
       logLossSum,
       topK,
     };
-    return multiclassReport(state, { ...options, zeroDivision: options.zeroDivision ?? this.options.zeroDivision });
+    const zeroDivision = options.zeroDivision ?? this.options.zeroDivision;
+    return pickFigures(multiclassReport(state, { ...options, zeroDivision }), options);
   }
 
   /** How often the prediction was right in each tenth of the confidence. Empty unless all of it is in [0, 1]. */
@@ -237,7 +255,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   toJSON(): Snapshot {
     const order = this.classes.order();
-    return sealWith(this.kind, this.options, {
+    return seal(this.kind, {
+      options: storedOptions(this.options),
       count: this.count,
       scoredCount: this.scoredCount,
       ...this.classes.store(order),

@@ -12,13 +12,13 @@ import {
   type ClassSettings,
   classSettings,
   restoredOptions,
-  sealWith,
 } from "./class-options.js";
 import { type ClassScores, ClassSet, ClassSetEntries } from "./class-set.js";
 import { checkEvent, noPrediction, weightOf } from "./fields.js";
+import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
 import { type MultilabelReport, multilabelReport } from "./multilabel-report.js";
 import * as option from "./options.js";
-import { Count, checkCounts, demand, Pair, parse, storedPair } from "./snapshot.js";
+import { Count, checkCounts, demand, Pair, parse, seal, storedOptions, storedPair } from "./snapshot.js";
 import { addInto, addWeight, scalePairs } from "./sums.js";
 import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./types.js";
 
@@ -156,7 +156,12 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
     return this;
   }
 
-  report(options: ReportOptions = {}): MultilabelReport {
+  /** Only some of the report's fields. */
+  report<Figure extends FigureOf<MultilabelReport>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): Figures<MultilabelReport, Figure>;
+  report(options?: ReportOptions): MultilabelReport;
+  report(options: ReportOptions = {}): object {
     option.checkReportOptions(options);
     const order = this.classes.order();
     const tallies = order.map((k) => {
@@ -173,7 +178,8 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
       scoredCount,
       subsets,
     };
-    return multilabelReport(state, { ...options, zeroDivision: options.zeroDivision ?? this.options.zeroDivision });
+    const zeroDivision = options.zeroDivision ?? this.options.zeroDivision;
+    return pickFigures(multilabelReport(state, { ...options, zeroDivision }), options);
   }
 
   /** The ROC curve of one class. Empty without `scores` for it. */
@@ -188,7 +194,8 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
 
   toJSON(): Snapshot {
     const order = this.classes.order();
-    return sealWith(this.kind, this.options, {
+    return seal(this.kind, {
+      options: storedOptions(this.options),
       count: this.count,
       scoredCount: this.scoredCount,
       ...this.classes.store(order),

@@ -34,7 +34,9 @@ export function labelOption(name: string, value: unknown): string {
 }
 
 /** Checks what `report` was given. */
-export function checkReportOptions({ confidence, beta, zeroDivision, reference }: ReportOptions): void {
+export function checkReportOptions({ confidence, beta, zeroDivision, reference, figures }: ReportOptions): void {
+  if (figures !== undefined && !(Array.isArray(figures) && figures.length > 0))
+    throw new InvalidOptionError("figures", figures, 'must list fields of the report, such as ["recall", "auc"].');
   if (reference !== undefined && typeof reference?.report !== "function")
     throw new InvalidOptionError(
       "reference",

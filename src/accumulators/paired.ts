@@ -3,6 +3,7 @@ import { checkNames, numberOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { type Batch, eachEvent } from "./batch.js";
 import { checkEvent, weightOf } from "./fields.js";
+import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
 import { groupOf } from "./grouping.js";
 import { checkMake, checkMergeable, checkReportOptions, DEFAULT_CONFIDENCE, factorOption } from "./options.js";
 import {
@@ -186,7 +187,12 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   }
 
   /** Its differences always have intervals, at 95% unless `confidence` says otherwise. */
-  report(options: ReportOptions = {}): PairedReport<ReportOf<A>> {
+  /** Only some of the report's fields. */
+  report<Figure extends FigureOf<PairedReport<ReportOf<A>>>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): Figures<PairedReport<ReportOf<A>>, Figure>;
+  report(options?: ReportOptions): PairedReport<ReportOf<A>>;
+  report(options: ReportOptions = {}): object {
     checkReportOptions(options);
     const { sums, count } = this;
     const total = (at: number): number => sums[at] + sums[at + 2] + sums[at + 4] + sums[at + 6];
@@ -205,9 +211,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
       scoresDiffer: sums[2 * OTHER_SCORES] > 0,
       outputsDiffer: sums[2 * OTHER_SCORES] + sums[2 * OTHER_PREDICTIONS] > 0,
     };
-    return pairedReport(state, { ...options, confidence: options.confidence ?? DEFAULT_CONFIDENCE }) as PairedReport<
-      ReportOf<A>
-    >;
+    const confidence = options.confidence ?? DEFAULT_CONFIDENCE;
+    return pickFigures(pairedReport(state, { ...options, confidence, figures: undefined }), options);
   }
 
   toJSON(): Snapshot {

@@ -6,9 +6,10 @@ import { MultilabelAccumulator } from "./multilabel.js";
 import { PairedAccumulator } from "./paired.js";
 import type { Report } from "./report.js";
 import { SlicedAccumulator } from "./sliced.js";
-import { checkSeal, demand, parse, SNAPSHOT_VERSION } from "./snapshot.js";
+import { checkSeal, demand, parse } from "./snapshot.js";
 import { TrafficAccumulator } from "./traffic.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./types.js";
+import { SNAPSHOT_VERSION } from "./version.js";
 
 /** The accumulator of one task. */
 export type TaskAccumulator = BinaryAccumulator | MulticlassAccumulator | MultilabelAccumulator;

@@ -1,9 +1,11 @@
 import * as v from "valibot";
-import { type Bins, findFault } from "../histogram/bins.js";
+import { type Bins, type Detailed, findFault, NO_BINS } from "../histogram/bins.js";
+import { findDetailFault } from "../histogram/detail.js";
 import { MAX_SHIFT } from "../histogram/key.js";
 import { ScoreHistogram } from "../histogram/score-histogram.js";
 import { RUN, type Scored } from "../histogram/table.js";
 import { expectedCalibrationError, type ReliabilityPoint, reliabilityCurve } from "../metrics/calibration.js";
+import { likeliestBins, withBounds } from "../metrics/overlaps.js";
 import { type Ranking, ranking } from "../metrics/ranking.js";
 import { kishSize, sizeFromError } from "../metrics/sample-size.js";
 import { addSums, PLACES } from "./score-sums.js";
@@ -21,10 +23,19 @@ const NO_QUEUE = queueOf(0);
 const isFiniteList = (value: unknown): boolean =>
   value instanceof Float64Array || (Array.isArray(value) && value.every(Number.isFinite));
 
+/** A schema for each of some 16,000 numbers would be most of the cost of a restore. */
+const Numbers = v.union([v.custom<number[]>(isFiniteList), v.array(v.pipe(v.number(), v.finite()))]);
+
+function listOf(bins: Bins): number[] {
+  const list: number[] = [];
+  for (let at = 0; at < bins.length; at++) list.push(bins[at]);
+  return list;
+}
+
 export const ScoreSummarySchema = v.object({
   shift: v.pipe(Count, v.maxValue(MAX_SHIFT)),
-  // A schema for each of some 16,000 numbers would be most of the cost of a restore.
-  bins: v.union([v.custom<number[]>(isFiniteList), v.array(v.pipe(v.number(), v.finite()))]),
+  bins: Numbers,
+  detail: v.optional(v.object({ bins: Numbers, loose: Numbers })),
   weights: v.strictTuple([Weight, Weight]),
   squares: v.strictTuple([Squares, Squares]),
   probabilities: v.boolean(),
@@ -33,17 +44,24 @@ export const ScoreSummarySchema = v.object({
   calibration: v.pipe(v.array(Weight), v.length(TALLY_LENGTH)),
 });
 
-/** The histogram of a snapshot's `field`, if its bins are ones that a histogram could have made. */
+/** Fills an empty histogram from a snapshot's `field`, if that is one that a histogram could have made. */
 export function restoreHistogram(
-  state: { shift: number; bins: ArrayLike<number> },
-  maxBins: number,
+  histogram: ScoreHistogram,
+  state: Pick<v.InferOutput<typeof ScoreSummarySchema>, "shift" | "bins" | "detail">,
   field: string,
 ): ScoreHistogram {
+  const { maxBins } = histogram;
   const bins = new Float64Array(state.bins);
   const fault = findFault(bins, state.shift);
   demand(fault === undefined, `${field}.bins`, undefined, fault ?? "");
   demand(bins.length <= maxBins * 4, `${field}.bins`, undefined, `has ${bins.length / 4} bins, more than maxBins`);
-  return new ScoreHistogram(maxBins, bins, state.shift);
+  const parts = state.detail && {
+    bins: new Float64Array(state.detail.bins),
+    loose: new Float64Array(state.detail.loose),
+  };
+  const detailFault = parts && (state.shift > 0 ? findDetailFault(bins, parts, maxBins) : "is of bins that are exact");
+  demand(detailFault === undefined, `${field}.detail`, undefined, detailFault ?? "");
+  return histogram.load(bins, state.shift, parts);
 }
 
 /** A ranking, with the effective sample size of its AUC. */
@@ -140,6 +158,11 @@ export class ScoreSummary {
     return this.histogram.bins();
   }
 
+  /** The finest that is known of the scores, where `bins()` is not fine enough. */
+  detailed(): Detailed {
+    return this.histogram.detailed() ?? { bins: this.bins(), loose: NO_BINS };
+  }
+
   get shift(): number {
     return this.histogram.shift;
   }
@@ -154,19 +177,22 @@ export class ScoreSummary {
   ranking(maxSize = Infinity): SizedRanking {
     const positives = Math.min(maxSize, kishSize(this.sums[WEIGHTS + 1], this.sums[SQUARES + 1]));
     const negatives = Math.min(maxSize, kishSize(this.sums[WEIGHTS], this.sums[SQUARES]));
-    const { auc, averagePrecision } = ranking(this.bins(), this.weight, positives, negatives);
+    const rank = (bins: Bins): Ranking => ranking(bins, this.weight, positives, negatives);
+    const [coarse, detailed] = [rank(this.bins()), this.histogram.detailed()];
+    const { auc, averagePrecision } = detailed
+      ? withBounds(rank(likeliestBins(detailed)), coarse, detailed, this.weight)
+      : coarse;
     const size = sizeFromError("auc", auc.value, auc.standardError, Math.min(positives, negatives));
     return { auc, averagePrecision, size };
   }
 
   toJSON(): v.InferInput<typeof ScoreSummarySchema> {
     const { sums } = this;
-    const bins = this.bins();
-    const list: number[] = [];
-    for (let at = 0; at < bins.length; at++) list.push(bins[at]);
+    const parts = this.histogram.storedParts();
     return {
       shift: this.shift,
-      bins: list,
+      bins: listOf(this.bins()),
+      ...(parts && { detail: { bins: listOf(parts.bins), loose: listOf(parts.loose) } }),
       weights: [sums[WEIGHTS], sums[WEIGHTS + 1]],
       squares: [stored(sums[SQUARES]), stored(sums[SQUARES + 1])],
       probabilities: this.probabilities,
@@ -177,7 +203,7 @@ export class ScoreSummary {
   }
 
   static restore(state: v.InferOutput<typeof ScoreSummarySchema>, maxBins: number, field: string): ScoreSummary {
-    const summary = new ScoreSummary(restoreHistogram(state, maxBins, field));
+    const summary = new ScoreSummary(restoreHistogram(new ScoreHistogram(maxBins), state, field));
     summary.sums.set([...state.calibration, state.logLoss, state.squaredError, ...state.weights, ...state.squares]);
     summary.sums[OUTSIDE] = +!state.probabilities;
     return summary;
@@ -212,7 +238,7 @@ export class ScoreSummary {
     for (let from = 0; from < length; from += RUN) {
       const to = Math.min(length, from + RUN);
       addSums(this.tally, events, from, to);
-      this.folded.add(events, from, to);
+      this.folded.add(events, from, to, this.tally[WEIGHTS], this.tally[WEIGHTS + 1]);
     }
   }
 

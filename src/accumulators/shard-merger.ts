@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { checkNames, namesOption } from "../base/checks.js";
 import { InvalidOptionError, ShardConflictError, show, showList } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
-import { digest } from "./digest.js";
+import { identityOf } from "./identity.js";
 import type { Report } from "./report.js";
 import { restore } from "./restore.js";
 import { Count, parse, seal } from "./snapshot.js";
@@ -58,13 +58,11 @@ export interface ShardMergerState {
 /** What one run of one shard is known by in a map. */
 export const runKey = ({ shard, run }: { shard: string; run: string }): string => JSON.stringify([shard, run]);
 
-const digestOf = (snapshot: SnapshotHeader): string =>
-  "checksum" in snapshot ? String(snapshot.checksum) : digest(snapshot);
 const nameOf = ({ shard, run }: Receipt): string => `shard ${show(shard)}${run === "" ? "" : ` (run ${show(run)})`}`;
 
 /** A snapshot that lists the shards it was made from. `ShardMerger` counts each of them once. */
 export function withShards(snapshot: SnapshotHeader, shards: readonly string[]): Snapshot {
-  const content = digestOf(snapshot);
+  const content = identityOf(snapshot);
   return seal(snapshot.kind, {
     ...snapshot,
     shards: shards.map((shard) => ({ shard, run: "", sequence: 0, digest: content })),
@@ -101,7 +99,7 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     const snapshot = update.snapshot as Snapshot;
     const accumulator = restore<A>(snapshot, this.options);
     const listed = snapshot.checksum !== undefined && snapshot.shards !== undefined;
-    const own = { shard, run, sequence, digest: digestOf(snapshot) };
+    const own = { shard, run, sequence, digest: identityOf(snapshot) };
     const receipts = listed ? parse(Listing, snapshot).shards : [own];
     const fresh = receipts.filter((receipt) => this.isNews(receipt));
     if (fresh.length === 0) {

@@ -3,6 +3,7 @@ import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError, showList } from "../base/errors.js";
 import { type Batch, eachEvent, mapColumns } from "./batch.js";
 import { checkEvent, sliceKey } from "./fields.js";
+import type { FigureOf, FigureOptions, Figures } from "./figures.js";
 import { checkMake, checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
 import { type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
 import { demand, parse } from "./snapshot.js";
@@ -123,7 +124,12 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
     return this;
   }
 
-  report(options?: ReportOptions): SlicedReport<ReportOf<A>> {
+  /** Only some fields of each slice's report. */
+  report<Figure extends FigureOf<ReportOf<A>>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): SlicedReport<Figures<ReportOf<A>, Figure>>;
+  report(options?: ReportOptions): SlicedReport<ReportOf<A>>;
+  report(options?: ReportOptions): object {
     const optionsFor = this.optionsBySlice(options);
     const of = (accumulator: A, slice?: string | null): ReportOf<A> =>
       accumulator.report(slice === undefined ? options : optionsFor(slice)) as ReportOf<A>;

@@ -3,9 +3,7 @@ import { InvalidSnapshotError, show } from "../base/errors.js";
 import { formatPath } from "../base/path.js";
 import { digest } from "./digest.js";
 import type { Snapshot } from "./types.js";
-
-/** The newest format version. A snapshot is written in the oldest one that can hold it. */
-export const SNAPSHOT_VERSION = 2;
+import { versionFor } from "./version.js";
 
 export const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
 export const Weight = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -30,8 +28,9 @@ export function storedOptions(options: object): object {
 }
 
 /** A snapshot of `state`, with the checksum that shows later edits. */
-export function seal(kind: string, state: object, version = 1): Snapshot {
-  const snapshot = { format: "metricfold" as const, version, kind, ...state };
+export function seal(kind: string, state: object): Snapshot {
+  const format = "metricfold" as const;
+  const snapshot = { format, version: versionFor({ format, ...state }), kind, ...state };
   return { ...snapshot, checksum: digest({ ...snapshot, checksum: undefined }) };
 }
 

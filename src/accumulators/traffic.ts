@@ -6,6 +6,7 @@ import { eachEvent, type ScoreColumns } from "./batch.js";
 import { decisionOf } from "./binary-classes.js";
 import { ClassOptionsEntries } from "./class-options.js";
 import { checkEvent } from "./fields.js";
+import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
 import * as option from "./options.js";
 import { givenReference, type Reference, unitsOf } from "./reference.js";
 import { restoreHistogram, ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
@@ -78,13 +79,13 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
   /** A weight and a sum of squares for each of `GROUPS`. */
   private readonly weights = new Float64Array(6);
   private readonly predicted = new Map<string, { weight: number; side: number }>();
-  /** Against the decision in place of a label. Only its histogram is read, and stored. */
+  /** Against the decision in place of a label. Only its bins are read, and stored. */
   private scores: ScoreSummary;
   private classesOf: ((event: TrafficEvent) => string[]) | undefined;
 
   constructor(options: TrafficOptions = {}) {
     this.options = trafficSettings(options);
-    this.scores = ScoreSummary.empty(this.options.maxBins);
+    this.scores = new ScoreSummary(new ScoreHistogram(this.options.maxBins, true));
   }
 
   add<Event extends TrafficEvent>(event: Event): this {
@@ -136,10 +137,16 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
     return this;
   }
 
-  report(options: ReportOptions = {}): TrafficReport {
+  /** Only some of the report's fields. */
+  report<Figure extends FigureOf<TrafficReport>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): Figures<TrafficReport, Figure>;
+  report(options?: ReportOptions): TrafficReport;
+  report(options: ReportOptions = {}): object {
     option.checkReportOptions(options);
     const { reference, isReferenceSlice, confidence } = options;
-    return this.reportAgainst(reference && givenReference(reference, this.options, isReferenceSlice), confidence);
+    const given = reference && givenReference(reference, this.options, isReferenceSlice);
+    return pickFigures(this.reportAgainst(given, confidence), options);
   }
 
   /** @internal `report`, for a reference that is ready. */
@@ -205,7 +212,7 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
     );
     for (const [name, weight] of predicted) this.addPredicted(name, weight);
     const bins = scores.bins instanceof Float64Array ? scores.bins : new Float64Array(scores.bins);
-    this.scores.merge(new ScoreSummary(new ScoreHistogram(Infinity, bins, scores.shift)));
+    this.scores.merge(new ScoreSummary(new ScoreHistogram(Infinity, true).load(bins, scores.shift)));
     return this;
   }
 
@@ -219,7 +226,7 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
     const stray = options.task === "binary" ? names.find((name) => decisionOf(name) === undefined) : undefined;
     demand(stray === undefined, "predicted class", stray, "is no decision of a binary model");
     demand(new Set(names).size === names.length, "predicted", undefined, "names a class twice");
-    const histogram = restoreHistogram(state.scores, restored.options.maxBins, "scores");
+    const histogram = restoreHistogram(new ScoreHistogram(restored.options.maxBins, true), state.scores, "scores");
     restored.absorb({ ...state, scores: { shift: 0, bins: [] } }).scores = new ScoreSummary(histogram);
     return restored;
   }

@@ -31,6 +31,8 @@ export interface ReportOptions {
   reference?: AnyAccumulator;
   /** @internal The reference is one slice of a larger one, so it may hold too little without that being an error. */
   isReferenceSlice?: boolean;
+  /** @internal It is public as `FigureOptions`, which narrows the type of the report. */
+  figures?: readonly string[];
 }
 
 /** A value that folds events and merges with its own kind. Implement it, and every operator works with yours. */

@@ -40,9 +40,7 @@ export function goal(text: string): Goal {
 function choose(accumulator: TaskAccumulator, { text, goal }: Goal, whose: string): Choice {
   if (accumulator.kind !== "binary") throw new UsageError("--choose-threshold is for the binary task, with labels.");
   const best = accumulator.bestThreshold(goal);
-  const point = best
-    ? { ...best, threshold: plainestThreshold(accumulator.outcomes().scores.bins(), best.threshold) }
-    : UNMET;
+  const point = best ? { ...best, threshold: plainestThreshold(accumulator.thresholdBins(), best.threshold) } : UNMET;
   const { threshold, precision, recall, confusion } = point;
   const advice = threshold === Infinity ? "flag nothing" : `use --threshold ${threshold}`;
   const sentence = best

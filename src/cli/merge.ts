@@ -1,6 +1,7 @@
 import { normalize } from "node:path";
 import type { Command } from "commander";
 import { roughDigest } from "../accumulators/digest.js";
+import { identityOf, withoutDetail } from "../accumulators/identity.js";
 import { overallOf, restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
 import { type AnyAccumulator, type Snapshot, TASKS } from "../accumulators/types.js";
@@ -18,7 +19,7 @@ import { UsageError } from "./terminal.js";
 
 /** Whether a snapshot that lists its shards repeats one that was `seen`, though perhaps on another number of threads. */
 function isRetry(snapshot: object, seen: Set<string>): boolean {
-  const content = roughDigest(snapshot);
+  const content = roughDigest(withoutDetail(snapshot));
   const repeats = seen.has(content);
   // It will not be merged, but damage to it must still be told.
   if (repeats) restore(snapshot);
@@ -47,15 +48,15 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
   );
   const merger = new ShardMerger();
   const [warnings, findings]: [string[], Finding[]] = [[], []];
-  /** Where each snapshot without a shard name came from, by its checksum. */
-  const nameless = new Map<unknown, string>();
+  /** Where each snapshot without a shard name came from, by its content. */
+  const nameless = new Map<string, string>();
   const named = new Set<string>();
   let hasUnscoredShard = false;
 
   for (const path of paths) {
     const source = path === "-" ? { name: "standard input", bytes: process.stdin } : path;
     for await (const { value, name } of readSnapshots(source)) {
-      const saved = value as Partial<ShardUpdate> & { shards?: unknown; checksum?: unknown };
+      const saved = value as Partial<ShardUpdate> & { shards?: unknown };
       const isUpdate = saved.snapshot !== undefined;
       try {
         const update = isUpdate ? (saved as ShardUpdate) : { shard: normalize(name), snapshot: saved, final: true };
@@ -64,13 +65,14 @@ async function run(paths: string[], flags: OutputFlags & { expect?: number }): P
         hasUnscoredShard ||= isUnscored(update.snapshot as Snapshot);
         if (!counts) warnings.push(`${name} repeats a shard that is already in, so it is counted once.`);
         if (!counts || isUpdate || saved.shards !== undefined) continue;
-        const twin = nameless.get(saved.checksum);
+        const identity = identityOf(value as Snapshot);
+        const twin = nameless.get(identity);
         if (twin)
           findings.push({
             code: "nameless-twins",
             message: `${name} equals ${twin}. Neither has a shard name to show a copy by, so both are counted.`,
           });
-        else nameless.set(saved.checksum, name);
+        else nameless.set(identity, name);
       } catch (error) {
         throw new InputError(name, messageOf(error));
       }

@@ -7,6 +7,59 @@ export type Bins = Float64Array;
 export const LAYOUT = { STRIDE: 4, NEGATIVE: 0, POSITIVE: 1, LEAST: 2, GREATEST: 3 } as const;
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 
+export const NO_BINS: Bins = new Float64Array(0);
+
+/** Bins, and weight that is in none of them. A `loose` bin may overlap any other, and they come in no order. */
+export interface Detailed {
+  bins: Bins;
+  loose: Bins;
+}
+
+/** Some lists as one new list. */
+export function concat(lists: readonly Bins[]): Bins {
+  const all = new Float64Array(lists.reduce((length, list) => length + list.length, 0));
+  let at = 0;
+  for (const list of lists) {
+    all.set(list, at);
+    at += list.length;
+  }
+  return all;
+}
+
+/** The offset of the last bin whose least score is at most `score`. It is below 0 if there is none. */
+export function lastFrom(bins: Bins, score: number, size = bins.length / STRIDE): number {
+  let low = 0;
+  let high = size;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (bins[middle * STRIDE + LEAST] <= score) low = middle + 1;
+    else high = middle;
+  }
+  return (low - 1) * STRIDE;
+}
+
+/** Moves the bins that pass a test to the front, and returns them. */
+export function keepWhere(bins: Bins, passes: (at: number) => boolean): Bins {
+  let to = 0;
+  for (let at = 0; at < bins.length; at += STRIDE) {
+    if (!passes(at)) continue;
+    copyBin(bins, at, bins, to);
+    to += STRIDE;
+  }
+  return bins.subarray(0, to);
+}
+
+/** Multiplies every weight in place, and returns the bins that still have some. */
+export function scaleBins(bins: Bins, factor: number): Bins {
+  let isAnyEmpty = false;
+  for (let at = 0; at < bins.length; at += STRIDE) {
+    bins[at + NEGATIVE] *= factor;
+    bins[at + POSITIVE] *= factor;
+    isAnyEmpty ||= bins[at + NEGATIVE] + bins[at + POSITIVE] === 0;
+  }
+  return isAnyEmpty ? keepWhere(bins, (at) => bins[at + NEGATIVE] + bins[at + POSITIVE] > 0) : bins;
+}
+
 /** Copies one bin. For four numbers this is far cheaper than `set` and a subarray. */
 export function copyBin(source: Bins, from: number, target: Bins, to: number): void {
   target[to] = source[from];
@@ -71,14 +124,14 @@ export function fold(bins: Bins, from: number, maxBins: number): { bins: Bins; s
 }
 
 /** What is wrong with stored bins, or undefined when a histogram at this shift could have made them. */
-export function findFault(bins: Bins, shift: number): string | undefined {
+export function findFault(bins: Bins, shift: number, maySpanKeys = false): string | undefined {
   if (bins.length % STRIDE !== 0) return `has ${bins.length} numbers, which is not four for each bin`;
   for (let at = 0; at < bins.length; at += STRIDE) {
     const least = bins[at + LEAST];
     const greatest = bins[at + GREATEST];
     const before = at === 0 ? undefined : bins[at - STRIDE + GREATEST];
     const weighed = bins[at] >= 0 && bins[at + POSITIVE] >= 0 && bins[at] + bins[at + POSITIVE] > 0;
-    const whole = least <= greatest && separation(least, greatest) <= shift;
+    const whole = least <= greatest && (maySpanKeys || separation(least, greatest) <= shift);
     const apart = before === undefined || (before < least && separation(before, least) > shift);
     if (!(weighed && whole && apart)) {
       const fault = weighed ? "scores out of order" : "an impossible weight";

@@ -39,3 +39,21 @@ export function separation(a: number, b: number): number {
   if (load(b) !== range) return NEVER;
   return high === words[HIGH] ? 32 - Math.clz32(low ^ words[LOW]) : 64 - Math.clz32(high ^ words[HIGH]);
 }
+
+/** The greatest score in each range but the last. */
+const RANGE_ENDS = [-Number.MIN_VALUE, 0.5, 1];
+
+/** Where two scores part as the shift falls: the greatest score that stays with `low`, which must be below `high`. */
+export function cutBetween(low: number, high: number): number {
+  const shift = separation(low, high) - 1;
+  const range = load(low);
+  if (shift === MAX_SHIFT) return RANGE_ENDS[range];
+  const lowBits = shift < 32 ? (1 << shift) - 1 : -1;
+  const highBits = shift > 32 ? (1 << (shift - 32)) - 1 : 0;
+  const risesWithMagnitude = range % 2 === 1;
+  words[LOW] = risesWithMagnitude ? words[LOW] | lowBits : words[LOW] & ~lowBits;
+  words[HIGH] = risesWithMagnitude ? words[HIGH] | highBits : words[HIGH] & ~highBits;
+  if (risesWithMagnitude) return magnitude[0];
+  // Between 1 and the score next below it there are keys that no score has.
+  return range === 0 ? -magnitude[0] : 1 - Math.max(magnitude[0], 2 ** -53);
+}

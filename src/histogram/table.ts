@@ -26,7 +26,7 @@ export interface HashTable {
 
 /** The most events that `addWithin` takes at a time. */
 export const RUN = 256;
-/** For each event of a run, what its first slot holds. */
+/** For each event of a run, what its first slot holds and, once it has been added, the offset of its bin. */
 const places = new Int32Array(RUN);
 const missed = new Int32Array(RUN);
 
@@ -46,6 +46,20 @@ export function tableOf(bins: Bins, size: number, room: number, shift: number): 
     slots[slot] = at;
   }
   return table;
+}
+
+/** The slot of a score's bin, or else the empty one that it would have. */
+function slotOf({ slots, slotShift, shift }: HashTable, bins: Bins, score: number): number {
+  let slot = hashKey(score, shift) >>> slotShift;
+  while (slots[slot] !== EMPTY && separation(bins[slots[slot] + LEAST], score) > shift) {
+    slot = (slot + 1) & (slots.length - 1);
+  }
+  return slot;
+}
+
+/** The offset of a score's bin. It is below 0 if there is none yet. */
+export function offsetOf(table: HashTable, bins: Bins, score: number): number {
+  return table.slots[slotOf(table, bins, score)];
 }
 
 /**
@@ -72,28 +86,44 @@ export function addWithin(table: HashTable, bins: Bins, events: Scored, from: nu
 }
 
 /** Adds the noted events. New bins go behind the first `size`, where `bins` must hold zeros. Returns the new size. */
-export function addMissed(table: HashTable, bins: Bins, size: number, events: Scored, misses: number): number {
-  const { slots, slotShift, shift } = table;
+export function addMissed(
+  table: HashTable,
+  bins: Bins,
+  size: number,
+  events: Scored,
+  from: number,
+  misses: number,
+): number {
+  const { slots } = table;
   const { labels, scores, weights } = events;
   let grown = size | 0;
   for (let k = 0; k < misses; k++) {
     const i = missed[k];
     // Adding 0 turns -0 into 0.
     const score = scores[i] + 0;
-    let slot = hashKey(score, shift) >>> slotShift;
-    while (slots[slot] !== EMPTY && separation(bins[slots[slot] + LEAST], score) > shift) {
-      slot = (slot + 1) & (slots.length - 1);
-    }
+    const slot = slotOf(table, bins, score);
     if (slots[slot] === EMPTY) {
       slots[slot] = grown++ * STRIDE;
       bins[slots[slot] + LEAST] = score;
       bins[slots[slot] + GREATEST] = score;
     }
     const at = slots[slot];
+    places[(i - from) | 0] = at;
     bins[at + labels[i]] += weights === undefined ? 1 : weights[i];
     // Which end moves is a coin toss too.
     const above = +(score > bins[at + GREATEST]);
     if (above | +(score < bins[at + LEAST])) bins[at + LEAST + above] = score;
   }
   return grown;
+}
+
+/** Lists in `rows` those events of the run just added whose bins are marked, and returns how many. */
+export function listMarked(marks: Uint8Array, from: number, to: number, rows: Int32Array): number {
+  let count = 0;
+  for (let i = from | 0, k = 0; i < to; i++, k++) {
+    const bin = places[k] >> 2;
+    rows[count] = i;
+    if (bin < marks.length) count = (count + marks[bin]) | 0;
+  }
+  return count;
 }

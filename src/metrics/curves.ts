@@ -32,7 +32,7 @@ export type ThresholdGoal =
   | { minRecall: number }
   | { cost: { fp: number; fn: number } };
 
-/** A threshold with the exact figures that it gives on the scored events. */
+/** A threshold with the figures that it gives on the scored events. Inside a crowd of scores it may do a little better. */
 export interface OperatingPoint {
   threshold: number;
   confusion: BinaryCounts;

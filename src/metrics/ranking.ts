@@ -1,4 +1,5 @@
 import type { Bins } from "../histogram/bins.js";
+import type { PairSums } from "../histogram/pair-tree.js";
 import { clamp, unitScale } from "./arithmetic.js";
 
 /** A figure read from the score histogram. The exact figure lies between `lower` and `upper`. */
@@ -36,7 +37,7 @@ export function bounded(value: number, below: number, above: number): Bounded {
  * ln(1 + more / taken), held finite so that it can be multiplied by a `taken` of 0. Most bins are small beside what is
  * above them, and there a series is far cheaper than the logarithm and leaves out under 3e-15 of it.
  */
-function logGrowth(taken: number, more: number): number {
+export function logGrowth(taken: number, more: number): number {
   const z = more / (taken + taken + more);
   if (!(z < 0.02)) return Math.min(1000, Math.log1p(more / taken));
   const zz = z * z;
@@ -108,16 +109,21 @@ export function ranking(bins: Bins, weight: number, positiveSize: number, negati
   const unit = unitScale(weight);
   let sums = NO_SUMS;
   for (let to = bins.length; to > 0; to -= STRETCH) sums = sweep(sums, bins, Math.max(0, to - STRETCH), to, unit);
-  const { tp, fp, ordered, orderedSquares, misorderedSquares, unknownPairs, precisions, roomBelow, roomAbove } = sums;
+  const { tp, precisions, roomBelow, roomAbove } = sums;
+  return {
+    auc: aucOf(sums, positiveSize, negativeSize),
+    averagePrecision: bounded(precisions / tp, roomBelow / tp, roomAbove / tp),
+  };
+}
 
+/** AUC from its sums. */
+export function aucOf(sums: PairSums, positiveSize: number, negativeSize: number): Auc {
+  const { tp, fp, ordered, orderedSquares, misorderedSquares, unknownPairs } = sums;
   const auc = ordered / 2 / (tp * fp);
   const halfWidth = unknownPairs / 2 / (tp * fp);
   const ofPositives = variance(1 - auc, misorderedSquares / 4 / tp / fp / fp) / (positiveSize - 1);
   const ofNegatives = variance(auc, orderedSquares / 4 / fp / tp / tp) / (negativeSize - 1);
   const judged = Math.min(positiveSize, negativeSize) > 1 + 1e-9 && !Number.isNaN(auc);
   const { value, lower, upper } = bounded(auc, halfWidth, halfWidth);
-  return {
-    auc: { value, lower, upper, standardError: judged ? Math.sqrt(ofPositives + ofNegatives) : NaN },
-    averagePrecision: bounded(precisions / tp, roomBelow / tp, roomAbove / tp),
-  };
+  return { value, lower, upper, standardError: judged ? Math.sqrt(ofPositives + ofNegatives) : NaN };
 }

@@ -1,13 +1,26 @@
 import type { OperatorFunction } from "rxjs";
+import type { FigureOf, Figures } from "../accumulators/figures.js";
 import { checkMake } from "../accumulators/options.js";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
 import { checkNames } from "../base/checks.js";
-import { type InvalidOptions, PRESENT_OPTIONS, type PresentOptions, presenter, refuse } from "./options.js";
+import {
+  type InvalidOptions,
+  PRESENT_OPTIONS,
+  type PresentOptions,
+  presenter,
+  refuse,
+  type WithFigures,
+} from "./options.js";
 import { stateful } from "./stateful.js";
 
 /** The options of `finalMetrics`. */
 export interface FinalOptions<A, T> extends InvalidOptions<EventOf<A>>, PresentOptions<A, T> {}
 
+/** `finalMetrics` with only some of the report's fields. */
+export function finalMetrics<A extends AnyAccumulator, Figure extends FigureOf<ReportOf<A>>>(
+  make: () => A,
+  options: WithFigures<FinalOptions<A, never>, Figure>,
+): OperatorFunction<EventOf<A>, Figures<ReportOf<A>, Figure>>;
 /**
  * Emits one report when the stream completes. For an empty stream its `count` is 0 and its ratios are NaN.
  *
@@ -15,11 +28,15 @@ export interface FinalOptions<A, T> extends InvalidOptions<EventOf<A>>, PresentO
  */
 export function finalMetrics<A extends AnyAccumulator, T = ReportOf<A>>(
   make: () => A,
+  options?: FinalOptions<A, T>,
+): OperatorFunction<EventOf<A>, T>;
+export function finalMetrics<A extends AnyAccumulator, T>(
+  make: () => A,
   options: FinalOptions<A, T> = {},
 ): OperatorFunction<EventOf<A>, T> {
   checkMake(make);
   checkNames(options, ["onInvalid", ...PRESENT_OPTIONS]);
-  const present = presenter(options);
+  const present = presenter(options, make);
   return stateful((out) => {
     const accumulator = make();
     return {

@@ -1,4 +1,5 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
+import type { FigureOf, Figures } from "../accumulators/figures.js";
 import type { Report } from "../accumulators/report.js";
 import { ShardMerger, type ShardMergerOptions, type ShardUpdate } from "../accumulators/shard-merger.js";
 import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
@@ -6,7 +7,7 @@ import { checkNames, delayOption, namesOption } from "../base/checks.js";
 import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../base/errors.js";
 import { type MergedWindow, WindowMerger, type WindowUpdate } from "../stream/windows/window-merger.js";
 import { Alarm } from "./alarm.js";
-import { PRESENT_OPTIONS, type PresentOptions, presenter, type SchedulerOptions } from "./options.js";
+import { PRESENT_OPTIONS, type PresentOptions, presenter, type SchedulerOptions, type WithFigures } from "./options.js";
 import { emitAll, stateful } from "./stateful.js";
 
 /** A shard's running total or, with `start` and `end`, its part of a window. */
@@ -38,6 +39,13 @@ export interface MergedReport<T> {
   revision?: number;
 }
 
+/** `mergedMetrics` with only some of the report's fields. */
+export function mergedMetrics<
+  A extends AnyAccumulator = Accumulator<unknown, Report>,
+  Figure extends FigureOf<ReportOf<A>> = never,
+>(
+  options: WithFigures<MergedOptions<A, never>, Figure>,
+): OperatorFunction<MergeUpdate, MergedReport<Figures<ReportOf<A>, Figure>>>;
 /**
  * Merges the updates of many shards, each counted once. Running totals emit at every update that changes them.
  * A window emits when every expected shard is in or `timeout` has passed, and again if a part changes it later.
@@ -45,6 +53,9 @@ export interface MergedReport<T> {
  * @example updates$.pipe(mergedMetrics({ expect: ["web-1", "web-2"], timeout: 30_000 }))
  */
 export function mergedMetrics<A extends AnyAccumulator = Accumulator<unknown, Report>, T = ReportOf<A>>(
+  options?: MergedOptions<A, T>,
+): OperatorFunction<MergeUpdate, MergedReport<T>>;
+export function mergedMetrics<A extends AnyAccumulator, T>(
   options: MergedOptions<A, T> = {},
 ): OperatorFunction<MergeUpdate, MergedReport<T>> {
   checkNames(options, [

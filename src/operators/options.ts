@@ -1,6 +1,7 @@
 import type { SchedulerLike } from "rxjs";
 import { timeOf } from "../accumulators/fields.js";
-import { checkReportOptions } from "../accumulators/options.js";
+import type { FigureOptions } from "../accumulators/figures.js";
+import { checkMake, checkReportOptions } from "../accumulators/options.js";
 import type { AnyAccumulator, ReportOptions } from "../accumulators/types.js";
 import { delayOption } from "../base/checks.js";
 import { InvalidEventError, InvalidOptionError } from "../base/errors.js";
@@ -31,18 +32,21 @@ export interface ClockOptions extends SchedulerOptions {
   maxSkew?: number;
 }
 
-export const PRESENT_OPTIONS = ["select", "confidence", "beta", "zeroDivision", "reference"];
+/** An operator's options with `figures`, which takes the place of `select`. */
+export type WithFigures<Options, Figure> = Options & FigureOptions<Figure> & { select?: undefined };
+
+export const PRESENT_OPTIONS = ["select", "figures", "confidence", "beta", "zeroDivision", "reference"];
 
 /** Checks the options, and returns what turns an accumulator into an emission. */
-export function presenter<A extends AnyAccumulator, T>({
-  select,
-  confidence,
-  beta,
-  zeroDivision,
-  reference,
-}: PresentOptions<A, T>): (accumulator: A) => T {
-  const options = { confidence, beta, zeroDivision, reference };
+export function presenter<A extends AnyAccumulator, T>(
+  { select, figures, confidence, beta, zeroDivision, reference }: PresentOptions<A, T>,
+  make?: () => A,
+): (accumulator: A) => T {
+  const options = { figures, confidence, beta, zeroDivision, reference };
   checkReportOptions(options);
+  if (figures && select) throw new InvalidOptionError("figures", undefined, "cannot be used with select.");
+  // A misspelt figure is told now, and not when the first window closes.
+  if (figures && make) checkMake(make)().report(options);
   return select ?? ((accumulator) => accumulator.report(options) as T);
 }
 

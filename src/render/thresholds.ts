@@ -24,7 +24,7 @@ export function thresholdInUse(accumulator: BinaryAccumulator, report: BinaryRep
 
 /** The threshold in use, and the best for each of the usual goals. */
 export function thresholdTable(accumulator: BinaryAccumulator, report: BinaryReport): TextTable {
-  const bins = accumulator.outcomes().scores.bins();
+  const bins = accumulator.thresholdBins();
   const row = (name: string, threshold: string, counts: BinaryCounts): string[] => [
     name,
     threshold,

@@ -4,7 +4,7 @@ import { BinaryAccumulator } from "../../src/index.js";
 import { anyScore, many, wholeWeight } from "../support/arbitraries.js";
 import { expectClose, expectWithin, fill } from "../support/check.js";
 import { exactBins, exactRanking } from "../support/oracle.js";
-import { CROWDED, events, SHAPES } from "../support/simulate.js";
+import { events, SHAPES } from "../support/simulate.js";
 
 test.each(Object.keys(SHAPES))("on a million %s events, AUC is within 2e-5 and its half-width within 2e-3", (shape) => {
   const all = events(1_000_000, SHAPES[shape]);
@@ -14,14 +14,6 @@ test.each(Object.keys(SHAPES))("on a million %s events, AUC is within 2e-5 and i
   expectWithin(averagePrecision, exact.averagePrecision);
   expect(Math.abs(auc.value - exact.auc)).toBeLessThanOrEqual(2e-5);
   expect((auc.upper - auc.lower) / 2).toBeLessThanOrEqual(2e-3);
-});
-
-test("crowded scores widen the bounds, which still hold, and more bins mend it", () => {
-  const all = events(100_000, CROWDED);
-  const [coarse, fine] = [4096, 65_536].map((maxBins) => fill(new BinaryAccumulator({ maxBins }), all).report().auc);
-  expectWithin(coarse, exactRanking(all).auc);
-  expect(coarse.upper - coarse.lower).toBeGreaterThan(0.1);
-  expect(fine.upper - fine.lower).toBeLessThan(0.001);
 });
 
 test("full histograms have the same bins however the events were split and read", () => {

@@ -7,7 +7,7 @@ import {
   TrafficAccumulator,
 } from "../../src/index.js";
 import { fill } from "./check.js";
-import { events } from "./simulate.js";
+import { CROWDED, events } from "./simulate.js";
 
 /** One small accumulator of each kind, from simulated events. */
 export function samples() {
@@ -78,3 +78,7 @@ export class Ids {
   }
   static restore = (snapshot) => new Ids([...snapshot.ids]);
 }
+
+/** One whose histogram has detail, with some of it loose. */
+export const crowdedSample = () =>
+  events(2000, CROWDED).reduce((sum, event) => sum.add(event), new BinaryAccumulator({ maxBins: 64 }));

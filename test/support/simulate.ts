@@ -32,8 +32,30 @@ export const SHAPES = {
   "credit scores": { rate: 0.1, score: (z) => Math.round(Math.min(850, Math.max(300, 560 + 70 * z))) },
 };
 
-/** The histogram's known limit: nine scores in ten crowd together while the rest are spread wide. */
-export const CROWDED = { rate: 0.5, score: (z, random) => (random() < 0.9 ? 0.3 + z * 1e-7 : sigmoid(3 * z - 2)) };
+const wide = (z) => sigmoid(3 * z - 2);
+/** So much of the scores is in a crowd, and the rest are spread wide. */
+const withCrowd = (share, crowd, rate = 0.5) => ({
+  rate,
+  score: (z, random) => (random() < share ? crowd(z, random) : wide(z)),
+});
+const oneOf = (count, random) => Math.floor(random() * count);
+
+export const CROWDED = withCrowd(0.9, (z) => 0.3 + z * 1e-7);
+
+/** Shapes that put much of their weight in a few of the histogram's bins. */
+export const HARD_SHAPES = {
+  clipped: { rate: 0.3, score: (z) => Math.min(0.99, Math.max(0.01, sigmoid(4 * z - 5))) },
+  "a default score": withCrowd(0.6, () => 0.1234),
+  "heavy ties": withCrowd(0.8, (z) => Math.round(20 * wide(z)) / 21),
+  "far strays": { rate: 0.4, score: (z, random) => (random() < 0.02 ? 10 ** (-300 * random()) : wide(z)) },
+  crowded: CROWDED,
+  "half crowded, rare positives": withCrowd(0.5, (z) => 0.7 + z * 1e-6, 0.02),
+  "several crowds": withCrowd(0.8, (z, random) => {
+    const k = oneOf(8, random);
+    return 0.11 * (k + 1) + z * 10 ** (-5 - k);
+  }),
+  "crowds within crowds": withCrowd(0.9, (z, random) => 0.3 + z * 1e-3 ** (2 + oneOf(3, random))),
+};
 
 export function columns(length, shape = SHAPES.spread, seed = 1) {
   const random = seeded(seed);

@@ -209,7 +209,7 @@ describe("eval --redis", () => {
     await worker(redis);
     expect(await running.ended).toMatchObject({
       code: 2,
-      stderr: expect.stringMatching(/a worker has snapshot version 1.*version 9/),
+      stderr: expect.stringMatching(/a worker has snapshot version 2.*version 9/),
     });
   });
 

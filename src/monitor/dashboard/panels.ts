@@ -63,10 +63,11 @@ async function spreadPanels(
 
 function scoredOf(accumulator: TaskAccumulator): Scored | undefined {
   if (accumulator.kind !== "binary") return undefined;
-  const bins = [...accumulator.outcomes().scores.bins()];
+  const detailed = accumulator.outcomes().scores.detailed();
+  const [bins, loose] = [[...detailed.bins], [...detailed.loose]];
   const { threshold } = accumulator.options;
   const unscored = accumulator.confusionAt(Infinity).unplaced;
-  return bins.length > 0 ? { bins, threshold, decisions: accumulator.report().confusion, unscored } : undefined;
+  return bins.length > 0 ? { bins, loose, threshold, decisions: accumulator.report().confusion, unscored } : undefined;
 }
 
 /** The panels, all from one state of the model. Call it during a turn. */

@@ -99,6 +99,7 @@ export interface Series extends Range {
 /** All that a binary model's threshold is tried on. */
 export interface Scored {
   bins: number[];
+  loose: number[];
   threshold: number;
   decisions: BinaryCounts;
   /** The weight of the labelled events that have no score. */

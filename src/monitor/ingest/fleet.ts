@@ -1,3 +1,4 @@
+import { identityOf } from "../../accumulators/identity.js";
 import { ShardMerger, type ShardMergerState } from "../../accumulators/shard-merger.js";
 import type { Snapshot } from "../../accumulators/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
@@ -74,7 +75,7 @@ export class Fleet {
   async put(update: MergeUpdate, { now, uptime }: Moment): Promise<ShardOutcome> {
     const displaced = this.roster.makeRoomForShard(update.shard, now);
     const snapshot = update.snapshot as Snapshot;
-    const { checksum, shards } = snapshot;
+    const [checksum, shards] = [identityOf(snapshot), snapshot.shards];
     // A replica may give its traffic and its labelled events one run, and neither must replace the other.
     const isTraffic = seriesOf(snapshot) === "traffic";
     const run = isTraffic ? `${update.run ?? ""}, traffic` : update.run;
@@ -102,7 +103,7 @@ export class Fleet {
   /** A part for a snapshot, which has yet to be stored. */
   partOf(shard: string, run: string, snapshot: Snapshot): Part {
     // A saved merge of other shards is added to what its sender has, and replaces nothing.
-    const key = JSON.stringify([shard, run, snapshot.shards === undefined ? "" : snapshot.checksum]);
+    const key = JSON.stringify([shard, run, snapshot.shards === undefined ? "" : identityOf(snapshot)]);
     const count = overallSnapshot(snapshot).count as number;
     return { key, shard, count, series: seriesOf(snapshot), span: NOT_YET_STORED };
   }

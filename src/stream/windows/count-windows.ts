@@ -1,3 +1,5 @@
+import type { BinaryEvent } from "../../accumulators/binary.js";
+import { SlidingBinary } from "../../accumulators/sliding-binary.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
@@ -10,24 +12,29 @@ export interface CountWindowsState {
   panes: PanesState;
 }
 
-/** The last `count` events, after every `step`. */
+/** The last `count` events, after every `step`. With `figures`, a window may give only those, and only until the next event. */
 export class CountWindows<A extends AnyAccumulator> implements Windows<A> {
   private readonly grid: Grid;
   private readonly panes: Panes<A>;
   private readonly stacks: TwoStacks<A>;
   private readonly closed: ClosedWindow<A>[] = [];
+  /** Takes the place of the panes, where it can. */
+  private readonly sliding: SlidingBinary | undefined;
   private seen = 0;
   private nextEnd: number;
 
-  constructor(make: () => A, { count, step }: { count: number; step?: number }) {
+  constructor(make: () => A, shape: { count: number; step?: number; figures?: readonly string[] }) {
+    const { count, step } = shape;
     this.grid = new Grid("count", count, step, -count);
     this.panes = new Panes(make, this.grid);
     this.stacks = new TwoStacks(this.panes);
+    this.sliding = SlidingBinary.serving(make, shape);
     this.nextEnd = this.grid.step;
   }
 
   add(event: unknown): boolean {
-    this.panes.add(this.seen, event);
+    if (this.sliding) this.sliding.add(event as BinaryEvent);
+    else this.panes.add(this.seen, event);
     if (++this.seen === this.nextEnd) this.closed.push(this.close());
     return true;
   }
@@ -58,10 +65,15 @@ export class CountWindows<A extends AnyAccumulator> implements Windows<A> {
   private close(): ClosedWindow<A> {
     const { step, length } = this.grid;
     const from = this.nextEnd - length;
-    const accumulator = this.stacks.merged(from, this.nextEnd);
+    const accumulator = this.sliding ? (this.sliding.startAt(from) as object as A) : this.mergedFrom(from);
     const start = Math.max(0, from);
-    this.panes.dropBefore(from + step);
     this.nextEnd += step;
     return { start, end: this.seen, accumulator, partial: this.seen - start < length, revision: 0, late: 0 };
+  }
+
+  private mergedFrom(from: number): A {
+    const accumulator = this.stacks.merged(from, this.nextEnd);
+    this.panes.dropBefore(from + this.grid.step);
+    return accumulator;
   }
 }

@@ -1,3 +1,5 @@
+import { concat } from "../../../histogram/bins.js";
+import { cautiousBins } from "../../../metrics/overlaps.js";
 // What another threshold would have given. It is worked out here, from the same events as the matrix.
 
 import type { VNode } from "preact";
@@ -63,13 +65,16 @@ function Counts({ counts }: { counts: ConfusionAt }): VNode {
 }
 
 export function Threshold({ scored }: { scored: Scored }): VNode {
-  const bins = useMemo(() => Float64Array.from(scored.bins), [scored.bins]);
+  const [bins, pieces] = useMemo(() => {
+    const detailed = { bins: Float64Array.from(scored.bins), loose: Float64Array.from(scored.loose) };
+    return [cautiousBins(detailed), concat([detailed.bins, detailed.loose])];
+  }, [scored.bins, scored.loose]);
   /** What is being typed or slid, which enters the address once it is done. */
   const [draft, setDraft] = useState<{ text: string; search: string }>();
   const text = draft?.search === location.search ? draft.text : (parameter("threshold") ?? String(scored.threshold));
   const way = WAYS.findLast(({ prefix }) => text.startsWith(prefix)) ?? WAYS[0];
   const threshold = useMemo(() => thresholdFor(bins, text), [bins, text]);
-  const counts = typeof threshold === "number" ? countsAt(bins, scored, threshold) : undefined;
+  const counts = typeof threshold === "number" ? countsAt(pieces, scored, threshold) : undefined;
   const [least, greatest] = [bins[2], bins[bins.length - 1]];
   const [min, max] = least >= 0 && greatest <= 1 ? [0, 1] : [Math.floor(least), Math.floor(greatest) + 1];
   const handlers = (prefix: string): object => ({

@@ -16,8 +16,15 @@ interface QualityData {
 
 /** A copy of a task's snapshot with something else in place of each histogram's bins. */
 function mapBins<From, To>(snapshot: Snapshot, change: (bins: From) => To): Snapshot {
-  const changed = (summary: unknown): unknown =>
-    summary && { ...(summary as object), bins: change((summary as { bins: From }).bins) };
+  const changed = (summary: unknown): unknown => {
+    if (!summary) return summary;
+    const { bins, detail } = summary as { bins: From; detail?: { bins: From; loose: From } };
+    return {
+      ...summary,
+      bins: change(bins),
+      detail: detail && { bins: change(detail.bins), loose: change(detail.loose) },
+    };
+  };
   return {
     ...snapshot,
     scores: changed(snapshot.scores),

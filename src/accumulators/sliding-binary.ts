@@ -1,0 +1,93 @@
+import { PairTree } from "../histogram/pair-tree.js";
+import { type BinaryAccumulator, type BinaryEvent, isPlainlyBinary } from "./binary.js";
+import { type AucSource, binaryFigures, needOnlyAuc } from "./binary-figures.js";
+import { weightOf } from "./fields.js";
+import { aucOfTree, type SizedAuc } from "./live-auc.js";
+import { SlidingSums } from "./sliding-sums.js";
+import type { AnyAccumulator, ReportOptions } from "./types.js";
+
+/** With a longer step, panes are about as fast and hold far less. */
+const LONGEST_STEP = 100;
+/** Each event in the window takes about 300 bytes. */
+const LONGEST_WINDOW = 1_000_000;
+/** Added to the cell of an event that has a score. */
+const SCORED = 4;
+/** The key of an event that is not in the tree, which has no node 0. */
+const UNRANKED = 0;
+
+/** A binary model's latest events, for figures after every few. It keeps every score, so its AUC is exact. */
+export class SlidingBinary implements AucSource {
+  private start = 0;
+  private count = 0;
+  private scoredCount = 0;
+  /** By cell. */
+  private readonly weights = new SlidingSums();
+  private readonly squares = new SlidingSums();
+  /** By twice a score's node plus the label. */
+  private readonly ranked = new SlidingSums();
+  private readonly tree = new PairTree();
+  private readonly cells = new Float64Array(8);
+  private readonly pairs = new Float64Array(4);
+
+  private constructor(private readonly reader: BinaryAccumulator) {}
+
+  /** Undefined unless these are windows that it serves better than panes do. */
+  static serving(
+    make: () => AnyAccumulator,
+    { count, step = count, figures }: { count: number; step?: number; figures?: readonly string[] },
+  ): SlidingBinary | undefined {
+    if (!figures || !needOnlyAuc(figures) || step >= count || step > LONGEST_STEP || count > LONGEST_WINDOW)
+      return undefined;
+    const reader = make();
+    return isPlainlyBinary(reader) && reader.count === 0 ? new SlidingBinary(reader) : undefined;
+  }
+
+  add(event: BinaryEvent): void {
+    const cell = this.reader.cellOf(event);
+    const { score } = event;
+    const weight = weightOf(event.weight);
+    const key = score === undefined ? cell : cell + SCORED;
+    this.weights.add(key, weight);
+    this.squares.add(key, weight * weight);
+    this.count++;
+    this.scoredCount += +(score !== undefined);
+    const place = score === undefined || weight === 0 ? UNRANKED : 2 * this.tree.nodeFor(score) + (cell >> 1);
+    this.ranked.add(place, weight);
+    this.rank(place);
+  }
+
+  /** Drops the events that came before the one at this offset. */
+  startAt(offset: number): this {
+    for (; this.start < offset; this.start++) {
+      this.count--;
+      this.scoredCount -= +(this.weights.dropOldest() >= SCORED);
+      this.squares.dropOldest();
+      this.rank(this.ranked.dropOldest());
+    }
+    return this;
+  }
+
+  report(options: ReportOptions): object {
+    const { count, scoredCount, cells, weights, squares } = this;
+    for (let cell = 0; cell < SCORED; cell++) {
+      cells[2 * cell] = weights.sumOf(cell) + weights.sumOf(cell + SCORED);
+      cells[2 * cell + 1] = squares.sumOf(cell) + squares.sumOf(cell + SCORED);
+    }
+    return binaryFigures({ count, scoredCount, cells }, this, options);
+  }
+
+  read(): SizedAuc {
+    const { pairs, weights, squares } = this;
+    for (let cell = 0; cell < SCORED; cell += 2) {
+      pairs[cell] = weights.sumOf(cell + SCORED) + weights.sumOf(cell + SCORED + 1);
+      pairs[cell + 1] = squares.sumOf(cell + SCORED) + squares.sumOf(cell + SCORED + 1);
+    }
+    return aucOfTree(this.tree, pairs);
+  }
+
+  private rank(place: number): void {
+    if (place === UNRANKED) return;
+    this.tree.setWeight(place >> 1, place & 1, this.ranked.sumOf(place));
+    this.tree.update(place >> 1);
+  }
+}
