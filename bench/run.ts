@@ -6,7 +6,19 @@ import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const ALL = ["core", "windows", "memory", "scale", "paired", "files", "monitor", "history", "alerts", "cluster"];
+const ALL = [
+  "core",
+  "paths",
+  "windows",
+  "memory",
+  "scale",
+  "paired",
+  "files",
+  "monitor",
+  "history",
+  "alerts",
+  "cluster",
+];
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !ALL.includes(name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${ALL.join(", ")}.`);

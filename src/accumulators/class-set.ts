@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { IncompatibleMergeError, InvalidEventError, show, showList } from "../base/errors.js";
 import { type Bins, NO_BINS } from "../histogram/bins.js";
 import { cautiousBins } from "../metrics/overlaps.js";
+import type { ScoreColumns } from "./batch.js";
 import type { ClassSettings } from "./class-options.js";
 import { classOf, isLabel, scoreOf } from "./fields.js";
 import { ScoreSummary, ScoreSummarySchema } from "./score-summary.js";
@@ -79,6 +80,28 @@ export class ClassSet {
     return this.names.map((name, k) =>
       Number.isFinite(values[k]) ? (values[k] as number) : badScore(name, values[k]),
     );
+  }
+
+  /** A batch's scores by class number, as `readScores` would give each row's. Undefined unless all are finite numbers. */
+  readColumns(columns: ScoreColumns): Float64Array[] | undefined {
+    const lists = Object.values(columns);
+    if (this.settings.sparseScores || !lists.every(areFinite)) return undefined;
+    const places = Array.isArray(columns)
+      ? lists.map((_, k) => k)
+      : Object.fromEntries(Object.keys(columns).map((name, k) => [name, k]));
+    return this.readScores(places).map((k) =>
+      lists[k] instanceof Float64Array ? lists[k] : new Float64Array(lists[k]),
+    );
+  }
+
+  /** Adds what `readColumns` gave, for events of weight 1. */
+  addColumns(columns: readonly Float64Array[], actual: Int32Array): void {
+    this.unmet ??= ScoreSummary.empty(this.settings.maxBins);
+    const labels = new Uint8Array(actual.length);
+    for (const [k, summary] of this.summaries.entries()) {
+      for (let i = 0; i < labels.length; i++) labels[i] = +(actual[i] === k);
+      summary.addColumns(labels, columns[k]);
+    }
   }
 
   /** Forgets what was registered since there were `size` classes, for an event or batch that will not count. */
@@ -233,6 +256,11 @@ export class ClassSet {
     this.indexes.set(name, this.names.length);
     return this.names.push(name) - 1;
   }
+}
+
+function areFinite(column: ArrayLike<unknown>): boolean {
+  for (let i = 0; i < column.length; i++) if (!Number.isFinite(column[i])) return false;
+  return true;
 }
 
 function badScore(name: string, value: unknown): number {

@@ -12,7 +12,7 @@ import {
   scoreBins,
 } from "../metrics/curves.js";
 import { oddsAgainst } from "../metrics/losses.js";
-import { eachEvent, type ScoreColumns } from "./batch.js";
+import { batchLength, eachEvent, type ScoreColumns } from "./batch.js";
 import {
   CLASS_OPTIONS,
   type ClassOptions,
@@ -81,6 +81,22 @@ interface Reading {
 const FIELDS = ["label", "prediction", "scores", "score", "weight"];
 const TOO_MANY_CELLS = `more than ${MAX_CELLS} different pairs of label and prediction`;
 
+/** A shorter batch goes row by row, since each class's share of it would not make a run. */
+const SHORTEST_COLUMN = 16;
+
+/** Puts in `best` each row's class with the highest score. Of equals it is the first in `order`. */
+function highest(columns: readonly Float64Array[], order: readonly number[], best: Int32Array): void {
+  const most = new Float64Array(best.length).fill(-Infinity);
+  for (const k of order.filter((each) => each < columns.length)) {
+    const column = columns[k];
+    for (let i = 0; i < best.length; i++) {
+      if (column[i] <= most[i]) continue;
+      most[i] = column[i];
+      best[i] = k;
+    }
+  }
+}
+
 const Schema = v.object({
   options: v.object({ ...ClassOptionsEntries, topK: v.nullable(v.number()) }),
   count: Count,
@@ -135,6 +151,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   addBatch<Columns extends MulticlassBatch>(batch: Columns): this {
     // Only a batch that could reach the cell limit pays for a trial on a copy.
     const trial = this.matrix.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
+    if (!trial && this.addColumns(batch)) return this;
     this.classes.rehearse(() =>
       eachEvent<MulticlassEvent>(batch, FIELDS, (event) => (trial ? trial.add(event) : this.read(event))),
     );
@@ -289,6 +306,43 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return restored;
   }
 
+  /** Adds a batch of plain scores a class at a time. False, with nothing changed, if its rows need a closer look. */
+  private addColumns(batch: MulticlassBatch): boolean {
+    const length = batchLength(batch, FIELDS);
+    const { label, prediction, scores, score, weight } = batch;
+    if (scores === undefined || score !== undefined || weight !== undefined || length < SHORTEST_COLUMN) return false;
+    const size = this.classes.names.length;
+    const [actual, predicted] = [new Int32Array(length), new Int32Array(length)];
+    let columns: Float64Array[] | undefined;
+    try {
+      columns = this.classes.readColumns(scores);
+      if (!columns) return false;
+      highest(columns, this.classes.order(), predicted);
+      for (let i = 0; i < length; i++) {
+        actual[i] = this.classes.indexOf("label", label[i]);
+        if ((prediction?.[i] ?? null) !== null) predicted[i] = this.classes.indexOfPredicted(prediction?.[i]);
+      }
+    } catch (error) {
+      this.classes.undo(size);
+      if (error instanceof InvalidEventError) return false;
+      throw error;
+    }
+    this.classes.addColumns(columns, actual);
+    const row = columns.map(() => 0.5);
+    for (let i = 0; i < length; i++) {
+      for (let k = 0; k < row.length; k++) row[k] = columns[k][i];
+      this.fold({
+        actual: actual[i],
+        predicted: predicted[i],
+        scores: undefined,
+        confidence: row[predicted[i]] ?? 0,
+        weight: 1,
+      });
+      this.judgeScores(row, actual[i], 1);
+    }
+    return true;
+  }
+
   /** Checks all of an event. */
   private read(event: MulticlassEvent): Reading {
     checkEvent(event);
@@ -308,7 +362,9 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     if (confidence === undefined) return;
     this.scoredCount++;
     this.confidence.add(confidence, +(actual === predicted), weight);
-    if (scores) this.foldScores(scores, actual, weight);
+    if (!scores) return;
+    this.classes.addScores(scores, actual, weight);
+    this.judgeScores(scores, actual, weight);
   }
 
   private predicted({ prediction, score }: Omit<MulticlassEvent, "label">, scores: number[] | undefined): number {
@@ -327,10 +383,10 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return scores[a] > scores[b] || (scores[a] === scores[b] && this.classes.precedes(a, b));
   }
 
-  private foldScores(scores: number[], actual: number, weight: number): void {
+  /** Adds to the log loss and to top-k accuracy. */
+  private judgeScores(scores: number[], actual: number, weight: number): void {
     const { topK, sparseScores } = this.options;
     const own = scores[actual] ?? 0;
-    this.classes.addScores(scores, actual, weight);
     this.logLossSum += weight * Math.log1p(oddsAgainst(own, 1));
     if (topK === undefined) return;
     let ahead = 0;

@@ -3,6 +3,7 @@ import { checkNames, namesOption } from "../base/checks.js";
 import { InvalidOptionError, ShardConflictError, show, showList } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import { identityOf } from "./identity.js";
+import { MergeTree } from "./merge-tree.js";
 import type { Report } from "./report.js";
 import { restore } from "./restore.js";
 import { Count, parse, seal } from "./snapshot.js";
@@ -77,7 +78,7 @@ export function withShards(snapshot: SnapshotHeader, shards: readonly string[]):
 export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>> {
   private readonly receipts = new Map<string, Receipt>();
   /** The latest state of each run that may still send more. */
-  private readonly open = new Map<string, A>();
+  private readonly open = new MergeTree<A>();
   private folded: A | undefined;
   /** A merge of the open updates, repeats and all. It is never reported: it finds a misfit before it is kept. */
   private probe: A | undefined;
@@ -127,9 +128,9 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
 
   /** The merge of every shard so far, with which have come and which have not. */
   result(): ShardResult<A> {
-    const [first, ...rest] = [...(this.folded ? [this.folded] : []), ...this.open.values()];
-    const accumulator = first?.clone() ?? new BinaryAccumulator();
-    for (const part of rest) accumulator.merge(part);
+    const [first, second] = [this.folded, this.open.merged()].filter((part) => part !== undefined);
+    const accumulator = (first?.clone() ?? new BinaryAccumulator()) as A;
+    if (second) accumulator.merge(second);
     const shards = this.shards();
     const counted = new Set(shards);
     return { accumulator, shards, missing: (this.options.expect ?? []).filter((shard) => !counted.has(shard)) };
@@ -196,7 +197,7 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
         `${nameOf(receipt)} came twice at sequence ${known.sequence}, with different content.`,
       );
     }
-    if (receipt.sequence > known.sequence && !this.open.has(runKey(receipt))) {
+    if (receipt.sequence > known.sequence && !this.open.get(runKey(receipt))) {
       throw new ShardConflictError(
         `${nameOf(receipt)} was final at sequence ${known.sequence}, so ${receipt.sequence} cannot replace it.`,
       );

@@ -68,7 +68,7 @@ export function skip(observed: Observations, { reason, code, problem, place }: I
   addSkipped(observed, { reason, code, problem, place, count: 1 });
 }
 
-/** The reader's hooks that note what it meets. */
+/** @internal The reader's hooks that note what it meets. */
 export function observing(observed: Observations): Pick<ReadOptions, "onIgnored" | "onExcused" | "onSwallowed"> {
   return {
     onIgnored: (field) => observed.ignored[field]++,

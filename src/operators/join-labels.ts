@@ -30,6 +30,8 @@ export interface JoinOptions<Prediction, Truth>
   threshold?: number;
 }
 
+const NO_CLASSES: string[] = [];
+
 /** The classes that an event predicts, as far as can be told without its accumulator. */
 function predictedClasses(event: object, threshold: number): string[] {
   const { prediction, score, scores } = event as { prediction?: unknown; score?: unknown; scores?: unknown };
@@ -95,12 +97,12 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
         let event: Joined<Prediction, Truth> | "duplicate" | undefined;
         try {
           checkEvent(record);
-          join.expire(now);
+          if (store.isDue(now)) join.expire(now);
           event =
             side === "label"
               ? join.addLabel(record, now)
-              : join.addPrediction(record, onCoverage ? predictedClasses(record, threshold) : [], now);
-          join.expire(now);
+              : join.addPrediction(record, onCoverage ? predictedClasses(record, threshold) : NO_CLASSES, now);
+          if (store.isDue(now)) join.expire(now);
         } catch (error) {
           return refuse(error, record, options);
         }

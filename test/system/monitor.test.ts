@@ -211,10 +211,13 @@ test.each([
   ["multilabel", { label: ["a"] }, { prediction: ["a"] }],
 ])("a %s model joins its labels too", async (task, label, prediction) => {
   const { get, post } = await open({ task });
-  await post("events", [{ id: 1, ...prediction }]);
+  await post(
+    "events",
+    [1, 2].map((id) => ({ id, ...prediction })),
+  );
   await post("labels", [{ id: 1, ...label }]);
   expectClose(await get("report"), { kind: task, count: 1, accuracy: 1 });
-  expect(JSON.stringify(await get("view/panels"))).toContain("Label coverage");
+  expect(JSON.stringify(await get("view/panels"))).toMatch(/Label coverage.*50%/);
 });
 
 describe("limits", () => {

@@ -1,8 +1,10 @@
 import { countOption, numberOption } from "../../base/checks.js";
-import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
+import type { ExpiringMapState } from "../../base/expiring-map.js";
+import { Queue, type Queued, queued } from "../../base/queue.js";
 
-/** A Map holds 2^24 entries at most. */
 const MAX_PENDING = 16_000_000;
+/** A Map holds 2^24 entries at most, and those that it has deleted count until it is less than half full. */
+const MAP_ROOM = 8_000_000;
 
 /** A record that waits for its partner. A prediction comes with the classes that it predicts. */
 export type Waiting<Prediction, Truth> =
@@ -29,9 +31,16 @@ const MATCHED = { side: "matched" } as const;
 export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, Truth> {
   private readonly ttl: number;
   private readonly maxPending: number;
-  private readonly matched = new ExpiringMap<JoinEntry<Prediction, Truth>>();
-  private readonly predictions = new ExpiringMap<Waiting<Prediction, Truth>>();
-  private readonly labels = new ExpiringMap<Waiting<Prediction, Truth>>();
+  private readonly matched = new Queue<JoinEntry<Prediction, Truth>>();
+  private readonly predictions = new Queue<JoinEntry<Prediction, Truth>>();
+  private readonly labels = new Queue<JoinEntry<Prediction, Truth>>();
+  /** An id is in one of these. A lookup costs most of an event, so there is a second only once the first is full. */
+  private readonly maps = [new Map<string, Queued<JoinEntry<Prediction, Truth>>>()];
+  /** What the latest `get` found, since a `set` of that id often follows. */
+  private latest: { id: string; entry: Queued<JoinEntry<Prediction, Truth>> | undefined } = {
+    id: "",
+    entry: undefined,
+  };
 
   constructor({ ttl, maxPending = 1_000_000 }: { ttl: number; maxPending?: number }) {
     this.ttl = numberOption("ttl", ttl, "a number of milliseconds above 0", (n) => n > 0);
@@ -44,25 +53,36 @@ export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, T
     return Math.min(this.predictions.since, this.labels.since, this.matched.since) + this.ttl;
   }
 
-  get(id: string): JoinEntry<Prediction, Truth> | undefined {
-    return this.matched.get(id) ?? this.predictions.get(id) ?? this.labels.get(id);
+  /** Whether `expire` would forget anything. */
+  isDue(now: number): boolean {
+    return (
+      now >= this.deadline || Math.max(this.predictions.size, this.labels.size, this.matched.size) > this.maxPending
+    );
   }
 
-  set(id: string, entry: JoinEntry<Prediction, Truth>, since: number): void {
-    if (entry.side === "matched") {
-      this.predictions.delete(id);
-      this.labels.delete(id);
-      this.matched.add(id, MATCHED, since);
-    } else (entry.side === "label" ? this.labels : this.predictions).add(id, entry, since);
+  get(id: string): JoinEntry<Prediction, Truth> | undefined {
+    return this.find(id)?.value;
+  }
+
+  set(id: string, value: JoinEntry<Prediction, Truth>, since: number): void {
+    const entry = this.find(id) ?? queued(id, value, since);
+    if (this.latest.entry) this.queueOf(entry.value).remove(entry);
+    else this.mapWithRoom().set(id, entry);
+    entry.value = value.side === "matched" ? MATCHED : value;
+    entry.since = since;
+    this.queueOf(value).push(entry);
+    this.latest.entry = entry;
   }
 
   expire(now: number, drop: (entry: Waiting<Prediction, Truth>, expired: boolean) => void): void {
-    const { ttl, maxPending } = this;
-    if (now < this.deadline && Math.max(this.predictions.size, this.labels.size, this.matched.size) <= maxPending)
-      return;
-    this.matched.trim(now, ttl, maxPending);
-    this.predictions.trim(now, ttl, maxPending, drop);
-    this.labels.trim(now, ttl, maxPending, drop);
+    if (!this.isDue(now)) return;
+    for (const queue of [this.matched, this.predictions, this.labels]) {
+      queue.trim(now, this.ttl, this.maxPending, ({ key, value }, expired) => {
+        for (const map of this.maps) map.delete(key);
+        if (this.latest.id === key) this.latest.entry = undefined;
+        if (value.side !== "matched") drop(value, expired);
+      });
+    }
   }
 
   state(): HeapJoinState<Prediction, Truth> {
@@ -73,5 +93,25 @@ export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, T
   load(state: HeapJoinState<Prediction, Truth>): this {
     for (const entry of state.flat()) this.set(...entry);
     return this;
+  }
+
+  private find(id: string): Queued<JoinEntry<Prediction, Truth>> | undefined {
+    const { latest, maps } = this;
+    if (latest.id === id) return latest.entry;
+    latest.id = id;
+    latest.entry = undefined;
+    for (let k = 0; k < maps.length; k++) latest.entry ??= maps[k].get(id);
+    return latest.entry;
+  }
+
+  private mapWithRoom(): Map<string, Queued<JoinEntry<Prediction, Truth>>> {
+    const { maps } = this;
+    for (const map of maps) if (map.size < MAP_ROOM) return map;
+    return maps[maps.push(new Map()) - 1];
+  }
+
+  private queueOf({ side }: JoinEntry<Prediction, Truth>): Queue<JoinEntry<Prediction, Truth>> {
+    if (side === "matched") return this.matched;
+    return side === "label" ? this.labels : this.predictions;
   }
 }

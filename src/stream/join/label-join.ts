@@ -1,4 +1,4 @@
-import { checkEvent, idOf } from "../../accumulators/fields.js";
+import { checkEvent, idOf, NO_FIELDS } from "../../accumulators/fields.js";
 import { InvalidEventError } from "../../base/errors.js";
 import type { JoinStore, Waiting } from "./join-store.js";
 
@@ -114,7 +114,7 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
     const id = idOf(record.id);
     const known = this.store.get(id);
     if (known && known.side !== "label") return this.duplicate();
-    const event = known && this.match(record, known.record, classes, now);
+    const event = known && this.match(id, record, known.record, classes, now);
     this.counts.predictions++;
     this.tally(classes, 0);
     if (known) this.counts.waiting.labels--;
@@ -133,7 +133,7 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
       throw new InvalidEventError("label", undefined, "is missing.");
     const known = this.store.get(id);
     if (known && known.side !== "prediction") return this.duplicate();
-    const event = known && this.match(known.record, record, known.classes, now);
+    const event = known && this.match(id, known.record, record, known.classes, now);
     if (known) this.counts.waiting.predictions--;
     else {
       this.store.set(id, { side: "label", record }, now);
@@ -172,13 +172,19 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
     return "duplicate";
   }
 
-  private match(prediction: Prediction, truth: Truth, classes: string[], now: number): Joined<Prediction, Truth> {
+  private match(
+    id: string,
+    prediction: Prediction,
+    truth: Truth,
+    classes: string[],
+    now: number,
+  ): Joined<Prediction, Truth> {
     const { label } = truth;
     this.hooks.accept?.(prediction, truth, classes);
-    this.store.set(idOf(prediction.id), { side: "matched", label }, now);
+    this.store.set(id, { side: "matched", label }, now);
     this.counts.labelled++;
     this.tally(classes, 1);
-    return { ...prediction, label };
+    return { ...NO_FIELDS, ...prediction, label };
   }
 
   private tally(classes: readonly string[], place: 0 | 1): void {
@@ -200,7 +206,7 @@ export class LabelJoin<Prediction extends Identified, Truth extends LabelRecord>
   private matchDefault(prediction: Prediction, classes: string[], now: number): boolean {
     const truth = this.hooks.defaultFor?.(prediction);
     try {
-      if (truth) this.match(prediction, truth, classes, now);
+      if (truth) this.match(idOf(prediction.id), prediction, truth, classes, now);
       return truth !== undefined;
     } catch (error) {
       if (error instanceof InvalidEventError) return false;

@@ -1,4 +1,5 @@
-import { checkEvent, weightOf } from "../../accumulators/fields.js";
+import { type BinaryEvent, isPlainlyBinary } from "../../accumulators/binary.js";
+import { checkEvent, NO_FIELDS, weightOf } from "../../accumulators/fields.js";
 import { checkScalable } from "../../accumulators/options.js";
 import { restore } from "../../accumulators/restore.js";
 import { stored } from "../../accumulators/snapshot.js";
@@ -35,7 +36,7 @@ export class Decay<A extends AnyAccumulator> {
 
   add(event: unknown, time: number): void {
     checkEvent(event);
-    const fields = event as { weight?: unknown };
+    const fields = event as BinaryEvent;
     const weight = weightOf(fields.weight);
     if (time - this.landmark > RESCALE_AFTER * this.halfLife) {
       // A refused event must not age the rest.
@@ -43,7 +44,11 @@ export class Decay<A extends AnyAccumulator> {
       this.accumulator.scale?.(this.growth(this.landmark - time));
       this.landmark = time;
     }
-    this.accumulator.add({ ...fields, weight: weight * this.growth(time - this.landmark) });
+    const { accumulator } = this;
+    const grown = weight * this.growth(time - this.landmark);
+    // A copy of the event costs more than all the rest.
+    if (isPlainlyBinary(accumulator)) accumulator.fold(accumulator.cellOf(fields), fields.score, weightOf(grown));
+    else accumulator.add({ ...NO_FIELDS, ...fields, weight: grown });
     this.newest = Math.max(this.newest, time);
   }
 
