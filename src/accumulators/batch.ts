@@ -1,5 +1,5 @@
 import { InvalidEventError } from "../base/errors.js";
-import { checkEvent } from "./fields.js";
+import { checkEvent, sliceKey } from "./fields.js";
 
 /** One array or typed array for each event field, all of one length. Other fields may ride along. */
 export interface Batch {
@@ -118,4 +118,23 @@ export function eachEvent<Event>(
   } catch (error) {
     throw atRow(error, index);
   }
+}
+
+/** The keys of a batch's slices in order of appearance, and each row's place among them. */
+export function slicesOfRows(batch: Batch, by: readonly string[]): { keys: string[]; numbers: Int32Array } {
+  const numbers = new Int32Array(batchLength(batch, by));
+  const eventAt = rowReader(batch, by);
+  const lone: Column = (by.length === 1 && Reflect.get(batch, by[0])) || [];
+  const known = new Map<string, number>();
+  let i = 0;
+  try {
+    for (; i < numbers.length; i++) {
+      const value = lone[i];
+      const key = typeof value === "string" ? value : sliceKey(eventAt(i), by);
+      numbers[i] = known.get(key) ?? known.set(key, known.size).size - 1;
+    }
+  } catch (error) {
+    throw atRow(error, i);
+  }
+  return { keys: [...known.keys()], numbers };
 }

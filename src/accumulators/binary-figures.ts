@@ -6,14 +6,13 @@ import { pickFigures } from "./figures.js";
 import type { SizedAuc } from "./live-auc.js";
 import type { ReportOptions } from "./types.js";
 
-/** The figures that need more of the scores than their AUC. */
-const OF_ALL_SCORES = ["averagePrecision", "logLoss", "brier", "expectedCalibrationError"];
+const needsMoreThanAuc = (name: string): boolean =>
+  name === "averagePrecision" || name === "logLoss" || name === "brier" || name === "expectedCalibrationError";
 
 const UNKNOWN = { value: NaN, lower: NaN, upper: NaN, standardError: NaN };
 
 /** Whether counts and an AUC are enough for some figures. */
-export const needOnlyAuc = (figures: readonly string[]): boolean =>
-  !figures.some((name) => OF_ALL_SCORES.includes(name));
+export const needOnlyAuc = (figures: readonly string[]): boolean => !figures.some(needsMoreThanAuc);
 
 /** Where an AUC comes from, if one is asked for. */
 export interface AucSource {

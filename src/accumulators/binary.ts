@@ -49,6 +49,8 @@ export interface BinaryOptions {
   maxBins?: number;
 }
 
+const FIELDS = ["label", "prediction", "score", "weight"];
+
 const Schema = v.object({
   options: v.object({
     positive: v.nullable(v.string()),
@@ -113,15 +115,21 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
 
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends BinaryBatch>(batch: Columns): this {
-    const length = batchLength(batch, ["label", "prediction", "score", "weight"]);
+    batchLength(batch, FIELDS);
     const { label, prediction, score, weight } = batch;
     const plain = prediction === undefined && weight === undefined && this.options.positive === undefined;
     const checked = plain && plainBatch(label, score, this.options.threshold);
     if (checked) return this.addPlain(checked);
-
-    const cells = this.cellsOf(batch, length);
-    for (let i = 0; i < length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
+    this.addRows(batch);
     return this;
+  }
+
+  /** @internal `addBatch` for any columns. Returns each row's cell. */
+  addRows(batch: BinaryBatch): Uint8Array {
+    const { score, weight } = batch;
+    const cells = this.cellsOf(batch, batchLength(batch, FIELDS));
+    for (let i = 0; i < cells.length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
+    return cells;
   }
 
   /** @internal Checks an event whose label is yet to come, and names its predicted class. */

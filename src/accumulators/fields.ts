@@ -45,17 +45,19 @@ export function noPrediction(scoreField: string): InvalidEventError {
   );
 }
 
+function sliceText(event: object, field: string): string {
+  const value = (event as Record<string, unknown>)[field];
+  if (typeof value === "string") return value;
+  // A function is what every object inherits under names such as "constructor".
+  if (value === undefined || value === null || typeof value === "function") return "";
+  if (typeof value !== "object") return String(value);
+  if (value instanceof Date && !Number.isNaN(value.getTime())) return value.toISOString();
+  throw new InvalidEventError(field, value, "cannot name a slice. Use a string, a number or a boolean.");
+}
+
 /** The text that an event is sliced under: one field's text, or the JSON array of several. */
 export function sliceKey(event: object, by: readonly string[]): string {
-  const text = (field: string): string => {
-    const value: unknown = Reflect.get(event, field);
-    // A function is what every object inherits under names such as "constructor".
-    if (value === undefined || value === null || typeof value === "function") return "";
-    if (typeof value !== "object") return String(value);
-    if (value instanceof Date && !Number.isNaN(value.getTime())) return value.toISOString();
-    throw new InvalidEventError(field, value, "cannot name a slice. Use a string, a number or a boolean.");
-  };
-  return by.length === 1 ? text(by[0]) : JSON.stringify(by.map(text));
+  return by.length === 1 ? sliceText(event, by[0]) : JSON.stringify(by.map((field) => sliceText(event, field)));
 }
 
 /** An event's time in epoch milliseconds. */

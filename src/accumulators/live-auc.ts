@@ -18,7 +18,8 @@ export interface SizedAuc {
 
 /** The AUC of a tree. `pairs` has a weight and a sum of squares for its negatives, then for its positives. */
 export function aucOfTree(tree: PairTree, pairs: ArrayLike<number>): SizedAuc {
-  const [negatives, positives] = [kishSize(pairs[0], pairs[1]), kishSize(pairs[2], pairs[3])];
+  const negatives = kishSize(pairs[0], pairs[1]);
+  const positives = kishSize(pairs[2], pairs[3]);
   const auc = aucOf(tree.sums(), positives, negatives);
   return { auc, size: sizeFromError("auc", auc.value, auc.standardError, Math.min(positives, negatives)) };
 }

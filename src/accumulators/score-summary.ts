@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type Bins, type Detailed, findFault, NO_BINS } from "../histogram/bins.js";
+import { type Bins, concat, type Detailed, findFault, NO_BINS } from "../histogram/bins.js";
 import { findDetailFault } from "../histogram/detail.js";
 import { MAX_SHIFT } from "../histogram/key.js";
 import { ScoreHistogram } from "../histogram/score-histogram.js";
@@ -72,7 +72,7 @@ export interface SizedRanking extends Ranking {
 /** All that is kept of scores against one yes-or-no outcome: the histogram, the losses and the calibration tally. */
 export class ScoreSummary {
   private readonly tally = new Float64Array(SUMS_LENGTH);
-  /** Events wait here until there is a run of them, or a read. It has `weights` once one is not 1. */
+  /** Events wait here until there is a run of them, or a read. The first run is a long one. It has `weights` once one is not 1. */
   private queue = NO_QUEUE;
   private queued = 0;
 
@@ -229,13 +229,20 @@ export class ScoreSummary {
   }
 
   private drain(): void {
-    if (this.queued === 0) return;
-    this.fold(this.queue, this.queued);
+    const { queue, queued } = this;
+    if (queued === 0) return;
     this.queued = 0;
+    if (queue.labels.length > RUN) this.queue = NO_QUEUE;
+    this.fold(queue, queued);
   }
 
   private fold(events: Scored, length: number): void {
-    for (let from = 0; from < length; from += RUN) {
+    const first = events.weights === undefined && length > RUN ? Math.min(length, this.folded.firstRoom) : 0;
+    if (first > 0) {
+      addSums(this.tally, events, 0, first);
+      this.folded.addFirst(events, first);
+    }
+    for (let from = first; from < length; from += RUN) {
       const to = Math.min(length, from + RUN);
       addSums(this.tally, events, from, to);
       this.folded.add(events, from, to, this.tally[WEIGHTS], this.tally[WEIGHTS + 1]);
@@ -244,8 +251,16 @@ export class ScoreSummary {
 
   /** The queue starts small, since a window may hold thousands of accumulators with one event each. */
   private makeRoom(): void {
-    this.drain();
-    const { length } = this.queue.labels;
-    if (length < RUN) this.queue = queueOf(Math.max(4, length * 4));
+    const { labels, scores, weights } = this.queue;
+    const longest = Math.max(RUN, weights ? 0 : this.folded.firstRoom);
+    if (labels.length >= longest) this.drain();
+    if (this.queued < this.queue.labels.length) return;
+    const grown = queueOf(Math.min(this.queued > 0 ? longest : RUN, Math.max(4, labels.length * 4)));
+    if (this.queued > 0) {
+      grown.labels.set(labels);
+      grown.scores.set(scores);
+      if (weights) grown.weights = concat([weights, new Float64Array(grown.labels.length - labels.length)]);
+    }
+    this.queue = grown;
   }
 }

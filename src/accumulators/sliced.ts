@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError, showList } from "../base/errors.js";
-import { type Batch, eachEvent, mapColumns } from "./batch.js";
+import { type Batch, mapColumns, slicesOfRows } from "./batch.js";
+import { type BinaryAccumulator, type BinaryBatch, isPlainlyBinary } from "./binary.js";
 import { checkEvent, sliceKey } from "./fields.js";
 import type { FigureOf, FigureOptions, Figures } from "./figures.js";
 import { checkMake, checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
@@ -73,22 +74,25 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
 
   /** Adds every row or none. The slice fields are columns too, and the inner accumulator needs an `addBatch`. */
   addBatch<Columns extends Batch>(batch: Columns): this {
-    const { by } = this.options;
-    const groups = new Map<string, number[]>();
-    eachEvent<object>(batch, by, (event, index) => {
-      const key = sliceKey(event, by);
-      const rows = groups.get(key);
-      if (rows) rows.push(index);
-      else groups.set(key, [index]);
-    });
+    const { keys, numbers } = slicesOfRows(batch, this.options.by);
+    const { all } = this;
+    if (isPlainlyBinary(all)) {
+      const { score, weight } = batch as object as BinaryBatch;
+      const cells = all.addRows(batch as object as BinaryBatch);
+      const slices = keys.map((key) => this.destination(key) as object as BinaryAccumulator);
+      for (let i = 0; i < cells.length; i++) slices[numbers[i]].fold(cells[i], score?.[i], weight?.[i] ?? 1);
+      return this;
+    }
     const addTo = (accumulator: unknown, columns: object): void => {
       (accumulator as { addBatch(columns: object): unknown }).addBatch(columns);
     };
-    addTo(this.all, batch);
+    addTo(all, batch);
     const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
-    for (const [key, rows] of groups) {
+    const groups = keys.map((): number[] => []);
+    for (let i = 0; i < numbers.length; i++) groups[numbers[i]].push(i);
+    for (const [k, rows] of groups.entries()) {
       addTo(
-        this.destination(key),
+        this.destination(keys[k]),
         mapColumns(batch, fields, (column) => rows.map((row) => column[row])),
       );
     }

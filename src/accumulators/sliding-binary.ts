@@ -1,4 +1,4 @@
-import { PairTree } from "../histogram/pair-tree.js";
+import { NODE_SIZE, PairTree } from "../histogram/pair-tree.js";
 import { type BinaryAccumulator, type BinaryEvent, isPlainlyBinary } from "./binary.js";
 import { type AucSource, binaryFigures, needOnlyAuc } from "./binary-figures.js";
 import { weightOf } from "./fields.js";
@@ -23,7 +23,7 @@ export class SlidingBinary implements AucSource {
   /** By cell. */
   private readonly weights = new SlidingSums();
   private readonly squares = new SlidingSums();
-  /** By twice a score's node plus the label. */
+  /** By twice the number of a score's node, plus the label. */
   private readonly ranked = new SlidingSums();
   private readonly tree = new PairTree();
   private readonly cells = new Float64Array(8);
@@ -51,7 +51,8 @@ export class SlidingBinary implements AucSource {
     this.squares.add(key, weight * weight);
     this.count++;
     this.scoredCount += +(score !== undefined);
-    const place = score === undefined || weight === 0 ? UNRANKED : 2 * this.tree.nodeFor(score) + (cell >> 1);
+    const place =
+      score === undefined || weight === 0 ? UNRANKED : 2 * (this.tree.nodeFor(score) / NODE_SIZE) + (cell >> 1);
     this.ranked.add(place, weight);
     this.rank(place);
   }
@@ -87,7 +88,8 @@ export class SlidingBinary implements AucSource {
 
   private rank(place: number): void {
     if (place === UNRANKED) return;
-    this.tree.setWeight(place >> 1, place & 1, this.ranked.sumOf(place));
-    this.tree.update(place >> 1);
+    const node = (place >> 1) * NODE_SIZE;
+    this.tree.setWeight(node, place & 1, this.ranked.sumOf(place));
+    this.tree.update(node);
   }
 }

@@ -1,6 +1,6 @@
 import { type Bins, concat, type Detailed, findFault, LAYOUT, lastFrom, NO_BINS } from "./bins.js";
 import { PART, type Scales } from "./crowding.js";
-import { RUN, type Scored } from "./table.js";
+import type { Scored } from "./table.js";
 
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 /** A part takes no more events once it has this load, so that a crowd which starts inside it gets parts of its own. */
@@ -8,20 +8,44 @@ const FULL = 2 * PART;
 /** How far the weights of a bin's detail may be from its own, as they are summed in another order. */
 const ROUNDING = 1e-6;
 
-/** For each event of a run, its score and the part that it has been narrowed down to. */
-const sought = new Float64Array(RUN);
-const found = new Int32Array(RUN);
+/** The most weight of each label that a part of several scores may have. */
+const room = new Float64Array(2);
 
-/** Binary search for a whole run a step at a time, and with no branch, so that the processor overlaps the searches. */
-function findParts(parts: Bins, count: number): void {
-  found.fill(0, 0, count);
-  for (let left = parts.length / STRIDE; left > 1; left -= left >> 1) {
-    const step = ((left >> 1) * STRIDE) | 0;
-    for (let k = 0; k < count; k++) {
-      const at = found[k];
-      found[k] = (at + (step & -(parts[(at + step + LEAST) | 0] <= sought[k]))) | 0;
-    }
+/** The last part that starts at or below a score, or else the first. With no branch, the processor overlaps searches. */
+function partFor(parts: Bins, score: number): number {
+  let at: number = LEAST;
+  for (let left = parts.length >> 2; left > 1; left = (left + 1) >> 1) {
+    const step = (left >> 1) << 2;
+    at = (at + Math.imul(step, +(parts[(at + step) | 0] <= score))) | 0;
   }
+  return (at - LEAST) | 0;
+}
+
+/** Adds the events that lie within a part that has room. Leaves the rest in `rows`, and returns how many. */
+function addToParts(
+  parts: Bins,
+  { labels, scores, weights }: Scored,
+  rows: Int32Array,
+  count: number,
+  scales: Scales,
+): number {
+  if (parts.length === 0) return count;
+  room[0] = FULL / scales[0];
+  room[1] = FULL / scales[1];
+  let missed = 0;
+  for (let k = 0; k < count; k++) {
+    const i = rows[k];
+    const label = labels[i];
+    const score = scores[i];
+    const at = partFor(parts, score);
+    const least = parts[(at + LEAST) | 0];
+    const greatest = parts[(at + GREATEST) | 0];
+    const grown = parts[(at + label) | 0] + (weights === undefined ? 1 : weights[i]);
+    const fits = +(score >= least) & +(score <= greatest) & (+(grown <= room[label]) | +(least === greatest));
+    if (fits) parts[(at + label) | 0] = grown;
+    else rows[missed++] = i;
+  }
+  return missed;
 }
 
 /** The most parts and loose bins that a histogram keeps. */
@@ -73,20 +97,15 @@ export class Detail {
     this.marks.copyWithin(at / STRIDE + 1, at / STRIDE, size - 1)[at / STRIDE] = 0;
   }
 
-  /** Adds the first `count` events that `rows` lists. */
-  add({ labels, scores, weights }: Scored, rows: Int32Array, count: number, scales: Scales): void {
-    const parts = this.parts.bins;
-    const room = Float64Array.of(FULL / scales[0], FULL / scales[1]);
-    // Adding 0 turns -0 into 0.
-    for (let k = 0; k < count; k++) sought[k] = scores[rows[k]] + 0;
-    findParts(parts, count);
-    for (let k = 0; k < count; k++) {
-      const [at, score, label] = [found[k], sought[k], labels[rows[k]]];
-      const weight = weights === undefined ? 1 : weights[rows[k]];
-      const isWithin = at < parts.length && score >= parts[at + LEAST] && score <= parts[at + GREATEST];
-      if (isWithin && (parts[at + label] + weight <= room[label] || parts[at + LEAST] === parts[at + GREATEST]))
-        parts[at + label] += weight;
-      else this.wait(weight * (1 - label), weight * label, score, score);
+  /** Adds the first `count` events that `rows` lists, and uses that list up. */
+  add(events: Scored, rows: Int32Array, count: number, scales: Scales): void {
+    const { labels, scores, weights } = events;
+    const missed = addToParts(this.parts.bins, events, rows, count, scales);
+    for (let k = 0; k < missed; k++) {
+      const i = rows[k];
+      const weight = weights === undefined ? 1 : weights[i];
+      // Adding 0 turns -0 into 0.
+      this.wait(weight * (1 - labels[i]), weight * labels[i], scores[i] + 0, scores[i] + 0);
     }
   }
 

@@ -1,15 +1,21 @@
 // A q-digest over the bits of the scores. A stretch becomes one part once it is light, and is cut in two otherwise.
 // What was joined earlier and now lies across a cut cannot be placed on either side, and stays loose.
 
-import { type Bins, type Detailed, LAYOUT } from "./bins.js";
+import { type Bins, copyBin, type Detailed, LAYOUT } from "./bins.js";
 import { loadOf, PART, type Scales } from "./crowding.js";
 import { cutBetween, separation } from "./key.js";
 
 const { STRIDE, NEGATIVE, POSITIVE, LEAST, GREATEST } = LAYOUT;
 
+const one = new Float64Array(STRIDE);
+const swapped = new Float64Array(STRIDE);
+
 /** The bins from `from` up to `to` as one, in space that the next call reuses. */
 function joined(bins: Bins, from: number, to: number): Bins {
-  let [negatives, positives, least, greatest] = [0, 0, Infinity, -Infinity];
+  let negatives = 0;
+  let positives = 0;
+  let least = Infinity;
+  let greatest = -Infinity;
   for (let at = from; at < to; at += STRIDE) {
     negatives += bins[at + NEGATIVE];
     positives += bins[at + POSITIVE];
@@ -22,20 +28,18 @@ function joined(bins: Bins, from: number, to: number): Bins {
   one[GREATEST] = greatest;
   return one;
 }
-const one = new Float64Array(STRIDE);
 
 /** Moves the bins whose `end` is at most `cut` to the front of a stretch, and returns where the rest start. */
 function partition(bins: Bins, from: number, to: number, end: number, cut: number): number {
   let rest = from;
   for (let at = from; at < to; at += STRIDE) {
-    // Always a swap, and no branch: the side is a coin toss to the processor.
-    const step = +(bins[at + end] <= cut) * STRIDE;
-    for (let place = 0; place < STRIDE; place++) {
-      const value = bins[at + place];
-      bins[at + place] = bins[rest + place];
-      bins[rest + place] = value;
+    if (bins[at + end] > cut) continue;
+    if (rest < at) {
+      copyBin(bins, at, swapped, 0);
+      copyBin(bins, rest, bins, at);
+      copyBin(swapped, 0, bins, rest);
     }
-    rest += step;
+    rest += STRIDE;
   }
   return rest;
 }

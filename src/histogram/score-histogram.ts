@@ -14,7 +14,7 @@ import { HEAVY, loadOf, PART, type Scales, scalesOf, survey } from "./crowding.j
 import { Detail, mostPieces } from "./detail.js";
 import { separation } from "./key.js";
 import { regroup } from "./regroup.js";
-import { sortBins } from "./sort.js";
+import { binsOfEvents, MOST_SORTED, sortBins } from "./sort.js";
 import {
   addMissed,
   addWithin,
@@ -82,6 +82,17 @@ export class ScoreHistogram {
     if (scales && marked > 0) this.detail?.add(events, rows, marked, scales);
     if (this.size > this.maxBins * SLACK) this.settle();
     else if (this.detail && this.detail.waitingCount > this.maxBins) this.settle(true);
+  }
+
+  /** How many events `addFirst` is worth calling with at most. It is 0 once there are any. */
+  get firstRoom(): number {
+    return this.size > 0 ? 0 : Math.min(MOST_SORTED, 2 * this.maxBins);
+  }
+
+  /** Adds its first events, which have no weights, by sorting them. Nearly each would be a new bin in the table. */
+  addFirst(events: Scored, count: number): void {
+    const bins = binsOfEvents(events, count);
+    this.adopt(bins, this.droppedBits, () => bins);
   }
 
   /** The bins by rising score: a view that holds until the next change. */

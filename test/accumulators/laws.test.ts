@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { withoutDetail } from "../../src/accumulators/identity.js";
 import {
   BinaryAccumulator,
   MulticlassAccumulator,
@@ -104,6 +105,12 @@ const KINDS = [
   ],
 ];
 
+/** A histogram's detail depends on the order of events. test/histogram/detail.test.ts has the laws that it does keep. */
+function orderless(accumulator) {
+  const snapshot = accumulator.toJSON();
+  return withoutDetail(snapshot) === snapshot ? accumulator : restore(withoutDetail(snapshot));
+}
+
 const FLOAT_SUMS = ["logLoss", "squaredError", "calibration", "checksum"];
 const countsAndBins = (accumulator) =>
   JSON.stringify(accumulator, (key, value) => (FLOAT_SUMS.includes(key) ? undefined : value));
@@ -127,7 +134,8 @@ describe.each(KINDS)("%s", (name, make, event) => {
     : [{ label: undefined }, { label: {} }];
   const of = (events) => fill(make(), events);
   const lists = (weight) => fc.array(many(event(weight), 60), { minLength: 3, maxLength: 3 });
-  const expectSame = (a, b) => {
+  const expectSame = (...both) => {
+    const [a, b] = both.map(orderless);
     expect(countsAndBins(a)).toBe(countsAndBins(b));
     expectClose(a.report({ confidence: 0.9, beta: 2 }), b.report({ confidence: 0.9, beta: 2 }));
   };
@@ -151,12 +159,7 @@ describe.each(KINDS)("%s", (name, make, event) => {
   test("with fractional weights the reports agree to 1e-12", () => {
     fc.assert(
       fc.property(lists(anyWeight), ([a, b, c]) => {
-        expectClose(
-          of(c)
-            .merge(of(a).merge(of(b)))
-            .report(),
-          of([...a, ...b, ...c]).report(),
-        );
+        expectClose(orderless(of(c).merge(of(a).merge(of(b)))).report(), orderless(of([...a, ...b, ...c])).report());
       }),
     );
   });

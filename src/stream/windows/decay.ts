@@ -72,6 +72,8 @@ export class Decay<A extends AnyAccumulator> {
   }
 
   private growth(elapsed: number): number {
-    return 2 ** (elapsed / this.halfLife);
+    const halfLives = elapsed / this.halfLife;
+    // A power takes four times as long, but is exact for whole half-lives.
+    return Number.isInteger(halfLives) ? 2 ** halfLives : Math.exp(halfLives * Math.LN2);
   }
 }
