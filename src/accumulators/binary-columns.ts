@@ -1,4 +1,4 @@
-// The hot loops for the commonest batch: typed arrays of 0 or 1 and of scores. Each is flat, and sees one array type.
+// The hot loops for the commonest batch: labels and predictions of 0 or 1, and a score in every row. Each is flat.
 
 const isNumeric = (column: unknown): column is Float64Array =>
   ArrayBuffer.isView(column) && !(column instanceof BigInt64Array || column instanceof BigUint64Array);
@@ -8,16 +8,45 @@ function sameValues(narrow: Uint8Array, wide: Float64Array): boolean {
   return true;
 }
 
-/** How many rows are tn, fp, fn and tp; undefined at the first label or score that is not plainly good. */
-function countCells(labels: Uint8Array, scores: Float64Array, threshold: number): number[] | undefined {
+/** The texts "0" and "1", as files give them, as numbers. Any other text is 2. */
+function sidesOfTexts(column: readonly unknown[]): Uint8Array {
+  const sides = new Uint8Array(column.length);
+  for (let i = 0; i < sides.length; i++) sides[i] = 2 - +(column[i] === "1") - 2 * +(column[i] === "0");
+  return sides;
+}
+
+/** Undefined for a column that is not plainly of small whole numbers. */
+function sidesOf(column: unknown): Uint8Array | undefined {
+  if (column instanceof Uint8Array) return column;
+  if (Array.isArray(column)) return column[0] === "0" || column[0] === "1" ? sidesOfTexts(column) : undefined;
+  const sides = isNumeric(column) ? new Uint8Array(column) : undefined;
+  return sides && sameValues(sides, column as Float64Array) ? sides : undefined;
+}
+
+/** What is not a number is NaN. */
+function scoresOf(column: unknown): Float64Array | undefined {
+  if (isNumeric(column)) return column instanceof Float64Array ? column : new Float64Array(column);
+  if (!Array.isArray(column)) return undefined;
+  const scores = new Float64Array(column.length);
+  for (let i = 0; i < scores.length; i++) scores[i] = typeof column[i] === "number" ? column[i] : NaN;
+  return scores;
+}
+
+/** How many rows are tn, fp, fn and tp; undefined at the first row that is not plainly good. */
+function countCells(
+  labels: Uint8Array,
+  predictions: Uint8Array | undefined,
+  scores: Float64Array,
+  threshold: number,
+): number[] | undefined {
   let positives = 0;
   let flagged = 0;
   let hits = 0;
   for (let i = 0; i < labels.length; i++) {
     const label = labels[i];
     const score = scores[i];
-    if (label > 1 || !Number.isFinite(score)) return undefined;
-    const predicted = +(score >= threshold);
+    const predicted = predictions === undefined ? +(score >= threshold) : predictions[i];
+    if ((label | predicted) > 1 || !Number.isFinite(score)) return undefined;
     positives = (positives + label) | 0;
     flagged = (flagged + predicted) | 0;
     hits = (hits + (label & predicted)) | 0;
@@ -32,12 +61,15 @@ export interface PlainBatch {
   cells: number[];
 }
 
-/** Undefined if the columns are not typed arrays, or have a row that needs a closer look. */
-export function plainBatch(label: unknown, score: unknown, threshold: number): PlainBatch | undefined {
-  if (!isNumeric(label) || !isNumeric(score)) return undefined;
-  const labels = label instanceof Uint8Array ? label : new Uint8Array(label);
-  const scores = score instanceof Float64Array ? score : new Float64Array(score);
-  const cells =
-    label instanceof Uint8Array || sameValues(labels, label) ? countCells(labels, scores, threshold) : undefined;
+/** Undefined if the columns are of another kind, or have a row that needs a closer look. */
+export function plainBatch(
+  { label, prediction, score }: { label: unknown; prediction?: unknown; score?: unknown },
+  threshold: number,
+): PlainBatch | undefined {
+  const labels = sidesOf(label);
+  const scores = labels && scoresOf(score);
+  const predictions = scores && sidesOf(prediction);
+  if (!labels || !scores || (prediction !== undefined && !predictions)) return undefined;
+  const cells = countCells(labels, predictions, scores, threshold);
   return cells && { labels, scores, cells };
 }

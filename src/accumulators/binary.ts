@@ -116,9 +116,8 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends BinaryBatch>(batch: Columns): this {
     batchLength(batch, FIELDS);
-    const { label, prediction, score, weight } = batch;
-    const plain = prediction === undefined && weight === undefined && this.options.positive === undefined;
-    const checked = plain && plainBatch(label, score, this.options.threshold);
+    const plain = batch.weight === undefined && this.options.positive === undefined;
+    const checked = plain && plainBatch(batch, this.options.threshold);
     if (checked) return this.addPlain(checked);
     this.addRows(batch);
     return this;

@@ -98,6 +98,10 @@ export class ScoreSummary {
 
   /** Adds checked events of weight 1. */
   addColumns(labels: Uint8Array, scores: Float64Array): void {
+    if (labels.length < this.folded.firstRoom) {
+      for (let i = 0; i < labels.length; i++) this.add(scores[i], labels[i], 1);
+      return;
+    }
     this.drain();
     this.fold({ labels, scores, weights: undefined }, labels.length);
   }

@@ -93,3 +93,13 @@ export class ShardConflictError extends Error {
   override readonly name = "ShardConflictError";
   readonly code: ErrorCode = "shard-conflict";
 }
+
+/** @internal What `read` gives, or undefined where it refuses a value. */
+export function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InvalidEventError) return undefined;
+    throw error;
+  }
+}

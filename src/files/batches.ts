@@ -1,5 +1,7 @@
-import { InvalidEventError } from "../base/errors.js";
-import type { FieldReader } from "./converter.js";
+import { objectReader } from "../accumulators/batch.js";
+import { InvalidEventError, unlessRefused } from "../base/errors.js";
+import { present } from "../input/score-cells.js";
+import type { ClassReaders, FieldReader } from "./converter.js";
 import { InputError, type Place, rowError } from "./input-error.js";
 import { BadRow, type Row, type Rows } from "./table.js";
 
@@ -38,19 +40,50 @@ export interface FileBatch<Class = string> {
 /** What is first found wrong with each bad row, by its index. */
 type Faults = Map<number, BadRow | InvalidEventError>;
 
-function badRows(rows: Rows["rows"]): Faults {
+function badRows(chunk: Rows): Faults {
   const faults: Faults = new Map();
+  const rows = chunk.columns ? [] : chunk.rows;
   for (let i = 0; i < rows.length; i++) if (rows[i] instanceof BadRow) faults.set(i, rows[i] as BadRow);
   return faults;
 }
 
-/** One field of every row. Going a column at a time keeps this loop small, and it runs for every cell of a file. */
-function columnOf(rows: readonly Row[], { key, read }: FieldReader, faults: Faults): unknown[] {
-  const column = new Array<unknown>(rows.length);
-  for (let i = 0; i < rows.length; i++) {
+/** Undefined unless every cell is one. An array that has held only numbers keeps them unboxed. */
+function finiteNumbers(cells: ArrayLike<unknown>): number[] | undefined {
+  const numbers = new Array<number>(cells.length);
+  for (let i = 0; i < numbers.length; i++) {
+    const cell = cells[i];
+    if (typeof cell !== "number" || !Number.isFinite(cell)) return undefined;
+    numbers[i] = cell;
+  }
+  return numbers;
+}
+
+/** Undefined unless every cell is a good whole number under 128, as most labels are. Each is read once. */
+function namesOfCodes(cells: ArrayLike<unknown>, read: FieldReader["read"]): unknown[] | undefined {
+  const known = new Array<unknown>(128).fill(undefined);
+  const nameOf = (code: number): unknown => unlessRefused(() => read(code));
+  const names = new Array<unknown>(cells.length).fill(undefined);
+  for (let i = 0; i < names.length; i++) {
+    const cell = cells[i];
+    if (typeof cell !== "number" || (cell & 127) !== cell) return undefined;
+    known[cell & 127] ??= nameOf(cell);
+    names[i] = known[cell & 127];
+    if (names[i] === undefined) return undefined;
+  }
+  return names;
+}
+
+/** One value of every row. Going a column at a time keeps this loop small, and it runs for every cell of a file. */
+function columnOf(chunk: Rows, { key, read, keepsNumbers, isName }: FieldReader, faults: Faults): unknown[] {
+  const cells = key === undefined ? undefined : chunk.columns?.get(key);
+  const whole = cells && ((keepsNumbers && finiteNumbers(cells)) || (isName && namesOfCodes(cells, read)));
+  if (whole) return whole;
+  const rows = cells ? [] : (chunk.rows as Row[]);
+  const column = new Array<unknown>(chunk.positions.length);
+  for (let i = 0; i < column.length; i++) {
     if (faults.size > 0 && faults.has(i)) continue;
     try {
-      column[i] = read(key === undefined ? rows[i] : rows[i][key]);
+      column[i] = read(cells ? cells[i] : key === undefined ? rows[i] : rows[i][key]);
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
       faults.set(i, error);
@@ -72,42 +105,79 @@ function endOfShape(scores: readonly unknown[], from: number, to: number): numbe
   return end;
 }
 
+/** A field's value in each row or, for one that is read class by class, each class's. */
+type Values = unknown[] | Map<string, unknown[]>;
+
+function valuesOf(chunk: Rows, reader: FieldReader | ClassReaders, faults: Faults): Values {
+  if (!("byClass" in reader)) return columnOf(chunk, reader, faults);
+  const byClass = new Map(reader.byClass.map((each) => [each.field, columnOf(chunk, each, faults)]));
+  // Rows that lack some scores are rare, and go the general way.
+  if (byClass.size > 0 && ![...byClass.values()].some((column) => column.includes(undefined))) return byClass;
+  const scoresAt = rowReader(byClass);
+  return chunk.positions.map((_, i) => present(scoresAt(i)));
+}
+
+const rowReader = (byClass: Map<string, unknown[]>): ((index: number) => Record<string, unknown>) =>
+  objectReader(Array.from(byClass, ([name, column]) => [name, (index: number) => column[index]]));
+
+function sliceOf(values: Values, from: number, to: number): Values {
+  if (Array.isArray(values)) return values.slice(from, to);
+  return new Map(Array.from(values, ([name, column]) => [name, column.slice(from, to)]));
+}
+
+/** Scores as a column for each class. Every row has the first one's classes. */
+function scoreColumns(values: Values | undefined): object | undefined {
+  if (values instanceof Map) return Object.fromEntries(values);
+  const scores = values as (Record<string, number> | undefined)[] | undefined;
+  return (
+    scores?.[0] && Object.fromEntries(Object.keys(scores[0]).map((name) => [name, scores.map((row) => row?.[name])]))
+  );
+}
+
 function batchOf<Class>(
-  readers: readonly FieldReader[],
-  values: unknown[][],
-  place: (index: number) => Place,
-  unused: string[],
+  fields: readonly string[],
+  values: Values[],
+  rest: Pick<FileBatch, "length" | "place" | "unused">,
 ): FileBatch<Class> {
-  const columns: Record<string, unknown> = Object.fromEntries(readers.map(({ field }, k) => [field, values[k]]));
-  const scores = columns.scores as (Record<string, number> | undefined)[] | undefined;
-  columns.scores =
-    scores?.[0] && Object.fromEntries(Object.keys(scores[0]).map((name) => [name, scores.map((row) => row?.[name])]));
+  const columns: Record<string, unknown> = Object.fromEntries(fields.map((field, k) => [field, values[k]]));
+  columns.scores = scoreColumns(columns.scores as Values | undefined);
+  const makers = values.map((each) => (each instanceof Map ? rowReader(each) : undefined));
   const event = (index: number): FileEvent<Class> => {
-    const fields: Record<string, unknown> = {};
-    for (let k = 0; k < readers.length; k++)
-      if (values[k][index] !== undefined) fields[readers[k].field] = values[k][index];
-    return fields as unknown as FileEvent<Class>;
+    const own: Record<string, unknown> = {};
+    for (let k = 0; k < fields.length; k++) {
+      const value = makers[k]?.(index) ?? (values[k] as unknown[])[index];
+      if (value !== undefined) own[fields[k]] = value;
+    }
+    return own as unknown as FileEvent<Class>;
   };
-  return { length: values[0].length, columns: columns as FileBatch<Class>["columns"], event, place, unused };
+  return {
+    length: rest.length,
+    columns: columns as FileBatch<Class>["columns"],
+    event,
+    place: rest.place,
+    unused: rest.unused,
+  };
 }
 
 /** Some rows, in order, as batches and as the errors of the bad rows between them. */
 export function* batchesOf<Class>(
-  readers: readonly FieldReader[],
-  rows: Rows["rows"],
+  readers: readonly (FieldReader | ClassReaders)[],
+  chunk: Rows,
   place: (row: number) => Place,
   unused: string[],
 ): Generator<FileBatch<Class> | InputError> {
-  const faults = badRows(rows);
-  const values = readers.map((reader) => columnOf(rows as Row[], reader, faults));
-  const scores = values.find((_, k) => readers[k].field === "scores");
+  const { length } = chunk.positions;
+  const faults = badRows(chunk);
+  const fields = readers.map(({ field }) => field);
+  const values = readers.map((reader) => valuesOf(chunk, reader, faults));
+  const scores = values[fields.indexOf("scores")];
   let next = 0;
-  for (const bad of [...faults.keys(), rows.length].sort((a, b) => a - b)) {
+  for (const bad of [...faults.keys(), length].sort((a, b) => a - b)) {
     while (next < bad) {
       const from = next;
-      next = scores ? endOfShape(scores, from, bad) : bad;
-      const some = next - from === rows.length ? values : values.map((column) => column.slice(from, next));
-      yield batchOf(readers, some, (index) => place(from + index), unused);
+      next = Array.isArray(scores) ? endOfShape(scores, from, bad) : bad;
+      const some = next - from === length ? values : values.map((each) => sliceOf(each, from, next));
+      yield batchOf(fields, some, { length: next - from, place: (index) => place(from + index), unused });
     }
     const fault = faults.get(next++);
     if (fault instanceof BadRow) yield new InputError(place(bad), fault.problem, fault.reason);

@@ -1,9 +1,8 @@
-import { objectReader } from "../accumulators/batch.js";
 import { InvalidEventError, show } from "../base/errors.js";
 import { ClassCells, type ClassField } from "../input/class-cells.js";
 import { className, remembering } from "../input/classes.js";
 import { sniffDecimal } from "../input/numbers.js";
-import { present, ScoreCells } from "../input/score-cells.js";
+import { ScoreCells } from "../input/score-cells.js";
 import { timeReader } from "../input/times.js";
 import { type Column, type Columns, valueIn } from "./columns.js";
 import type { ReadOptions } from "./options.js";
@@ -17,12 +16,28 @@ export interface FieldReader {
   /** The cell that `read` is given. Without it, that is the whole row. */
   key?: Key;
   read: Read;
+  /** True when `read` gives any finite number as it is. */
+  keepsNumbers?: boolean;
+  /** True when `read` gives a name, and always the same one for the same cell. */
+  isName?: boolean;
 }
+
+/** How scores with a column for each class are read. Each inner reader's `field` is its class. */
+export interface ClassReaders {
+  field: string;
+  byClass: FieldReader[];
+}
+
+type Traits = Pick<FieldReader, "keepsNumbers" | "isName">;
 
 const missing = (field: string): never => {
   const wayOut = field === "label" ? " To leave such rows out, give the ignore option an empty value." : "";
   throw new InvalidEventError(field, undefined, `is missing.${wayOut}`);
 };
+
+function readerOf(field: string, { key, inner }: Column, read: Read, traits: Traits = {}): FieldReader {
+  return inner ? { field, key, read: (cell) => read(inner(cell)) } : { field, key, read, ...traits };
+}
 
 /** Joins one model's columns of a file to the readers of their values. */
 export class Converter {
@@ -63,7 +78,7 @@ export class Converter {
     return this.columns.id && this.classes.text("id", valueIn(row, this.columns.id));
   }
 
-  readers(): FieldReader[] {
+  readers(): (FieldReader | ClassReaders)[] {
     const { classes, options, prefix } = this;
     const { label, prediction, weight, time, id, by } = this.columns;
     const lacking = options.mayBeUnlabelled ? () => undefined : missing;
@@ -76,8 +91,11 @@ export class Converter {
         "label",
         label,
         cached((cell) => classes.label("label", cell) ?? lacking("label")),
+        { isName: !options.lists },
       ),
-      this.reader("prediction", options.dropsPredictions ? undefined : prediction, readPrediction),
+      this.reader("prediction", options.dropsPredictions ? undefined : prediction, readPrediction, {
+        isName: !options.lists,
+      }),
       this.scoreReader(readPrediction),
       this.scoresReader(),
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
@@ -88,6 +106,7 @@ export class Converter {
           field,
           column,
           remembering((cell) => classes.text(field, cell)),
+          { isName: true },
         ),
       ),
     ].filter((reader) => reader !== undefined);
@@ -106,35 +125,33 @@ export class Converter {
     return columns.flatMap((column) => (column ? plain(column) : []));
   }
 
-  private reader(field: string, column: Column | undefined, read: Read): FieldReader | undefined {
-    if (!column) return undefined;
-    const { key, inner } = column;
-    return { field: this.prefix + field, key, read: inner ? (cell) => read(inner(cell)) : read };
+  private reader(field: string, column: Column | undefined, read: Read, traits?: Traits): FieldReader | undefined {
+    return column && readerOf(this.prefix + field, column, read, traits);
   }
 
   private scoreReader(readPrediction: Read): FieldReader | undefined {
     const { score, prediction } = this.columns;
     const field = `${this.prefix}score`;
     const read = this.numbers.score(field);
-    if (!score || (this.options.scoreOf ?? "positive") === "positive") return this.reader("score", score, read);
+    if (!score || (this.options.scoreOf ?? "positive") === "positive")
+      return score && readerOf(field, score, read, { keepsNumbers: this.numbers.keepsNumbers });
     const ofPositive = (row: Row): unknown =>
       this.numbers.ofPositive(field, read(valueIn(row, score)), prediction && readPrediction(valueIn(row, prediction)));
     return { field, read: ofPositive as Read };
   }
 
-  private scoresReader(): FieldReader | undefined {
+  private scoresReader(): FieldReader | ClassReaders | undefined {
     const { numbers, classes, prefix, options } = this;
     const { scores } = this.columns;
     if (!Array.isArray(scores)) {
       const onlyClass = typeof options.scores === "string" && scores ? className(scores.name) : undefined;
       return this.reader("scores", scores, numbers.scores(`${prefix}scores`, classes, onlyClass));
     }
-    const readAll = objectReader(
-      scores.map(([name, column], k) => {
-        const read = numbers.score(`${prefix}the score for ${show(name)}`, k === 0);
-        return [classes.key(name), (row: Row) => read(valueIn(row, column))];
+    const byClass = scores.map(([name, column], k) =>
+      readerOf(classes.key(name), column, numbers.score(`${prefix}the score for ${show(name)}`, k === 0), {
+        keepsNumbers: numbers.keepsNumbers,
       }),
     );
-    return { field: `${prefix}scores`, read: (row) => present(readAll(row as Row)) };
+    return { field: `${prefix}scores`, byClass };
   }
 }

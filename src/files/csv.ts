@@ -32,6 +32,7 @@ function keepData({ rows, positions }: Rows, header: Header, afterLine: number):
     kept++;
   }
   rows.length = kept;
+  positions.length = kept;
 }
 
 async function* dataRows(chunks: AsyncIterable<Rows>, header: Header, afterLine: number): AsyncGenerator<Rows> {

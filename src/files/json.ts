@@ -99,5 +99,5 @@ export async function openJsonArray({ name, texts, seekable }: TextFile): Promis
   if (!Array.isArray(values)) throw new InputError(name, "the JSON is not an array of objects.");
   if (values.length === 0) throw emptyFile(name);
   const records = values.map(recordOf);
-  return { names: namesOf(records), unit: "record", rows: () => inBatches(records, 0), close: async () => {} };
+  return { names: namesOf(records), unit: "record", rows: () => inBatches(records), close: async () => {} };
 }

@@ -1,7 +1,10 @@
+import { open, stat } from "node:fs/promises";
 import {
-  asyncBufferFromFile,
+  type AsyncBuffer,
+  type ColumnData,
+  type FileMetaData,
   parquetMetadataAsync,
-  parquetReadObjects,
+  parquetRead,
   parquetSchema,
   type SchemaElement,
 } from "hyparquet";
@@ -9,7 +12,10 @@ import { compressors } from "hyparquet-compressors";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions } from "./options.js";
-import { inBatches, type Key, type Rows, type Table } from "./table.js";
+import { type Page, rowsOfPages } from "./parquet-pages.js";
+import { BATCH_ROWS, type Key, type Rows, type Table } from "./table.js";
+
+const LARGE_GROUP = 16 * BATCH_ROWS;
 
 /** A DATE is named as in CSV, with no time of day. */
 const parsers = { dateFromDays: (days: number): string => new Date(days * 86_400_000).toISOString().slice(0, -14) };
@@ -25,6 +31,41 @@ function keepWholeDecimals(columns: readonly SchemaElement[]): string[] {
   return exact.filter(({ type }) => type !== "INT64").map(({ name }) => name);
 }
 
+/**
+ * Has the reader give a 64-bit column as numbers, as it does a DECIMAL, where the statistics show that all fit. Labels
+ * from pandas are such, and a bigint for each cell would be most of the time and memory.
+ */
+function narrowIntegers(columns: readonly SchemaElement[], { row_groups }: FileMetaData): void {
+  const chunks = row_groups.flatMap((group) => group.columns.map((chunk) => chunk.meta_data));
+  const fits = (bound: unknown): boolean => typeof bound === "bigint" && Number.isSafeInteger(Number(bound));
+  for (const element of columns) {
+    const { type, converted_type, logical_type, name } = element;
+    if (
+      type !== "INT64" ||
+      (converted_type ?? "INT_64") !== "INT_64" ||
+      (logical_type?.type ?? "INTEGER") !== "INTEGER"
+    )
+      continue;
+    const own = chunks.filter((chunk) => chunk?.path_in_schema[0] === name);
+    if (own.every((chunk) => fits(chunk?.statistics?.min_value) && fits(chunk?.statistics?.max_value)))
+      Object.assign(element, { converted_type: "DECIMAL", logical_type: undefined, scale: 0 });
+  }
+}
+
+/** A file that is read straight into each slice. The library's own reader holds a slice twice over. */
+async function slicesOf(path: string): Promise<AsyncBuffer> {
+  const { size } = await stat(path);
+  return {
+    byteLength: size,
+    async slice(start, end = size) {
+      const bytes = new Uint8Array(Math.min(end, size) - start);
+      const handle = await open(path);
+      const { bytesRead } = await handle.read(bytes, 0, bytes.length, start).finally(() => handle.close());
+      return bytesRead < bytes.length ? bytes.buffer.slice(0, bytesRead) : bytes.buffer;
+    },
+  };
+}
+
 const bigIntOf = (bytes: Uint8Array): bigint =>
   BigInt.asIntN(8 * bytes.length, BigInt(`0x${Buffer.from(bytes).toString("hex")}`));
 
@@ -33,10 +74,11 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
   const fail = (error: unknown): never => {
     throw new InputError(path, `the Parquet data is damaged or not supported: ${messageOf(error)}`);
   };
-  const file = await asyncBufferFromFile(path);
+  const file = await slicesOf(path);
   const metadata = await parquetMetadataAsync(file).catch(fail);
   const elements = parquetSchema(metadata).children.map((column) => column.element);
   const inBytes = keepWholeDecimals(elements);
+  narrowIntegers(elements, metadata);
   const bytesPerRow = file.byteLength / Number(metadata.num_rows);
   const groups: Range[] = [];
   for (const group of metadata.row_groups) {
@@ -44,23 +86,41 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
     groups.push({ start, end: start + Number(group.num_rows) });
   }
 
+  async function pagesIn({ start, end }: Range, columns: string[]): Promise<Map<string, Page[]>> {
+    const pages = new Map(columns.map((name): [string, Page[]] => [name, []]));
+    const onChunk = ({ columnName, columnData, rowStart }: ColumnData): void => {
+      const cells = inBytes.includes(columnName)
+        ? Array.from(columnData as Uint8Array[], (cell) => cell && bigIntOf(cell))
+        : columnData;
+      pages.get(columnName)?.push({ start: rowStart, cells });
+    };
+    await parquetRead({ file, metadata, compressors, parsers, columns, rowStart: start, rowEnd: end, onChunk });
+    return pages;
+  }
+
   async function* rowsIn(range: Range, keys: readonly Key[]): AsyncGenerator<Rows> {
     const columns = [...new Set(keys.map(String))];
-    for (const { start, end } of groups) {
-      if (start < range.start || end > range.end || start === end) continue;
-      const reading = { file, metadata, compressors, parsers, columns, rowStart: start, rowEnd: end };
-      const rows = await parquetReadObjects(reading).catch(fail);
-      for (const name of inBytes.filter((each) => columns.includes(each)))
-        for (const row of rows) row[name] &&= bigIntOf(row[name]);
-      yield* inBatches(rows, start);
-      onProgress?.((end - start) * bytesPerRow);
+    for (const group of groups) {
+      const part = { start: Math.max(group.start, range.start), end: Math.min(group.end, range.end) };
+      if (part.start >= part.end) continue;
+      try {
+        yield* rowsOfPages(await pagesIn(part, columns), part);
+      } catch (error) {
+        fail(error);
+      }
+      onProgress?.((part.end - part.start) * bytesPerRow);
     }
   }
 
   return {
     names: elements.map(({ name }) => name),
     unit: "row",
-    rows: (keys) => rowsIn({ start: 0, end: Infinity }, keys),
+    async *rows(keys) {
+      // Often only the first rows are wanted, and a group may have millions.
+      const head = groups[0]?.end > LARGE_GROUP ? BATCH_ROWS : 0;
+      yield* rowsIn({ start: 0, end: head }, keys);
+      yield* rowsIn({ start: head, end: Infinity }, keys);
+    },
     rowsIn,
     split(size) {
       const ranges: Range[] = [];

@@ -73,7 +73,7 @@ export async function* readRange<Class>(
     const needsSample =
       !range || unit !== "row" || models[0].time || (range.start === 0 && columns.some(({ inner }) => inner));
     const sampled = needsSample
-      ? await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.rows.length, 0) >= enough)
+      ? await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.positions.length, 0) >= enough)
       : [];
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
     checkNested(file, columns, sample);
@@ -86,8 +86,8 @@ export async function* readRange<Class>(
 
     for await (const chunk of (range && table.rowsIn?.(range, keys)) ?? resume(sampled, all)) {
       for (const line of chunk.swallowed ?? []) options.onSwallowed?.(placeOf(line));
-      for (const { rows, positions } of keptRows(chunk, converters, options)) {
-        const items = batchesOf<Class>(readers, rows, (row) => placeOf(positions[row]), unused);
+      for (const kept of keptRows(chunk, converters, options)) {
+        const items = batchesOf<Class>(readers, kept, (row) => placeOf(kept.positions[row]), unused);
         for (const batch of batchesIn(items, options)) yield batch;
       }
     }

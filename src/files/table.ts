@@ -4,6 +4,9 @@ import type { Range } from "./options.js";
 /** The longest row or line, in characters. */
 export const MAX_ROW = 8 * 2 ** 20;
 
+/** The most rows at a time, of those that are already in memory. */
+export const BATCH_ROWS = 4096;
+
 /** A row that could not be cut into cells. */
 export class BadRow {
   constructor(
@@ -22,6 +25,8 @@ export type Row = Readonly<Record<Key, unknown>>;
 export interface Rows {
   rows: (object | BadRow)[];
   positions: number[];
+  /** The same cells by column, from a table that stores them so. Its `rows` are then made only if they are asked for. */
+  columns?: ReadonlyMap<Key, ArrayLike<unknown>>;
   /** The lines at which a quoted cell seems to hold rows. */
   swallowed?: number[];
 }
@@ -63,10 +68,10 @@ export async function draw<T>(items: AsyncGenerator<T>, enough: (drawn: readonly
   return drawn;
 }
 
-/** Rows that are already in memory, a few thousand at a time. `before` rows of the file precede them. */
-export async function* inBatches(all: readonly object[], before: number): AsyncGenerator<Rows> {
-  for (let from = 0; from < all.length; from += 4096) {
-    const rows = all.slice(from, from + 4096);
-    yield { rows, positions: rows.map((_, i) => before + from + i + 1) };
+/** Rows that are already in memory, a few thousand at a time. */
+export async function* inBatches(all: readonly object[]): AsyncGenerator<Rows> {
+  for (let from = 0; from < all.length; from += BATCH_ROWS) {
+    const rows = all.slice(from, from + BATCH_ROWS);
+    yield { rows, positions: rows.map((_, i) => from + i + 1) };
   }
 }

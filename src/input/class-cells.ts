@@ -1,4 +1,4 @@
-import { InvalidEventError } from "../base/errors.js";
+import { InvalidEventError, unlessRefused } from "../base/errors.js";
 import { className, isMissing, textOfCell } from "./classes.js";
 import { itemsOf } from "./lists.js";
 import type { ValueOptions } from "./options.js";
@@ -14,16 +14,6 @@ export interface ClassDialect {
   isLiteral?: boolean;
   /** Adds to `spellings` the classes that have been stored since it was last called. */
   catchUp?(spellings: Spellings): void;
-}
-
-/** What `read` gives, or undefined where it refuses a value. */
-function unlessRefused<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InvalidEventError) return undefined;
-    throw error;
-  }
 }
 
 const wordsOf = (words: readonly unknown[] = []): Set<string> => new Set(words.map((word) => className(String(word))));

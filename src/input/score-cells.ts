@@ -43,6 +43,12 @@ export class ScoreCells {
     this.missingNumbers = new Set(words.filter((word) => word !== "").map(Number));
   }
 
+  /** Whether a score that is a finite number is read as it is. */
+  get keepsNumbers(): boolean {
+    const { threshold = 0 } = this.options;
+    return this.missingWords.size === 0 && Math.fround(threshold) >= threshold;
+  }
+
   /** A number; undefined for an empty cell. */
   number(field: string, onExcused?: () => void): ReadNumber {
     const read = numberReader(field, this.dialect.decimal, this.dialect.isStated);

@@ -12,6 +12,8 @@ interface TimeDialect {
 
 const DATE_TIME =
   /^(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[T ,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M)? ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
+/** What `Date.parse` is bound to read rightly, and reads far faster. It would roll 30 February over, so days end at 28. */
+const PLAIN_ISO = /^\d{4}-\d\d-(?:[01]\d|2[0-8])T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{3})?(?:Z|[+-]\d\d:\d\d)$/;
 const EPOCH = /^[+-]?\d+([.,]\d+)?(e\+?\d+)?$/i;
 const MILLISECONDS = { s: 1000, ms: 1, us: 1e-3, ns: 1e-6 };
 /** The last millisecond of the year 9999. */
@@ -90,6 +92,8 @@ export function timeReader(sample: readonly unknown[], options: TimeDialect): (c
   const order = options.dateOrder ?? sniffOrder(sample);
   const read = (cell: unknown): number => {
     if (cell instanceof Date) return cell.getTime();
+    const plain = typeof cell === "string" && PLAIN_ISO.test(cell) ? Date.parse(cell) : NaN;
+    if (!Number.isNaN(plain)) return plain;
     const epoch = epochOf(cell);
     if (!Number.isNaN(epoch)) {
       if (unit) return epoch * MILLISECONDS[unit];
