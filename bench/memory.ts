@@ -1,6 +1,6 @@
 import { BinaryAccumulator, decayedMetrics, finalMetrics, joinLabels, windowedMetrics } from "metricfold";
 import { Subject } from "rxjs";
-import { columns } from "../test/support/simulate.js";
+import { columns, HARD_SHAPES } from "../test/support/simulate.js";
 import { liveMegabytes, row } from "./measure.js";
 
 const MILLION = 1_000_000;
@@ -56,3 +56,16 @@ row(
   Math.max(...held(windowedMetrics(make, { count: 10_000, step: 1 }), marks)),
   { unit: "MB", most: 50 },
 );
+
+const batches = Object.values(HARD_SHAPES).map((shape) => columns(MILLION, shape));
+const sizes = batches.map((batch) => {
+  const before = liveMegabytes();
+  const accumulator = make().addBatch(batch);
+  const held = liveMegabytes() - before;
+  return { held, stored: JSON.stringify(accumulator).length / 1000 };
+});
+row("the largest accumulator of the hard shapes", "", Math.max(...sizes.map(({ held }) => held)), {
+  unit: "MB",
+  most: 1.5,
+});
+row("  the largest snapshot", "", Math.max(...sizes.map(({ stored }) => stored)), { unit: "kB", most: 600 });

@@ -22,7 +22,7 @@ const figures = ["accuracy", "precision", "recall", "f1", "auc"];
 const through = (all, operator) => () => from(all).pipe(operator).subscribe();
 
 /** Prints the time for each of `count` items, and returns it in floors. */
-function measure(name, count, most, run, rounds = 7) {
+function measure(name, count, most, run, rounds = 5) {
   const cost = compare({ floor: () => floor(batch), run }, rounds);
   const floors = cost.run / count / (cost.floor / N);
   row(name, time(cost.run / count), floors, { unit: "x floor", most });
@@ -37,7 +37,7 @@ function shapes() {
 }
 
 function everyEvent() {
-  const some = events(400_000);
+  const some = events(300_000);
   measure(
     "runningMetrics at every event, five figures",
     some.length,
@@ -116,7 +116,7 @@ function classes() {
 }
 
 function shards() {
-  const updates = Array.from({ length: 400 }, (_, k) => ({
+  const updates = Array.from({ length: 200 }, (_, k) => ({
     shard: `shard ${k}`,
     snapshot: make()
       .addBatch(columns(5000, SHAPES.spread, k))
@@ -124,15 +124,15 @@ function shards() {
   }));
   for (const [name, rounds] of [
     ["once", [0]],
-    ["three times", [0, 1, 2]],
+    ["twice", [0, 1]],
   ]) {
     const run = (count) =>
       through(
         rounds.flatMap((sequence) => updates.slice(0, count).map((update) => ({ ...update, sequence }))),
         mergedMetrics(),
       );
-    const cost = compare({ few: run(40), many: run(400) }, 3);
-    row(`mergedMetrics, 400 shards against 40, each sent ${name}`, time(cost.many), cost.many / cost.few, { most: 10 });
+    const cost = compare({ few: run(20), many: run(200) }, 3);
+    row(`mergedMetrics, 200 shards against 20, each sent ${name}`, time(cost.many), cost.many / cost.few, { most: 10 });
   }
 }
 

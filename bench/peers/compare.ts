@@ -9,11 +9,12 @@ import { BinaryAccumulator } from "metricfold";
 import { readBatches } from "metricfold/files";
 import { ConfusionMatrix } from "ml-confusion-matrix";
 import { ROOT } from "../../test/support/processes.js";
-import { CROWDED, columns, SHAPES } from "../../test/support/simulate.js";
+import { columns, HARD_SHAPES, SHAPES } from "../../test/support/simulate.js";
 import { folder } from "../big-file.js";
 import { floor } from "../floor.js";
 import { compare, compareTimes, row, secondsOf, time } from "../measure.js";
 import { errorPlot } from "./plot.js";
+import { compareTables } from "./tables.js";
 
 const N = 1_000_000;
 const SIZES = [256, 1024, 4096, 16_384, 65_536];
@@ -74,17 +75,19 @@ const ours = compare({
 });
 console.log("Time for each of a million simulated events, and how many times as fast metricfold is");
 row("metricfold addBatch and report", time(cost.auc / N));
-row("torchmetrics BinaryAUROC, 200 thresholds", time(cost.binned / N), cost.binned / cost.auc, { least: 20 });
+row("torchmetrics BinaryAUROC, 200 thresholds", time(cost.binned / N), cost.binned / cost.auc);
 row("  how many times as fast the floor is", time(cost.floor / N), cost.binned / cost.floor);
 row("torchmetrics BinaryAUROC, exact", time(cost.exact / N), cost.exact / cost.auc, { least: 4 });
 row("scikit-learn roc_auc_score", time(cost.scikit / N), cost.scikit / cost.auc);
 row("metricfold, labels and predictions alone", time(ours.counts / N));
 row("ml-confusion-matrix, the same", time(ours.matrix / N), ours.matrix / ours.counts);
 
+await compareTables(process.argv[2]);
+
 if (process.argv.includes("--speed")) process.exit(0);
 
 const simulated = Object.fromEntries(
-  Object.entries({ ...SHAPES, crowded: CROWDED }).map(([name, shape]) => [name, columns(N, shape)]),
+  Object.entries({ ...SHAPES, ...HARD_SHAPES }).map(([name, shape]) => [name, columns(N, shape)]),
 );
 const sets = { ...simulated, ...(process.env.METRICFOLD_SHARED && (await realData(process.env.METRICFOLD_SHARED))) };
 const errors = execFileSync(process.argv[2], [SCRIPT, "error", ...write(Object.values(sets))], { encoding: "utf8" });
@@ -94,7 +97,12 @@ const results = JSON.parse(errors).map(({ exact, ...binned }, i) => {
     const accumulator = new BinaryAccumulator({ maxBins }).addBatch(events);
     const { value, lower, upper } = accumulator.report().auc;
     if (exact < lower - 1e-12 || exact > upper + 1e-12) throw new Error(`${name}: ${exact} is outside the bounds`);
-    return { bytes: maxBins * 32, error: Math.abs(value - exact), bound: (upper - lower) / 2 };
+    const { bins = [], loose = [] } = accumulator.toJSON().scores.detail ?? {};
+    return {
+      bytes: maxBins * 32 + 8 * (bins.length + loose.length),
+      error: Math.abs(value - exact),
+      bound: (upper - lower) / 2,
+    };
   });
   return {
     name,

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 prefix=${METRICFOLD_ENVS:-$PWD/.cache}/peers
-[ -x "$prefix/bin/python" ] || micromamba create -y -q -p "$prefix" -c conda-forge scikit-learn torchmetrics pytorch-cpu
+"$prefix/bin/python" -c "import polars" 2>/dev/null ||
+  micromamba create -y -q -p "$prefix" -c conda-forge scikit-learn torchmetrics pytorch-cpu polars python-duckdb pandas pyarrow
 export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 node .cache/bench/compare.js "$prefix/bin/python" "$@"

@@ -1,6 +1,7 @@
 """Evaluates a file as a user of polars or DuckDB would: the confusion matrix and exact AUC.
 
-Usage: tables.py polars|duckdb FILE, or tables.py pandas CSV PARQUET to convert one. It prints the AUC.
+"tables.py polars|duckdb FILE" prints the AUC, and then its peak memory on standard error.
+"tables.py pandas CSV PARQUET" converts a file, and "tables.py versions" names the peers.
 """
 
 import sys
@@ -42,6 +43,11 @@ if sys.argv[1] == "pandas":
     import pandas
 
     pandas.read_csv(sys.argv[2], engine="pyarrow").to_parquet(sys.argv[3])
+elif sys.argv[1] == "versions":
+    import duckdb
+    import polars
+
+    print(f"polars {polars.__version__} and DuckDB {duckdb.__version__}")
 else:
     import resource
 

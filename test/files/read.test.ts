@@ -315,3 +315,48 @@ test("ranges hold every row once, at its true line, wherever quotes and newlines
   );
   expect(cuts).toBeGreaterThan(300);
 });
+
+test("a large Parquet group whose columns' pages end at different rows gives each row once, at its place", async () => {
+  const rows = Array.from({ length: 70_000 }, (_, i) => ({
+    label: BigInt(i % 3 === 0 ? 200 - (i % 400) : i % 2),
+    id: 2n ** 60n + BigInt(i),
+    a: i === 69_000 ? null : i / 70_000,
+    b: i === 50_000 ? NaN : i === 69_000 ? null : 1 - i / 70_000,
+  }));
+  const columnData = Object.entries({ label: "INT64", id: "INT64", a: "DOUBLE", b: "DOUBLE" }).map(([name, type]) => ({
+    name,
+    type,
+    data: rows.map((row) => row[name]),
+  }));
+  const bytes = Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: rows.length, pageSize: 30_000 }));
+  const places = [];
+  const events = await read(bytes, {
+    id: "id",
+    scores: { a: "a", b: "b" },
+    onInvalid: ({ place }) => places.push(place.position),
+  });
+  const expected = rows.map(({ label, id, a, b }) => ({
+    label: `${label}`,
+    ...(a !== null && { scores: { a, b } }),
+    id: `${id}`,
+  }));
+  expect(places).toEqual([50_001]);
+  expect(JSON.stringify(events) === JSON.stringify(expected.toSpliced(50_000, 1))).toBe(true);
+});
+
+test("an ISO time is the same however it is read, and a day or hour that does not exist is refused", async () => {
+  const times = [
+    "2024-02-28T23:59:59Z",
+    "2024-02-29T00:00:00.250+05:30",
+    "0001-01-01T00:00:00Z",
+    "2016-12-01T23:59:60Z",
+  ];
+  const spaced = times.map((time) => time.replace("T", " "));
+  const timesOf = async (cells) =>
+    (await read(`label,score,time\n${cells.map((cell) => `1,1,${cell}\n`).join("")}`, { time: "time" })).map(
+      ({ time }) => time,
+    );
+  expect(await timesOf(times)).toEqual(await timesOf(spaced));
+  for (const time of ["2023-02-29T00:00:00Z", "2023-13-01T00:00:00Z", "2023-01-00T00:00:00Z", "2023-01-01T24:00:00Z"])
+    await expect(timesOf([time])).rejects.toThrow("is not a date");
+});

@@ -81,7 +81,10 @@ test.each([
       const again = await serve(args, SMALL_HEAP);
       const { get } = modelAt(again);
       const counts = [await get("report"), await get(`report?from=${T0}`)].map((report) => report.count);
-      expect([...counts, (await get("windows")).length]).toEqual([count, count, 242]);
+      // The last two windows are open at first, and close as real time passes.
+      const windows = await get("windows");
+      expect([...counts, windows.filter(({ partial }) => !partial).length]).toEqual([count, count, 240]);
+      expect(Math.max(...windows.map(({ end }) => end))).toBe(T0 + count * MINUTE);
       await again.stop();
     }
   },
