@@ -19,7 +19,7 @@ export type { MultilabelReport } from "./accumulators/multilabel-report.js";
 export { PairedAccumulator, type PairedBatch, type PairedEvent, type PairedOptions } from "./accumulators/paired.js";
 export type { Differences, PairedReport } from "./accumulators/paired-report.js";
 export type { Report } from "./accumulators/report.js";
-export { restore } from "./accumulators/restore.js";
+export { type AccumulatorOfKind, restore } from "./accumulators/restore.js";
 export {
   ShardMerger,
   type ShardMergerOptions,
@@ -41,6 +41,7 @@ export type {
   Snapshot,
 } from "./accumulators/types.js";
 export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/worst-slices.js";
+export type { Duration } from "./base/duration.js";
 export {
   type ErrorCode,
   IncompatibleMergeError,
@@ -67,6 +68,7 @@ export { type DecayOptions, decayedMetrics } from "./operators/decayed-metrics.j
 export { type FinalOptions, finalMetrics } from "./operators/final-metrics.js";
 export { type JoinOptions, joinLabels } from "./operators/join-labels.js";
 export { type MergedOptions, type MergedReport, type MergeUpdate, mergedMetrics } from "./operators/merged-metrics.js";
+export { OperatorState, type SavedOperator } from "./operators/operator-state.js";
 export { type RunningOptions, runningMetrics } from "./operators/running-metrics.js";
 export { type RunningSnapshotOptions, runningSnapshots } from "./operators/running-snapshots.js";
 export type { ShardSnapshot } from "./operators/stamp.js";

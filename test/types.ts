@@ -5,19 +5,23 @@ import {
   alertOn,
   BinaryAccumulator,
   type BinaryReport,
+  type DecayOptions,
   decayedMetrics,
   finalMetrics,
   joinLabels,
   type MergedReport,
   MulticlassAccumulator,
   type MulticlassReport,
+  MultilabelAccumulator,
   mergedMetrics,
+  OperatorState,
   PairedAccumulator,
   type PairedReport,
   type RocPoint,
   restore,
   runningMetrics,
   runningSnapshots,
+  ShardMerger,
   SlicedAccumulator,
   type SlicedReport,
   TrafficAccumulator,
@@ -78,6 +82,38 @@ emits<TrafficReport>()(of({ score: 0.5 }).pipe(finalMetrics(() => new TrafficAcc
 const both = of({ label: 1, baseline: { score: 0.4 }, candidate: { score: 0.7 }, user: "a" });
 emits<PairedReport<BinaryReport>>()(both.pipe(finalMetrics(() => new PairedAccumulator(make, { cluster: "user" }))));
 new PairedAccumulator(() => new MulticlassAccumulator()).report().difference.macro.f1.lower satisfies number;
+
+const state = new OperatorState();
+emits<WindowReport<number>>()(
+  outcomes.pipe(windowedMetrics(make, { duration: "5m", state, select: (each) => each.report().count })),
+);
+emits<Two>()(outcomes.pipe(decayedMetrics(make, { halfLife: "1h", interval: 1000, figures, state })));
+outcomes.pipe(
+  joinLabels(outcomes, { ttl: "1d", state }),
+  runningMetrics(make, { interval: "1s", state }),
+  alertOn({ metric: "auc", below: 0.9, state }),
+);
+// Options that a program has typed for itself still hold plain numbers.
+declare const decay: DecayOptions<BinaryAccumulator, BinaryReport>;
+decayedMetrics(make, { ...decay, halfLife: decay.halfLife * 2 });
+// @ts-expect-error A restarted replica takes a new run.
+runningSnapshots(make, { shard: "a", state });
+emits<BinaryAccumulator>()(of(restore({}, { kind: "binary" })));
+// @ts-expect-error There is no such kind.
+restore({}, { kind: "binery" });
+
+// These matter under exactOptionalPropertyTypes.
+declare const maybe: number | undefined;
+const unsure = { label: 1, prediction: maybe, score: maybe, weight: maybe };
+of(unsure).pipe(runningMetrics(make));
+make()
+  .add(unsure)
+  .addBatch({ label: [1], score: undefined });
+new MulticlassAccumulator().add({ ...unsure, scores: undefined });
+new MultilabelAccumulator().add({ label: [], prediction: undefined, scores: undefined, weight: maybe });
+new TrafficAccumulator().add(unsure);
+new PairedAccumulator(make).add({ label: 1, baseline: unsure, candidate: unsure, weight: maybe, id: maybe });
+new ShardMerger().put({ shard: "a", sequence: maybe, snapshot: {} });
 
 interface Mean extends Accumulator<{ score: number }, { mean: number }> {}
 declare const mean: () => Mean;

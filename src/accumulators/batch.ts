@@ -3,7 +3,7 @@ import { checkEvent, sliceKey } from "./fields.js";
 
 /** One array or typed array for each event field, all of one length. Other fields may ride along. */
 export interface Batch {
-  label?: ArrayLike<unknown>;
+  label?: ArrayLike<unknown> | undefined;
   prediction?: unknown;
   score?: unknown;
   scores?: unknown;

@@ -23,18 +23,18 @@ import type { Accumulator, Label, ReportOptions, Snapshot } from "./types.js";
 /** One outcome of a two-class model. It needs a `prediction`, a `score` or both. Other fields are ignored. */
 export interface BinaryEvent {
   label: Label;
-  prediction?: Label;
+  prediction?: Label | undefined;
   /** Any finite number; higher means more likely positive. */
-  score?: number;
-  weight?: number;
+  score?: number | undefined;
+  weight?: number | undefined;
 }
 
 /** Events as columns of one length. */
 export interface BinaryBatch {
   label: ArrayLike<Label>;
-  prediction?: ArrayLike<Label | undefined>;
-  score?: ArrayLike<number | undefined>;
-  weight?: ArrayLike<number | undefined>;
+  prediction?: ArrayLike<Label | undefined> | undefined;
+  score?: ArrayLike<number | undefined> | undefined;
+  weight?: ArrayLike<number | undefined> | undefined;
 }
 
 /** How a `BinaryAccumulator` reads its events. */

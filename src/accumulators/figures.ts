@@ -20,7 +20,7 @@ export type Figures<Report, Figure> =
     ? SlicedReport<Figures<Inner, Figure>>
     : Pick<Report, (Figure | "intervals") & keyof Report>;
 
-/** The fields of a whole report that the options ask for. */
+/** @internal The fields of a whole report that the options ask for. */
 export function pickFigures(report: object, { figures }: ReportOptions): object {
   if (figures === undefined) return report;
   const { intervals } = report as { intervals?: object };

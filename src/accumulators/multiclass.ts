@@ -48,20 +48,20 @@ import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./
 /** One outcome of a model that picks one class. It needs a `prediction`, `scores` or both. */
 export interface MulticlassEvent {
   label: Label;
-  prediction?: Label;
-  scores?: ClassScores;
+  prediction?: Label | undefined;
+  scores?: ClassScores | undefined;
   /** The confidence in the prediction. Without it, that is the predicted class's entry in `scores`. */
-  score?: number;
-  weight?: number;
+  score?: number | undefined;
+  weight?: number | undefined;
 }
 
 /** Events as columns of one length. */
 export interface MulticlassBatch {
   label: ArrayLike<Label>;
-  prediction?: ArrayLike<Label | undefined>;
-  scores?: ScoreColumns;
-  score?: ArrayLike<number | undefined>;
-  weight?: ArrayLike<number | undefined>;
+  prediction?: ArrayLike<Label | undefined> | undefined;
+  scores?: ScoreColumns | undefined;
+  score?: ArrayLike<number | undefined> | undefined;
+  weight?: ArrayLike<number | undefined> | undefined;
 }
 
 /** How a `MulticlassAccumulator` reads its events. */

@@ -26,17 +26,17 @@ import type { Accumulator, Inspection, Label, ReportOptions, Snapshot } from "./
 export interface MultilabelEvent {
   /** The names of the classes that apply: not a vector of 0s and 1s. */
   label: readonly Label[];
-  prediction?: readonly Label[];
-  scores?: ClassScores;
-  weight?: number;
+  prediction?: readonly Label[] | undefined;
+  scores?: ClassScores | undefined;
+  weight?: number | undefined;
 }
 
 /** Events as columns of one length. */
 export interface MultilabelBatch {
   label: ArrayLike<readonly Label[]>;
-  prediction?: ArrayLike<readonly Label[] | undefined>;
-  scores?: ScoreColumns;
-  weight?: ArrayLike<number | undefined>;
+  prediction?: ArrayLike<readonly Label[] | undefined> | undefined;
+  scores?: ScoreColumns | undefined;
+  weight?: ArrayLike<number | undefined> | undefined;
 }
 
 /** How a `MultilabelAccumulator` reads its events. */

@@ -48,26 +48,31 @@ export function checkReportOptions({ confidence, beta, zeroDivision, reference, 
   if (zeroDivision !== undefined) zeroDivisionOption(zeroDivision);
 }
 
-/** Throws `IncompatibleMergeError` unless both accumulators are of one kind, with the same options. */
-export function checkMergeable<A extends { kind: string; options: object }>(mine: A, other: A): void {
-  if (other?.kind !== mine.kind) {
-    throw new IncompatibleMergeError(
-      `Cannot merge: kind is ${show(mine.kind)} in one and ${show(other?.kind)} in the other.`,
-    );
+/** Where two sets of options first differ: the option, or one entry of a long list, and what each has there. */
+export function firstDifference(mine: object, other: object): [name: string, mine: string, other: string] | undefined {
+  const shown = (value: unknown): string => (value === undefined || value === null ? "not set" : show(value));
+  for (const name in { ...mine, ...other }) {
+    const [a, b]: unknown[] = [Reflect.get(mine, name), Reflect.get(other, name)];
+    if (Object.is(a, b)) continue;
+    if (!Array.isArray(a) || !Array.isArray(b)) return [name, shown(a), shown(b)];
+    const at = (a.length > b.length ? a : b).findIndex((_, k) => a[k] !== b[k]);
+    if (at < 0) continue;
+    const isWhole = [a, b].every((list) => shown(list) === JSON.stringify(list));
+    return isWhole ? [name, shown(a), shown(b)] : [`${name}[${at}]`, shown(a[at]), shown(b[at])];
   }
-  if (mine.options === other.options) return;
-  for (const name in { ...mine.options, ...other.options }) {
-    const [a, b]: unknown[] = [Reflect.get(mine.options, name), Reflect.get(other.options, name)];
-    if (Object.is(a, b) || (Array.isArray(a) && JSON.stringify(a) === JSON.stringify(b))) continue;
-    const [one, two] = [a, b].map((value) => (value === undefined ? "not set" : show(value)));
-    throw new IncompatibleMergeError(`Cannot merge: ${name} is ${one} in one and ${two} in the other.`);
-  }
+  return undefined;
 }
 
-/** `make`, if it is a function. Passing an accumulator in its place is the usual slip. */
-export function checkMake<A>(make: () => A): () => A {
-  if (typeof make === "function") return make;
-  throw new InvalidOptionError("make", undefined, "must be a function, such as () => new BinaryAccumulator().");
+/** Throws `IncompatibleMergeError` unless both accumulators are of one kind, with the same options. */
+export function checkMergeable<A extends { kind: string; options: object }>(mine: A, other: A): void {
+  if (other?.kind === mine.kind && mine.options === other.options) return;
+  const difference =
+    other?.kind === mine.kind
+      ? firstDifference(mine.options, other.options)
+      : ["kind", show(mine.kind), show(other?.kind)];
+  if (!difference) return;
+  const [name, one, two] = difference;
+  throw new IncompatibleMergeError(`Cannot merge: ${name} is ${one} in one and ${two} in the other.`);
 }
 
 /** Throws unless an accumulator's weights can be scaled. */

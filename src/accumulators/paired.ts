@@ -5,7 +5,8 @@ import { type Batch, eachEvent } from "./batch.js";
 import { checkEvent, weightOf } from "./fields.js";
 import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
 import { groupOf } from "./grouping.js";
-import { checkMake, checkMergeable, checkReportOptions, DEFAULT_CONFIDENCE, factorOption } from "./options.js";
+import { makeEmpty } from "./make.js";
+import { checkMergeable, checkReportOptions, DEFAULT_CONFIDENCE, factorOption } from "./options.js";
 import {
   type AnyEvent,
   admit,
@@ -47,8 +48,8 @@ export interface PairedEvent<Event extends { label: unknown }> {
   label: Event["label"];
   baseline: Omit<Event, "label" | "weight">;
   candidate: Omit<Event, "label" | "weight">;
-  weight?: number;
-  id?: string | number | bigint;
+  weight?: number | undefined;
+  id?: string | number | bigint | undefined;
 }
 
 /** Events as columns of one length. `baseline` and `candidate` each hold a model's columns. */
@@ -105,8 +106,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     if (cluster !== undefined && (typeof cluster !== "string" || cluster === ""))
       throw new InvalidOptionError("cluster", cluster, "must name a field.");
     this.options = Object.freeze({ groups, cluster });
-    this.gates = [checkMake(make)(), make()];
-    if (!TASKS.includes(this.gates[0]?.kind) || this.gates[0] === this.gates[1] || this.gates[0].count > 0) {
+    this.gates = [makeEmpty(make), make()];
+    if (!TASKS.includes(this.gates[0]?.kind)) {
       const problem =
         "must give a new binary, multiclass or multilabel accumulator. To slice, put a SlicedAccumulator outside.";
       throw new InvalidOptionError("make", undefined, problem);

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError } from "../base/errors.js";
+import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError, show } from "../base/errors.js";
 import { BinaryAccumulator } from "./binary.js";
 import { MulticlassAccumulator } from "./multiclass.js";
 import { MultilabelAccumulator } from "./multilabel.js";
@@ -14,6 +14,16 @@ import { SNAPSHOT_VERSION } from "./version.js";
 /** The accumulator of one task. */
 export type TaskAccumulator = BinaryAccumulator | MulticlassAccumulator | MultilabelAccumulator;
 
+/** The accumulator of each built-in kind of snapshot. */
+export interface AccumulatorOfKind {
+  binary: BinaryAccumulator;
+  multiclass: MulticlassAccumulator;
+  multilabel: MultilabelAccumulator;
+  traffic: TrafficAccumulator;
+  paired: PairedAccumulator;
+  sliced: SlicedAccumulator<Accumulator<unknown, Report>>;
+}
+
 const Header = v.looseObject({ format: v.literal("metricfold"), version: v.number(), kind: v.string() });
 
 const RESTORERS = new Map<string, (snapshot: Snapshot, options: RestoreOptions) => AnyAccumulator>([
@@ -22,21 +32,36 @@ const RESTORERS = new Map<string, (snapshot: Snapshot, options: RestoreOptions) 
   ["multilabel", MultilabelAccumulator.restore],
   ["traffic", TrafficAccumulator.restore],
   ["paired", (snapshot) => PairedAccumulator.restore(snapshot, (inner) => restore(inner))],
-  ["sliced", (snapshot, options) => SlicedAccumulator.restore(snapshot, (inner) => restore(inner, options))],
+  [
+    "sliced",
+    (snapshot, options) => SlicedAccumulator.restore(snapshot, (inner) => restore(inner, { restore: options.restore })),
+  ],
 ]);
 
 /**
+ * `restore` that throws `InvalidSnapshotError` for a snapshot of any other kind.
+ *
+ * @example restore(JSON.parse(saved), { kind: "binary" }).rocCurve()
+ */
+export function restore<Kind extends keyof AccumulatorOfKind>(
+  data: unknown,
+  options: RestoreOptions & { kind: Kind },
+): AccumulatorOfKind[Kind];
+/**
  * The accumulator that a snapshot holds. One that is cut short, edited or from a newer release throws
- * `InvalidSnapshotError`. Name the class that you expect as the type argument; nothing checks it.
+ * `InvalidSnapshotError`. Nothing checks the type argument, so prefer the `kind` option.
  *
  * @example restore<BinaryAccumulator>(JSON.parse(saved)).report().auc
  */
 export function restore<A extends AnyAccumulator = Accumulator<unknown, Report>>(
   data: unknown,
-  options: RestoreOptions = {},
-): A {
+  options?: RestoreOptions,
+): A;
+export function restore<A extends AnyAccumulator>(data: unknown, options: RestoreOptions & { kind?: string } = {}): A {
   demand(typeof data !== "string", "the text", data, "is not a snapshot until it has been through JSON.parse");
   const kind: unknown = (data as Snapshot | undefined)?.kind;
+  if (options.kind !== undefined && typeof kind === "string")
+    demand(kind === options.kind, "kind", kind, `is not the one that was asked for, ${show(options.kind)}`);
   if (options.restore && typeof kind === "string" && !RESTORERS.has(kind))
     return options.restore(data as Snapshot) as A;
 

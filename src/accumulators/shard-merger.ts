@@ -13,11 +13,11 @@ import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot, SnapshotHea
 export interface ShardUpdate {
   shard: string;
   /** Updates of different runs add up. A restarted service takes a new one. */
-  run?: string | number;
+  run?: string | number | undefined;
   /** Within a shard and run, the highest wins. Default 0. */
-  sequence?: number;
+  sequence?: number | undefined;
   /** No later update will come, so only the name and digest need be kept. */
-  final?: boolean;
+  final?: boolean | undefined;
   snapshot: unknown;
 }
 

@@ -5,7 +5,8 @@ import { type Batch, mapColumns, slicesOfRows } from "./batch.js";
 import { type BinaryAccumulator, type BinaryBatch, isPlainlyBinary } from "./binary.js";
 import { checkEvent, sliceKey } from "./fields.js";
 import type { FigureOf, FigureOptions, Figures } from "./figures.js";
-import { checkMake, checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
+import { makeEmpty } from "./make.js";
+import { checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
 import { type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
 import { demand, parse } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
@@ -55,7 +56,7 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
       throw new InvalidOptionError("by", options.by, "must name a field, or list several.");
     }
     this.options = Object.freeze({ by: Object.freeze(by), maxSlices: countOption("maxSlices", maxSlices) });
-    this.all = checkMake(make)();
+    this.all = makeEmpty(make);
   }
 
   /** The accumulator of all events, for its curves. Read it; do not add to it. */

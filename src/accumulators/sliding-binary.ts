@@ -15,6 +15,14 @@ const SCORED = 4;
 /** The key of an event that is not in the tree, which has no node 0. */
 const UNRANKED = 0;
 
+const nodeAt = (place: number): number => (place >> 1) * NODE_SIZE;
+
+/** A `SlidingBinary` as JSON data. An event is twice its label plus its prediction, its score, and its weight. */
+export interface SlidingBinaryState {
+  start: number;
+  events: [cell: number, score: number | null, weight: number][];
+}
+
 /** A binary model's latest events, for figures after every few. It keeps every score, so its AUC is exact. */
 export class SlidingBinary implements AucSource {
   private start = 0;
@@ -39,22 +47,27 @@ export class SlidingBinary implements AucSource {
     if (!figures || !needOnlyAuc(figures) || step >= count || step > LONGEST_STEP || count > LONGEST_WINDOW)
       return undefined;
     const reader = make();
-    return isPlainlyBinary(reader) && reader.count === 0 ? new SlidingBinary(reader) : undefined;
+    return isPlainlyBinary(reader) ? new SlidingBinary(reader) : undefined;
   }
 
   add(event: BinaryEvent): void {
-    const cell = this.reader.cellOf(event);
-    const { score } = event;
-    const weight = weightOf(event.weight);
-    const key = score === undefined ? cell : cell + SCORED;
-    this.weights.add(key, weight);
-    this.squares.add(key, weight * weight);
-    this.count++;
-    this.scoredCount += +(score !== undefined);
-    const place =
-      score === undefined || weight === 0 ? UNRANKED : 2 * (this.tree.nodeFor(score) / NODE_SIZE) + (cell >> 1);
-    this.ranked.add(place, weight);
-    this.rank(place);
+    this.fold(this.reader.cellOf(event), event.score, weightOf(event.weight));
+  }
+
+  state(): SlidingBinaryState {
+    const places = this.ranked.entries();
+    const events = this.weights.entries().map(([key, weight], k): SlidingBinaryState["events"][number] => {
+      // An event with no weight is not in the tree, and any score will do for it.
+      const score = places[k][0] === UNRANKED ? 0 : this.tree.scoreOf(nodeAt(places[k][0]));
+      return key < SCORED ? [key, null, weight] : [key - SCORED, score, weight];
+    });
+    return { start: this.start, events };
+  }
+
+  /** Fills a fresh one from `state()`. */
+  load({ start, events }: SlidingBinaryState): void {
+    this.start = start;
+    for (const [cell, score, weight] of events) this.fold(cell, score ?? undefined, weight);
   }
 
   /** Drops the events that came before the one at this offset. */
@@ -86,9 +99,21 @@ export class SlidingBinary implements AucSource {
     return aucOfTree(this.tree, pairs);
   }
 
+  private fold(cell: number, score: number | undefined, weight: number): void {
+    const key = score === undefined ? cell : cell + SCORED;
+    this.weights.add(key, weight);
+    this.squares.add(key, weight * weight);
+    this.count++;
+    this.scoredCount += +(score !== undefined);
+    const place =
+      score === undefined || weight === 0 ? UNRANKED : 2 * (this.tree.nodeFor(score) / NODE_SIZE) + (cell >> 1);
+    this.ranked.add(place, weight);
+    this.rank(place);
+  }
+
   private rank(place: number): void {
     if (place === UNRANKED) return;
-    const node = (place >> 1) * NODE_SIZE;
+    const node = nodeAt(place);
     this.tree.setWeight(node, place & 1, this.ranked.sumOf(place));
     this.tree.update(node);
   }

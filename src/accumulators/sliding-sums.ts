@@ -7,6 +7,7 @@ export class SlidingSums {
   private amounts: number[] = [];
   /** The same for the stack that amounts leave by, oldest last. `rests` has what a key's older sum will then be. */
   private leavingKeys: number[] = [];
+  private leavingAmounts: number[] = [];
   private rests: number[] = [];
   /** For each key, its sum in the older stack and then in the newer. */
   private sums = new Float64Array(16);
@@ -31,19 +32,25 @@ export class SlidingSums {
   dropOldest(): number {
     if (this.leavingKeys.length === 0) this.turnOver();
     const key = this.leavingKeys.pop() as number;
+    this.leavingAmounts.pop();
     this.sums[2 * key] = this.rests.pop() as number;
     return key;
   }
 
+  /** Each key and amount that it holds, oldest first. */
+  entries(): [key: number, amount: number][] {
+    const amounts = this.leavingAmounts.toReversed().concat(this.amounts);
+    return [...this.leavingKeys.toReversed(), ...this.keys].map((key, k) => [key, amounts[k]]);
+  }
+
   private turnOver(): void {
     const { sums } = this;
-    [this.leavingKeys, this.rests] = [this.keys.reverse(), this.amounts.reverse()];
+    [this.leavingKeys, this.leavingAmounts] = [this.keys.reverse(), this.amounts.reverse()];
     [this.keys, this.amounts] = [[], []];
-    for (let k = 0; k < this.rests.length; k++) {
+    for (let k = 0; k < this.leavingKeys.length; k++) {
       const at = 2 * this.leavingKeys[k];
-      const amount = this.rests[k];
-      this.rests[k] = sums[at];
-      sums[at] += amount;
+      this.rests.push(sums[at]);
+      sums[at] += this.leavingAmounts[k];
       sums[at + 1] = 0;
     }
   }

@@ -13,11 +13,11 @@ import { type Label, TASKS, type Task } from "./types.js";
 /** One prediction, with no label. It needs a `prediction`, a `score` or `scores`. Other fields are ignored. */
 export interface TrafficEvent {
   /** A list is for the multilabel task. */
-  prediction?: Label | readonly Label[];
+  prediction?: Label | readonly Label[] | undefined;
   /** The positive class's score or, for many classes, the confidence in the prediction. */
-  score?: number;
-  scores?: ClassScores;
-  weight?: number;
+  score?: number | undefined;
+  scores?: ClassScores | undefined;
+  weight?: number | undefined;
 }
 
 /** How a `TrafficAccumulator` reads its events. Give it what the model's labelled accumulator has. */

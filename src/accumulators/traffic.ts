@@ -25,10 +25,10 @@ import { type Accumulator, type ReportOptions, type Snapshot, TASKS } from "./ty
 
 /** Events as columns of one length. */
 export interface TrafficBatch {
-  prediction?: ArrayLike<TrafficEvent["prediction"]>;
-  score?: ArrayLike<number | undefined>;
-  scores?: ScoreColumns;
-  weight?: ArrayLike<number | undefined>;
+  prediction?: ArrayLike<TrafficEvent["prediction"]> | undefined;
+  score?: ArrayLike<number | undefined> | undefined;
+  scores?: ScoreColumns | undefined;
+  weight?: ArrayLike<number | undefined> | undefined;
 }
 
 /** @internal All that a `TrafficAccumulator` has counted. Less its bins, it is JSON data. */

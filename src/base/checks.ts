@@ -1,3 +1,4 @@
+import { parseDuration } from "./duration.js";
 import { InvalidOptionError, showList } from "./errors.js";
 import { parsePath } from "./path.js";
 
@@ -46,14 +47,21 @@ export function namesOption(name: string, value: unknown): readonly string[] {
   throw new InvalidOptionError(name, value, "must be an array of shard names.");
 }
 
+/** The milliseconds of a length of time that passes `test`. `range` says which do. */
+export function durationOption(name: string, value: unknown, range: string, test: (n: number) => boolean): number {
+  const milliseconds = typeof value === "string" ? parseDuration(value) : value;
+  if (typeof milliseconds === "number" && test(milliseconds)) return milliseconds;
+  throw new InvalidOptionError(name, value, `must be ${range}, in milliseconds or as text such as "5m".`);
+}
+
 /** A length of time from 0 up. Infinity means never. */
 export function delayOption(name: string, value: unknown): number {
-  return numberOption(name, value, "a number of milliseconds from 0 up", (n) => n >= 0);
+  return durationOption(name, value, "a time from 0 up", (n) => n >= 0);
 }
 
 /** A finite length of time above 0. */
 export function periodOption(name: string, value: unknown): number {
-  return numberOption(name, value, "a finite number of milliseconds above 0", (n) => n > 0 && n < Infinity);
+  return durationOption(name, value, "a finite time above 0", (n) => n > 0 && n < Infinity);
 }
 
 /** A whole number of epoch milliseconds that a `Date` can hold. */

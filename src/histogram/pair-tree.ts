@@ -87,6 +87,11 @@ export class PairTree {
     return above === fresh ? fresh : this.attach(fresh, above);
   }
 
+  /** A score that a node was made for. */
+  scoreOf(node: number): number {
+    return this.numbers[node + ANCHOR];
+  }
+
   weightOf(node: number, label: number): number {
     return this.numbers[node + OWN + label];
   }

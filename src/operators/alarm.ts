@@ -1,4 +1,5 @@
 import type { SchedulerLike, Subscriber, Subscription } from "rxjs";
+import { stored } from "../accumulators/snapshot.js";
 
 /** A JavaScript timer set for longer than this, 24.8 days, fires at once. */
 const LONGEST_DELAY = 2 ** 31 - 1;
@@ -14,6 +15,20 @@ export class Alarm {
     private readonly ring: () => void,
   ) {
     out.add(() => this.timer?.unsubscribe());
+  }
+
+  /** Rings at once, in order, those of some alarms whose time has passed. A timer would let new events in first. */
+  static ringOverdue(alarms: readonly Alarm[]): void {
+    for (const alarm of alarms.toSorted((a, b) => a.at - b.at || 0)) {
+      if (alarm.at > alarm.scheduler.now() || alarm.out.closed) continue;
+      alarm.clear();
+      alarm.ring();
+    }
+  }
+
+  /** When it will ring. */
+  state(): number | null {
+    return stored(this.at);
   }
 
   get isSet(): boolean {

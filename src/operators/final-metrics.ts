@@ -1,7 +1,7 @@
 import type { OperatorFunction } from "rxjs";
 import type { FigureOf, Figures } from "../accumulators/figures.js";
-import { checkMake } from "../accumulators/options.js";
-import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { checkMake } from "../accumulators/make.js";
+import type { AnyAccumulator, EventOf, ReportOf, SnapshotHeader } from "../accumulators/types.js";
 import { checkNames } from "../base/checks.js";
 import {
   type InvalidOptions,
@@ -9,12 +9,14 @@ import {
   type PresentOptions,
   presenter,
   refuse,
+  type StateOptions,
   type WithFigures,
 } from "./options.js";
-import { stateful } from "./stateful.js";
+import { resumable } from "./resumable.js";
+import { totalFrom } from "./total.js";
 
 /** The options of `finalMetrics`. */
-export interface FinalOptions<A, T> extends InvalidOptions<EventOf<A>>, PresentOptions<A, T> {}
+export interface FinalOptions<A, T> extends InvalidOptions<EventOf<A>>, PresentOptions<A, T>, StateOptions {}
 
 /** `finalMetrics` with only some of the report's fields. */
 export function finalMetrics<A extends AnyAccumulator, Figure extends FigureOf<ReportOf<A>>>(
@@ -35,10 +37,10 @@ export function finalMetrics<A extends AnyAccumulator, T>(
   options: FinalOptions<A, T> = {},
 ): OperatorFunction<EventOf<A>, T> {
   checkMake(make);
-  checkNames(options, ["onInvalid", ...PRESENT_OPTIONS]);
+  checkNames(options, ["onInvalid", "state", ...PRESENT_OPTIONS]);
   const present = presenter(options, make);
-  return stateful((out) => {
-    const accumulator = make();
+  return resumable(options.state, { operator: "finalMetrics", options: {}, make }, (out, held?: SnapshotHeader) => {
+    const accumulator = totalFrom(make, held, options);
     return {
       next(event) {
         try {
@@ -48,6 +50,7 @@ export function finalMetrics<A extends AnyAccumulator, T>(
         }
       },
       complete: () => out.next(present(accumulator)),
+      save: () => accumulator.toJSON(),
     };
   });
 }

@@ -2,35 +2,49 @@ import { asyncScheduler, map, merge, type Observable, type OperatorFunction } fr
 import { checkEvent } from "../accumulators/fields.js";
 import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
 import { checkNames, finiteOption, periodOption } from "../base/checks.js";
-import { HeapJoinStore } from "../stream/join/join-store.js";
+import type { Duration } from "../base/duration.js";
+import { tagged, untagged } from "../base/tagged-json.js";
+import { HeapJoinStore, type JoinEntry } from "../stream/join/join-store.js";
 import {
   type Identified,
   type Joined,
   type LabelCoverage,
   LabelJoin,
   type LabelJoinOptions,
+  type LabelJoinState,
   type LabelRecord,
 } from "../stream/join/label-join.js";
 import { Alarm } from "./alarm.js";
-import { type InvalidOptions, refuse, type SchedulerOptions } from "./options.js";
-import { stateful } from "./stateful.js";
+import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions } from "./options.js";
+import { resumable } from "./resumable.js";
 
 /** The options of `joinLabels`. */
-export interface JoinOptions<Prediction, Truth>
-  extends LabelJoinOptions<Prediction, Truth>,
+export interface JoinOptions<Prediction, Truth, Time = number>
+  extends LabelJoinOptions<Prediction, Truth, Time>,
+    StateOptions,
     InvalidOptions<Prediction | Truth>,
     SchedulerOptions {
   /** Takes each record whose id is already waiting or matched. */
   onDuplicate?: (record: Prediction | Truth, side: "prediction" | "label") => void;
   /** Takes the label coverage by predicted class: after each `coverageInterval` with any change, and at the end. */
   onCoverage?: (coverage: LabelCoverage) => void;
-  /** Default 1000. */
-  coverageInterval?: number;
+  /** Default one second. */
+  coverageInterval?: Time;
   /** For coverage alone: an event with only a score predicts "1" from here up, and otherwise "0". Default 0.5. */
   threshold?: number;
 }
 
+interface JoinState {
+  store: unknown;
+  join: LabelJoinState;
+}
+
 const NO_CLASSES: string[] = [];
+
+/** A record may be of any class, and only its own fields go into the joined event. */
+function withPlainRecord([id, entry, since]: [string, JoinEntry<object, object>, number]): unknown {
+  return [id, entry.side === "matched" ? entry : { ...entry, record: { ...entry.record } }, since];
+}
 
 /** The classes that an event predicts, as far as can be told without its accumulator. */
 function predictedClasses(event: object, threshold: number): string[] {
@@ -49,11 +63,11 @@ function predictedClasses(event: object, threshold: number): string[] {
  * Pairs each prediction with the label that has its `id`, whichever comes first. The event keeps the prediction's
  * time and fields. It completes when both streams have.
  *
- * @example predictions$.pipe(joinLabels(labels$, { ttl: 86_400_000 }), runningMetrics(make))
+ * @example predictions$.pipe(joinLabels(labels$, { ttl: "24h" }), runningMetrics(make))
  */
 export function joinLabels<Prediction extends Identified, Truth extends LabelRecord>(
   labels: Observable<Truth>,
-  options: JoinOptions<Prediction, Truth>,
+  options: JoinOptions<Prediction, Truth, Duration>,
 ): OperatorFunction<Prediction, Joined<Prediction, Truth>> {
   checkNames(options, [
     "ttl",
@@ -65,31 +79,34 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
     "coverageInterval",
     "threshold",
     "scheduler",
+    "state",
   ]);
-  const {
-    onDuplicate,
-    onCoverage,
-    coverageInterval = 1000,
-    threshold = DEFAULT_THRESHOLD,
-    scheduler = asyncScheduler,
-  } = options;
-  periodOption("coverageInterval", coverageInterval);
+  const { onDuplicate, onCoverage, state, threshold = DEFAULT_THRESHOLD, scheduler = asyncScheduler } = options;
+  const coverageInterval = periodOption("coverageInterval", options.coverageInterval ?? 1000);
   finiteOption("threshold", threshold);
   // Built once here so that bad options throw now, not at subscription.
-  new HeapJoinStore(options);
+  const { ttl, maxPending } = new HeapJoinStore(options);
+  const meaning = { operator: "joinLabels", options: { ttl, maxPending, threshold } };
   type Arrival = { side: "prediction"; record: Prediction } | { side: "label"; record: Truth };
 
-  const joining = stateful<Arrival, Joined<Prediction, Truth>>((out) => {
+  const joining = resumable<Arrival, Joined<Prediction, Truth>, JoinState>(state, meaning, (out, held) => {
     const store = new HeapJoinStore<Prediction, Truth>(options);
-    const join = new LabelJoin(store, options);
-    const tell = new Alarm(out, scheduler, () => onCoverage?.(join.coverage()));
+    if (held) store.load(untagged(held.store));
+    const join = new LabelJoin(store, options, held?.join);
+    const tell = new Alarm(out, scheduler, () => {
+      // Both alarms may be set for one instant, and which of them rings first must not matter.
+      join.expire(scheduler.now());
+      onCoverage?.(join.coverage());
+    });
     const watch = (now: number): void => {
       expiry.setBy(store.deadline);
       if (onCoverage) tell.setBy(now + coverageInterval);
     };
     const expiry = new Alarm(out, scheduler, () => {
-      join.expire(scheduler.now());
-      watch(scheduler.now());
+      const now = scheduler.now();
+      if (!store.isDue(now)) return expiry.setBy(store.deadline);
+      join.expire(now);
+      watch(now);
     });
     return {
       next({ side, record }) {
@@ -97,6 +114,8 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
         let event: Joined<Prediction, Truth> | "duplicate" | undefined;
         try {
           checkEvent(record);
+          // Refused now, since it would otherwise spoil every save for as long as it waits.
+          if (state) tagged({ ...record });
           if (store.isDue(now)) join.expire(now);
           event =
             side === "label"
@@ -114,6 +133,8 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
         join.finish();
         onCoverage?.(join.coverage());
       },
+      save: () => ({ store: tagged(store.state().map((queue) => queue.map(withPlainRecord))), join: join.state() }),
+      alarms: [expiry, tell],
     };
   });
   return (predictions) =>

@@ -1,24 +1,47 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
 import type { FigureOf, Figures } from "../accumulators/figures.js";
 import type { Report } from "../accumulators/report.js";
-import { ShardMerger, type ShardMergerOptions, type ShardUpdate } from "../accumulators/shard-merger.js";
+import {
+  ShardMerger,
+  type ShardMergerOptions,
+  type ShardMergerState,
+  type ShardUpdate,
+} from "../accumulators/shard-merger.js";
 import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
 import { checkNames, delayOption, namesOption } from "../base/checks.js";
+import type { Duration } from "../base/duration.js";
 import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../base/errors.js";
-import { type MergedWindow, WindowMerger, type WindowUpdate } from "../stream/windows/window-merger.js";
+import {
+  type MergedWindow,
+  WindowMerger,
+  type WindowMergerState,
+  type WindowUpdate,
+} from "../stream/windows/window-merger.js";
 import { Alarm } from "./alarm.js";
-import { PRESENT_OPTIONS, type PresentOptions, presenter, type SchedulerOptions, type WithFigures } from "./options.js";
-import { emitAll, stateful } from "./stateful.js";
+import {
+  PRESENT_OPTIONS,
+  type PresentOptions,
+  presenter,
+  type SchedulerOptions,
+  type StateOptions,
+  type WithFigures,
+} from "./options.js";
+import { resumable } from "./resumable.js";
+import { emitAll } from "./stateful.js";
 
 /** A shard's running total or, with `start` and `end`, its part of a window. */
-export type MergeUpdate = ShardUpdate & { start?: number; end?: number };
+export type MergeUpdate = ShardUpdate & { start?: number | undefined; end?: number | undefined };
 
 /** The options of `mergedMetrics`. */
-export interface MergedOptions<A, T> extends ShardMergerOptions, PresentOptions<A, T>, SchedulerOptions {
+export interface MergedOptions<A, T, Time = number>
+  extends ShardMergerOptions,
+    PresentOptions<A, T>,
+    SchedulerOptions,
+    StateOptions {
   /** How long after its first part a window is emitted with shards missing. Default: only at completion. */
-  timeout?: number;
+  timeout?: Time;
   /** How long after that a further part still revises it. Default ten minutes. */
-  retain?: number;
+  retain?: Time;
   /** Takes each part of a window that has been forgotten. */
   onLate?: (update: MergeUpdate) => void;
   /** Takes each damaged, conflicting or mismatched update, which is then skipped. Without it the stream errors. */
@@ -39,24 +62,30 @@ export interface MergedReport<T> {
   revision?: number;
 }
 
+interface MergedState {
+  totals: ShardMergerState;
+  windows: WindowMergerState;
+  late: number;
+}
+
 /** `mergedMetrics` with only some of the report's fields. */
 export function mergedMetrics<
   A extends AnyAccumulator = Accumulator<unknown, Report>,
   Figure extends FigureOf<ReportOf<A>> = never,
 >(
-  options: WithFigures<MergedOptions<A, never>, Figure>,
+  options: WithFigures<MergedOptions<A, never, Duration>, Figure>,
 ): OperatorFunction<MergeUpdate, MergedReport<Figures<ReportOf<A>, Figure>>>;
 /**
  * Merges the updates of many shards, each counted once. Running totals emit at every update that changes them.
  * A window emits when every expected shard is in or `timeout` has passed, and again if a part changes it later.
  *
- * @example updates$.pipe(mergedMetrics({ expect: ["web-1", "web-2"], timeout: 30_000 }))
+ * @example updates$.pipe(mergedMetrics({ expect: ["web-1", "web-2"], timeout: "30s" }))
  */
 export function mergedMetrics<A extends AnyAccumulator = Accumulator<unknown, Report>, T = ReportOf<A>>(
-  options?: MergedOptions<A, T>,
+  options?: MergedOptions<A, T, Duration>,
 ): OperatorFunction<MergeUpdate, MergedReport<T>>;
 export function mergedMetrics<A extends AnyAccumulator, T>(
-  options: MergedOptions<A, T> = {},
+  options: MergedOptions<A, T, Duration> = {},
 ): OperatorFunction<MergeUpdate, MergedReport<T>> {
   checkNames(options, [
     ...PRESENT_OPTIONS,
@@ -67,18 +96,11 @@ export function mergedMetrics<A extends AnyAccumulator, T>(
     "scheduler",
     "onLate",
     "onInvalid",
+    "state",
   ]);
-  const {
-    expect,
-    restore,
-    timeout = Infinity,
-    retain = 600_000,
-    scheduler = asyncScheduler,
-    onLate,
-    onInvalid,
-  } = options;
-  delayOption("timeout", timeout);
-  delayOption("retain", retain);
+  const { expect, state, restore = state?.options?.restore, scheduler = asyncScheduler, onLate, onInvalid } = options;
+  const timeout = delayOption("timeout", options.timeout ?? Infinity);
+  const retain = delayOption("retain", options.retain ?? 600_000);
   if (expect !== undefined) namesOption("expect", expect);
   const present = presenter(options);
   // With nobody named to wait for, a timeout is the only sign that the rest have had their turn.
@@ -86,11 +108,16 @@ export function mergedMetrics<A extends AnyAccumulator, T>(
     const shards = new Set(merger.shards());
     return expect ? expect.every((shard) => shards.has(shard)) : timeout === Infinity;
   };
+  const meaning = { operator: "mergedMetrics", options: { expect: expect?.toSorted(), timeout, retain } };
 
-  return stateful((out) => {
+  return resumable(state, meaning, (out, held?: MergedState) => {
     const totals = new ShardMerger<A>({ expect, restore });
     const windows = new WindowMerger<A>(timeout, { expect, restore });
-    let late = 0;
+    if (held) {
+      totals.load(held.totals);
+      windows.load(held.windows);
+    }
+    let late = held?.late ?? 0;
     const describe = (merger: ShardMerger<A>): MergedReport<T> => {
       const { accumulator, shards, missing } = merger.result();
       const merged = { report: present(accumulator), shards, missing, complete: missing.length === 0, late };
@@ -129,6 +156,8 @@ export function mergedMetrics<A extends AnyAccumulator, T>(
         }
       },
       complete: () => release(() => true),
+      save: () => ({ totals: totals.state(), windows: windows.state(), late }),
+      resume: () => release(ready),
     };
   });
 }

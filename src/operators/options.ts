@@ -1,10 +1,14 @@
 import type { SchedulerLike } from "rxjs";
 import { timeOf } from "../accumulators/fields.js";
 import type { FigureOptions } from "../accumulators/figures.js";
-import { checkMake, checkReportOptions } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/make.js";
+import { checkReportOptions } from "../accumulators/options.js";
 import type { AnyAccumulator, ReportOptions } from "../accumulators/types.js";
 import { delayOption } from "../base/checks.js";
+import type { Duration } from "../base/duration.js";
 import { InvalidEventError, InvalidOptionError } from "../base/errors.js";
+import type { ClosedWindow } from "../stream/windows/window.js";
+import type { OperatorState } from "./operator-state.js";
 
 /** What an operator emits for an accumulator. */
 export interface PresentOptions<A, T> extends ReportOptions {
@@ -18,6 +22,12 @@ export interface InvalidOptions<Event> {
   onInvalid?: (event: Event, error: InvalidEventError) => void;
 }
 
+/** What lets an operator outlast a restart. */
+export interface StateOptions {
+  /** Holds all that the operator does, for `JSON.stringify`. The operator starts from what it was made with. */
+  state?: OperatorState | undefined;
+}
+
 /** Where time comes from. */
 export interface SchedulerOptions {
   /** Default `asyncScheduler`. */
@@ -25,11 +35,20 @@ export interface SchedulerOptions {
 }
 
 /** Which time an event has. */
-export interface ClockOptions extends SchedulerOptions {
+export interface ClockOptions<Time = number> extends SchedulerOptions {
   /** Its own `time` (the default), or the scheduler's when it arrives. */
   clock?: "event" | "arrival";
   /** An event further ahead of the scheduler's clock than this is invalid. Default one hour. */
-  maxSkew?: number;
+  maxSkew?: Time;
+}
+
+/** What an operator does with its windows. */
+export interface WindowUse<A, Out> {
+  operator: string;
+  /** The options that only it knows. */
+  extra: readonly string[];
+  /** Makes, for each subscription, what turns a window into an emission. */
+  startPresenting(): (window: ClosedWindow<A>) => Out;
 }
 
 /** An operator's options with `figures`, which takes the place of `select`. */
@@ -37,7 +56,7 @@ export type WithFigures<Options, Figure> = Options & FigureOptions<Figure> & { s
 
 export const PRESENT_OPTIONS = ["select", "figures", "confidence", "beta", "zeroDivision", "reference"];
 
-/** Checks the options, and returns what turns an accumulator into an emission. */
+/** @internal Checks the options, and returns what turns an accumulator into an emission. */
 export function presenter<A extends AnyAccumulator, T>(
   { select, figures, confidence, beta, zeroDivision, reference }: PresentOptions<A, T>,
   make?: () => A,
@@ -56,22 +75,32 @@ export function refuse<Event>(error: unknown, event: Event, { onInvalid }: Inval
   onInvalid(event, error);
 }
 
-/** Checks the options, and returns what gives an event its time. */
-export function timeReader(
-  { clock = "event", maxSkew = 3_600_000 }: ClockOptions,
-  scheduler: SchedulerLike,
-): (event: unknown) => number {
+/** The options of a clock, in milliseconds and with their defaults. */
+export function checkedClock(options: ClockOptions<Duration>): { clock: "event" | "arrival"; maxSkew: number } {
+  const { clock = "event", maxSkew = 3_600_000 } = options;
   if (clock !== "event" && clock !== "arrival")
     throw new InvalidOptionError("clock", clock, 'must be "event" or "arrival".');
-  delayOption("maxSkew", maxSkew);
+  return { clock, maxSkew: delayOption("maxSkew", maxSkew) };
+}
+
+/** Checks the options, and returns what gives an event its time. One that is more than `lead` ahead gets the clock's. */
+export function timeReader(
+  options: ClockOptions<Duration>,
+  scheduler: SchedulerLike,
+  lead = Infinity,
+): (event: unknown) => number {
+  const { clock, maxSkew } = checkedClock(options);
   if (clock === "arrival") return () => scheduler.now();
+  const trusted = maxSkew === Infinity ? Infinity : Math.min(lead, maxSkew);
   let latest = -Infinity;
   return (event) => {
     const time = timeOf(event);
     // Reading the clock costs as much as the event does, so it is read only when the last reading will not do.
-    if (time > latest) latest = scheduler.now() + maxSkew;
-    if (time > latest)
+    if (time <= latest) return time;
+    const now = scheduler.now();
+    latest = now + trusted;
+    if (time > now + maxSkew)
       throw new InvalidEventError("time", time, `is more than maxSkew, ${maxSkew} ms, ahead of the clock.`);
-    return time;
+    return time > latest ? now : time;
   };
 }

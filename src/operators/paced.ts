@@ -1,34 +1,45 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
 import { countOption, periodOption } from "../base/checks.js";
+import type { Duration } from "../base/duration.js";
 import { Alarm } from "./alarm.js";
-import { type InvalidOptions, refuse, type SchedulerOptions } from "./options.js";
-import { stateful } from "./stateful.js";
+import type { Meaning } from "./operator-state.js";
+import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions } from "./options.js";
+import { resumable } from "./resumable.js";
 
 /** How often to emit. What is unreported at completion is emitted once. */
-export interface PaceOptions<Event> extends SchedulerOptions, InvalidOptions<Event> {
+export interface PaceOptions<Event, Time = number> extends SchedulerOptions, InvalidOptions<Event> {
   /** After every so many events. Default 1, or never when `interval` is given. */
   every?: number;
-  /** At the end of each interval of this many milliseconds that had events. */
-  interval?: number;
+  /** At the end of each interval of this length that had events. */
+  interval?: Time;
 }
 
 export const PACE_OPTIONS = ["every", "interval", "scheduler", "onInvalid"];
 
-/** Folds events into what `start` makes, and emits its value at the given pace. */
-export function paced<Event, Out>(
-  options: PaceOptions<Event>,
-  start: () => { add(event: Event): unknown; value(): Out },
+interface PacedState<Folded> {
+  folded: Folded;
+  began: number;
+  /** The events since `every` was last reached. */
+  counted: number;
+  unreported: boolean;
+}
+
+/** @internal Folds events into what `start` makes, and emits its value at the given pace. */
+export function paced<Event, Out, Folded>(
+  options: PaceOptions<Event, Duration> & StateOptions,
+  meaning: Meaning,
+  start: (saved: Folded | undefined) => { add(event: Event): unknown; value(): Out; save(): Folded },
 ): OperatorFunction<Event, Out> {
-  const { interval, scheduler = asyncScheduler } = options;
-  if (interval !== undefined) periodOption("interval", interval);
+  const { scheduler = asyncScheduler } = options;
+  const interval = options.interval === undefined ? undefined : periodOption("interval", options.interval);
   const byDefault = interval === undefined ? 1 : Infinity;
   const every = options.every === undefined ? byDefault : countOption("every", options.every);
+  const withPace = { ...meaning, options: { ...meaning.options, every, interval } };
 
-  return stateful((out) => {
-    const fold = start();
-    const began = scheduler.now();
-    let left = every;
-    let unreported = false;
+  return resumable<Event, Out, PacedState<Folded>>(options.state, withPace, (out, held) => {
+    const fold = start(held?.folded);
+    const began = held?.began ?? scheduler.now();
+    let { counted = 0, unreported = false } = held ?? {};
     const emit = (): void => {
       if (!unreported) return;
       unreported = false;
@@ -43,14 +54,16 @@ export function paced<Event, Out>(
           return refuse(error, event, options);
         }
         unreported = true;
-        if (--left === 0) {
-          left = every;
+        if (++counted === every) {
+          counted = 0;
           emit();
         } else if (interval !== undefined && !alarm.isSet) {
           alarm.setBy(began + (Math.floor((scheduler.now() - began) / interval) + 1) * interval);
         }
       },
       complete: emit,
+      save: () => ({ folded: fold.save(), began, counted, unreported }),
+      alarms: [alarm],
     };
   });
 }

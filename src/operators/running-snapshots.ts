@@ -1,12 +1,13 @@
 import type { OperatorFunction } from "rxjs";
-import { checkMake } from "../accumulators/options.js";
+import { checkMake } from "../accumulators/make.js";
 import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
 import { checkNames } from "../base/checks.js";
+import type { Duration } from "../base/duration.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 
 /** The options of `runningSnapshots`. */
-export interface RunningSnapshotOptions<A> extends PaceOptions<EventOf<A>>, ShardOptions {}
+export interface RunningSnapshotOptions<A, Time = number> extends PaceOptions<EventOf<A>, Time>, ShardOptions {}
 
 /**
  * Emits the running total as a snapshot. Each replaces the one before, so any but the last may be lost on the way.
@@ -15,14 +16,18 @@ export interface RunningSnapshotOptions<A> extends PaceOptions<EventOf<A>>, Shar
  */
 export function runningSnapshots<A extends AnyAccumulator>(
   make: () => A,
-  options: RunningSnapshotOptions<A>,
+  options: RunningSnapshotOptions<A, Duration>,
 ): OperatorFunction<EventOf<A>, ShardSnapshot> {
   checkMake(make);
+  const startRun = stamper(options ?? {});
   checkNames(options, [...PACE_OPTIONS, "shard", "run"]);
-  const startRun = stamper(options);
-  return paced(options, () => {
+  return paced(options, { operator: "runningSnapshots", options: {} }, () => {
     const accumulator = make();
     const stamp = startRun();
-    return { add: (event) => accumulator.add(event), value: () => stamp(accumulator) };
+    return {
+      add: (event) => accumulator.add(event),
+      value: () => stamp(accumulator),
+      save: () => accumulator.toJSON(),
+    };
   });
 }

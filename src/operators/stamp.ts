@@ -18,7 +18,12 @@ export interface ShardSnapshot {
 }
 
 /** Checks the options. Each call of the result starts a run, which stamps snapshots in sequence. */
-export function stamper({ shard, run }: ShardOptions): () => (accumulator: AnyAccumulator) => ShardSnapshot {
+export function stamper(options: ShardOptions): () => (accumulator: AnyAccumulator) => ShardSnapshot {
+  const { shard, run } = options;
+  if (Reflect.get(options, "state") !== undefined) {
+    const problem = "is not for snapshots. A restarted replica takes a new run, which adds to what it has sent.";
+    throw new InvalidOptionError("state", undefined, problem);
+  }
   if (typeof shard !== "string" || shard === "") throw new InvalidOptionError("shard", shard, "must be a name.");
   return () => {
     // Not randomUUID, which browsers offer on secure pages alone.

@@ -1,5 +1,6 @@
 import type { OperatorFunction } from "rxjs";
 import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
+import type { Duration } from "../base/duration.js";
 import type { WindowInfo } from "../stream/windows/window.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 import { type WindowOptions, windowed } from "./windowed.js";
@@ -11,15 +12,19 @@ export interface WindowSnapshot extends ShardSnapshot, WindowInfo {}
  * Emits each window as a snapshot, for `mergedMetrics` or the monitor to merge with other shards' parts of it.
  * A revision has a higher `sequence`, so it replaces the earlier part.
  *
- * @example events$.pipe(windowedSnapshots(() => new BinaryAccumulator(), { shard: "web-1", duration: 60_000 }))
+ * @example events$.pipe(windowedSnapshots(() => new BinaryAccumulator(), { shard: "web-1", duration: "1m" }))
  */
 export function windowedSnapshots<A extends AnyAccumulator>(
   make: () => A,
-  options: WindowOptions<EventOf<A>> & ShardOptions,
+  options: WindowOptions<EventOf<A>, Duration> & ShardOptions,
 ): OperatorFunction<EventOf<A>, WindowSnapshot> {
   const startRun = stamper(options ?? {});
-  return windowed(make, options, ["shard", "run"], () => {
-    const stamp = startRun();
-    return ({ accumulator, ...window }) => ({ ...window, ...stamp(accumulator) });
+  return windowed(make, options, {
+    operator: "windowedSnapshots",
+    extra: ["shard", "run"],
+    startPresenting() {
+      const stamp = startRun();
+      return ({ accumulator, ...window }) => ({ ...window, ...stamp(accumulator) });
+    },
   });
 }

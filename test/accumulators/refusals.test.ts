@@ -153,3 +153,10 @@ test("above 1,000 classes the matrix is left out and the worst confusions remain
   const report = new Multiclass().addBatch({ label, prediction: label }).add({ label: 5, prediction: "7" }).report();
   expect(report).toMatchObject({ confusion: null, topConfusions: [{ actual: "5", predicted: "7", weight: 1 }] });
 });
+
+test("class lists that will not merge are told apart where they differ", () => {
+  const names = Array.from({ length: 50 }, (_, k) => `class ${k}`);
+  const merge = (classes) => () => new Multiclass({ classes: names }).merge(new Multiclass({ classes }));
+  expect(merge(names.with(40, "odd"))).toThrow('classes[40] is "class 40" in one and "odd" in the other');
+  expect(merge([...names, "more"])).toThrow('classes[50] is not set in one and "more" in the other');
+});

@@ -118,3 +118,13 @@ describe("with a correct checksum", () => {
     expect(() => restore(forged(SAMPLES[kind], path.split("."), edit))).toThrow(message);
   });
 });
+
+test("restore checks the kind that it is asked for", () => {
+  const all = samples();
+  for (const [kind, accumulator] of Object.entries(all)) {
+    expect(restore(accumulator.toJSON(), { kind }).toJSON()).toEqual(accumulator.toJSON());
+    expect(() => restore(accumulator.toJSON(), { kind: "traffic" })).toThrow(
+      `kind "${kind}" is not the one that was asked for, "traffic"`,
+    );
+  }
+});

@@ -1,4 +1,19 @@
-import { EMPTY, NEVER, Observable, of, Subject, take, throwError, VirtualTimeScheduler } from "rxjs";
+import {
+  EMPTY,
+  interval,
+  map,
+  mergeMap,
+  NEVER,
+  Observable,
+  of,
+  pipe,
+  Subject,
+  take,
+  throwError,
+  timer,
+  timestamp,
+  VirtualTimeScheduler,
+} from "rxjs";
 import { describe, expect, test } from "vitest";
 import {
   alertOn,
@@ -117,6 +132,56 @@ test("what select throws errors the stream, from a timer too, and is not taken f
 });
 
 test.each([
+  [(time) => runningMetrics(make, time({ interval: 1 }))],
+  [(time) => runningSnapshots(make, { shard: "a", run: "r", ...time({ interval: 1 }) })],
+  [
+    (time) =>
+      windowedMetrics(
+        make,
+        time({ duration: 2, step: 1, lateness: 1, retain: 3, revisionDelay: 1, idleTimeout: 2, maxSkew: 9 }),
+      ),
+  ],
+  [
+    (time) =>
+      windowedSnapshots(make, { shard: "a", run: "r", clock: "arrival", ...time({ duration: 2, lateness: 0 }) }),
+  ],
+  [(time) => decayedMetrics(make, time({ halfLife: 2, interval: 1, maxSkew: 9 }))],
+  [
+    (time) =>
+      joinLabels(timer(1500, time({}).scheduler).pipe(mergeMap(() => labels)), time({ ttl: 1, coverageInterval: 1 })),
+  ],
+  [
+    (time) =>
+      pipe(
+        map(({ id }) => update(id % 3)),
+        mergedMetrics(time({ timeout: 1, retain: 2 })),
+      ),
+  ],
+])("a time may be text: %#", (build) => {
+  const [asNumbers, asText] = [(seconds) => seconds * 1000, (seconds) => `${seconds}s`].map((spelt) => {
+    const scheduler = new VirtualTimeScheduler();
+    const time = (options) => ({
+      scheduler,
+      ...Object.fromEntries(Object.entries(options).map(([name, n]) => [name, spelt(n)])),
+    });
+    const source = interval(400, scheduler).pipe(
+      take(12),
+      map((i) => ({ ...event(i), time: ((i * 5) % 12) * 400 })),
+    );
+    const seen = watch(source.pipe(build(time), timestamp(scheduler)));
+    scheduler.flush();
+    return seen;
+  });
+  expect([asText.error, asText.values.length > 2]).toEqual([undefined, true]);
+  expect(asText.values).toEqual(asNumbers.values);
+});
+
+test.each([
+  [
+    () => windowedMetrics(make, { duration: "5 minutes" }),
+    'duration "5 minutes" must be a finite time above 0, in milli',
+  ],
+  [() => windowedMetrics(make, { count: 5, step: "1s" }), 'step "1s" must be a whole number'],
   [() => runningMetrics(make(), {}), "make must be a function"],
   [() => runningMetrics(make, { every: 0 }), "every 0"],
   [() => runningMetrics(make, { confidence: 95 }), "confidence 95"],

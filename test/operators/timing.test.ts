@@ -1,4 +1,4 @@
-import { Subject, timestamp } from "rxjs";
+import { of, Subject, timestamp, VirtualTimeScheduler } from "rxjs";
 import { TestScheduler } from "rxjs/testing";
 import { expect, test } from "vitest";
 import {
@@ -257,4 +257,14 @@ test("a join reports each loss with its reason when it happens, also with a ttl 
     [ttl + 2, 2, "expired"],
     [2 * ttl + 5, 4, "completed"],
   ]);
+});
+
+test("one fast clock cannot outweigh the stream", () => {
+  const scheduler = new VirtualTimeScheduler();
+  const wrong = { label: 1, score: 0, time: 50 * 60_000 };
+  const stream = (options) =>
+    of(wrong, ...Array(400).fill(at(0))).pipe(decayedMetrics(make, { halfLife: "1m", scheduler, ...options }));
+  expect(watch(stream()).values.at(-1).accuracy).toBe(400 / 401);
+  // Times that have nothing to do with the clock are taken as they are.
+  expect(watch(stream({ maxSkew: Infinity })).values.at(-1).weight).toBeCloseTo(1, 9);
 });

@@ -136,7 +136,7 @@ export class Fleet {
 
   /** The windows to judge now. */
   release({ now, uptime }: Moment): HeldWindow[] {
-    return this.windows.release(uptime, ...this.tests(now));
+    return [...this.windows.release(uptime, ...this.tests(now))];
   }
 
   /** Lets go of old windows, and copies those on the grid into the history. The caller keeps or frees their parts. */

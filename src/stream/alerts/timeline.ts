@@ -23,6 +23,9 @@ interface Entry {
   closest: Judgement | undefined;
 }
 
+/** A `Timeline` as plain data, which may hold NaN: each window with its failures and the judgement that came closest. */
+export type TimelineState = [window: Revision, failures: Judgement[], closest: Judgement | undefined][];
+
 /** Orders judgements: failures, passes and then the rest, each with the furthest past its limit first. */
 export function worstFirst(a: Judgement, b: Judgement): number {
   const rank = ({ failed }: Judgement): number => (failed === undefined ? 2 : +!failed);
@@ -92,6 +95,17 @@ export class Timeline {
     let at = this.entries.findLastIndex((entry) => entry.window.end <= time && fails(entry));
     while (at > 0 && fails(this.entries[at - 1])) at--;
     return (this.entries[at] ?? this.entries.find(fails))?.window.start;
+  }
+
+  state(): TimelineState {
+    return this.entries.map(({ window, failures, closest }) => [window, [...(failures?.values() ?? [])], closest]);
+  }
+
+  /** Fills a fresh one from `state()`. */
+  load(state: TimelineState): void {
+    // Where any has failed, the closest is among those.
+    for (const [window, failures, closest] of state)
+      this.put(window, failures.length > 0 || !closest ? failures : [closest]);
   }
 
   private ruling(at: number, judgement: Judgement): Ruling {

@@ -1,4 +1,5 @@
-import { countOption, numberOption } from "../../base/checks.js";
+import { countOption, durationOption, numberOption } from "../../base/checks.js";
+import type { Duration } from "../../base/duration.js";
 import type { ExpiringMapState } from "../../base/expiring-map.js";
 import { Queue, type Queued, queued } from "../../base/queue.js";
 
@@ -29,8 +30,8 @@ const MATCHED = { side: "matched" } as const;
 
 /** Holds up to `maxPending` predictions, as many labels, and as many matched ids. */
 export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, Truth> {
-  private readonly ttl: number;
-  private readonly maxPending: number;
+  readonly ttl: number;
+  readonly maxPending: number;
   private readonly matched = new Queue<JoinEntry<Prediction, Truth>>();
   private readonly predictions = new Queue<JoinEntry<Prediction, Truth>>();
   private readonly labels = new Queue<JoinEntry<Prediction, Truth>>();
@@ -42,8 +43,8 @@ export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, T
     entry: undefined,
   };
 
-  constructor({ ttl, maxPending = 1_000_000 }: { ttl: number; maxPending?: number }) {
-    this.ttl = numberOption("ttl", ttl, "a number of milliseconds above 0", (n) => n > 0);
+  constructor({ ttl, maxPending = 1_000_000 }: { ttl: Duration; maxPending?: number }) {
+    this.ttl = durationOption("ttl", ttl, "a time above 0", (n) => n > 0);
     countOption("maxPending", maxPending);
     this.maxPending = numberOption("maxPending", maxPending, `at most ${MAX_PENDING}`, (n) => n <= MAX_PENDING);
   }

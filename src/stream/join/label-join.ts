@@ -36,9 +36,9 @@ export interface LabelCoverage extends Coverage {
 }
 
 /** How long records wait, and who hears of those that give up. */
-export interface LabelJoinOptions<Prediction, Truth> {
-  /** Milliseconds that a record waits for its partner, and that a matched id is remembered. */
-  ttl: number;
+export interface LabelJoinOptions<Prediction, Truth, Time = number> {
+  /** How long a record waits for its partner, and a matched id is remembered. */
+  ttl: Time;
   /** The most records that wait on each side, and the most matched ids remembered. Default 1,000,000. */
   maxPending?: number;
   onUnmatched?(record: Prediction | Truth, reason: UnmatchedReason, side: "prediction" | "label"): void;

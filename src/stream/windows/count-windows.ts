@@ -1,5 +1,5 @@
 import type { BinaryEvent } from "../../accumulators/binary.js";
-import { SlidingBinary } from "../../accumulators/sliding-binary.js";
+import { SlidingBinary, type SlidingBinaryState } from "../../accumulators/sliding-binary.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
@@ -10,6 +10,7 @@ import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 export interface CountWindowsState {
   seen: number;
   panes: PanesState;
+  sliding?: SlidingBinaryState;
 }
 
 /** The last `count` events, after every `step`. With `figures`, a window may give only those, and only until the next event. */
@@ -32,6 +33,11 @@ export class CountWindows<A extends AnyAccumulator> implements Windows<A> {
     this.nextEnd = this.grid.step;
   }
 
+  /** Whether it keeps the events themselves, in place of panes. */
+  get keepsEvents(): boolean {
+    return this.sliding !== undefined;
+  }
+
   add(event: unknown): boolean {
     if (this.sliding) this.sliding.add(event as BinaryEvent);
     else this.panes.add(this.seen, event);
@@ -51,14 +57,15 @@ export class CountWindows<A extends AnyAccumulator> implements Windows<A> {
   }
 
   state(): CountWindowsState {
-    return { seen: this.seen, panes: this.panes.state() };
+    return { seen: this.seen, panes: this.panes.state(), sliding: this.sliding?.state() };
   }
 
   /** Fills fresh windows from `state()`. */
-  load({ seen, panes }: CountWindowsState, options?: RestoreOptions): this {
+  load({ seen, panes, sliding }: CountWindowsState, options?: RestoreOptions): this {
     this.seen = seen;
     this.nextEnd = this.grid.firstStart(seen) + this.grid.length;
     this.panes.load(panes, options);
+    if (sliding) this.sliding?.load(sliding);
     return this;
   }
 

@@ -4,7 +4,6 @@ import { checkScalable } from "../../accumulators/options.js";
 import { restore } from "../../accumulators/restore.js";
 import { stored } from "../../accumulators/snapshot.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
-import { periodOption } from "../../base/checks.js";
 
 /** Half-lives after which the landmark moves up, which keeps weights within a factor of 65,536 of their own. */
 const RESCALE_AFTER = 16;
@@ -29,7 +28,6 @@ export class Decay<A extends AnyAccumulator> {
     private readonly make: () => A,
     private readonly halfLife: number,
   ) {
-    periodOption("halfLife", halfLife);
     this.accumulator = make();
     checkScalable(this.accumulator);
   }
@@ -65,7 +63,7 @@ export class Decay<A extends AnyAccumulator> {
 
   /** Fills a fresh one from `state()`. */
   load({ snapshot, landmark, newest }: DecayState, options?: RestoreOptions): this {
-    this.accumulator = restore<A>(snapshot, options);
+    this.accumulator.merge(restore<A>(snapshot, options));
     this.landmark = landmark ?? -Infinity;
     this.newest = newest ?? -Infinity;
     return this;

@@ -1,22 +1,35 @@
 import { stored } from "../../accumulators/snapshot.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
-import { delayOption, instantOption } from "../../base/checks.js";
+import { delayOption, instantOption, periodOption } from "../../base/checks.js";
+import type { Duration } from "../../base/duration.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
 import { TwoStacks } from "./two-stacks.js";
 import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 
-/** The shape of time windows, in milliseconds. */
-export interface TimeWindowShape {
-  duration: number;
+/** The shape of time windows. */
+export interface TimeWindowShape<Time = number> {
+  duration: Time;
   /** Windows start at `origin` plus its multiples. Default `duration`. */
-  step?: number;
+  step?: Time;
   /** An instant at which a window starts, such as a local midnight, in epoch milliseconds. Default 0. */
   origin?: number;
   /** How far behind the newest time an event may be before its window is emitted. Default 0. */
-  lateness?: number;
+  lateness?: Time;
   /** How long after that, in event time, late events still revise the window. Default 0. */
-  retain?: number;
+  retain?: Time;
+}
+
+/** A shape in milliseconds, with its defaults. */
+export function checkedShape(shape: TimeWindowShape<Duration>): Required<TimeWindowShape> {
+  const { duration, step = duration, origin = 0, lateness = 0, retain = 0 } = shape;
+  return {
+    duration: periodOption("duration", duration),
+    step: periodOption("step", step),
+    origin: instantOption("origin", origin),
+    lateness: delayOption("lateness", lateness),
+    retain: delayOption("retain", retain),
+  };
 }
 
 /** `TimeWindows` as JSON data. Null stands for the beginning of time. */
@@ -56,10 +69,11 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   /** The latest revision of each kept window. */
   private revisions = new Map<number, number>();
 
-  constructor(make: () => A, { duration, step, origin = 0, lateness = 0, retain = 0 }: TimeWindowShape) {
-    this.grid = new Grid("duration", duration, step, instantOption("origin", origin));
-    this.lateness = delayOption("lateness", lateness);
-    this.retain = delayOption("retain", retain);
+  constructor(make: () => A, shape: TimeWindowShape) {
+    const { duration, step, origin, lateness, retain } = checkedShape(shape);
+    this.grid = new Grid("duration", duration, step, origin);
+    this.lateness = lateness;
+    this.retain = retain;
     this.panes = new Panes(make, this.grid);
     this.stacks = new TwoStacks(this.panes);
   }

@@ -109,15 +109,15 @@ export class WindowMerger<A extends AnyAccumulator> {
     );
   }
 
-  /** Takes the windows that are `due`, earliest first. */
-  release(now: number, ready: WindowTest<A>, early?: WindowTest<A>): MergedWindow<A>[] {
-    const due = this.due(now, ready, early);
-    for (const window of due) {
+  /** Takes the windows that are `due`, earliest first. The state is whole between any two. */
+  *release(now: number, ready: WindowTest<A>, early?: WindowTest<A>): Generator<MergedWindow<A>> {
+    for (const window of this.due(now, ready, early).sort((a, b) => a.end - b.end)) {
+      if (!window.changed) continue;
       window.changed = false;
       window.released ??= now;
       window.revision++;
+      yield window;
     }
-    return due.sort((a, b) => a.end - b.end);
   }
 
   /** Forgets the windows that were first released before `time`, and returns them. */

@@ -8,7 +8,7 @@ test("a straggler is late even when its window is too old to be known as forgott
   const put = (start) => windows.put({ shard: "a", start, end: start === 2 ? 1e15 : start + 1, snapshot }, 0);
   for (let start = 0; start < 20_005; start++) {
     put(start);
-    windows.release(0, () => true);
+    Array.from(windows.release(0, () => true));
     windows.forget(1);
   }
   expect([0, 10_000, 20_005].map(put)).toEqual(["late", "late", "counted"]);
