@@ -2,12 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "bullmq";
 import { relayed } from "../base/errors.js";
+import type { Connection } from "./connection.js";
 import { type Flow, flowJob, type Node, treeOf } from "./flow.js";
-import { type JobData, type JobResult, readReason, unpackAll } from "./protocol.js";
-import { type Connection, connect } from "./redis.js";
+import type { Lead } from "./lead.js";
+import { type JobData, type JobResult, readReason } from "./protocol.js";
 
-/** How long Redis may be away before the run is given up. */
-const MAX_OUTAGE = 30_000;
 /** How long a clean-up waits for workers to let go of their jobs. */
 const MAX_CLEAN_UP = 15_000;
 const WORKER_CHECK = 1500;
@@ -22,8 +21,8 @@ export interface CoordinatorOptions {
   signal?: AbortSignal;
 }
 
-/** Submits one run, or takes it up again, and sees it through. */
-class Coordinator {
+/** @internal Submits one run, or takes it up again, and sees it through. */
+export class Coordinator {
   private readonly nodes: Node[];
   private readonly root: Node;
   private readonly queue: Queue<JobData, JobResult>;
@@ -43,23 +42,25 @@ class Coordinator {
     this.queue.on("error", () => {});
   }
 
-  async run(stopped: AbortSignal): Promise<unknown> {
+  /** Undefined if it has lost the lead, as it can when Redis restarts. */
+  async run(lead: Lead, stopped: AbortSignal): Promise<JobResult | undefined> {
     await this.submitOrResume();
     let checkWorkersAt = performance.now() + WORKER_CHECK;
     let alone = false;
     while (!(await this.poll())) {
       if (performance.now() > checkWorkersAt) {
-        const none = (await this.queue.getWorkersCount()) === 0;
+        // It takes CLIENT LIST, which a user may not be allowed.
+        const none = (await this.queue.getWorkersCount().catch(() => undefined)) === 0;
         if (none && !alone)
           this.options.onNotice?.(`No worker is listening at ${this.connection.address}. Waiting for one to start.`);
         [alone, checkWorkersAt] = [none, performance.now() + WORKER_CHECK];
       }
       await sleep(50 + (this.nodes.length - this.done.size) * 2, undefined, { signal: stopped });
+      if ((await lead.claim()) !== true) return undefined;
     }
     const result = (await this.queue.getJob(this.root.id))?.returnvalue;
-    const [whole] = unpackAll(result ? [result] : [], 0, this.flow.shards.length);
     await this.cleanUp(this.nodes);
-    return whole;
+    return result;
   }
 
   private async submitOrResume(): Promise<void> {
@@ -136,43 +137,5 @@ class Coordinator {
     }
     // The queue's event log holds a copy of every result.
     await this.connection.client.del(this.queue.toKey("events"));
-  }
-}
-
-/** The merged result of a run. `onShard` hears of each finished shard. A partial result is never returned. */
-export async function runFlow(
-  flow: Flow,
-  options: CoordinatorOptions,
-  onShard: (index: number) => void,
-): Promise<unknown> {
-  const connection = await connect(options.redis);
-  const { client, address } = connection;
-  const stop = new AbortController();
-  const abort = (): void => stop.abort(options.signal?.reason);
-  let outage: NodeJS.Timeout | undefined;
-  client.on("reconnecting", () => {
-    if (!outage) options.onNotice?.(`Lost Redis at ${address}. Reconnecting.`);
-    outage ??= setTimeout(
-      () =>
-        stop.abort(
-          new Error(`Redis at ${address} has been away for ${MAX_OUTAGE / 1000} seconds. Run this again to resume.`),
-        ),
-      MAX_OUTAGE,
-    );
-  });
-  client.on("ready", () => {
-    clearTimeout(outage);
-    outage = undefined;
-  });
-  options.signal?.addEventListener("abort", abort);
-  try {
-    options.signal?.throwIfAborted();
-    // Commands wait for as long as Redis is away, so giving up has to overtake them.
-    const stopped = new Promise((_, reject) => stop.signal.addEventListener("abort", () => reject(stop.signal.reason)));
-    return await Promise.race([stopped, new Coordinator(flow, connection, options, onShard).run(stop.signal)]);
-  } finally {
-    options.signal?.removeEventListener("abort", abort);
-    clearTimeout(outage);
-    client.disconnect();
   }
 }

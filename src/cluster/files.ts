@@ -9,10 +9,11 @@ import { plan } from "../evaluation/plan.js";
 import type { FileResult } from "../evaluation/work.js";
 import { filesAt } from "../files/data-files.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
-import { type CoordinatorOptions, runFlow } from "./coordinator.js";
+import type { CoordinatorOptions } from "./coordinator.js";
 import { changeIn, fingerprints } from "./fingerprint.js";
 import type { Flow } from "./flow.js";
 import { queueName, VERSION } from "./protocol.js";
+import { runFlow } from "./run-flow.js";
 import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
 
 interface RedisRunOptions extends CoordinatorOptions {

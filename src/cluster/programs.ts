@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
 import { digest } from "../accumulators/digest.js";
-import { checkMake } from "../accumulators/options.js";
+import { makeEmpty } from "../accumulators/make.js";
 import type { Report } from "../accumulators/report.js";
 import { restore } from "../accumulators/restore.js";
 import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/types.js";
@@ -11,9 +11,10 @@ import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError, show } from "../base/errors.js";
 import { startPool } from "../evaluation/pool.js";
 import { perform, type ShardProgram } from "../evaluation/work.js";
-import { type CoordinatorOptions, runFlow } from "./coordinator.js";
+import type { CoordinatorOptions } from "./coordinator.js";
 import type { Flow } from "./flow.js";
 import { queueName, VERSION } from "./protocol.js";
+import { runFlow } from "./run-flow.js";
 import { type ListenOptions, listen, type RunningWorker } from "./worker.js";
 
 /** What to evaluate on a cluster. */
@@ -51,11 +52,8 @@ export async function evaluateShards<A extends AnyAccumulator = Accumulator<unkn
     shards: shards.map((shard, i) => ({ name: `${i + 1}, ${show(shard)}`, work: { kind: "read own", shard } })),
     merge: { kind: "merge own", parts: [] },
   };
-  const done = new Set<number>();
-  return restore<A>(
-    await runFlow(flow, options, (index) => onProgress?.(done.add(index).size, shards.length)),
-    options,
-  );
+  let done = 0;
+  return restore<A>(await runFlow(flow, options, () => onProgress?.(++done, shards.length)), options);
 }
 
 /**
@@ -75,7 +73,7 @@ export async function startWorker<Data>(options: WorkerOptions<Data>): Promise<R
   const queue = queueOf(options);
   const concurrency = countOption("concurrency", options.concurrency ?? 1);
   if (!("module" in options)) {
-    checkMake(options.make);
+    makeEmpty(options.make);
     if (typeof options.events !== "function")
       throw new InvalidOptionError("events", undefined, "must be a function from a shard to its events.");
     return listen(queue, options, (work) => perform(work, options));

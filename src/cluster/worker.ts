@@ -1,8 +1,8 @@
 import { messageOf } from "../base/errors.js";
 import type { Outcome, Work } from "../evaluation/work.js";
+import { connectQueue } from "./connection.js";
 import { changeIn } from "./fingerprint.js";
 import { type JobData, type JobResult, pack, permanentReason, readReason, unpackAll, VERSION } from "./protocol.js";
-import { connect } from "./redis.js";
 
 /** Where a worker listens. */
 export interface ListenOptions {
@@ -27,7 +27,7 @@ export async function listen(
   perform: (work: Work) => Promise<Outcome>,
   onClose?: () => Promise<void>,
 ): Promise<RunningWorker> {
-  const { bullmq, client, address } = await connect(redis).catch(async (error: unknown) => {
+  const { bullmq, client, address } = await connectQueue(redis).catch(async (error: unknown) => {
     await onClose?.();
     throw error;
   });

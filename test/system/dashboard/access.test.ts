@@ -1,45 +1,20 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { connect } from "node:net";
 import puppeteer from "puppeteer-core";
 import { expect, onTestFinished, test } from "vitest";
 import { inaccessible, programAt, textOf, withBrowser } from "../../support/browser.js";
 import { scratch } from "../../support/folder.js";
 import { call, minute, modelAt, positives, within } from "../../support/monitor.js";
-import { freePort, ROOT, serve, start, until } from "../../support/processes.js";
+import { startNginx } from "../../support/nginx.js";
+import { ROOT, serve } from "../../support/processes.js";
 
-const { file, path, folder } = scratch();
+const { file, subfolder } = scratch();
 const visit = withBrowser();
 const env = { METRICFOLD_TOKEN: "s3cret" };
 
 /** nginx with TLS, and the manual's own `location` block. Returns the monitor's address through it. */
 async function behindNginx(monitor) {
-  const [key, certificate, port] = [path(), path(), await freePort()];
-  const request = [
-    "req",
-    "-x509",
-    "-newkey",
-    "rsa:2048",
-    "-nodes",
-    "-subj",
-    "/CN=ml.localhost",
-    "-keyout",
-    key,
-    "-out",
-    certificate,
-  ];
-  execFileSync("openssl", request, { stdio: "ignore" });
   const [, location] = /^```nginx\n(.*?)^```/ms.exec(readFileSync(`${ROOT}docs/monitor.md`, "utf8"));
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${path()};`);
-  const config = file(`daemon off; master_process off; pid ${path()}; events {}
-    http { access_log off; ${temporary.join(" ")} server {
-      listen 127.0.0.1:${port} ssl; ssl_certificate ${certificate}; ssl_certificate_key ${key};
-      ${location.replace("http://127.0.0.1:8080", monitor.url)} } }`);
-  start(programAt("nginx"), ["-p", folder, "-e", "stderr", "-c", config]);
-  const answers = (resolve) => {
-    const socket = connect(port, "127.0.0.1", () => resolve(socket.end())).on("error", () => resolve(false));
-  };
-  await until(() => new Promise(answers));
+  const port = await startNginx(subfolder(), location.replace("http://127.0.0.1:8080", monitor.url), "ml.localhost");
   // Chromium takes every name under localhost for loopback.
   return `https://ml.localhost:${port}/metricfold/`;
 }
