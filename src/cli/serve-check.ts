@@ -6,6 +6,7 @@ import { describeRule, type MonitorRule } from "../monitor/config/rules.js";
 import { sendTestMessage } from "../monitor/notify/receivers/test-message.js";
 import { readReference } from "../monitor/query/reference-file.js";
 import { urlOf } from "../monitor/server.js";
+import { addressOf } from "../redis/address.js";
 import { counted, durationText, nameText } from "../render/format.js";
 import { DEFAULT_RATE } from "../stream/alerts/rule.js";
 import type { ServeFlags } from "./serve.js";
@@ -24,8 +25,8 @@ function ruleLine(alert: MonitorRule, { quietAfter }: ModelSettings): string {
   return `  ${name}: ${details.filter(Boolean).join(", ")}`;
 }
 
-function listing({ models, receivers }: Settings): string[] {
-  return [...models].flatMap(([name, model]) => {
+function listing({ models, receivers, sources }: Settings): string[] {
+  const rules = [...models].flatMap(([name, model]) => {
     const heard = receivers.filter((receiver) => hears(receiver, name)).map((receiver) => receiver.name);
     const to = model.alerts.length === 0 ? "" : `, sent to ${heard.join(", ") || "no receiver"}`;
     return [
@@ -33,6 +34,11 @@ function listing({ models, receivers }: Settings): string[] {
       ...model.alerts.map((alert) => ruleLine(alert, model)),
     ];
   });
+  const reads = sources.map(
+    ({ model, kind, stream, redis }) =>
+      `${nameText(model, 256)}: ${kind} from ${nameText(stream, 256)} at ${addressOf(redis)}`,
+  );
+  return [...rules, ...reads];
 }
 
 async function testReceivers(receivers: readonly Receiver[], base: string): Promise<void> {

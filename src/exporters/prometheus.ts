@@ -27,6 +27,8 @@ function register(registry: Registry): Map<string, ModelSamples> {
       name: prometheusName(family),
       help: family.help,
       labelNames: family.labels,
+      // In prom-client's cluster mode. No sum or mean of the workers' figures is the figure of them all.
+      aggregator: family.type === "counter" ? "sum" : "omit",
       registers: [registry as PromClient.Registry],
       collect() {
         this.reset();

@@ -5,6 +5,8 @@ import { figureAt } from "../metrics/figure.js";
 
 /** Where the classes past the limit are summed. */
 const OTHER = "(other)";
+/** How many classes get series of their own, unless `maxClasses` is given. */
+export const DEFAULT_NAMED = 100;
 
 /** One exported quantity. Each system adds its own prefix and suffix to `name`. */
 export interface Family {
@@ -90,10 +92,16 @@ function exportable(report: Report): TaskReport {
 export class ModelSamples {
   private total: TaskReport | undefined;
   private latest: { end: number; report: TaskReport } | undefined;
-  /** A class keeps its series once it has one, or the counters would jump. */
-  private readonly named = new Set<string>();
 
-  constructor(readonly options: ExporterOptions) {
+  /**
+   * `named` are the classes with series of their own. One keeps them once it has them, or the counters would jump.
+   * `takeRoom` is asked before a further one gets any.
+   */
+  constructor(
+    readonly options: ExporterOptions,
+    private readonly named = new Set<string>(),
+    private readonly takeRoom = (_named: number): boolean => true,
+  ) {
     if (typeof options?.model !== "string") throw new InvalidOptionError("model", options?.model, "must be a name.");
     countOption("maxClasses", options.maxClasses ?? 1);
   }
@@ -126,11 +134,13 @@ export class ModelSamples {
   }
 
   private cells(report: TaskReport): Sample[] {
-    const { model, maxClasses = 100 } = this.options;
+    const { model, maxClasses = DEFAULT_NAMED } = this.options;
     const classes = report.kind === "binary" ? { positive: report } : report.perClass;
     const sums = new Map<string, Sample>();
     for (const [name, { confusion }] of Object.entries<{ confusion: object }>(classes)) {
-      if (this.named.size < maxClasses) this.named.add(name);
+      const { size } = this.named;
+      if (!this.named.has(name) && (report.kind === "binary" || (size < maxClasses && this.takeRoom(size))))
+        this.named.add(name);
       // UTF-8 cannot hold a lone surrogate, so names that differ only there are one series.
       const label = this.named.has(name) ? name.replace(/\p{Cs}/gu, "\ufffd") : OTHER;
       for (const [cell, value] of Object.entries(confusion) as [string, number][]) {

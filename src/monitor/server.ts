@@ -4,12 +4,14 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { checkNames } from "../base/checks.js";
 import { messageOf } from "../base/errors.js";
+import { loadClient } from "../redis/connect.js";
 import { type MonitorConfig, settingsOf } from "./config/config.js";
 import { guard, isLoopback } from "./http/guard.js";
 import { routes } from "./http/routes.js";
 import { Streams } from "./http/streams.js";
 import { Courier } from "./notify/receivers/courier.js";
 import { Service } from "./service/service.js";
+import { StreamReader } from "./sources/stream-reader.js";
 
 /** How often ended windows are closed, and changed reports are streamed. */
 const TICK = 250;
@@ -73,6 +75,8 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
   if (!isLoopback(host) && !token)
     throw new Error(`Other machines could reach ${host}, so it needs a token. For the command, set METRICFOLD_TOKEN.`);
   const settings = settingsOf(config);
+  const Client =
+    settings.sources.length > 0 && (await loadClient("sources needs one more package: npm install ioredis"));
   const streams = new Streams(settings.limits.streams);
   const service = await Service.open(settings, state, {
     isWatching: (model) => streams.isWatching(model),
@@ -93,6 +97,7 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
   }
   const url = urlOf(host, (server.address() as AddressInfo).port);
   const stop = startTimer(service, streams, url, onNotice);
+  const readers = Client ? service.feeds.map((feed) => new StreamReader(Client, feed, service, onNotice)) : [];
 
   const close = async (): Promise<void> => {
     stop();
@@ -102,7 +107,7 @@ export async function startMonitor(options: MonitorOptions = {}): Promise<Monito
       () => (performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections()),
       20,
     );
-    await new Promise((resolve) => server.close(resolve));
+    await Promise.all([new Promise((resolve) => server.close(resolve)), ...readers.map((reader) => reader.close())]);
     clearInterval(sweep);
     await service.close();
   };

@@ -1,9 +1,15 @@
-import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
+import { AggregationTemporality, InstrumentType, MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
 import { Registry } from "prom-client";
 import { expect, test } from "vitest";
 import { exportToOpenTelemetry } from "../../src/exporters/opentelemetry.js";
 import { exportToPrometheus } from "../../src/exporters/prometheus.js";
-import { BinaryAccumulator, MulticlassAccumulator, PairedAccumulator, TrafficAccumulator } from "../../src/index.js";
+import {
+  BinaryAccumulator,
+  MulticlassAccumulator,
+  MultilabelAccumulator,
+  PairedAccumulator,
+  TrafficAccumulator,
+} from "../../src/index.js";
 
 const missed = new BinaryAccumulator().addBatch({ label: [1, 0], prediction: [0, 0] }).report();
 const found = new BinaryAccumulator().add({ label: 1, prediction: 1 }).report();
@@ -50,19 +56,65 @@ test("classes past the limit are summed, and a class never loses its series to a
   ).toEqual({ z: 1, "(other)": 2 });
 });
 
-test("OpenTelemetry gets monotonic sums and gauges, and no point for an undefined figure", async () => {
+/** A meter of the real SDK, and what a reader of it gets, by name. */
+function sdk(options = undefined) {
   const reader = new (class extends MetricReader {
     async onForceFlush() {}
     async onShutdown() {}
-  })();
-  const exporter = exportToOpenTelemetry(new MeterProvider({ readers: [reader] }).getMeter("test"), { model: "a" });
+  })(options);
   const collect = async () =>
     Object.fromEntries(
-      (await reader.collect()).resourceMetrics.scopeMetrics[0].metrics.map((metric) => [
+      ((await reader.collect()).resourceMetrics.scopeMetrics[0]?.metrics ?? []).map((metric) => [
         metric.descriptor.name,
         metric,
       ]),
     );
+  return { meter: new MeterProvider({ readers: [reader] }).getMeter("test"), collect };
+}
+
+test.each(["together", "one after another"])(
+  "models of 100 classes that start %s stay within the SDK's cap on series",
+  async (how) => {
+    const { meter, collect } = sdk();
+    const names = Array.from({ length: 100 }, (_, k) => `class ${k}`);
+    const report = new MultilabelAccumulator().add({ label: names, prediction: names }).report();
+    const models = Array.from({ length: 8 }, (_, k) => `model ${k}`);
+    for (const model of models) {
+      exportToOpenTelemetry(meter, { model }).total(report);
+      if (how !== "together") await collect();
+    }
+    const points = (await collect())["metricfold.confusion"].dataPoints;
+    expect(points.filter(({ attributes }) => attributes["otel.metric.overflow"])).toEqual([]);
+    const hits = (model) =>
+      points
+        .filter(({ attributes }) => attributes["metricfold.model"] === model && attributes["metricfold.cell"] === "tp")
+        .reduce((sum, { value }) => sum + value, 0);
+    expect(models.map(hits)).toEqual(Array(8).fill(100));
+  },
+);
+
+test("with delta temporality for gauges, as the manual advises, a figure goes once it is undefined or stopped", async () => {
+  const { meter, collect } = sdk({
+    aggregationTemporalitySelector: (type) =>
+      type === InstrumentType.OBSERVABLE_GAUGE ? AggregationTemporality.DELTA : AggregationTemporality.CUMULATIVE,
+  });
+  const exporter = exportToOpenTelemetry(meter, { model: "a" });
+  const figures = [];
+  for (const step of [() => exporter.window(found), () => exporter.window(missed), exporter.stop]) {
+    step();
+    const metrics = await collect();
+    figures.push(["precision", "recall"].map((name) => metrics[`metricfold.${name}`]?.dataPoints[0].value));
+  }
+  expect(figures).toEqual([
+    [1, 1],
+    [undefined, 0],
+    [undefined, undefined],
+  ]);
+});
+
+test("OpenTelemetry gets monotonic sums and gauges, and no point for an undefined figure", async () => {
+  const { meter, collect } = sdk();
+  const exporter = exportToOpenTelemetry(meter, { model: "a" });
   exporter.total(missed);
   const metrics = await collect();
   expect(metrics["metricfold.confusion"].isMonotonic).toBe(true);

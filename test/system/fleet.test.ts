@@ -1,15 +1,19 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { inspect } from "node:util";
 import { from, lastValueFrom, merge, Subject, toArray } from "rxjs";
 import { expect, onTestFinished, test } from "vitest";
 import { sendToMonitor } from "../../src/cluster/index.js";
 import { BinaryAccumulator, runningSnapshots, windowedSnapshots } from "../../src/index.js";
 import { startMonitor } from "../../src/monitor/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
+import { scratch } from "../support/folder.js";
 import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
+import { startNginx } from "../support/nginx.js";
 import { freePort, until } from "../support/processes.js";
 import { events, seeded } from "../support/simulate.js";
 
+const { subfolder } = scratch();
 const make = () => new BinaryAccumulator();
 const part = (some, start = T0) => ({ start, end: start + MINUTE, snapshot: fill(make(), some).toJSON() });
 
@@ -31,9 +35,9 @@ test("three replicas give the offline totals and windows through dropped, repeat
     faults.add(fault);
     if (fault === "dropped") return response.destroy();
     seen.push(forward);
-    const { status } = await forward();
+    const { status, body: answer } = await forward();
     if (fault === "an old one again") await seen[Math.floor(random() * seen.length)]();
-    return fault === "answer lost" ? response.destroy() : response.writeHead(status).end();
+    return fault === "answer lost" ? response.destroy() : response.writeHead(status).end(JSON.stringify(answer));
   }).listen(0, "127.0.0.1");
   await once(network, "listening");
   onTestFinished(() => network.close());
@@ -143,4 +147,41 @@ test("the client errors on a refusal, and on a monitor that stays away after the
   await expect(send(monitor.url)).rejects.toThrow("answered 409");
   await monitor.close();
   await expect(send(monitor.url)).rejects.toThrow("cannot be reached");
+});
+
+test("behind a proxy only the monitor's own reply acknowledges, and a URL's password is sent but never shown", async () => {
+  const monitor = await startMonitor({ port: 0, token: "p@ss hunter2" });
+  onTestFinished(monitor.close);
+  const port = await startNginx(
+    subfolder(),
+    `location /sso/ { return 302 /sign-in?session=hunter2; }
+    location /sign-in { return 200 "<h1>Sign in</h1>"; }
+    location /stub/ { default_type application/json; return 200 '{"ok":true}'; }
+    location ~ ^/moved/(.*) { return 308 /monitor/$1; }
+    location /monitor/ { proxy_pass ${monitor.url}/; }`,
+  );
+  const send = (path, password = "p%40ss%20hunter2", at = port) => {
+    const url = `http://me:${password}@127.0.0.1:${at}/${path}`;
+    const sent = from([{ shard: path, snapshot: make().toJSON() }]).pipe(
+      sendToMonitor({ url, model: "m", drainTimeout: "0s" }),
+    );
+    return lastValueFrom(sent).then(
+      () => "acknowledged",
+      (error) => inspect(error),
+    );
+  };
+  const outcomes = [
+    await send("monitor"),
+    await send("moved"),
+    await send("sso"),
+    await send("stub"),
+    await send("monitor", "hunter2"),
+    await send("away", "hunter2", await freePort()),
+  ];
+  expect(outcomes).toEqual(
+    ["acknowledged", "acknowledged", "sign-in page", "not as a monitor does", "answered 401", "cannot be reached"].map(
+      (text) => expect.stringContaining(text),
+    ),
+  );
+  expect(outcomes.join()).not.toContain("hunter2");
 });

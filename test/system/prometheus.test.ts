@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { exportToPrometheus } from "../../src/exporters/prometheus.js";
 import { scratch } from "../support/folder.js";
 import { call, closing, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
-import { freePort, serve, start, until } from "../support/processes.js";
+import { freePort, ROOT, serve, start, until } from "../support/processes.js";
 import { samples } from "../support/samples.js";
 import { events } from "../support/simulate.js";
 import { startWebhook } from "../support/webhook.js";
@@ -76,4 +76,32 @@ test("a registry's output passes promtool too", async () => {
   for (const [model, accumulator] of Object.entries(samples()))
     exportToPrometheus(registry, { model }).total(accumulator.report());
   expectLintFree(await registry.metrics());
+});
+
+test("in prom-client's cluster mode, four workers' cells add up, and their ratios do not", async () => {
+  const program = file(
+    `import cluster from "node:cluster";
+    import { once } from "node:events";
+    import client from "${ROOT}node_modules/prom-client/index.js";
+    import { exportToPrometheus } from "${ROOT}dist/exporters/prometheus.js";
+    import { BinaryAccumulator } from "${ROOT}dist/index.js";
+    const all = new client.AggregatorRegistry();
+    if (cluster.isPrimary) {
+      await Promise.all([1, 2, 3, 4].map(() => once(cluster.fork(), "message")));
+      console.log(await all.clusterMetrics());
+      cluster.disconnect();
+    } else {
+      const half = new BinaryAccumulator().addBatch({ label: [1, 1, 0], score: [0.9, 0.1, 0.2] });
+      exportToPrometheus(client.register, { model: "m" }).total(half.report());
+      process.send("ready");
+    }`,
+    "workers.mjs",
+  );
+  const { stdout } = await start(process.execPath, [program]).ended;
+  expect(stdout.match(/^metricfold.*/gm)).toEqual([
+    'metricfold_events_total{model="m"} 12',
+    ...Object.entries({ tp: 4, fp: 0, fn: 4, tn: 4 }).map(
+      ([cell, sum]) => `metricfold_confusion_total{model="m",class="positive",cell="${cell}"} ${sum}`,
+    ),
+  ]);
 });

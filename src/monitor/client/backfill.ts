@@ -10,6 +10,7 @@ import type { FileRecord } from "./file-records.js";
 const BATCH = { records: 2000, characters: 2 ** 19 };
 /** A file is known by this many of its first records, whatever it is called. */
 const OPENING = 20;
+const POST = { method: "POST", answerHas: "accepted" } as const;
 
 const digestOf = (text: string): string => createHash("sha256").update(text).digest("base64url").slice(0, 24);
 
@@ -59,8 +60,8 @@ export class Backfill {
 
   /** An accumulator with the model's task, options and slices. The model is made if it is not there. */
   async emptyAccumulator(): Promise<BuiltIn> {
-    await ask(this.address, "events?backfill=true", "[]");
-    return restore<BuiltIn>(await ask(this.address, "snapshot?from=0&to=1"));
+    await ask(this.address, { ...POST, route: "events?backfill=true", body: "[]" });
+    return restore<BuiltIn>(await ask(this.address, { route: "snapshot?from=0&to=1", answerHas: "format" }));
   }
 
   /** Posts one file's records. */
@@ -89,12 +90,14 @@ export class Backfill {
   private async post(type: Post["type"], { records }: Batch, body: string, key: string): Promise<void> {
     const { onRetry, onRejected } = this.hooks;
     const route = `${type}?backfill=true&fields=standard${this.areScoresRead ? "&scoreOf=positive" : ""}`;
-    const reply = await askPatiently<Reply>(this.address, route, body, key, onRetry).catch((error: unknown) => {
-      if (!(error instanceof MonitorError && error.status === 409)) throw error;
-      const problem =
-        "this file has been sent before, and from here on it is not the same. So that no row counts twice, send the new rows in a file of their own.";
-      throw new InputError(records[0].place, problem);
-    });
+    const reply = await askPatiently<Reply>(this.address, { ...POST, route, body, key }, onRetry).catch(
+      (error: unknown) => {
+        if (!(error instanceof MonitorError && error.status === 409)) throw error;
+        const problem =
+          "this file has been sent before, and from here on it is not the same. So that no row counts twice, send the new rows in a file of their own.";
+        throw new InputError(records[0].place, problem);
+      },
+    );
     this.accepted[type] += reply.accepted;
     this.rejected += reply.rejected;
     for (const { fields } of type === "events" ? records : []) {

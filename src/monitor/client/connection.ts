@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
 
@@ -7,9 +8,22 @@ const PAUSES = [500, 2000, 8000, 20_000];
 
 /** One model of one monitor. */
 export interface Address {
-  url: string;
+  url: string | URL;
   model: string;
   token?: string;
+}
+
+/** One request to a route of a model. */
+export interface Question {
+  route: string;
+  method?: "POST" | "PUT";
+  body?: string;
+  /** Its Idempotency-Key. */
+  key?: string;
+  /** A field that the monitor's answer has. Whatever else stands at that address does not acknowledge anything. */
+  answerHas: string;
+  /** Ends the wait for an answer. By default that is two minutes. */
+  signal?: AbortSignal;
 }
 
 /** The monitor did not take a request. `status` is undefined when it could not be reached. */
@@ -27,53 +41,65 @@ export class MonitorError extends Error {
   }
 }
 
-/** Makes one request to a route of a model, and returns the JSON that the monitor answers. */
-export async function ask<Answer>(
-  { url, model, token }: Address,
-  route: string,
-  body?: string,
-  key?: string,
-): Promise<Answer> {
+/** fetch refuses a URL with a password, and shows it in the error. So that goes where a browser would put it. */
+function targetOf({ url, model, token }: Address, route: string): { href: string; authorization: string } {
+  const { origin, pathname, username, password } = new URL(url);
+  const href = `${origin}${pathname.replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}/${route}`;
+  const basic = (username || password) && Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
+  return { href, authorization: token ? `Bearer ${token}` : basic && `Basic ${basic}` };
+}
+
+function fieldsIn(text: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
+/** Makes one request, and returns the JSON that the monitor answers. */
+export async function ask<Answer>(address: Address, question: Question): Promise<Answer> {
+  const { route, method, body, key, answerHas, signal = AbortSignal.timeout(TIMEOUT) } = question;
+  const { href, authorization } = targetOf(address, route);
   const unreachable = (error: Error): never => {
     throw new MonitorError(`The monitor cannot be reached: ${messageOf(error.cause ?? error)}`);
   };
-  const response = await fetch(`${url.replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}/${route}`, {
-    method: body === undefined ? "GET" : "POST",
+  const response = await fetch(href, {
+    method,
     headers: {
       "content-type": "application/json",
-      ...(token && { authorization: `Bearer ${token}` }),
+      ...(authorization && { authorization }),
       ...(key && { "idempotency-key": key }),
     },
     body,
-    // A redirect leads to something else than the monitor, such as a sign-in page.
-    redirect: "manual",
-    signal: AbortSignal.timeout(TIMEOUT),
+    // A POST that is redirected may become a GET. Any other request arrives whole, if it is the monitor that has moved.
+    redirect: method === "POST" ? "manual" : "follow",
+    signal,
   }).catch(unreachable);
-  const { ok, status, headers } = response;
-  const text = await response.text().catch(unreachable);
-  if (!headers.get("content-type")?.startsWith("application/json"))
-    throw new MonitorError(`That address answered ${status}, and not as a monitor does.`, status);
-  const answer = JSON.parse(text);
-  if (ok) return answer;
-  throw new MonitorError(`The monitor answered ${status}: ${answer.error}`, status);
+  const { ok, status, redirected } = response;
+  const answer = fieldsIn(await response.text().catch(unreachable));
+  if (ok && answerHas in answer) return answer as Answer;
+  if (!ok && typeof answer.error === "string")
+    throw new MonitorError(`The monitor answered ${status}: ${answer.error}`, status);
+  const what = redirected ? `redirects to ${new URL(response.url).host}, which answered` : "answered";
+  const cause = redirected || (status >= 300 && status < 400) ? " Is there a sign-in page in the way?" : "";
+  throw new MonitorError(`That address ${what} ${status}, and not as a monitor does.${cause}`, status);
 }
 
-/** `ask`, tried again for half a minute while the monitor is away. The key makes that safe. */
+/** `ask`, tried again for half a minute while the monitor is away. A key makes that safe. */
 export async function askPatiently<Answer>(
   address: Address,
-  route: string,
-  body: string,
-  key: string,
+  question: Question,
   onRetry: (error: MonitorError) => void,
 ): Promise<Answer> {
   for (const pause of PAUSES) {
     try {
-      return await ask(address, route, body, key);
+      return await ask(address, question);
     } catch (error) {
       if (!(error instanceof MonitorError && error.isPassing)) throw error;
       onRetry(error);
       await sleep(pause);
     }
   }
-  return ask(address, route, body, key);
+  return ask(address, question);
 }

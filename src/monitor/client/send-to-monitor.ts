@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Observable, type OperatorFunction } from "rxjs";
 import { checkNames, countOption, delayOption } from "../../base/checks.js";
-import { InvalidOptionError, messageOf } from "../../base/errors.js";
+import type { Duration } from "../../base/duration.js";
+import { InvalidOptionError } from "../../base/errors.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import { type Address, ask, MonitorError } from "./connection.js";
 
 const REQUEST_TIMEOUT = 10_000;
 const LONGEST_PAUSE = 5000;
 
 /** Where to send snapshots. */
-export interface SendOptions<Update> {
+export interface SendOptions<Update, Time = number> {
   /** The monitor, such as `http://127.0.0.1:8080`. */
   url: string | URL;
   model: string;
@@ -16,7 +18,7 @@ export interface SendOptions<Update> {
   /** The most updates that wait. A newer total, or a revision of a window, takes the older one's place. Default 1000. */
   maxBuffer?: number;
   /** How long to keep trying once the source has ended. Default 30 seconds. */
-  drainTimeout?: number;
+  drainTimeout?: Time;
   /** Takes each update that is given up: refused, pushed out of the buffer, or out of time. Without it the stream errors. */
   onDrop?: (update: Update, error: Error) => void;
   /** Hears of each failure that will be tried again. */
@@ -26,31 +28,23 @@ export interface SendOptions<Update> {
 /** One try: undefined on success, and otherwise the failure and whether it is worth another. */
 async function deliver(
   update: MergeUpdate,
-  { url, model, token }: SendOptions<never>,
+  address: Address,
   stop: AbortSignal,
 ): Promise<{ error: Error; final: boolean } | undefined> {
   const { shard, run, sequence, snapshot, start, end } = update;
-  const target = `${String(url).replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}/shards/${encodeURIComponent(shard)}`;
   const request = new AbortController();
   const abort = (): void => request.abort();
   const timer = setTimeout(abort, REQUEST_TIMEOUT);
   stop.addEventListener("abort", abort);
   try {
-    const response = await fetch(target, {
-      method: "PUT",
-      headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
-      body: JSON.stringify({ run, sequence, snapshot, start, end }),
-      signal: request.signal,
-    });
-    const answer = await response.text();
-    if (response.ok) return undefined;
-    const error = new Error(`The monitor answered ${response.status}: ${answer.slice(0, 500)}`);
-    return { error, final: response.status < 500 && response.status !== 408 && response.status !== 429 };
+    const body = JSON.stringify({ run, sequence, snapshot, start, end });
+    const route = `shards/${encodeURIComponent(shard)}`;
+    await ask(address, { route, method: "PUT", body, answerHas: "counted", signal: request.signal });
+    return undefined;
   } catch (error) {
-    return {
-      error: new Error(`The monitor cannot be reached: ${messageOf((error as Error).cause ?? error)}`),
-      final: false,
-    };
+    if (!(error instanceof MonitorError)) throw error;
+    const { status = Infinity } = error;
+    return { error, final: status < 500 && status !== 408 && status !== 429 };
   } finally {
     clearTimeout(timer);
     stop.removeEventListener("abort", abort);
@@ -61,18 +55,18 @@ async function deliver(
  * Sends `runningSnapshots` or `windowedSnapshots` to a monitor, one at a time and with retries, and emits each once it
  * is acknowledged. It ends when its source has and nothing is left to send.
  *
- * @example events$.pipe(runningSnapshots(make, { shard, interval: 5000 }), sendToMonitor({ url, model })).subscribe()
+ * @example events$.pipe(runningSnapshots(make, { shard, interval: "5s" }), sendToMonitor({ url, model })).subscribe()
  */
 export function sendToMonitor<Update extends MergeUpdate>(
-  options: SendOptions<Update>,
+  options: SendOptions<Update, Duration>,
 ): OperatorFunction<Update, Update> {
   checkNames(options, ["url", "model", "token", "maxBuffer", "drainTimeout", "onDrop", "onRetry"]);
-  const { url, model, maxBuffer = 1000, drainTimeout = 30_000, onDrop, onRetry } = options;
+  const { url, model, maxBuffer = 1000, onDrop, onRetry } = options;
   if (!/^https?:\/\//.test(String(url)) || !URL.canParse(String(url)))
     throw new InvalidOptionError("url", undefined, "must be an http or https URL.");
   if (typeof model !== "string" || model === "") throw new InvalidOptionError("model", model, "must be a name.");
   countOption("maxBuffer", maxBuffer);
-  delayOption("drainTimeout", drainTimeout);
+  const drainTimeout = delayOption("drainTimeout", options.drainTimeout ?? 30_000);
 
   return (source) =>
     new Observable<Update>((out) => {

@@ -14,6 +14,7 @@ import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js"
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
 import { Class, Instant, MAX_WINDOWS, Name, parse, time, whole } from "./schema.js";
+import { type Source, SourcesConfig, sourcesOf } from "./sources.js";
 
 const Reference = v.union(
   [v.strictObject({ from: Instant, to: Instant }), v.strictObject({ snapshot: v.pipe(v.string(), v.minLength(1)) })],
@@ -68,6 +69,7 @@ const Config = v.strictObject({
   ),
   webhook: v.optional(HttpUrl),
   receivers: v.optional(ReceiversConfig, []),
+  sources: v.optional(SourcesConfig, []),
   publicUrl: v.optional(HttpUrl),
   limits: v.optional(
     v.strictObject({
@@ -106,7 +108,8 @@ export interface ModelSettings {
 }
 
 /** A checked config. */
-export interface Settings extends Omit<v.InferOutput<typeof Config>, "models" | "webhook" | "receivers"> {
+export interface Settings extends Omit<v.InferOutput<typeof Config>, "models" | "webhook" | "receivers" | "sources"> {
+  sources: Source[];
   receivers: Receiver[];
   models: Map<string, ModelSettings>;
   /** For a model that the config does not name. */
@@ -172,10 +175,11 @@ function modelSettings(name: string, config: unknown): ModelSettings {
 
 /** Checks all of a config, and fills in the defaults. */
 export function settingsOf(config: unknown): Settings {
-  const { models, webhook, receivers, ...rest } = parse(Config, config);
+  const { models, webhook, receivers, sources, ...rest } = parse(Config, config);
   return {
     ...rest,
     receivers: receiversOf(webhook, receivers),
+    sources: sourcesOf(sources),
     models: new Map(Object.entries(models).map(([name, model]) => [name, modelSettings(name, model)])),
     fallback: modelSettings("default", {}),
   };
@@ -190,7 +194,7 @@ export function warningsOf({ alerts, recipe }: ModelSettings): string[] {
 }
 
 /** The same for a whole config. */
-export function allWarnings({ models, receivers }: Settings): string[] {
+export function allWarnings({ models, receivers, sources }: Settings): string[] {
   const unknown = receivers.flatMap(({ name, models: heard = [] }) =>
     heard
       .filter((model) => !models.has(model))
@@ -202,7 +206,13 @@ export function allWarnings({ models, receivers }: Settings): string[] {
   const own = Array.from(models, ([name, model]) =>
     warningsOf(model).map((text) => `${formatPath(["models", name])}: ${text}`),
   );
-  return [...own.flat(), ...unknown];
+  const unnamed = sources
+    .filter(({ model }) => !models.has(model))
+    .map(
+      ({ name, model }) =>
+        `The source ${show(name)} names the model ${show(model)}, which is not in the config and so has the defaults.`,
+    );
+  return [...own.flat(), ...unknown, ...unnamed];
 }
 
 /** A config file, checked. A snapshot's path is taken from the file's folder. */

@@ -7,6 +7,7 @@ import { distinctNames } from "../../render/names.js";
 import { type Panel, tablePanel } from "../../render/panel.js";
 import { QUIET } from "../notify/quiet.js";
 import { statusOf } from "../query/status.js";
+import { streamsOf } from "../service/feed.js";
 import type { Reading } from "../service/hosted.js";
 import { ago } from "./health.js";
 
@@ -40,8 +41,9 @@ export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Pan
   return [tablePanel("Label coverage", [["predicted", "events", "labelled"], ...rows], { note })];
 }
 
-/** A model's counts, rules and replicas, which have no range. Call it during a turn. */
-export async function feedPanels({ name, model, judge, now }: Reading): Promise<Panel[]> {
+/** A model's counts, rules, replicas and sources, which have no range. Call it during a turn. */
+export async function feedPanels(reading: Reading): Promise<Panel[]> {
+  const { name, model, judge, now } = reading;
   const { coverage, traffic, count, late, rejected, ignored, shards } = await statusOf(name, model, now);
   const counts = {
     predictions: traffic.count,
@@ -68,10 +70,16 @@ export async function feedPanels({ name, model, judge, now }: Reading): Promise<
     const { lastHeard, quiet } = shards[k];
     return [text, lastHeard === null ? "never" : ago(lastHeard, now), quiet ? "quiet" : "reporting"];
   });
+  const streams = streamsOf(reading);
+  const sources = namesOf(streams).map((text, k) => {
+    const { kind, lag, trimmed } = streams[k];
+    return [text, kind, lag === null ? "unknown" : countText(lag), countText(trimmed)];
+  });
   const note = [...new Set(judge.alerts.flatMap(({ reason }) => reason ?? []))].join(" ");
   return [
     tablePanel("Counts", [["", "count"], ...Object.entries(counts).map(([text, value]) => [text, countText(value)])]),
     ...(rules.length > 0 ? [tablePanel("Rules", [["rule", "status", "value", "limit"], ...rules], { note })] : []),
     ...(replicas.length > 0 ? [tablePanel("Replicas", [["shard", "last heard", "state"], ...replicas])] : []),
+    ...(sources.length > 0 ? [tablePanel("Sources", [["stream", "of", "entries behind", "trimmed"], ...sources])] : []),
   ];
 }

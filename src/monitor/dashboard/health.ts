@@ -5,6 +5,7 @@ import { counted, durationText, nameText, percentText } from "../../render/forma
 import { claimOn, viewOf } from "../notify/message.js";
 import { QUIET } from "../notify/quiet.js";
 import type { CheckedStatus, ModelStatus } from "../query/status.js";
+import { streamsOf } from "../service/feed.js";
 import { type Reading, warningsIn } from "../service/hosted.js";
 import type { Alarm, Health, Notice } from "./shapes.js";
 
@@ -47,6 +48,18 @@ function labelNotices({ count, traffic, coverage, lastHeard }: ModelStatus): Not
   return notices;
 }
 
+function streamNotices(reading: Reading): Notice[] {
+  return streamsOf(reading).flatMap(({ name, error, trimmed }): Notice[] => {
+    const lost = `Redis dropped ${counted(trimmed, "entry", "entries")} of ${nameText(name)} before they were read, so the figures lack them.`;
+    return [
+      ...(error === null
+        ? []
+        : [{ title: "A source stands still.", text: `${nameText(name)}: ${nameText(error, 600)}`, isGrave: true }]),
+      ...(trimmed > 0 ? [{ title: "Entries were trimmed.", text: lost }] : []),
+    ];
+  });
+}
+
 function alarmsOf({ name, judge }: Reading): Alarm[] {
   return judge
     .failures()
@@ -68,6 +81,7 @@ export async function healthOf(reading: Reading, status: CheckedStatus): Promise
     lastHeard === null ? "No prediction has ever been counted." : `The last prediction came ${ago(lastHeard, now)}.`;
   const silent = isDead ? [] : shards.filter((shard) => shard.quiet).map((shard) => shard.name);
   const notices = [
+    ...streamNotices(reading),
     ...rejectedNotice(status, now),
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
     ...status.findings.map(({ code, message }) => ({

@@ -4,6 +4,7 @@ import { show } from "../../base/errors.js";
 import { SCORE_MEANINGS } from "../../input/options.js";
 import { instantOf } from "../../input/times.js";
 import type { Post } from "../ingest/commands.js";
+import { checkName } from "../ingest/records.js";
 import type { Selection } from "../query/selection.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
@@ -95,11 +96,22 @@ export function queryParameters(url: string, known: readonly string[], fields: r
   };
 }
 
+function cursorIn(query: URLSearchParams): Post["cursor"] {
+  const [source, cursor] = [query.get("source"), query.get("cursor")];
+  if (source === null && cursor === null) return undefined;
+  if (!source || cursor === null) return refuse("source and cursor go together, as in ?source=payments-0&cursor=41.");
+  checkName("A source's name", source);
+  const isWhole = /^\d+$/.test(cursor) && Number.isSafeInteger(Number(cursor));
+  return isWhole
+    ? [source, Number(cursor)]
+    : refuse(`cursor ${show(cursor)} is not a whole number from 0 up, and below 2^53.`);
+}
+
 /** The parameters of a POST. */
-export function postParameters(url: string): Pick<Post, "backfill" | "isStandard" | "scoreOf"> {
+export function postParameters(url: string): Pick<Post, "backfill" | "isStandard" | "scoreOf" | "cursor"> {
   if (!url.includes("?")) return {};
   const query = new URL(url).searchParams;
-  checkNames([...query.keys()], ["backfill", "fields", "scoreOf"], []);
+  checkNames([...query.keys()], ["backfill", "fields", "scoreOf", "source", "cursor"], []);
   const choiceOf = <Word extends string>(name: string, words: readonly Word[]): Word | undefined => {
     const text = query.get(name);
     if (text === null) return undefined;
@@ -109,5 +121,6 @@ export function postParameters(url: string): Pick<Post, "backfill" | "isStandard
     backfill: choiceOf("backfill", ["true", "false"]) === "true" || undefined,
     isStandard: choiceOf("fields", ["standard"]) !== undefined || undefined,
     scoreOf: choiceOf("scoreOf", SCORE_MEANINGS),
+    cursor: cursorIn(query),
   };
 }

@@ -7,6 +7,7 @@ import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { refusalPage } from "../dashboard/page.js";
 import { checkedStatusOf } from "../query/status.js";
 import type { RefusalCode } from "../refusal.js";
+import { streamsOf } from "../service/feed.js";
 import { type Hosted, warningsIn } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import { bodyOf } from "./body.js";
@@ -19,6 +20,9 @@ import type { Streams } from "./streams.js";
 type Env = { Bindings: HttpBindings };
 
 const MODEL = "/v1/models/:model";
+
+/** The seconds that a client is asked to wait while there is no room. */
+const RETRY_AFTER = "5";
 
 const SIGN_IN = refusalPage(
   "Sign in to metricfold",
@@ -47,7 +51,12 @@ function status(hosted: Hosted): Promise<object> {
   return hosted.read(async (reading) => {
     const { name, model, judge, now } = reading;
     const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
-    return { ...(await checkedStatusOf(name, model, now)), firing, warnings: await warningsIn(reading) };
+    return {
+      ...(await checkedStatusOf(name, model, now)),
+      streams: streamsOf(reading),
+      firing,
+      warnings: await warningsIn(reading),
+    };
   }, true);
 }
 
@@ -146,6 +155,7 @@ export function routes(
         STATUSES.get(code),
         PAGE_HEADERS,
       );
+    if (code === "too-many" || code === "no-room") c.header("retry-after", RETRY_AFTER);
     return c.json({ error: error.message }, STATUSES.get(code) ?? 500);
   });
 }

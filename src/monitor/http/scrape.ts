@@ -1,12 +1,12 @@
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
 import { PLAIN_WEBHOOK } from "../config/receivers.js";
-import type { Model } from "../ingest/model.js";
 import { isFair } from "../query/coverage.js";
 import { Query } from "../query/query.js";
 import { allTime, pastWindows } from "../query/scope.js";
 import { statusOf } from "../query/status.js";
 import { readWindow } from "../query/windows.js";
+import { streamsOf } from "../service/feed.js";
 import type { Reading } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import type { Streams } from "./streams.js";
@@ -20,6 +20,13 @@ const UNMATCHED = family("unmatched", "counter", "Predictions and labels that ga
 const WAITING = family("waiting", "gauge", "Predictions and labels that are waiting.");
 const HEARD = family("last_event_timestamp_seconds", "gauge", "When a prediction or a shard last came.");
 const SHARDS = family("shards", "gauge", "Replicas, by whether they have gone quiet.");
+const LAG = family("source_lag", "gauge", "Entries of a Redis stream that have yet to be read.");
+const TRIMMED = family(
+  "source_trimmed",
+  "counter",
+  "Entries that were gone from a Redis stream before they were read.",
+);
+const STALLED = family("source_failing", "gauge", "1 while a Redis stream cannot be read, or its entries counted.");
 const UNDELIVERED = family("webhook_failures", "counter", "Alerts that the webhook never took.");
 const GIVEN_UP = family("receiver_failures", "counter", "Calls that a receiver never took.");
 const OWED = family("receiver_waiting", "gauge", "Calls that a receiver has yet to take.");
@@ -32,12 +39,9 @@ const UNREADABLE = family(
   "1 for a model whose figures cannot be read. Absent for the others.",
 );
 
-const exported = new WeakMap<Model, ModelSamples>();
-
 /** A model's figures over all time and in its latest window. */
 async function figureSamples({ name, model, reference, now }: Reading, whole: Query): Promise<Sample[]> {
-  const figures = exported.get(model) ?? new ModelSamples({ model: name });
-  exported.set(model, figures);
+  const figures = new ModelSamples({ model: name }, new Set(model.gate.firstClasses));
   figures.setTotal((await whole.overall()).report());
   const latest = pastWindows(model, now).at(-1);
   const window = latest && (await readWindow(model, latest, now, { withSlices: false, withWaiting: false, reference }));
@@ -74,6 +78,11 @@ async function modelSamples(reading: Reading): Promise<Sample[]> {
     ...(shards.length === 0
       ? []
       : [sample(SHARDS, shards.length - quiet, { state: "reporting" }), sample(SHARDS, quiet, { state: "quiet" })]),
+    ...streamsOf(reading).flatMap(({ name: source, lag, trimmed, error }) => [
+      ...(lag === null ? [] : [sample(LAG, lag, { source })]),
+      sample(TRIMMED, trimmed, { source }),
+      sample(STALLED, +(error !== null), { source }),
+    ]),
     ...judge.alerts.flatMap((alert) => alertSamples(name, alert)),
   ];
 }

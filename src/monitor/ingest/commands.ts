@@ -4,12 +4,34 @@ import type { ScoreMeaning } from "../../input/options.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { parseRecords, parseUpdate } from "./records.js";
 
-/** Two readings of time. */
+/** Two readings of time, and what else a command depends on. */
 export interface Moment {
   /** The host's clock, which may jump either way. */
   now: number;
   /** Milliseconds that run only while the monitor does, and never jump. Waiting is measured in these. */
   uptime: number;
+  /** Set while a stream of labels has entries that are not in yet. No prediction then takes the `defaultLabel`. */
+  areLabelsBehind?: true;
+}
+
+/** How far a Redis stream has been read. */
+export interface StreamPlace {
+  /** The last entry that was read. */
+  id: string;
+  /** How many of all the entries that the stream has ever had are behind us, read or not. */
+  passed: number;
+  /** How many of those were gone before they were read. */
+  trimmed: number;
+}
+
+/** The entries of a Redis stream whose records are in one batch. */
+export interface StreamPage {
+  stream: string;
+  /** The id that it was read from, and where it ends. */
+  after: string;
+  place: StreamPlace;
+  /** Each entry's id and number of records, in order. One that holds none says why. */
+  entries: [id: string, records: number, fault?: string][];
 }
 
 /** A POST of events or labels. */
@@ -21,6 +43,8 @@ export interface Post {
   /** In place of the model's. */
   scoreOf?: ScoreMeaning;
   key?: [key: string, digest: string];
+  cursor?: [source: string, cursor: number];
+  page?: StreamPage;
 }
 
 /** What is asked of a model. A tick closes the windows that have ended, and expires records past their ttl. */
@@ -45,6 +69,8 @@ export interface Reply {
   ignored?: number;
   /** For records that counted, but without one of their challengers. */
   warnings?: { index: number; message: string }[];
+  /** Set when the cursor is not past that source's last, so that nothing was read. */
+  skipped?: true;
 }
 
 /** What became of a replica's update. */

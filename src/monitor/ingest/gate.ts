@@ -2,6 +2,7 @@ import { sideOf } from "../../accumulators/binary-classes.js";
 import { restore, type TaskAccumulator } from "../../accumulators/restore.js";
 import type { BuiltIn, Recipe } from "../../accumulators/tasks.js";
 import type { Snapshot } from "../../accumulators/types.js";
+import { DEFAULT_NAMED } from "../../exporters/samples.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import type { QualityKind } from "../storage/cells/quality.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
@@ -13,6 +14,7 @@ export interface GateState {
   classes: Snapshot;
   /** The thresholds that the model has had. A replica may still be on one of them. */
   earlierThresholds: number[];
+  firstClasses?: string[];
 }
 
 /** The snapshot of all events: the one given, or a sliced one's `overall`. */
@@ -29,6 +31,8 @@ export const seriesOf = (snapshot: Snapshot): SeriesName =>
 export class Gate {
   private readonly met: TaskAccumulator;
   private readonly earlierThresholds: number[];
+  /** A snapshot sorts its classes, so this keeps the order in which they came. */
+  private readonly earliest: string[];
 
   constructor(
     private readonly recipe: Recipe,
@@ -37,11 +41,17 @@ export class Gate {
   ) {
     this.met = state ? kind.restore(state.classes).scale(0) : kind.make().accumulator;
     this.earlierThresholds = state?.earlierThresholds ?? [];
+    this.earliest = state?.firstClasses ?? [];
   }
 
   /** The classes that it has met, in a list that grows. A binary model has none. */
   get classes(): readonly string[] {
     return this.met.kind === "binary" ? [] : this.met.classes.names;
+  }
+
+  /** The classes that came first, as many as `/metrics` names. */
+  get firstClasses(): string[] {
+    return [...new Set([...this.earliest, ...this.classes.slice(0, DEFAULT_NAMED)])].slice(0, DEFAULT_NAMED);
   }
 
   /** Checks an event apart from its label, and names the classes that it predicts. */
@@ -94,7 +104,7 @@ export class Gate {
   }
 
   state(): GateState {
-    return { classes: this.met.toJSON(), earlierThresholds: this.earlierThresholds };
+    return { classes: this.met.toJSON(), earlierThresholds: this.earlierThresholds, firstClasses: this.firstClasses };
   }
 
   private mergeInto(accumulator: TaskAccumulator, snapshot: Snapshot): void {

@@ -11,7 +11,7 @@ import { type Clock, surely } from "./clock.js";
 import type { Gate } from "./gate.js";
 import type { Noticed } from "./noticed.js";
 import type { Manner, RecordReader } from "./record-reader.js";
-import { arrivalOrOwnTime, type Fields } from "./records.js";
+import { type Fields, ownTime } from "./records.js";
 import type { SliceNames } from "./slice-names.js";
 import type { Prediction, StoredJoin, Truth } from "./stored-join.js";
 import type { WindowList } from "./window-list.js";
@@ -53,13 +53,13 @@ export class Intake {
     );
   }
 
-  /** False if `ignore` leaves the record out. */
-  addEvent(record: unknown, clock: Clock, manner: Manner): boolean {
+  /** False if `ignore` leaves the record out. `arrived` is its time if it has none. */
+  addEvent(record: unknown, clock: Clock, manner: Manner, arrived: number): boolean {
     const { settings, reader, gate, history, windows } = this.parts;
     const { lenient } = manner;
     const event = reader.event(record, manner);
     if (!event) return false;
-    const time = arrivalOrOwnTime(event, clock.now, !lenient);
+    const time = ownTime(event, clock.now, !lenient) ?? arrived;
     const classes = gate.predict(event);
     const place = { time, slice: event.slice };
     const challenges = lenient ? undefined : this.parts.challengers.read(event, manner);

@@ -11,11 +11,13 @@ import { pace } from "../turns.js";
 import { Challengers, type ChallengersState } from "./challengers.js";
 import { advanced, type Clock, surely, TOLERANCE } from "./clock.js";
 import type { Answer, Command, Moment, Payload, Post, Reply, Request, ShardOutcome } from "./commands.js";
+import { Cursors, type CursorsState } from "./cursors.js";
 import { Fleet, type FleetState } from "./fleet.js";
 import { Gate, type GateState } from "./gate.js";
 import { Intake } from "./intake.js";
 import { Keys, type KeysState } from "./keys.js";
 import { Noticed, type NoticedState } from "./noticed.js";
+import { originsOf } from "./origins.js";
 import { RecordReader } from "./record-reader.js";
 import { MAX_SKEW } from "./records.js";
 import { noteRejection, type Rejection } from "./rejections.js";
@@ -37,6 +39,8 @@ const MAX_CHANGED_PANES = 20_000;
 const HEARTBEAT = 60_000;
 /** No replica's window ends further ahead than this, unless the model's own are longer. */
 const LONGEST_WINDOW = 366 * DAY;
+
+const emptyReply = (): Reply => ({ accepted: 0, rejected: 0, errors: [] });
 
 /** How much a model may hold. */
 export interface Capacity {
@@ -63,6 +67,7 @@ export interface ModelState {
   join?: LabelJoinState;
   ids?: StoredJoinState;
   keys?: KeysState;
+  cursors?: CursorsState;
 }
 
 /** All that the monitor knows of one model. It reads no clock, so the same commands always give the same state. */
@@ -78,6 +83,7 @@ export class Model {
   readonly windows: WindowList;
   readonly ids: StoredJoin;
   readonly keys: Keys;
+  readonly cursors: Cursors;
   readonly intake: Intake;
   clock: Clock;
   /** How many records have been refused. */
@@ -113,6 +119,7 @@ export class Model {
     this.windows = new WindowList(this, state.windows);
     this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
     this.keys = new Keys(store, settings.keep ?? KEEP, capacity.keys, state.keys);
+    this.cursors = new Cursors(state.cursors);
     this.intake = new Intake(this, state.join);
   }
 
@@ -128,6 +135,7 @@ export class Model {
   async check(command: Command, payload: Payload): Promise<Reply | undefined> {
     if (command.type === "shard") this.checkShard(payload as MergeUpdate, command.now);
     if (command.type === "shard" || command.type === "tick") return undefined;
+    if (this.cursors.isPassed(command)) return { ...emptyReply(), skipped: true };
     const earlier = command.key && this.keys.recall(command.key);
     if (!earlier) await this.checkRoom(command, payload as unknown[]);
     return earlier;
@@ -140,10 +148,10 @@ export class Model {
     try {
       if (command.type === "shard") return await this.putShard(payload as MergeUpdate, command);
       if (command.type === "tick") return undefined;
-      await this.sweep(budget);
+      await this.sweep(command, budget);
       return await this.post(command, payload as unknown[]);
     } finally {
-      await this.sweep(budget);
+      await this.sweep(command, budget);
       await this.settle(command);
     }
   }
@@ -170,7 +178,7 @@ export class Model {
     const { predictions, labels } = this.intake.join.waiting;
     if (now < this.clock.now - TOLERANCE || (predictions + labels > 0 && uptime > this.clock.uptime + HEARTBEAT))
       return true;
-    return this.ids.isDue(uptime) || this.windows.watermark.isDue(moment) || this.fleet.isDue(moment);
+    return this.mayExpire(moment) || this.windows.watermark.isDue(moment) || this.fleet.isDue(moment);
   }
 
   /** Moves the waiting events into the store, and returns the state that goes with it. */
@@ -193,6 +201,7 @@ export class Model {
       join: this.intake.join.state(),
       ids: this.ids.state(),
       keys: this.keys.state(),
+      cursors: this.cursors.state(),
     };
   }
 
@@ -218,10 +227,14 @@ export class Model {
     this.age();
   }
 
-  private async sweep(budget: number): Promise<void> {
+  private mayExpire({ uptime, areLabelsBehind }: Moment): boolean {
+    return !(areLabelsBehind && this.settings.defaultLabel !== undefined) && this.ids.isDue(uptime);
+  }
+
+  private async sweep(moment: Moment, budget: number): Promise<void> {
     const { uptime } = this.clock;
     this.keys.expire(uptime);
-    for (let left = budget; left > 0 && this.ids.isDue(uptime); left -= SWEEP) {
+    for (let left = budget; left > 0 && this.mayExpire(moment); left -= SWEEP) {
       this.intake.join.expire(uptime);
       this.challengers.takeFaults(this.clock.now);
       await pace();
@@ -230,29 +243,43 @@ export class Model {
 
   /** Counts each good record, and lists the bad. */
   private async post(command: Command & Post, records: readonly unknown[]): Promise<Reply> {
-    const { type, key } = command;
-    const reply: Reply = { accepted: 0, rejected: 0, errors: [] };
-    for (let index = 0; index < records.length; index++) {
-      try {
-        const counts = this.intake[type === "events" ? "addEvent" : "addLabel"](records[index], this.clock, command);
-        if (!counts) reply.ignored = (reply.ignored ?? 0) + 1;
-        reply.accepted++;
-      } catch (error) {
-        if (!(error instanceof InvalidEventError)) throw error;
-        if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message: error.message });
-        noteRejection(this.rejections, { type, field: error.field, message: error.message, time: command.now });
+    const { type, key, now } = command;
+    const reply = emptyReply();
+    // First of all, so that a batch which fails halfway is not sent, and counted, again.
+    this.cursors.pass(command, false);
+    let index = 0;
+    for (const { count, arrived, place, fault } of originsOf(command, records.length, now)) {
+      const reject = (field: string, message: string): void => {
+        if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message });
+        noteRejection(this.rejections, { type, field, message: place + message, time: now });
+      };
+      if (fault) reject("data", fault);
+      for (const end = index + count; index < end; index++) {
+        try {
+          const counts =
+            type === "events"
+              ? this.intake.addEvent(records[index], this.clock, command, arrived)
+              : this.intake.addLabel(records[index], this.clock, command);
+          if (!counts) reply.ignored = (reply.ignored ?? 0) + 1;
+          reply.accepted++;
+        } catch (error) {
+          if (!(error instanceof InvalidEventError)) throw error;
+          reject(error.field, error.message);
+        }
+        for (const message of this.challengers.takeFaults(now)) {
+          reply.warnings ??= [];
+          if (reply.warnings.length < MAX_ERRORS) reply.warnings.push({ index, message });
+        }
+        if (index % 256 !== 255) continue;
+        if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);
+        await pace();
       }
-      for (const message of this.challengers.takeFaults(command.now)) {
-        reply.warnings ??= [];
-        if (reply.warnings.length < MAX_ERRORS) reply.warnings.push({ index, message });
-      }
-      if (index % 256 !== 255) continue;
-      if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);
-      await pace();
     }
+    const hasCounted = reply.accepted > (reply.ignored ?? 0);
     this.rejected += reply.rejected;
     this.noticed.ignored += reply.ignored ?? 0;
-    if (type === "events" && reply.accepted > (reply.ignored ?? 0)) this.lastHeard = command.now;
+    this.cursors.pass(command, hasCounted);
+    if (type === "events" && hasCounted) this.lastHeard = now;
     if (key) this.keys.remember(key, reply, command.uptime, command.backfill);
     return reply;
   }

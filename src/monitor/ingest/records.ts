@@ -11,7 +11,7 @@ import { Refusal } from "../refusal.js";
 /** An event this far ahead of the clock is refused, since one of the two clocks is wrong. */
 export const MAX_SKEW = 3_600_000;
 /** The most events in one request. */
-const MAX_RECORDS = 500_000;
+export const MAX_RECORDS = 500_000;
 
 /** An event or a label, as JSON gave it. */
 export type Fields = Record<string, unknown>;
@@ -104,9 +104,9 @@ function isLong(value: unknown): boolean {
 
 const readMilliseconds = timeReader([], { timeUnit: "ms" });
 
-/** An event's own time, or else when it arrived. Without `seconds`, every number is milliseconds. */
-export function arrivalOrOwnTime(event: Fields, now: number, seconds: boolean): number {
-  if (event.time === undefined || event.time === null) return now;
+/** An event's own time, if it has one. Without `seconds`, every number is milliseconds. */
+export function ownTime(event: Fields, now: number, seconds: boolean): number | undefined {
+  if (event.time === undefined || event.time === null) return undefined;
   const given = typeof event.time === "string" ? readMilliseconds(event.time) : timeOf(event);
   const isNumber = typeof event.time === "number" || !Number.isNaN(Number(event.time));
   const time = seconds && isNumber && given >= 0 && given < 1e11 ? instantOf(given) : given;

@@ -29,6 +29,8 @@ export interface ModelStatus {
   coverage: LabelCoverage;
   shards: ShardStatus[];
   challengers: string[];
+  /** The last cursor of each source that posts with one. */
+  sources: Record<string, number>;
 }
 
 /** A model's status. `whole` saves merging its all-time cells again. */
@@ -53,6 +55,7 @@ export async function statusOf(
     coverage: model.intake.join.coverage(),
     shards: model.fleet.roster.statuses(now),
     challengers: model.challengers.names,
+    sources: model.cursors.sources,
   };
 }
 

@@ -11,6 +11,7 @@ import { DAY } from "../storage/cells/tiers.js";
 import { DamageError } from "../storage/checksum.js";
 import { Chore } from "../turns.js";
 import type { Catalog, Listing } from "./catalog.js";
+import type { Feed } from "./feed.js";
 import type { Keeper } from "./keeper.js";
 import { type Audience, Reviewer } from "./reviewer.js";
 
@@ -25,6 +26,7 @@ export interface Reading {
   model: Model;
   judge: Judge;
   reference: ModelReference | undefined;
+  feeds: readonly Feed[];
   now: number;
 }
 
@@ -65,8 +67,11 @@ export class Hosted {
     );
   }
 
-  /** Carries out a request. If it closes a live window, that is judged before the answer, so no failure is skipped. */
-  async submit(request: Request, body: Uint8Array): Promise<Answer> {
+  /**
+   * Carries out a request, whose body may have been `parsed` already. If it closes a live window, that is judged before the
+   * answer, so no failure is skipped.
+   */
+  async submit(request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
     const { keeper } = this;
     if (this.queued + body.length > MAX_QUEUED)
       throw new Refusal(
@@ -74,10 +79,10 @@ export class Hosted {
         `${MAX_QUEUED / 2 ** 20} MiB of requests may wait for one model. Send fewer at a time.`,
       );
     const prepare = (): { payload: Payload; prefetched: () => Promise<void> } => {
-      const payload = payloadOf(request, textOf(body));
+      const payload = parsed ?? payloadOf(request, textOf(body));
       return { payload, prefetched: keeper.model.prefetch(request, payload) };
     };
-    const early = this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
+    const early = parsed || this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
     this.queued += body.length;
     let hasClosed = false;
     const job = async (): Promise<Answer> => {
@@ -108,7 +113,7 @@ export class Hosted {
     }
     return keeper.turn(async () => {
       if (!judged) await this.catchUp();
-      return reader({ name: keeper.name, model: keeper.model, judge, reference, now: Date.now() });
+      return reader({ name: keeper.name, model: keeper.model, judge, reference, feeds: keeper.feeds, now: Date.now() });
     });
   }
 

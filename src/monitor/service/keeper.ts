@@ -8,6 +8,7 @@ import { DamageError } from "../storage/checksum.js";
 import { type Home, MAX_MEMORY } from "../storage/home.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { Lock } from "../turns.js";
+import { areLabelsBehind, type Feed } from "./feed.js";
 import { reconfigured } from "./reconfigure.js";
 
 /** A checkpoint is due once a model's changes take about this much memory. */
@@ -30,6 +31,8 @@ export class Keeper {
   halted: Error | undefined;
   /** Change it or read its cells only during a `turn`. */
   model: Model;
+  /** The streams that are read into it. */
+  feeds: readonly Feed[] = [];
   private readonly lock = new Lock();
   /** What makes `performance.now()` the model's uptime. */
   private uptimeOffset = 0;
@@ -72,6 +75,7 @@ export class Keeper {
     return {
       now: Date.now(),
       uptime: Math.max(this.model.clock.uptime, Math.floor(performance.now() + this.uptimeOffset)),
+      areLabelsBehind: areLabelsBehind(this.feeds) || undefined,
     };
   }
 

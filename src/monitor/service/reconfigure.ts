@@ -4,6 +4,7 @@ import { overallOf } from "../../accumulators/restore.js";
 import { maker } from "../../accumulators/tasks.js";
 import { show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
+import { thoseThatCounted } from "../ingest/cursors.js";
 import type { Model, ModelState } from "../ingest/model.js";
 
 /** The settings that give stored counts their meaning, with their defaults. A threshold's decisions are stored too. */
@@ -55,10 +56,19 @@ export function unwatched({ reference: _, ...settings }: ModelSettings): ModelSe
 
 /** A model's state under new settings that `checkCompatible` allows. */
 export function reconfigured(state: Required<ModelState>, settings: ModelSettings): ModelState {
-  const { clock, rejected, rejections, join, ids, keys, gate } = state;
+  const { clock, rejected, rejections, join, ids, keys, cursors, gate } = state;
   if (state.lastHeard === null) {
     // Nothing has counted, so requests that were refused under the old settings may be sent again with their keys.
-    return { settings, clock, rejected, rejections, join, ids, keys: { ...keys, epoch: keys.epoch + 1 } };
+    return {
+      settings,
+      clock,
+      rejected,
+      rejections,
+      join,
+      ids,
+      keys: { ...keys, epoch: keys.epoch + 1 },
+      cursors: thoseThatCounted(cursors),
+    };
   }
   const earlierThresholds = [...new Set([...gate.earlierThresholds, thresholdOf(state.settings)])];
   return { ...state, settings, gate: { ...gate, earlierThresholds } };

@@ -4,7 +4,7 @@ import type { Snapshot } from "../../accumulators/types.js";
 import { messageOf, show } from "../../base/errors.js";
 import { sum } from "../../metrics/arithmetic.js";
 import { allWarnings, type Settings } from "../config/config.js";
-import { type Answer, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
+import { type Answer, type Payload, type Post, payloadOf, type Reply, type Request } from "../ingest/commands.js";
 import { checkName, textOf } from "../ingest/records.js";
 import type { Outbox } from "../notify/outbox.js";
 import type { Firing } from "../notify/receivers/alertmanager.js";
@@ -17,6 +17,7 @@ import { StateFolder } from "../storage/state-folder.js";
 import { Chore, Lock } from "../turns.js";
 import { backupOf, restoreBackup } from "./backup.js";
 import { Catalog, type CatalogState } from "./catalog.js";
+import { type Feed, newFeed } from "./feed.js";
 import { Hosted } from "./hosted.js";
 import { Keeper } from "./keeper.js";
 import { checkCompatible, hasHadThreshold, unwatched } from "./reconfigure.js";
@@ -47,6 +48,7 @@ async function catalogOf(folder: StateFolder, settings: Settings, notice: Listen
 export class Service {
   readonly models = new Map<string, Hosted>();
   readonly outbox: Outbox;
+  readonly feeds: readonly Feed[];
   /** Why a model could not be made, or the catalog written; undefined once that has succeeded. */
   private fault: string | undefined;
   private isClosed = false;
@@ -64,6 +66,7 @@ export class Service {
     private readonly shelf: Shelf,
     listeners: Listeners,
   ) {
+    this.feeds = settings.sources.map(newFeed);
     this.outbox = shelf.catalog.outbox;
     this.audience = {
       ...listeners,
@@ -114,6 +117,13 @@ export class Service {
     return (await this.submit(name, request, body)) as Reply;
   }
 
+  /** Hands a request to its model, which is made if it is not there. `parsed` saves parsing the body again. */
+  async submit(name: string, request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
+    const model =
+      this.models.get(name) ?? (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, body)));
+    return model.submit(request, body, parsed);
+  }
+
   /** False for an update that was already in, or is out of date. */
   async putShard(name: string, shard: string, body: Uint8Array): Promise<boolean> {
     checkName("A shard's name", shard);
@@ -162,6 +172,7 @@ export class Service {
 
   private host({ keeper, listing }: Shelved): Hosted {
     const reference = ModelReference.of(keeper.model, this.references.get(listing.name));
+    keeper.feeds = this.feeds.filter(({ source }) => source.model === listing.name);
     const hosted = new Hosted(keeper, listing, reference, this.shelf.catalog, this.audience);
     this.models.set(listing.name, hosted);
     return hosted;
@@ -169,7 +180,7 @@ export class Service {
 
   /** Brings the stored models in line with the config. One that it does not name keeps all but its alerts and reference. */
   private async start(): Promise<void> {
-    const { models } = this.settings;
+    const { models, sources, fallback } = this.settings;
     const stored = (await this.shelf.openAll()).map((shelved) => this.host(shelved));
     await this.scrubber.start();
     const wanted = stored.map(({ keeper }) => models.get(keeper.name) ?? unwatched(keeper.model.settings));
@@ -185,16 +196,10 @@ export class Service {
       }
       this.host(shelved);
     }
-    for (const [name, settings] of models)
-      if (!this.models.has(name)) this.host(await this.shelf.create(name, newState(settings)));
+    for (const name of [...models.keys(), ...sources.map(({ model }) => model)])
+      if (!this.models.has(name)) this.host(await this.shelf.create(name, newState(models.get(name) ?? fallback)));
     await this.shelf.catalog.save();
     for (const warning of allWarnings(this.settings)) this.audience.notice(warning);
-  }
-
-  private async submit(name: string, request: Request, body: Uint8Array): Promise<Answer> {
-    const model =
-      this.models.get(name) ?? (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, body)));
-    return model.submit(request, body);
   }
 
   /** Makes the model for a first request, unless that request would be refused. */

@@ -1,0 +1,65 @@
+// Entries of a stream, as one batch of records.
+
+import { messageOf } from "../../base/errors.js";
+import { whyNotJson } from "../../input/json.js";
+import type { StreamPage } from "../ingest/commands.js";
+import { timeOfEntry } from "../ingest/origins.js";
+import { MAX_RECORDS, textOf } from "../ingest/records.js";
+import { DAY } from "../storage/cells/tiers.js";
+import type { Entry } from "./redis-stream.js";
+
+/** A batch takes no further entry once it has this many bytes. */
+export const PAGE_BYTES = 2 ** 20;
+
+/** Some entries, ready to be counted. */
+export interface Page {
+  entries: StreamPage["entries"];
+  records: unknown[];
+  /** The records as a JSON array, for the journal. */
+  body: Buffer;
+  /** Whether they were added over a day ago, and so are history that should page nobody. */
+  isOld: boolean;
+}
+
+/** An entry's records, with their text as it stands inside an array. Throws a sentence on why it has none. */
+function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; text: string } {
+  if (data === undefined) throw new Error("it has no field called data.");
+  if (data.length > maxBytes) throw new Error(`data has ${data.length} bytes, and limits.bodyBytes is ${maxBytes}.`);
+  let [text, value]: [string, unknown] = ["", undefined];
+  try {
+    text = textOf(data).trim();
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new Error(`data is not JSON in UTF-8: ${messageOf(error)}${whyNotJson(text)}`);
+  }
+  if (!Array.isArray(value)) return { records: [value], text };
+  if (value.length > MAX_RECORDS) throw new Error(`data holds more than ${MAX_RECORDS} records.`);
+  return { records: value, text: text.slice(1, -1) };
+}
+
+/** As many of some entries as go in one batch: the first, and those after it that fit. */
+export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Page {
+  const isOld = ({ id }: Entry): boolean => timeOfEntry(id, now) < now - DAY;
+  const entries: Page["entries"] = [];
+  const parts: { records: unknown[]; text: string }[] = [];
+  let [bytes, count] = [0, 0];
+  for (const entry of all) {
+    if (bytes >= PAGE_BYTES || isOld(entry) !== isOld(all[0])) break;
+    try {
+      const part = recordsIn(entry, maxBytes);
+      count += part.records.length;
+      if (count > MAX_RECORDS) break;
+      bytes += part.text.length;
+      if (part.records.length > 0) parts.push(part);
+      entries.push([entry.id, part.records.length]);
+    } catch (error) {
+      entries.push([entry.id, 0, messageOf(error)]);
+    }
+  }
+  return {
+    entries,
+    records: ([] as unknown[]).concat(...parts.map(({ records }) => records)),
+    body: Buffer.from(`[${parts.map(({ text }) => text).join(",")}]`),
+    isOld: all.length > 0 && isOld(all[0]),
+  };
+}
