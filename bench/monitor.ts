@@ -1,16 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { serve, start, stopAll } from "../test/support/processes.js";
-import { events } from "../test/support/simulate.js";
 import { folder } from "./big-file.js";
 import { compareSlow, row } from "./measure.js";
-
-const BATCH = 1000;
-const all = events(100 * BATCH);
-const bodies = Array.from({ length: 100 }, (_, i) => JSON.stringify(all.slice(i * BATCH, (i + 1) * BATCH)));
-const agent = new Agent({ keepAlive: true });
+import { agent, million } from "./posting.js";
 
 /** Parses each body, appends it, and syncs it to the disk before it answers. */
 const BARE = `
@@ -25,23 +19,6 @@ const server = http.createServer((request, response) => {
     response.end(JSON.stringify({ accepted }));
   });
 }).listen(0, "127.0.0.1", () => console.log("http://127.0.0.1:" + server.address().port));`;
-
-const post = (url, body) =>
-  new Promise((resolve, reject) => {
-    const done = (response) =>
-      response
-        .resume()
-        .on("end", () => (response.statusCode === 200 ? resolve() : reject(new Error(`${response.statusCode}`))));
-    request(`${url}/v1/models/bench/events`, { method: "POST", agent }, done).on("error", reject).end(body);
-  });
-
-/** Sends a million events, four requests at a time. */
-const million = (url) =>
-  Promise.all(
-    [0, 1, 2, 3].map(async (lane) => {
-      for (let i = lane; i < 1e6 / BATCH; i += 4) await post(url, bodies[i % bodies.length]);
-    }),
-  );
 
 try {
   const [bareUrl] = await start(process.execPath, ["-e", BARE, join(folder, "bare.log")]).waitFor(/http:\S+/);

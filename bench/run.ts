@@ -15,6 +15,7 @@ const ALL = [
   "paired",
   "files",
   "monitor",
+  "streams",
   "history",
   "alerts",
   "cluster",

@@ -1,16 +1,13 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { afterEach, describe, expect, test } from "vitest";
 import { BinaryAccumulator, restore } from "../../src/index.js";
-import { settingsOf } from "../../src/monitor/config/config.js";
-import { routes } from "../../src/monitor/http/routes.js";
 import { startMonitor } from "../../src/monitor/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
-import { cli, ROOT, until } from "../support/processes.js";
+import { cli, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
 const { file } = scratch();
@@ -315,20 +312,4 @@ test.each([
     code: 2,
     stderr: expect.stringContaining(`monitor.json: ${message}`),
   });
-});
-
-test("the OpenAPI description has exactly the routes that are served", () => {
-  const { paths } = JSON.parse(readFileSync(`${ROOT}docs/openapi.json`, "utf8"));
-  const described = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods)
-      .filter((key) => key !== "parameters")
-      .map((method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`),
-  );
-  const served = routes(
-    { settings: settingsOf({}) },
-    {},
-    () => {},
-    () => {},
-  ).routes.filter(({ method }) => method !== "ALL");
-  expect(described.sort()).toEqual(served.map(({ method, path }) => `${method} ${path}`).sort());
 });

@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { csv, scratch } from "../support/folder.js";
 import { call } from "../support/monitor.js";
-import { ROOT, start } from "../support/processes.js";
+import { ROOT, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
 const { file, folder, subfolder } = scratch();
@@ -72,10 +72,30 @@ describe.each([
     ]);
   });
 
+  test("the links of its README and manual lead to files that it has", () => {
+    const home = join(project, "node_modules/metricfold");
+    const links = [
+      "README.md",
+      ...readdirSync(join(home, "docs"))
+        .filter((name) => name.endsWith(".md"))
+        .map((name) => `docs/${name}`),
+    ].flatMap((page) =>
+      Array.from(readFileSync(join(home, page), "utf8").matchAll(/\]\(([^)#:]+)/g), ([, target]) =>
+        join(home, dirname(page), target),
+      ),
+    );
+    expect(links.length).toBeGreaterThan(100);
+    expect(links.filter((link) => !existsSync(link))).toEqual([]);
+  });
+
   test("a missing optional package gives its install command", () => {
     expect(() => run(project, command(), "worker", "--redis", "redis://127.0.0.1:1")).toThrow(
       "npm install bullmq ioredis",
     );
+    const sources = [{ redis: "redis://127.0.0.1:1", stream: "s", model: "m", kind: "events" }];
+    expect(() =>
+      run(project, command(), "serve", "--port", "0", "--config", file(JSON.stringify({ sources }))),
+    ).toThrow("npm install ioredis");
     expect(() =>
       run(
         project,
@@ -106,4 +126,23 @@ describe.each([
       status: 0,
     });
   });
+});
+
+test("the cluster and a stream work with the oldest ioredis and BullMQ that the package allows", async () => {
+  const project = subfolder();
+  const { peerDependencies } = JSON.parse(readFileSync(`${ROOT}package.json`, "utf8"));
+  const oldest = ["ioredis", "bullmq"].map((name) => `${name}@${/[\d.]+/.exec(peerDependencies[name])}`);
+  writeFileSync(join(project, "package.json"), "{}");
+  run(project, "npm", "install", "--no-audit", "--no-fund", tarball, ...oldest);
+  const command = join(project, "node_modules/.bin/metricfold");
+  const redis = await startRedis(subfolder());
+  await start(command, ["worker", "--redis", redis.url]).waitFor(/Listening/);
+  const { stdout, stderr } = await start(command, ["eval", file(csv(events(500))), "--redis", redis.url, "--json"])
+    .ended;
+  expect([stderr, JSON.parse(stdout).count]).toEqual(["", 500]);
+
+  run(project, "redis-cli", "-u", redis.url, "XADD", "s", "*", "data", JSON.stringify(events(7)));
+  const config = file(JSON.stringify({ sources: [{ redis: redis.url, stream: "s", model: "m", kind: "events" }] }));
+  const [url] = await start(command, ["serve", "--port", "0", "--config", config]).waitFor(/^http:\S+(?=\n)/);
+  await until(async () => (await call(`${url}/v1/models/m`)).body.count === 7, 10_000);
 });
