@@ -24,6 +24,7 @@ import {
 import { type ClassScores, ClassSet, ClassSetEntries } from "./class-set.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "./fields.js";
 import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "./figures.js";
+import { type ClassColumns, classColumns } from "./multiclass-columns.js";
 import { type MulticlassReport, multiclassReport } from "./multiclass-report.js";
 import * as option from "./options.js";
 import type { Outcomes } from "./reference.js";
@@ -81,22 +82,6 @@ interface Reading {
 const FIELDS = ["label", "prediction", "scores", "score", "weight"];
 const TOO_MANY_CELLS = `more than ${MAX_CELLS} different pairs of label and prediction`;
 
-/** A shorter batch goes row by row, since each class's share of it would not make a run. */
-const SHORTEST_COLUMN = 16;
-
-/** Puts in `best` each row's class with the highest score. Of equals it is the first in `order`. */
-function highest(columns: readonly Float64Array[], order: readonly number[], best: Int32Array): void {
-  const most = new Float64Array(best.length).fill(-Infinity);
-  for (const k of order.filter((each) => each < columns.length)) {
-    const column = columns[k];
-    for (let i = 0; i < best.length; i++) {
-      if (column[i] <= most[i]) continue;
-      most[i] = column[i];
-      best[i] = k;
-    }
-  }
-}
-
 const Schema = v.object({
   options: v.object({ ...ClassOptionsEntries, topK: v.nullable(v.number()) }),
   count: Count,
@@ -151,7 +136,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   addBatch<Columns extends MulticlassBatch>(batch: Columns): this {
     // Only a batch that could reach the cell limit pays for a trial on a copy.
     const trial = this.matrix.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
-    if (!trial && this.addColumns(batch)) return this;
+    const columns = !trial && classColumns(batch, batchLength(batch, FIELDS), this.classes);
+    if (columns) return this.addColumns(columns);
     this.classes.rehearse(() =>
       eachEvent<MulticlassEvent>(batch, FIELDS, (event) => (trial ? trial.add(event) : this.read(event))),
     );
@@ -306,30 +292,10 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     return restored;
   }
 
-  /** Adds a batch of plain scores a class at a time. False, with nothing changed, if its rows need a closer look. */
-  private addColumns(batch: MulticlassBatch): boolean {
-    const length = batchLength(batch, FIELDS);
-    const { label, prediction, scores, score, weight } = batch;
-    if (scores === undefined || score !== undefined || weight !== undefined || length < SHORTEST_COLUMN) return false;
-    const size = this.classes.names.length;
-    const [actual, predicted] = [new Int32Array(length), new Int32Array(length)];
-    let columns: Float64Array[] | undefined;
-    try {
-      columns = this.classes.readColumns(scores);
-      if (!columns) return false;
-      highest(columns, this.classes.order(), predicted);
-      for (let i = 0; i < length; i++) {
-        actual[i] = this.classes.indexOf("label", label[i]);
-        if ((prediction?.[i] ?? null) !== null) predicted[i] = this.classes.indexOfPredicted(prediction?.[i]);
-      }
-    } catch (error) {
-      this.classes.undo(size);
-      if (error instanceof InvalidEventError) return false;
-      throw error;
-    }
+  private addColumns({ actual, predicted, scores: columns }: ClassColumns): this {
     this.classes.addColumns(columns, actual);
     const row = columns.map(() => 0.5);
-    for (let i = 0; i < length; i++) {
+    for (let i = 0; i < actual.length; i++) {
       for (let k = 0; k < row.length; k++) row[k] = columns[k][i];
       this.fold({
         actual: actual[i],
@@ -340,7 +306,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
       });
       this.judgeScores(row, actual[i], 1);
     }
-    return true;
+    return this;
   }
 
   /** Checks all of an event. */

@@ -53,7 +53,7 @@ export function firstDifference(mine: object, other: object): [name: string, min
   const shown = (value: unknown): string => (value === undefined || value === null ? "not set" : show(value));
   for (const name in { ...mine, ...other }) {
     const [a, b]: unknown[] = [Reflect.get(mine, name), Reflect.get(other, name)];
-    if (Object.is(a, b)) continue;
+    if (Object.is(a ?? null, b ?? null)) continue;
     if (!Array.isArray(a) || !Array.isArray(b)) return [name, shown(a), shown(b)];
     const at = (a.length > b.length ? a : b).findIndex((_, k) => a[k] !== b[k]);
     if (at < 0) continue;

@@ -190,6 +190,8 @@ describe("a state is refused", () => {
   test("but not for another spelling, or for what only shapes the report", () => {
     const state = new OperatorState(savedAfter(windows({ duration: "5m" }), [at(1)]));
     const same = windows({ duration: 300_000, lateness: 0, confidence: 0.9, select });
+    const alerting = new OperatorState(savedAfter(rule({ below: 0.5 })));
+    expect(() => rule({ below: 0.5, above: undefined, consecutive: 1 })(alerting)).not.toThrow();
     expect(watch(of(at(2)).pipe(same(state))).values).toMatchObject([{ report: 2 }]);
   });
 

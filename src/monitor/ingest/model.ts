@@ -1,5 +1,4 @@
 import type { Snapshot } from "../../accumulators/types.js";
-import { InvalidEventError } from "../../base/errors.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { LabelJoinState } from "../../stream/join/label-join.js";
 import type { ModelSettings } from "../config/config.js";
@@ -8,6 +7,7 @@ import { History, type HistoryState } from "../storage/cells/history.js";
 import { DAY } from "../storage/cells/tiers.js";
 import type { Store } from "../storage/store.js";
 import { pace } from "../turns.js";
+import { countBatch, emptyReply } from "./batch.js";
 import { Challengers, type ChallengersState } from "./challengers.js";
 import { advanced, type Clock, surely, TOLERANCE } from "./clock.js";
 import type { Answer, Command, Moment, Payload, Post, Reply, Request, ShardOutcome } from "./commands.js";
@@ -17,10 +17,9 @@ import { Gate, type GateState } from "./gate.js";
 import { Intake } from "./intake.js";
 import { Keys, type KeysState } from "./keys.js";
 import { Noticed, type NoticedState } from "./noticed.js";
-import { originsOf } from "./origins.js";
 import { RecordReader } from "./record-reader.js";
 import { MAX_SKEW } from "./records.js";
-import { noteRejection, type Rejection } from "./rejections.js";
+import type { Rejection } from "./rejections.js";
 import { SliceNames } from "./slice-names.js";
 import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
 import { WindowList, type WindowListState } from "./window-list.js";
@@ -29,8 +28,6 @@ import { WindowList, type WindowListState } from "./window-list.js";
 const KEEP = 400 * DAY;
 /** The ids of this many of a request's records are looked up ahead. */
 const MAX_PREFETCH = 20_000;
-/** How many errors a reply lists. */
-const MAX_ERRORS = 1000;
 /** A command expires this many records at most, and twice as many again as it brings. */
 const SWEEP_BUDGET = 10_000;
 /** Past this many changed panes, a request closes its windows as it goes, so that old panes can be let go. */
@@ -39,8 +36,6 @@ const MAX_CHANGED_PANES = 20_000;
 const HEARTBEAT = 60_000;
 /** No replica's window ends further ahead than this, unless the model's own are longer. */
 const LONGEST_WINDOW = 366 * DAY;
-
-const emptyReply = (): Reply => ({ accepted: 0, rejected: 0, errors: [] });
 
 /** How much a model may hold. */
 export interface Capacity {
@@ -241,40 +236,14 @@ export class Model {
     }
   }
 
-  /** Counts each good record, and lists the bad. */
   private async post(command: Command & Post, records: readonly unknown[]): Promise<Reply> {
     const { type, key, now } = command;
-    const reply = emptyReply();
     // First of all, so that a batch which fails halfway is not sent, and counted, again.
     this.cursors.pass(command, false);
-    let index = 0;
-    for (const { count, arrived, place, fault } of originsOf(command, records.length, now)) {
-      const reject = (field: string, message: string): void => {
-        if (++reply.rejected <= MAX_ERRORS) reply.errors.push({ index, message });
-        noteRejection(this.rejections, { type, field, message: place + message, time: now });
-      };
-      if (fault) reject("data", fault);
-      for (const end = index + count; index < end; index++) {
-        try {
-          const counts =
-            type === "events"
-              ? this.intake.addEvent(records[index], this.clock, command, arrived)
-              : this.intake.addLabel(records[index], this.clock, command);
-          if (!counts) reply.ignored = (reply.ignored ?? 0) + 1;
-          reply.accepted++;
-        } catch (error) {
-          if (!(error instanceof InvalidEventError)) throw error;
-          reject(error.field, error.message);
-        }
-        for (const message of this.challengers.takeFaults(now)) {
-          reply.warnings ??= [];
-          if (reply.warnings.length < MAX_ERRORS) reply.warnings.push({ index, message });
-        }
-        if (index % 256 !== 255) continue;
-        if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);
-        await pace();
-      }
-    }
+    const reply = await countBatch(this, command, records, async () => {
+      if (this.windows.changedPanes > MAX_CHANGED_PANES) await this.settle(command);
+      await pace();
+    });
     const hasCounted = reply.accepted > (reply.ignored ?? 0);
     this.rejected += reply.rejected;
     this.noticed.ignored += reply.ignored ?? 0;

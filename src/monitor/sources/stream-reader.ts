@@ -72,6 +72,7 @@ export class StreamReader {
       );
       return waitAfter(client, stream, place.id);
     }
+    if (!stretch && this.feed.lag === null) this.tell(`has no stream yet: Redis has no key ${show(stream)}.`);
     this.feed.lag = stretch ? stretch.added - stretch.before : 0;
     if (stretch && (stretch.entries.length > 0 || stretch.before !== place.passed)) await this.commit(stretch, place);
     if (this.feed.error !== null) this.tell("is being read again.");
