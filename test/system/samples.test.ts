@@ -7,7 +7,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { settingsOf } from "../../src/monitor/config/config.js";
 import { csv, scratch } from "../support/folder.js";
 import { call } from "../support/monitor.js";
-import { CLI, ROOT, serve, start, startRedis } from "../support/processes.js";
+import { CLI, ROOT, serve, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
 const { folder, file, subfolder } = scratch();
@@ -129,24 +129,69 @@ test("the Python example counts each record once, though requests are refused an
 test("the manual's configs are valid, and its links lead somewhere", () => {
   for (const page of ["monitor", "alerts", "receivers"])
     expect(settingsOf(JSON.parse(blocks(`docs/${page}.md`, "json")[0])).receivers).not.toEqual([]);
-  const links = PAGES.flatMap((page) =>
-    Array.from(read(page).matchAll(/\]\(([^)#:]+)(#[^)]*)?\)/g), ([, target]) => join(ROOT, dirname(page), target)),
+  const anchorsOf = (path) =>
+    Array.from(readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap((page) =>
+    Array.from(read(page).matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)).flatMap(([link, target, anchor]) => {
+      const path = target ? join(ROOT, dirname(page), target) : ROOT + page;
+      return existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)) ? [] : [`${page}: ${link}`];
+    }),
   );
-  expect(links.filter((link) => !existsSync(link))).toEqual([]);
+  expect(broken).toEqual([]);
 });
 
-test("the walk-through for late labels gives the precision that it promises", async () => {
-  const page = "docs/late-labels.md";
-  file(blocks(page, "json")[0], "monitor.json");
-  for (const [i, name] of ["payments.csv", "chargebacks.csv"].entries()) file(blocks(page, "csv")[i], name);
-  const [serving, ...commands] = blocks(page, "sh");
-  const { url } = await serve(serving.trim().split(" ").slice(2), { cwd: folder });
-  const outputs = [];
-  for (const command of commands) {
-    const script = command.replaceAll("http://127.0.0.1:8080", url).replace(/^metricfold/, `node ${CLI}`);
-    outputs.push(await start("bash", ["-ec", script], { cwd: folder }).ended);
+/**
+ * Saves a page's config and its CSV files under these names, and runs its commands in turn. `serve` is left running.
+ * Returns what each of the others prints. `adapt` puts a real server's address in its text.
+ */
+async function follow(page, csvNames = [], adapt = (text) => text, first = []) {
+  const cwd = subfolder();
+  for (const config of blocks(page, "json")) writeFileSync(join(cwd, "monitor.json"), adapt(config));
+  for (const [i, name] of csvNames.entries()) writeFileSync(join(cwd, name), blocks(page, "csv")[i]);
+  const printed = [];
+  let url = "";
+  for (const command of [...first, ...blocks(page, "sh")]) {
+    if (command.startsWith("metricfold serve")) url = (await serve(command.trim().split(" ").slice(2), { cwd })).url;
+    else {
+      const script = adapt(command)
+        .replaceAll("http://127.0.0.1:8080", url)
+        .replace(/^metricfold/gm, `node ${CLI}`);
+      const { code, stdout, stderr } = await start("bash", ["-ec", script], { cwd }).ended;
+      expect(code, stderr).toBe(0);
+      printed.push(stdout);
+    }
   }
-  expect(outputs.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
-  const [day, weeks] = outputs.slice(2).map(({ stdout }) => JSON.parse(stdout));
+  return { printed, url };
+}
+
+test("the walk-through for late labels gives the precision that it promises", async () => {
+  const { printed } = await follow("docs/late-labels.md", ["payments.csv", "chargebacks.csv"]);
+  const [day, weeks] = printed.slice(2).map((text) => JSON.parse(text));
   expect([day.overall.precision, weeks[0].report.overall.count, weeks.at(-1).coverage.labelled]).toEqual([0.5, 2, 1]);
+});
+
+test("the guide to the monitor gives the recall and the alert that it promises", async () => {
+  const [, report, , alerts] = (await follow("docs/guide-monitor.md")).printed;
+  expect(JSON.parse(report).overall.recall).toBe(0.5);
+  expect(JSON.parse(alerts)[0]).toMatchObject({ status: "firing", failing: [{ key: "DE" }] });
+});
+
+test("the guide to shards gives the AUC that it promises", async () => {
+  const [parts, merged] = (await follow("docs/guide-shards.md", ["part-1.csv", "part-2.csv"])).printed;
+  expect(
+    [parts.match(/AUC +\S+/g), merged.match(/AUC +\S+/g)].map((lines) => lines.map((line) => Number(line.slice(3)))),
+  ).toEqual([[1, 1], [0.75]]);
+});
+
+test("the page on brokers feeds a monitor both ways", async () => {
+  const { port } = await startRedis(subfolder());
+  const adapt = (text) => text.replaceAll("6379", port).replaceAll("redis-cli", `redis-cli -p ${port}`);
+  const { url } = await follow("docs/brokers.md", [], adapt, ["metricfold serve --config monitor.json"]);
+  await until(async () => (await call(`${url}/v1/models/fraud`)).body.count === 1);
+  expect((await call(`${url}/v1/models/fraud`)).body.sources).toEqual({ "payments-0": 41 });
 });
