@@ -5,24 +5,18 @@ export type { Exporter, ExporterOptions };
 
 const UNITS = { counter: "{event}", ratio: "1", gauge: "" };
 /**
- * An SDK keeps 2,000 series of an instrument, also those that have stopped, and lumps the rest together. A class has up
- * to four, and this leaves 400 for binary models and for "(other)".
+ * An SDK keeps 2,000 series of an instrument, also those that have stopped, and lumps the rest together. This leaves
+ * room for binary models and for "(other)".
  */
-const NAMED_ON_A_METER = 400;
+const CLASS_SERIES = 1800;
 
-/** For each meter, how many models it has had, and how many of their classes have series. */
-const usageOf = new WeakMap<Meter, { models: number; named: number }>();
+/** How many series each meter has given to classes. */
+const usedOn = new WeakMap<Meter, number>();
 
-/** Counts a model on a meter, and returns what gives one of its classes room there. The models share it evenly. */
-function shareOf(meter: Meter): (named: number) => boolean {
-  const usage = usageOf.get(meter) ?? { models: 0, named: 0 };
-  usageOf.set(meter, usage);
-  usage.models++;
-  return (named) => {
-    const hasRoom = usage.named < NAMED_ON_A_METER && named < NAMED_ON_A_METER / usage.models;
-    if (hasRoom) usage.named++;
-    return hasRoom;
-  };
+function takeRoom(meter: Meter, series: number): boolean {
+  const used = (usedOn.get(meter) ?? 0) + series;
+  if (used <= CLASS_SERIES) usedOn.set(meter, used);
+  return used <= CLASS_SERIES;
 }
 
 /**
@@ -32,7 +26,11 @@ function shareOf(meter: Meter): (named: number) => boolean {
  * @example events$.pipe(runningMetrics(make, { interval: 1000 })).subscribe(exportToOpenTelemetry(meter, { model }).total)
  */
 export function exportToOpenTelemetry(meter: Meter, options: ExporterOptions): Exporter {
-  const model = new ModelSamples(options, new Set(), options?.maxClasses === undefined ? shareOf(meter) : undefined);
+  const model = new ModelSamples(
+    options,
+    new Set(),
+    (series) => takeRoom(meter, series) || options.maxClasses !== undefined,
+  );
   const instruments = FAMILIES.map(({ name, help, type }) => {
     const create = type === "counter" ? "createObservableCounter" : "createObservableGauge";
     return meter[create](`metricfold.${name}`, { description: help, unit: UNITS[type] });

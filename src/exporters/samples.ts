@@ -95,12 +95,12 @@ export class ModelSamples {
 
   /**
    * `named` are the classes with series of their own. One keeps them once it has them, or the counters would jump.
-   * `takeRoom` is asked before a further one gets any.
+   * `takeRoom` is asked before a further one gets so many.
    */
   constructor(
     readonly options: ExporterOptions,
     private readonly named = new Set<string>(),
-    private readonly takeRoom = (_named: number): boolean => true,
+    private readonly takeRoom = (_series: number): boolean => true,
   ) {
     if (typeof options?.model !== "string") throw new InvalidOptionError("model", options?.model, "must be a name.");
     countOption("maxClasses", options.maxClasses ?? 1);
@@ -138,9 +138,8 @@ export class ModelSamples {
     const classes = report.kind === "binary" ? { positive: report } : report.perClass;
     const sums = new Map<string, Sample>();
     for (const [name, { confusion }] of Object.entries<{ confusion: object }>(classes)) {
-      const { size } = this.named;
-      if (!this.named.has(name) && (report.kind === "binary" || (size < maxClasses && this.takeRoom(size))))
-        this.named.add(name);
+      const isNew = !this.named.has(name) && this.named.size < maxClasses;
+      if (isNew && (report.kind === "binary" || this.takeRoom(Object.keys(confusion).length))) this.named.add(name);
       // UTF-8 cannot hold a lone surrogate, so names that differ only there are one series.
       const label = this.named.has(name) ? name.replace(/\p{Cs}/gu, "\ufffd") : OTHER;
       for (const [cell, value] of Object.entries(confusion) as [string, number][]) {

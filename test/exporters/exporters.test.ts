@@ -90,6 +90,7 @@ test.each(["together", "one after another"])(
         .filter(({ attributes }) => attributes["metricfold.model"] === model && attributes["metricfold.cell"] === "tp")
         .reduce((sum, { value }) => sum + value, 0);
     expect(models.map(hits)).toEqual(Array(8).fill(100));
+    expect(points.filter(({ attributes }) => attributes["metricfold.class"] !== "(other)")).toHaveLength(600 * 3);
   },
 );
 
