@@ -114,3 +114,15 @@ test("windows start at origin, such as a local midnight", () => {
   ]);
   expect(() => windowedMetrics(make, { duration: day, origin: 0.5 })).toThrow("origin 0.5");
 });
+
+test("an alert on some figures works with their effective sample size, and otherwise says to ask for it", () => {
+  const judged = (figures) =>
+    watch(
+      from(Array(30).fill({ label: 1, score: 0.1 })).pipe(
+        windowedMetrics(make, { count: 20, step: 1, figures }),
+        alertOn({ metric: "recall", below: 0.8 }),
+      ),
+    );
+  expect(judged(["recall", "effectiveSampleSize"]).values.at(-1).status).toBe("firing");
+  expect(judged(["recall"]).error.message).toContain("ask for effectiveSampleSize");
+});

@@ -68,7 +68,7 @@ export class StreamReader {
     if (stretch && compareIds(stretch.lastId, place.id) < 0) {
       const advice = "If it is a new stream, give the source a new name.";
       this.standStill(
-        `The stream ends at ${stretch.lastId}, but ${place.id} has been read, so none of it counts. ${advice}`,
+        `The stream ends at ${stretch.lastId}, but ${place.id} has been read, so only entries past that count. ${advice}`,
       );
       return waitAfter(client, stream, place.id);
     }

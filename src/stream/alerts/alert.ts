@@ -37,7 +37,7 @@ export interface Alert extends AlertFigure {
 }
 
 /** What a ruling says, as an alert shows it. */
-export function figureOf({ judgement, window, streak }: Ruling): AlertFigure {
+function figureOf({ judgement, window, streak }: Ruling): AlertFigure {
   const { path, figure, side, start } = judgement;
   const { end, revision } = window;
   const { value } = figure;

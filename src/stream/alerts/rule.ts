@@ -112,7 +112,7 @@ export class Rule {
     const figure = figureAt(report, path);
     if (figure?.size !== undefined) return figure;
     const problem = figure
-      ? "has no effective sample size to judge it by. Use a ratio or auc."
+      ? "has no effective sample size to judge it by. Use a ratio or auc and, with figures, ask for effectiveSampleSize too."
       : "is not a figure of this report.";
     throw new InvalidOptionError("metric", this.options.metric, problem);
   }
