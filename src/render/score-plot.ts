@@ -58,7 +58,8 @@ export function scoreChart(layers: readonly Layer[], threshold = NaN): Markup {
   const ends = layers.flatMap(({ bins }) => (bins.length > 0 ? [bins[0].least, bins[bins.length - 1].greatest] : []));
   const [least, greatest] = ends.length > 0 ? [Math.min(...ends), Math.max(...ends)].map(linear) : [0, 1];
   const probabilities = least >= 0 && greatest <= 1;
-  const even = probabilities && greatest - least > 0.5 ? axis("score") : axis("score", least, greatest);
+  const isNarrow = least < greatest && greatest - least <= 0.5;
+  const even = probabilities && !isNarrow ? axis("score") : axis("score", least, greatest);
   const isCrowded = (layer: Layer): boolean => {
     const bars = shares(layer, linear, even);
     return layer.bins.length > BARS && bars[0] + bars[BARS - 1] > 0.8;

@@ -124,3 +124,9 @@ test("a standalone matrix has exact counts however many classes it has", () => {
   expect(plot.match(/>1450</g)).toHaveLength(16);
   expect(Number(/<rect width="(\d+)"/.exec(plot)[1])).toBeGreaterThan(4 * 7.5);
 });
+
+test("a model stuck at one probability is drawn on an axis from 0 to 1", () => {
+  const plot = scorePlot(new BinaryAccumulator().addBatch({ label: [0, 1], score: [0.7, 0.7] }).scoreBins());
+  const ticks = [...plot.matchAll(/text-anchor="middle" opacity="[^"]+">([\d.]+)</g)].map(([, tick]) => Number(tick));
+  expect(ticks).toEqual([0, 0.2, 0.4, 0.6, 0.8, 1]);
+});

@@ -214,7 +214,7 @@ test.each([
   );
   await post("labels", [{ id: 1, ...label }]);
   expectClose(await get("report"), { kind: task, count: 1, accuracy: 1 });
-  expect(JSON.stringify(await get("view/panels"))).toMatch(/Label coverage.*50%/);
+  expect(JSON.stringify(await get("view/panels"))).toMatch(/Label coverage.*<td>2<\/td><td>50\.0%/);
 });
 
 describe("limits", () => {
