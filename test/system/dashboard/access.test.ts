@@ -5,7 +5,7 @@ import { inaccessible, programAt, textOf, withBrowser } from "../../support/brow
 import { scratch } from "../../support/folder.js";
 import { call, minute, modelAt, positives, within } from "../../support/monitor.js";
 import { startNginx } from "../../support/nginx.js";
-import { ROOT, serve } from "../../support/processes.js";
+import { ROOT, serve, until } from "../../support/processes.js";
 
 const { file, subfolder } = scratch();
 const visit = withBrowser();
