@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { settingsOf } from "../../src/monitor/config/config.js";
 import { csv, scratch } from "../support/folder.js";
-import { call } from "../support/monitor.js";
+import { call, modelAt } from "../support/monitor.js";
 import { CLI, ROOT, serve, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
@@ -129,8 +129,8 @@ test("the Python example counts each record once, though requests are refused an
 test("the manual's configs are valid, and its links lead somewhere", () => {
   for (const page of ["monitor", "alerts", "receivers"])
     expect(settingsOf(JSON.parse(blocks(`docs/${page}.md`, "json")[0])).receivers).not.toEqual([]);
-  const anchorsOf = (path) =>
-    Array.from(readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm), ([, title]) =>
+  const anchorsOf = (page) =>
+    Array.from(read(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
       title
         .toLowerCase()
         .replace(/[^\w -]/g, "")
@@ -138,8 +138,8 @@ test("the manual's configs are valid, and its links lead somewhere", () => {
     );
   const broken = PAGES.flatMap((page) =>
     Array.from(read(page).matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)).flatMap(([link, target, anchor]) => {
-      const path = target ? join(ROOT, dirname(page), target) : ROOT + page;
-      return existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)) ? [] : [`${page}: ${link}`];
+      const path = target ? join(dirname(page), target) : page;
+      return existsSync(ROOT + path) && (!anchor || anchorsOf(path).includes(anchor)) ? [] : [`${page}: ${link}`];
     }),
   );
   expect(broken).toEqual([]);
@@ -191,7 +191,8 @@ test("the guide to shards gives the AUC that it promises", async () => {
 test("the page on brokers feeds a monitor both ways", async () => {
   const { port } = await startRedis(subfolder());
   const adapt = (text) => text.replaceAll("6379", port).replaceAll("redis-cli", `redis-cli -p ${port}`);
-  const { url } = await follow("docs/brokers.md", [], adapt, ["metricfold serve --config monitor.json"]);
-  await until(async () => (await call(`${url}/v1/models/fraud`)).body.count === 1);
-  expect((await call(`${url}/v1/models/fraud`)).body.sources).toEqual({ "payments-0": 41 });
+  const monitor = await follow("docs/brokers.md", [], adapt, ["metricfold serve --config monitor.json"]);
+  const { get } = modelAt(monitor, "fraud");
+  await until(async () => (await get()).count === 1);
+  expect((await get()).sources).toEqual({ "payments-0": 41 });
 });
