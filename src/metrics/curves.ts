@@ -1,4 +1,5 @@
 import type { Bins } from "../histogram/bins.js";
+import { narrowCopiesBelow } from "./narrow-floats.js";
 import { type BinaryCounts, f1, falsePositiveRate, precision, recall } from "./ratios.js";
 
 /** The rates when every score from `threshold` up is called positive. */
@@ -146,7 +147,7 @@ export function plainestThreshold(bins: Bins, threshold: number): number {
   for (let digits = 1; digits < 17; digits++)
     for (const near of [threshold, inside]) {
       const rounded = Number(near.toPrecision(digits));
-      if (rounded > below && rounded <= threshold) return rounded;
+      if (rounded > below && rounded <= threshold && !narrowCopiesBelow(rounded).includes(below)) return rounded;
     }
   return threshold;
 }
