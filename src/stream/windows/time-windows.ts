@@ -36,6 +36,8 @@ export function checkedShape(shape: TimeWindowShape<Duration>): Required<TimeWin
 export interface TimeWindowsState {
   panes: PanesState;
   newest: number | null;
+  /** Null before any event. Without it, no window is known to start before the events do. */
+  oldest?: number | null;
   openFrom: number | null;
   keptFrom: number | null;
   clockStart: number | null;
@@ -51,6 +53,8 @@ export interface TimeWindowsState {
 export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   /** The greatest time seen. */
   newest = -Infinity;
+  /** The least time of an event, or when the clock began to run. A window that starts before it is partial. */
+  private oldest = Infinity;
   readonly grid: Grid;
   private readonly lateness: number;
   private readonly retain: number;
@@ -80,7 +84,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
 
   /** From now on every window is emitted, empty or not. */
   startClock(now: number): void {
-    this.clockStart = this.newest = now;
+    this.clockStart = this.oldest = this.newest = now;
     this.openFrom = this.keptFrom = this.grid.firstStart(now);
   }
 
@@ -102,6 +106,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
       for (let start = Math.max(grid.firstStart(pane), this.keptFrom); start <= last; start += grid.step)
         this.changed.add(start);
     }
+    if (time < this.oldest) this.oldest = time;
     this.advance(time);
     return true;
   }
@@ -152,6 +157,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     return {
       panes: this.panes.state(),
       newest: stored(this.newest),
+      oldest: this.oldest === -Infinity ? undefined : stored(this.oldest),
       openFrom: stored(this.openFrom),
       keptFrom: stored(this.keptFrom),
       clockStart: stored(this.clockStart),
@@ -168,6 +174,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     this.openFrom = state.openFrom ?? -Infinity;
     this.keptFrom = state.keptFrom ?? -Infinity;
     this.clockStart = state.clockStart ?? -Infinity;
+    this.oldest = Math.min(this.oldest, state.oldest === undefined ? this.clockStart : (state.oldest ?? Infinity));
     this.late = state.late;
     for (const start of state.changed) this.changed.add(start);
     this.revisions = new Map(state.revisions);
@@ -210,6 +217,6 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     if (this.retain > 0) this.revisions.set(start, revision);
     const { late } = this;
     this.late = 0;
-    return { start, end, accumulator, partial: start < this.clockStart || end > this.newest, revision, late };
+    return { start, end, accumulator, partial: start < this.oldest || end > this.newest, revision, late };
   }
 }
