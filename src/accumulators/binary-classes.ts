@@ -1,4 +1,4 @@
-import { InvalidEventError, show } from "../base/errors.js";
+import { type ErrorCode, InvalidEventError, show } from "../base/errors.js";
 import { classOf } from "./fields.js";
 
 /** Which labels are positive, by their text. */
@@ -34,23 +34,32 @@ function typeOfClass(name: string): string {
   return name.trim() !== "" && Number.isFinite(Number(name)) ? "number" : "string";
 }
 
+/** Whether a class is a number with a fraction, as a score is. */
+export const looksLikeScore = (name: string): boolean => /^[+-]?\d*[.,]\d*[1-9]\d*(e[+-]?\d+)?$|^\de-\d+$/i.test(name);
+
+/** The refusal of a class that a binary model does not have. For a prediction that looks like a score, it says so. */
+function notAClass(field: string, value: unknown, problem: string, wayOut = "", code?: ErrorCode): InvalidEventError {
+  const isScore = field === "prediction" && looksLikeScore(String(value));
+  const advice = isScore ? " It looks like a score: in a file, name its column with the score option." : wayOut;
+  return new InvalidEventError(field, value, problem + advice, undefined, code);
+}
+
 function sideByName(field: string, value: unknown, { positive, negative }: BinaryClasses): number {
   const name = classOf(field, value);
   if (positive === undefined) {
     const side = PLAIN_SIDES.get(name);
     if (side !== undefined) return side;
-    const problem = "is not 0 or 1. Name the positive class with the positive option.";
-    throw new InvalidEventError(field, value, problem, undefined, "not-binary");
+    throw notAClass(field, value, "is not 0 or 1.", " Name the positive class with the positive option.", "not-binary");
   }
   if (name === positive) return 1;
   if (name === negative) return 0;
   if (negative !== undefined) {
-    throw new InvalidEventError(field, value, `is neither ${show(positive)} nor ${show(negative)}.`);
+    throw notAClass(field, value, `is neither ${show(positive)} nor ${show(negative)}.`);
   }
   // Such a prediction could never be positive, and recall would read 0 for a good model.
   if (field === "prediction" && typeof value !== "string") {
     if ((typeof value === "boolean" ? "boolean" : "number") !== typeOfClass(positive)) {
-      throw new InvalidEventError(field, value, `is not spelled like the positive class, ${show(positive)}.`);
+      throw notAClass(field, value, `is not spelled like the positive class, ${show(positive)}.`);
     }
   }
   return 0;

@@ -24,7 +24,7 @@ type Judged = "accuracy" | "balancedAccuracy" | "mcc" | "kappa" | "topKAccuracy"
 /** The figures of a model that picks one of many classes. docs/metrics.md gives the meaning of each. */
 export interface MulticlassReport extends ReportBasics, ClassBreakdown, Record<Judged, number> {
   kind: "multiclass";
-  /** `[actual][predicted]`, in `classes` order. Null above 1,000 classes. */
+  /** `[actual][predicted]`, in `classes` order. Null above 1,000 classes, or fewer in one of many slices. */
   confusion: number[][] | null;
   /** The 20 heaviest mistakes, heaviest first. */
   topConfusions: Confusion[];
@@ -79,7 +79,8 @@ export function multiclassReport(
     count: state.count,
     scoredCount: state.scoredCount,
     ...whole,
-    confusion: classes.length > MAX_DENSE_CLASSES ? null : dense(cells, classes.length),
+    confusion:
+      classes.length > Math.min(MAX_DENSE_CLASSES, options.maxMatrix ?? Infinity) ? null : dense(cells, classes.length),
     topConfusions: cells
       .filter((cell) => cell.actual !== cell.predicted && cell.weight > 0)
       // Rounded, so that the last bit of a sum, which depends on the order of events, breaks no tie.

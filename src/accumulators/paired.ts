@@ -115,6 +115,11 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     [this.hashed, this.dealt] = [0, 1].map(() => new Array<PairGroup | undefined>(groups).fill(undefined));
   }
 
+  /** @internal An accumulator that has met the baseline's classes, with no weight. */
+  get schema(): TaskAccumulator {
+    return this.gates[0];
+  }
+
   /** The baseline's accumulator of all events, for its curves. It is a fresh copy. */
   baseline(): A {
     return this.whole(0);

@@ -7,8 +7,10 @@ import { type Calibration, calibrate } from "../metrics/isotonic.js";
 import type { TaskAccumulator } from "./restore.js";
 import type { ScoreSummary } from "./score-summary.js";
 import { sizeOfPairs } from "./sums.js";
+import type { TrafficAccumulator } from "./traffic.js";
 import type { TrafficSettings } from "./traffic-options.js";
-import type { AnyAccumulator } from "./types.js";
+import type { Estimated } from "./traffic-report.js";
+import type { AnyAccumulator, ReportOptions } from "./types.js";
 
 /** What a labelled accumulator knows that traffic can use. */
 export interface Outcomes {
@@ -35,8 +37,14 @@ export interface Reference {
   task: "binary" | "multiclass";
   /** For drift. */
   spread?: Spread;
-  /** For estimates. */
-  calibration?: Calibration;
+  /** For estimates, with the effective number of the labelled scores that it rests on. */
+  calibration?: Calibration & { size: number };
+  /** What its labelled events came to. */
+  figures?: Estimated;
+  /** True when it has predictions alone, and so gives only drift. */
+  isUnlabelled?: boolean;
+  /** Whether to estimate even from scores that are stuck, or lie where it has no labels. */
+  extrapolates?: boolean;
   /** What it lacks, as the end of a sentence that starts with "the reference". */
   problem?: string;
   /** True when it is empty or has one class. Only a slice of a reference may be so. */
@@ -46,6 +54,13 @@ export interface Reference {
 /** What one event weighs in each of some pairs of a weight and a sum of squares. */
 export function unitsOf(pairs: Float64Array): number[] {
   return [0, 2].map((at) => (pairs[at] > 0 ? pairs[at + 1] / pairs[at] : 0));
+}
+
+function figuresOf(labelled: TaskAccumulator, [wrong, right]: readonly number[]): Estimated {
+  if (labelled.kind !== "binary")
+    return { accuracy: right / (wrong + right), precision: NaN, recall: NaN, f1: NaN, auc: NaN };
+  const { accuracy, precision, recall, f1, auc } = labelled.report();
+  return { accuracy, precision, recall, f1, auc: auc.value };
 }
 
 /** The reference that some labelled events make. */
@@ -63,21 +78,31 @@ export function referenceOf(labelled: TaskAccumulator): Reference {
   const [bins, pairs] = [scores.bins(), scores.pairs()];
   const shares = new Map(predicted.map(([name, weight]) => [name, weight / total]));
   const spread = { shares, size, bins, scoredSize: sizeOfPairs(pairs) };
+  const known: Reference = { task, spread, figures: figuresOf(labelled, weights) };
   const lacking = (bins.length > 0 ? [pairs[0], pairs[2]] : weights).indexOf(0);
   if (lacking >= 0) {
     const only =
       task === "binary" ? ["positive labels", "negative labels"] : ["right predictions", "wrong predictions"];
-    return { task, spread, problem: `has one class, only ${only[lacking]}`, isTooSmall: true };
+    return { ...known, problem: `has one class, only ${only[lacking]}`, isTooSmall: true };
   }
-  if (bins.length === 0) return { task, spread, problem: "has no scores" };
-  return { task, spread, calibration: calibrate(bins, unitsOf(pairs)) };
+  if (bins.length === 0) return { ...known, problem: "has no scores" };
+  return { ...known, calibration: { ...calibrate(bins, unitsOf(pairs)), size: spread.scoredSize } };
 }
 
-/** Throws unless a labelled accumulator reads events as some traffic does. */
-function checkSameReading(labelled: TaskAccumulator, traffic: TrafficSettings): void {
-  const theirs: Record<string, unknown> = { task: labelled.kind, ...labelled.options };
-  const ours: Record<string, unknown> = { ...traffic, task: traffic.task ?? labelled.kind };
-  const names = labelled.kind === "binary" ? ["task", "positive", "threshold"] : ["task"];
+/** The reference that predictions with no labels make. */
+export function unlabelledReference(traffic: TrafficAccumulator): Reference {
+  const spread = traffic.summary();
+  const { task } = spread;
+  if (task === "multilabel") throw new InvalidOptionError("reference", undefined, "must be binary or multiclass.");
+  const reference = { task, isUnlabelled: true };
+  return spread.weight > 0 ? { ...reference, spread } : { ...reference, problem: "has no events", isTooSmall: true };
+}
+
+/** Throws unless a reference's accumulator reads events as some traffic does. */
+function checkSameReading(options: object, task: Reference["task"], traffic: TrafficSettings): void {
+  const theirs: Record<string, unknown> = { ...options, task };
+  const ours: Record<string, unknown> = { ...traffic, task: traffic.task ?? task };
+  const names = task === "binary" ? ["task", "positive", "threshold"] : ["task"];
   const name = names.find((each) => theirs[each] !== ours[each]);
   if (name === undefined) return;
   const [there, here] = [theirs[name], ours[name]].map((value) => (value === undefined ? "not set" : show(value)));
@@ -89,10 +114,16 @@ function checkSameReading(labelled: TaskAccumulator, traffic: TrafficSettings): 
 }
 
 /** The reference that a user has given for some traffic. Only a slice of one may be empty, or have one class. */
-export function givenReference(given: AnyAccumulator, traffic: TrafficSettings, isSlice = false): Reference {
-  const labelled = ((given as { overall?: unknown }).overall ?? given) as TaskAccumulator;
-  const reference = referenceOf(labelled);
-  checkSameReading(labelled, traffic);
+export function givenReference(
+  given: AnyAccumulator,
+  traffic: TrafficSettings,
+  { referenceTraffic, isReferenceSlice: isSlice }: ReportOptions,
+): Reference {
+  const wholeOf = (each: AnyAccumulator): unknown => (each as { overall?: unknown }).overall ?? each;
+  const whole = wholeOf(given) as TaskAccumulator | TrafficAccumulator;
+  const reference = whole.kind === "traffic" ? unlabelledReference(whole) : referenceOf(whole);
+  checkSameReading(whole.options, reference.task, traffic);
+  if (referenceTraffic) reference.spread = unlabelledReference(wholeOf(referenceTraffic) as TrafficAccumulator).spread;
   if (!isSlice && reference.isTooSmall)
     throw new InvalidOptionError("reference", undefined, `${reference.problem}. Take it from a longer healthy time.`);
   return reference;

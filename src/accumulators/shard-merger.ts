@@ -61,9 +61,12 @@ export const runKey = ({ shard, run }: { shard: string; run: string }): string =
 
 const nameOf = ({ shard, run }: Receipt): string => `shard ${show(shard)}${run === "" ? "" : ` (run ${show(run)})`}`;
 
+/** The digest of a shard that had no rows. Those could not show its task, so it merges with any. */
+export const NO_ROWS = "no rows";
+
 /** A snapshot that lists the shards it was made from. `ShardMerger` counts each of them once. */
-export function withShards(snapshot: SnapshotHeader, shards: readonly string[]): Snapshot {
-  const content = identityOf(snapshot);
+export function withShards(snapshot: SnapshotHeader, shards: readonly string[], hasRows = true): Snapshot {
+  const content = hasRows ? identityOf(snapshot) : NO_ROWS;
   return seal(snapshot.kind, {
     ...snapshot,
     shards: shards.map((shard) => ({ shard, run: "", sequence: 0, digest: content })),
@@ -82,6 +85,8 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
   private folded: A | undefined;
   /** A merge of the open updates, repeats and all. It is never reported: it finds a misfit before it is kept. */
   private probe: A | undefined;
+  /** The accumulator of a shard with no rows, which is the result while there is no other. */
+  private blank: A | undefined;
 
   constructor(private readonly options: ShardMergerOptions = {}) {
     checkNames(options, ["expect", "restore"]);
@@ -115,9 +120,8 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     }
 
     const closed = final || listed;
-    if (!closed) this.probe ??= this.folded?.clone();
-    this.probe = this.probe?.merge(accumulator) ?? (closed ? undefined : accumulator.clone());
-    if (closed) this.folded = this.folded?.merge(accumulator) ?? accumulator;
+    if (receipts.every(({ digest }) => digest === NO_ROWS)) this.blank ??= accumulator;
+    else this.take(accumulator, closed);
     for (const receipt of receipts) {
       this.receipts.set(runKey(receipt), receipt);
       if (closed) this.open.delete(runKey(receipt));
@@ -129,7 +133,7 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
   /** The merge of every shard so far, with which have come and which have not. */
   result(): ShardResult<A> {
     const [first, second] = [this.folded, this.open.merged()].filter((part) => part !== undefined);
-    const accumulator = (first?.clone() ?? new BinaryAccumulator()) as A;
+    const accumulator = ((first ?? this.blank)?.clone() ?? new BinaryAccumulator()) as A;
     if (second) accumulator.merge(second);
     const shards = this.shards();
     const counted = new Set(shards);
@@ -187,6 +191,13 @@ export class ShardMerger<A extends AnyAccumulator = Accumulator<unknown, Report>
     }
     if (this.open.size > 0) this.probe = this.result().accumulator;
     return this;
+  }
+
+  /** Throws unless an accumulator fits the rest. One that is `closed` is folded in. */
+  private take(accumulator: A, closed: boolean): void {
+    if (!closed) this.probe ??= this.folded?.clone();
+    this.probe = this.probe?.merge(accumulator) ?? (closed ? undefined : accumulator.clone());
+    if (closed) this.folded = this.folded?.merge(accumulator) ?? accumulator;
   }
 
   private isNews(receipt: Receipt): boolean {

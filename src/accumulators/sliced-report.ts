@@ -51,3 +51,9 @@ export function slicedSnapshot(
     slices: sorted(parts).map(({ key, partial, value }) => ({ key, partial, snapshot: value })),
   });
 }
+
+/** The most numbers that the confusion matrices of a report's slices hold between them. */
+const MAX_MATRIX_CELLS = 10_000_000;
+
+/** The most classes for which each of so many slices gets its confusion matrix. */
+export const maxMatrixAmong = (slices: number): number => Math.floor(Math.sqrt(MAX_MATRIX_CELLS / slices));

@@ -7,7 +7,7 @@ import { checkEvent, sliceKey } from "./fields.js";
 import type { FigureOf, FigureOptions, Figures } from "./figures.js";
 import { makeEmpty } from "./make.js";
 import { checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "./options.js";
-import { type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
+import { maxMatrixAmong, type SlicedParts, type SlicedReport, slicedReport, slicedSnapshot } from "./sliced-report.js";
 import { demand, parse } from "./snapshot.js";
 import type { Accumulator, AnyAccumulator, EventOf, ReportOf, ReportOptions, Snapshot } from "./types.js";
 
@@ -62,6 +62,11 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   /** The accumulator of all events, for its curves. Read it; do not add to it. */
   get overall(): A {
     return this.all;
+  }
+
+  /** @internal The accumulator of each slice. */
+  get bySlice(): Map<string, A> {
+    return new Map(Array.from(this.slices, ([key, { accumulator }]) => [key, accumulator]));
   }
 
   add<Event extends EventOf<A>>(event: Event): this {
@@ -167,15 +172,20 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   }
 
   /** A sliced reference serves each slice with its own. The overflow, which is null, has no counterpart. */
-  private optionsBySlice(options: ReportOptions | undefined): (slice: string | null) => ReportOptions | undefined {
-    const reference = options?.reference;
+  private optionsBySlice(given: ReportOptions | undefined): (slice: string | null) => ReportOptions | undefined {
+    const hasMatrix = ["multiclass", "paired"].includes(String(Reflect.get(this.all, "kind")));
+    const options = hasMatrix ? { ...given, maxMatrix: maxMatrixAmong(this.slices.size) } : given;
+    const { reference, referenceTraffic } = options ?? {};
     if (!(reference instanceof SlicedAccumulator)) return () => options;
     const [theirs, ours] = [reference.options.by, this.options.by].map((by) => showList(by));
     if (theirs !== ours)
       throw new InvalidOptionError("reference", undefined, `is sliced by ${theirs}, and the traffic by ${ours}.`);
+    const partOf = (whole: SlicedAccumulator<AnyAccumulator>, slice: string | null): AnyAccumulator =>
+      (slice !== null && whole.slices.get(slice)?.accumulator) || whole.make();
     return (slice) => ({
       ...options,
-      reference: (slice !== null && reference.slices.get(slice)?.accumulator) || reference.make(),
+      reference: partOf(reference, slice),
+      referenceTraffic: referenceTraffic instanceof SlicedAccumulator ? partOf(referenceTraffic, slice) : undefined,
       isReferenceSlice: true,
     });
   }

@@ -3,6 +3,7 @@ import { formatPath } from "../base/path.js";
 import type { Bins } from "../histogram/bins.js";
 import { classDistance, type Distance, scoreDistance, weightIn } from "../metrics/drift.js";
 import { calibrated, type Estimate, estimatedAuc, estimatedRate, estimatedRatio } from "../metrics/estimates.js";
+import { stuckScores, unlabelledScores } from "../metrics/extrapolation.js";
 import { figureAt } from "../metrics/figure.js";
 import { intervalsAt } from "../metrics/intervals.js";
 import { DECISIONS, decisionOf } from "./binary-classes.js";
@@ -32,6 +33,12 @@ export interface TrafficReport extends ReportBasics {
   drift?: { distance: number };
   /** With a `reference`. These see a change in the inputs, and are blind to a change in what the inputs mean. */
   estimated?: Estimated;
+  /** Why every estimate is undefined, where the scores are the cause. */
+  withheld?: { code: "stuck-scores" | "unlabelled-scores"; message: string };
+  /** The same figures of the reference itself, measured by its labels. */
+  reference?: Estimated;
+  /** Each estimate less the reference's figure. */
+  change?: Estimated;
   /** How many unweighted trials each figure is worth. Intervals and alerts rest on it. */
   effectiveSampleSize: { predicted: number; drift?: { distance: number }; estimated?: Estimated };
 }
@@ -78,9 +85,32 @@ function driftOf(traffic: TrafficSummary, { task, spread }: Reference): Distance
   return classDistance(traffic.shares, traffic.size, spread.shares, spread.size);
 }
 
+function whyWithheld(
+  { bins, scoredSize }: TrafficSummary,
+  { calibration, extrapolates }: Reference,
+): TrafficReport["withheld"] {
+  if (!calibration || extrapolates) return undefined;
+  const [percent, short] = [
+    (share: number): string => `${+(100 * share).toPrecision(2)}%`,
+    (score: number): number => +score.toPrecision(4),
+  ];
+  const stuck = stuckScores(bins, scoredSize, calibration);
+  if (stuck) {
+    const message = `At least ${percent(stuck.share)} of the scores are ${short(stuck.to)}, which few or none were in the reference. The model looks stuck, so there is no estimate.`;
+    return { code: "stuck-scores", message };
+  }
+  const gap = unlabelledScores(bins, scoredSize, calibration, calibration.size);
+  return (
+    gap && {
+      code: "unlabelled-scores",
+      message: `${percent(gap.share)} of the scores lie from ${short(gap.from)} to ${short(gap.to)}, where the reference has no labels, so there is no estimate. Label some rows with such scores.`,
+    }
+  );
+}
+
 function estimatesOf(
   { bins, units }: TrafficSummary,
-  { task, calibration }: Reference,
+  { task, calibration }: Pick<Reference, "task" | "calibration">,
 ): Record<keyof Estimated, Estimate> {
   const unknown = { accuracy: UNKNOWN, precision: UNKNOWN, recall: UNKNOWN, f1: UNKNOWN, auc: UNKNOWN };
   if (!calibration || bins.length === 0) return unknown;
@@ -93,6 +123,24 @@ function estimatesOf(
     f1: estimatedRatio("f1", traffic),
     auc: estimatedAuc(traffic),
   };
+}
+
+/** Adds the estimates to a report, beside the reference's own figures. */
+function addEstimates(report: TrafficReport, traffic: TrafficSummary, reference: Reference): void {
+  const withheld = whyWithheld(traffic, reference);
+  const estimates = estimatesOf(traffic, withheld ? { task: reference.task } : reference);
+  const each = (of: (name: keyof Estimated) => number): Estimated =>
+    Object.fromEntries(
+      Object.keys(estimates).map((name) => [name, of(name as keyof Estimated)]),
+    ) as object as Estimated;
+  const own = each((name) => reference.figures?.[name] ?? NaN);
+  report.estimated = each((name) => estimates[name].value);
+  report.effectiveSampleSize.estimated = each((name) => estimates[name].size);
+  Object.assign(
+    report,
+    { reference: own, change: each((name) => estimates[name].value - own[name]) },
+    withheld && { withheld },
+  );
 }
 
 /** The report of some traffic. With a reference, it has drift and estimates. */
@@ -110,11 +158,9 @@ export function trafficReport(traffic: TrafficSummary, reference?: Reference, co
   };
   const drift = reference && driftOf(traffic, reference);
   if (reference && drift) {
-    const estimates = Object.entries(estimatesOf(traffic, reference));
-    const each = (field: keyof Estimate): Estimated =>
-      Object.fromEntries(estimates.map(([name, estimate]) => [name, estimate[field]])) as object as Estimated;
-    Object.assign(report, { drift: { distance: drift.value }, estimated: each("value") });
-    Object.assign(report.effectiveSampleSize, { drift: { distance: drift.size }, estimated: each("size") });
+    report.drift = { distance: drift.value };
+    report.effectiveSampleSize.drift = { distance: drift.size };
+    if (!reference.isUnlabelled) addEstimates(report, traffic, reference);
   }
   if (confidence === undefined) return report;
 

@@ -144,8 +144,8 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
   report(options?: ReportOptions): TrafficReport;
   report(options: ReportOptions = {}): object {
     option.checkReportOptions(options);
-    const { reference, isReferenceSlice, confidence } = options;
-    const given = reference && givenReference(reference, this.options, isReferenceSlice);
+    const { reference, confidence } = options;
+    const given = reference && givenReference(reference, this.options, options);
     return pickFigures(this.reportAgainst(given, confidence), options);
   }
 

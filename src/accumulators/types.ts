@@ -27,8 +27,12 @@ export interface ReportOptions {
   beta?: number;
   /** What an undefined ratio counts as in macro and weighted averages: 0, 1, or NaN to leave it out. */
   zeroDivision?: number;
-  /** For a `TrafficAccumulator`: a labelled accumulator from a healthy time. It adds `drift` and `estimated`. */
+  /** For a `TrafficAccumulator`: an accumulator from a healthy time. It adds `drift` and, if it has labels, `estimated`. */
   reference?: AnyAccumulator;
+  /** @internal All the predictions of that time, where only some of them are in the labelled `reference`. */
+  referenceTraffic?: AnyAccumulator;
+  /** @internal A confusion matrix of more classes than this is left out. */
+  maxMatrix?: number;
   /** @internal The reference is one slice of a larger one, so it may hold too little without that being an error. */
   isReferenceSlice?: boolean;
   /** @internal It is public as `FigureOptions`, which narrows the type of the report. */

@@ -31,6 +31,7 @@ export type ErrorCode =
   | "invalid-snapshot"
   | "shard-conflict"
   | "invalid-input"
+  | "no-predictions"
   | "empty-file";
 
 /** The `code` of whatever was thrown: one of ours, or one of Node's such as `ENOSPC`. */

@@ -1,74 +1,59 @@
 import type { Command } from "commander";
 import { DEFAULT_CONFIDENCE } from "../accumulators/options.js";
-import { overallReport, type UnlabelledReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import { maker } from "../accumulators/tasks.js";
-import type { TrafficReport } from "../accumulators/traffic-report.js";
-import { show, showList } from "../base/errors.js";
+import { TrafficAccumulator } from "../accumulators/traffic.js";
 import { checkNotEmpty } from "../evaluation/evaluate.js";
+import { headerOf } from "../evaluation/header.js";
 import type { Job } from "../evaluation/job.js";
-import type { Observations } from "../evaluation/observations.js";
-import { type Finding, found } from "../input/finding.js";
-import { missingScores } from "../input/score-findings.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
+import { trafficFindings } from "./estimate-findings.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { fileList, methodOf, notesOf, warningsOf } from "./eval-notes.js";
-import { checked, resultOf, runner } from "./evaluate-files.js";
-import { checkSpelling, readingFindings } from "./file-findings.js";
+import { checkRows, openInput, resultOf, runner } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
-import { type OpenReference, openReference } from "./reference.js";
-import { FILES_HELP, openSources } from "./sources.js";
+import { readOptionsOf } from "./reading-flags.js";
+import { isSaved, type OpenReference, openReference } from "./reference.js";
+import { FILES_HELP, type Input, labelFileSize, openSources } from "./sources.js";
 import { tell, UsageError } from "./terminal.js";
 import { WindowOutput } from "./window-output.js";
 
 /** The job that reads predictions as the reference's were read. Throws if the flags say otherwise. */
-function trafficJob(flags: EvalFlags, { accumulator: reference }: OpenReference): Job {
-  const labelled = overallOf(reference);
-  const { positive, negative, threshold, classes, other, sparseScores } = labelled.options as Partial<EvalFlags>;
-  const own = { positive, negative, classes, other, sparseScores, ...flags, labels: undefined };
-  const job = jobOf(own, taskOf(flags) ?? labelled.kind);
+function trafficJob(flags: EvalFlags, { reference, referenceTraffic, task }: OpenReference): Job {
+  const { positive, negative, threshold, classes, other, sparseScores } = overallOf(reference)
+    .options as Partial<EvalFlags>;
+  // With --labels, the id is the reference's alone.
+  const noJoin = flags.labels !== undefined && {
+    labels: undefined,
+    labelId: undefined,
+    id: undefined,
+    keepRepeats: undefined,
+  };
+  const job = jobOf({ positive, negative, classes, other, sparseScores, ...flags, ...noJoin }, taskOf(flags) ?? task);
   const options = { ...job.recipe.options, threshold: flags.threshold ?? threshold };
   const recipe = { ...job.recipe, options, traffic: true };
   maker(recipe)().report({ reference });
-  return { ...job, recipe, read: { ...job.read, label: false }, reference: job.windows && reference.toJSON() };
+  const saved = job.windows && { reference: reference.toJSON(), referenceTraffic: referenceTraffic?.toJSON() };
+  return { ...job, recipe, read: { ...job.read, label: false }, reference: saved };
 }
 
-/** Throws, or warns, when the predictions do not look like those of the reference's model. */
-function checkLikeness(
-  traffic: TrafficReport,
-  observed: Observations,
-  job: Job,
-  { accumulator, report, labels, predictions }: OpenReference,
-): Finding[] {
-  const { positive, negative } = job.recipe.options;
-  const findings = found(missingScores(traffic, observed.excused));
-  if (traffic.scoredCount === 0 && report.scoredCount > 0)
-    findings.push({
-      code: "no-scores",
-      message: "No row has a score, so nothing can be estimated. Name their column with --score.",
-    });
-  const otherwise = (message: string): number => findings.push({ code: "other-vocabulary", message });
-  const checkAmong = (known: readonly string[], names: readonly string[]): void => {
-    const familiar = new Set(known);
-    const strangers = names.filter((name) => !familiar.has(name));
-    if (strangers.length > 0)
-      otherwise(`The reference never had the classes ${showList(strangers)}. Are they spelled as its are?`);
-  };
-  if (report.kind !== "binary") checkAmong(report.classes, Object.keys(traffic.predicted));
-  else if (labels.length > 0) {
-    checkSpelling(overallOf(accumulator), report, { ...observed, labels });
-    if (positive !== undefined && negative === undefined) checkAmong([...labels, ...predictions], observed.predictions);
-  } else if (
-    positive !== undefined &&
-    observed.predictions.length > 0 &&
-    !observed.predictions.includes(String(positive))
-  )
-    otherwise(
-      `No prediction is the positive class, ${show(positive)}. They are ${showList(observed.predictions.toSorted())}.`,
-    );
-  return findings;
+/** The flags for each of two inputs. `--weight` is for whichever has that column, and an error if neither has. */
+async function flagsByInput(flags: EvalFlags, traffic: Input, reference: Input): Promise<EvalFlags[]> {
+  const { weight } = flags;
+  if (weight === undefined) return [flags, flags];
+  const isIn = async ({ sources }: Input): Promise<boolean> =>
+    (await headerOf(sources[0], readOptionsOf(flags))).has(weight);
+  const found = [await isIn(traffic), !(await isSaved(reference)) && (await isIn(reference))];
+  return found.map((has) => (has || !found.includes(true) ? flags : { ...flags, weight: undefined }));
+}
+
+function referenceNote({ reference, referenceTraffic }: OpenReference): string {
+  const [overall, { count }] = [overallOf(reference) as unknown, overallOf(reference)];
+  if (overall instanceof TrafficAccumulator) return `The reference has ${counted(count, "prediction")}, and no labels.`;
+  const among = referenceTraffic ? ` Drift is from all its ${overallOf(referenceTraffic).count} predictions.` : "";
+  return `The reference has ${counted(count, "labelled event")}.${among}`;
 }
 
 async function run(paths: string[], given: EvalFlags & { reference: string }): Promise<void> {
@@ -80,27 +65,25 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   if (flags.reference === "-" && paths.includes("-")) throw new UsageError("Only one input can be standard input.");
   const inputs = [...paths, flags.reference, ...(flags.labels === undefined ? [] : [flags.labels])];
   await checkOutputs(flags, inputs);
-  const input = await openSources(paths);
-  const reference = await openReference(flags.reference, flags);
-  const job = trafficJob(flags, reference);
+  await labelFileSize(flags.labels);
+  const [input, referenceInput] = [await openInput(paths, flags), await openSources([flags.reference])];
+  const [trafficFlags, referenceFlags] = await flagsByInput(flags, input, referenceInput);
+  const opened = await openReference(referenceInput, referenceFlags);
+  const { reference, referenceTraffic } = opened;
+  const job = trafficJob(trafficFlags, opened);
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
-  const { accumulator, observed } = await runner(input, flags)(job, (window) => windows.add(window));
-  const traffic = overallReport(accumulator.report() as object as UnlabelledReport);
-  const warnings = [...reference.warnings, ...warningsOf(observed)];
-  const findings = checked(warnings, () => {
-    checkNotEmpty(traffic, observed, input.sources);
-    return [...reference.findings, ...checkLikeness(traffic, observed, job, reference), ...readingFindings(observed)];
-  });
-  await deliver(
+  const evaluation = await runner(input, flags)(job, (window) => windows.add(window));
+  const { accumulator, observed } = evaluation;
+  const traffic = (overallOf(accumulator) as object as TrafficAccumulator).report({ reference });
+  const warnings = [...opened.warnings, ...warningsOf(observed)];
+  checkRows(warnings, () => checkNotEmpty(traffic, observed, input.sources, flags.save !== undefined));
+  const isGiven = await deliver(
     {
-      ...resultOf(accumulator, input, flags),
-      reference: reference.accumulator,
+      ...resultOf(evaluation, input, flags),
+      references: { reference, referenceTraffic },
       warnings,
-      findings,
-      notes: [
-        `The reference has ${counted(reference.report.count, "labelled event")}.`,
-        ...notesOf(reference.report, observed, job),
-      ],
+      findings: [...opened.findings, ...input.findings, ...trafficFindings(traffic, evaluation, opened)],
+      notes: [referenceNote(opened), ...notesOf(undefined, observed, job)],
       method: [
         ...methodOf(paths, job, observed, traffic.scoredCount),
         `The reference is ${fileList([flags.reference])}.`,
@@ -110,7 +93,7 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
     },
     flags,
   );
-  if (flags.json) tell(BLIND_SPOT);
+  if (isGiven && flags.json && traffic.estimated) tell(BLIND_SPOT);
 }
 
 /** `metricfold estimate`: predictions with no labels in, their drift and estimated figures out. */
@@ -121,7 +104,7 @@ export function defineEstimate(program: Command): void {
     .argument("<file...>", FILES_HELP)
     .requiredOption(
       "--reference <file>",
-      "labelled rows from a healthy time, or a snapshot of them; --label and --labels are for it",
+      "rows from a healthy time, or a snapshot of them; --label and --labels are for it",
     );
   addEvalFlags(command)
     .addHelpText(

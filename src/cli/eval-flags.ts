@@ -6,7 +6,15 @@ import { sliceField } from "../files/columns.js";
 import { className } from "../input/classes.js";
 import { bytes, duration, instant, list, number, type Span, span, whole } from "./arguments.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";
-import { addColumnFlags, addReadingFlags, choice, type ReadingFlags, readOptionsOf } from "./reading-flags.js";
+import {
+  addColumnFlags,
+  addLabelFlags,
+  addReadingFlags,
+  choice,
+  labelFileOf,
+  type ReadingFlags,
+  readOptionsOf,
+} from "./reading-flags.js";
 import { UsageError } from "./terminal.js";
 
 /** The flags of `metricfold eval`, parsed. */
@@ -50,10 +58,11 @@ export function addEvalFlags(command: Command): Command {
     .option("--window <rows|time>", "report each window, such as 5000 or 1h", span)
     .option("--step <rows|time>", "slide the window by this much", span)
     .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
-    .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration)
-    .option("--labels <file>", "take the labels from this file, matched by --id")
-    .option("--id <column>", 'the id that files are matched by (default with --labels: "id")')
-    .option("--keep-repeats", "with --labels, count every row of an id");
+    .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration);
+  addLabelFlags(command, 'what names a row, which then counts once (default with --labels: "id")').option(
+    "--keep-repeats",
+    "count every row of an id",
+  );
   addReadingFlags(command)
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
@@ -83,11 +92,9 @@ const ONLY_FOR: [flag: keyof EvalFlags, Task][] = [
 ];
 
 function checkTogether(flags: EvalFlags): void {
-  for (const [flag, given] of [
-    ["--id", flags.id],
-    ["--keep-repeats", flags.keepRepeats],
-  ])
-    if (given !== undefined && flags.labels === undefined) throw new UsageError(`${flag} needs --labels.`);
+  labelFileOf(flags);
+  if (flags.keepRepeats && (flags.labels ?? flags.id) === undefined)
+    throw new UsageError("--keep-repeats needs --labels or --id.");
   if (flags.other !== undefined && !flags.classes) throw new UsageError("--other needs --classes.");
   if (flags.threshold !== undefined && flags.prediction !== undefined && flags.scoreOf !== "predicted")
     throw new UsageError("--threshold cannot be used with --prediction.");
@@ -104,7 +111,7 @@ export function taskOf(flags: EvalFlags): Task | undefined {
   if (named && task !== "binary")
     throw new UsageError(`--positive and --negative are for the binary task, not ${task}.`);
   if (isOfOneClass && task !== "binary") throw new UsageError(`--score-of ${flags.scoreOf} is for the binary task.`);
-  if (flags.scores && task === "binary")
+  if ((flags.scores ?? flags.scoreClasses) && task === "binary")
     throw new UsageError("The binary task takes --score, the positive class's column, and not --scores.");
   if ((flags.classes || flags.sparseScores) && task === "binary")
     throw new UsageError("--classes and --sparse-scores are not for the binary task. Use --positive and --negative.");
@@ -148,12 +155,12 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
       dropsPredictions,
       prediction: dropsPredictions && scoreOf !== "predicted" ? false : flags.prediction,
       time: flags.window?.timed ? (flags.time ?? "time") : undefined,
-      id: flags.labels === undefined ? undefined : (flags.id ?? "id"),
+      id: flags.id ?? (flags.labels === undefined ? undefined : "id"),
       lists: task === "multilabel",
     },
     skipInvalid: flags.skipInvalid ?? false,
     windows: windowsOf(flags),
-    labels: flags.labels,
+    labels: labelFileOf(flags),
     keepRepeats: flags.keepRepeats,
     confidence: flags.confidence,
   };

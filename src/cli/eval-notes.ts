@@ -11,7 +11,7 @@ import { counted } from "../render/format.js";
 import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
-export function warningsOf({ skipped, ignored, late, join, unusedWeight }: Observations): string[] {
+export function warningsOf({ skipped, ignored, late, join, repeats }: Observations): string[] {
   const warnings: string[] = [];
   if (skipped.length > 0)
     warnings.push(
@@ -37,17 +37,17 @@ export function warningsOf({ skipped, ignored, late, join, unusedWeight }: Obser
       );
     }
   }
+  if (repeats?.repeated)
+    warnings.push(`Each id counts once. Left out as repeats: ${counted(repeats.repeated, "row")}.`);
   if (late > 0) warnings.push(`${counted(late, "row")} came too late for --lateness: in the totals, but in no window.`);
-  if (unusedWeight)
-    warnings.push("The input has a column of weights that was not used. Name it with --weight to use it.");
   return warnings;
 }
 
-/** Sentences on what the command decided by itself. */
+/** Sentences on what the command decided by itself. Traffic has no `report` of labelled events. */
 export function notesOf(
-  report: TaskReport,
+  report: TaskReport | undefined,
   observed: Observations,
-  { recipe: { options, traffic }, read }: Job,
+  { recipe: { task, options }, read }: Job,
 ): string[] {
   const notes: string[] = [];
   if (read.scoreOf === "negative" || read.scoreOf === "predicted")
@@ -55,12 +55,13 @@ export function notesOf(
   if (observed.withoutPrediction) {
     const which = observed.withPrediction ? "Where a row has no prediction, it is" : "The prediction is";
     notes.push(
-      report.kind === "multiclass"
+      task === "multiclass"
         ? `${which} the class with the highest score.`
         : `${which} score >= ${options.threshold ?? DEFAULT_THRESHOLD}.`,
     );
   }
-  if (report.kind !== "binary" && options.other !== undefined && !traffic) {
+  if (!report || report.kind === "binary") return notes;
+  if (options.other !== undefined) {
     const wrong = counted(report.perClass[options.other].confusion.fp, "prediction");
     notes.push(`Outside --classes, and so wrong: ${wrong}, as ${show(options.other)}. The averages leave that out.`);
   } else if (report.kind === "multiclass" && report.classes.length === 2) {
@@ -83,13 +84,13 @@ export function methodOf(
     scores: scores || (scoredCount > 0 && (recipe.task === "binary" ? '"score"' : '"score" or "scores"')),
     weights: read.weight && show(read.weight),
     times: read.time && show(read.time),
-    ids: read.id && show(read.id),
+    ids: read.id && showList([read.id].flat()),
     slices: read.by?.slice(0, recipe.by.length).map(show).join(", "),
-    clusters: read.by?.slice(recipe.by.length).map(show).join(),
+    clusters: recipe.paired?.cluster && show(read.by?.[recipe.by.length]),
   };
   const used = Object.entries(columns).flatMap(([what, name]) => (name ? [`${what} from ${name}`] : []));
   return [
-    `Read from ${fileList(paths)}${labels === undefined ? "" : `, with the labels in ${fileList([labels])}`}.`,
+    `Read from ${fileList(paths)}${labels === undefined ? "" : `, with the labels in ${fileList([labels.file])}`}.`,
     `Columns: ${used.join("; ")}.`,
   ];
 }

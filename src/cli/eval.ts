@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { addEvalFlags, type EvalFlags, taskOf } from "./eval-flags.js";
 import { methodOf, notesOf } from "./eval-notes.js";
-import { evaluateLabelled, resultOf } from "./evaluate-files.js";
+import { evaluateLabelled, openInput, resultOf } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
-import { FILES_HELP, labelFileSize, openSources } from "./sources.js";
+import { FILES_HELP, labelFileSize } from "./sources.js";
 import { WindowOutput } from "./window-output.js";
 
 async function run(paths: string[], flags: EvalFlags): Promise<void> {
@@ -14,22 +14,23 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   const labels = flags.labels === undefined ? [] : [flags.labels];
   await checkOutputs(flags, [...paths, ...labels]);
   await labelFileSize(flags.labels);
-  const input = await openSources(paths);
+  const input = await openInput(paths, flags);
   const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
   const {
     job,
     evaluation,
     reports: [report],
     warnings,
+    byModel,
     findings,
     negative,
   } = await evaluateLabelled(input, flags, windows);
-  const { accumulator, observed } = evaluation;
+  const { observed } = evaluation;
   await deliver(
     {
-      ...resultOf(accumulator, input, flags),
+      ...resultOf(evaluation, input, flags),
       warnings,
-      findings,
+      findings: [...byModel[0], ...findings],
       notes: notesOf(report, observed, job),
       method: methodOf(paths, job, observed, report.scoredCount),
       inputs: [...paths, ...labels],

@@ -3,23 +3,27 @@
 import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { basename, normalize } from "node:path";
-import { PairedAccumulator } from "../accumulators/paired.js";
 import type { TaskReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import { seal } from "../accumulators/snapshot.js";
+import type { Snapshot } from "../accumulators/types.js";
 import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
-import { isOrdered, type Job } from "../evaluation/job.js";
+import { candidateRead, isOrdered, type Job } from "../evaluation/job.js";
+import { dealsRows, MAX_HELD_ROWS } from "../evaluation/row-order.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
 import type { Finding } from "../input/finding.js";
+import { findingsOf } from "../input/findings.js";
 import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { warningsOf } from "./eval-notes.js";
-import { modelFindings, readingFindings } from "./file-findings.js";
+import { modelsIn, readingFindings, slicesFindings } from "./file-findings.js";
+import type { SavedVocabulary } from "./merge-findings.js";
 import type { Delivery } from "./output.js";
-import type { Input } from "./sources.js";
+import { readOptionsOf } from "./reading-flags.js";
+import { type Input, openSources } from "./sources.js";
 import { progressBar, tell, UsageError } from "./terminal.js";
 
 /** Below this many bytes, starting threads costs more than it saves. */
@@ -33,20 +37,29 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
   const threads = jobs ?? ((size ?? 0) >= LARGE_INPUT ? availableParallelism() : 1);
   return async (job, onWindow) => {
     const onProgress = progressBar(size);
-    const evaluation = new Evaluation(job, onWindow);
+    const inOrder = async (): Promise<Evaluation> =>
+      (
+        await new Evaluation(job, onWindow).read(
+          sources.map((source) => ({ source })),
+          onProgress,
+        )
+      ).finish();
+    if (sources.length === 0) return inOrder();
     const whole = isOrdered(job) || size === undefined;
     if (whole && (redis !== undefined || (jobs ?? 1) > 1))
-      tell("Pipes, --labels, two files compared, --lateness and windows of rows are read in order, by one worker.");
+      tell(
+        "Pipes, --id, --labels, two files compared, --lateness and windows of rows are read in order, by one worker.",
+      );
     if (redis !== undefined) {
       const { evaluateOnRedis } = await import("../cluster/files.js");
       return evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
     }
-    if (whole || threads === 1) {
-      const pieces = sources.map((source) => ({ source }));
-      return (await evaluation.read(pieces, onProgress)).finish();
-    }
+    if (whole || threads === 1) return inOrder();
     const { readOnThreads } = await import("../evaluation/threads.js");
-    return (await readOnThreads(evaluation, files, { threads, shardSize }, onProgress)).finish();
+    const evaluation = await readOnThreads(new Evaluation(job, onWindow), files, { threads, shardSize }, onProgress);
+    // Only one reader of all the rows can make their order count for nothing.
+    const isSmall = dealsRows(job) && overallOf(evaluation.accumulator).count <= MAX_HELD_ROWS;
+    return isSmall ? inOrder() : evaluation.finish();
   };
 }
 
@@ -57,31 +70,35 @@ export interface Evaluated {
   /** One for each model. */
   reports: TaskReport[];
   warnings: string[];
+  /** What is suspect about each model, and about the rows that they share. */
+  byModel: Finding[][];
   findings: Finding[];
   /** What a binary model's negative class is called, if it has just one name. */
   negative: string | undefined;
 }
 
 /** Runs a check that may end the command. The warnings so far are then told first, since they may be the cause. */
-export function checked(warnings: readonly string[], check: () => Finding[]): Finding[] {
+export function checkRows(warnings: readonly string[], check: () => void): void {
   try {
-    return check();
+    check();
   } catch (error) {
     for (const warning of warnings) tell(warning);
     throw error;
   }
 }
 
-/** The findings of one model, or of two. One that only the baseline or only the candidate has says so. */
-function bySide(each: readonly Finding[][]): Finding[] {
-  const [baseline, candidate = baseline] = each;
-  const isShared = ({ message }: Finding): boolean =>
-    each.every((own) => own.some((other) => other.message === message));
-  const own = (findings: Finding[], side: string): Finding[] =>
-    findings
-      .filter((finding) => !isShared(finding))
-      .map(({ code, message }) => ({ code, message: `For the ${side}: ${message}` }));
-  return [...baseline.filter(isShared), ...own(baseline, "baseline"), ...own(candidate, "candidate")];
+/** The input of a command. Under `--save` it is a shard. */
+export const openInput = (paths: readonly string[], flags: EvalFlags): Promise<Input> =>
+  openSources(paths, flags.save === undefined ? undefined : readOptionsOf(flags));
+
+/** What is suspect about each model's events. */
+function modelFindings({ job, observed, accumulator }: Evaluation, reports: readonly TaskReport[]): Finding[][] {
+  return modelsIn(accumulator).map((model, side) => {
+    const { scoreOf, threshold } = side === 0 ? job.read : candidateRead(job);
+    const isByScore = side === 0 ? observed.withoutPrediction : !observed.withCandidatePrediction;
+    const usesDefaultThreshold = isByScore && threshold === undefined;
+    return findingsOf(model, reports[side], { ...observed, usesDefaultThreshold, scoreOf, isCandidate: side > 0 });
+  });
 }
 
 /** Evaluates labelled rows, for the task that the flags or the labels call for. `adapt` may change the job. */
@@ -100,39 +117,56 @@ export async function evaluateLabelled(
     windows,
   );
   const { accumulator, observed } = evaluation;
-  const overall: unknown = overallOf(accumulator);
-  const models =
-    overall instanceof PairedAccumulator ? [overall.baseline(), overall.candidate()] : [overallOf(accumulator)];
-  const reports: TaskReport[] = models.map((model) => model.report());
+  const reports: TaskReport[] = modelsIn(accumulator).map((model) => model.report());
   const negatives =
     job.recipe.options.positive === undefined
       ? []
       : observed.labels.filter((name) => name !== job.recipe.options.positive);
   const warnings = warningsOf(observed);
-  const findings = checked(warnings, () => {
-    checkNotEmpty(reports[0], observed, sources);
-    const byScore = [observed.withoutPrediction, !observed.withCandidatePrediction];
-    const each = models.map((model, k) => modelFindings(model, reports[k], observed, job, byScore[k]));
-    return [...bySide(each), ...readingFindings(observed)];
-  });
+  const counted = evaluation.traffic ? overallOf(evaluation.traffic) : reports[0];
+  checkRows(warnings, () => checkNotEmpty(counted, observed, sources, flags.save !== undefined));
+  const findings = [
+    ...input.findings,
+    ...slicesFindings(accumulator, evaluation.traffic),
+    ...readingFindings(observed),
+  ];
   if (negatives.length > 1)
     warnings.push(
       `These all count as negative: ${showList(negatives.toSorted())}. To refuse any but one, name it with --negative.`,
     );
-  return { job, evaluation, reports, warnings, findings, negative: negatives.length === 1 ? negatives[0] : undefined };
+  const byModel = modelFindings(evaluation, reports);
+  return {
+    job,
+    evaluation,
+    reports,
+    warnings,
+    byModel,
+    findings,
+    negative: negatives.length === 1 ? negatives[0] : undefined,
+  };
 }
 
 /** What some sources came to, with a title and the snapshot that `--save` writes. */
 export function resultOf(
-  accumulator: AnyAccumulator,
-  { sources, named }: Input,
-  { shard }: EvalFlags,
-): Pick<Delivery, "accumulator" | "snapshot" | "title"> {
+  { accumulator, finest, observed }: Evaluation,
+  { sources, empty, named }: Input,
+  { shard, save }: EvalFlags,
+): Pick<Delivery, "accumulator" | "snapshot" | "title" | "isShard"> {
   const names = named.map((path) => (path === "-" ? "standard input" : basename(path)));
   const shardOf = (source: Source): string => (typeof source === "string" ? normalize(source) : `pipe-${randomUUID()}`);
+  const snapshot = (): Snapshot => {
+    const shards = shard === undefined ? [...sources, ...empty].map(shardOf) : [shard];
+    const saved = withShards(accumulator.toJSON(), shards, overallOf(accumulator).count > 0);
+    const vocabulary: SavedVocabulary = {
+      labels: observed.labels.toSorted(),
+      predictions: observed.predictions.toSorted(),
+    };
+    return seal(saved.kind, { ...saved, vocabulary });
+  };
   return {
-    accumulator,
-    snapshot: () => withShards(accumulator.toJSON(), shard === undefined ? sources.map(shardOf) : [shard]),
+    accumulator: finest ?? accumulator,
+    snapshot,
     title: names.length === 1 ? names[0] : showList(names, 3),
+    isShard: save !== undefined,
   };
 }

@@ -1,59 +1,75 @@
 // The findings of a run over files.
 
-import type { TaskReport } from "../accumulators/report.js";
-import type { TaskAccumulator } from "../accumulators/restore.js";
+import { PairedAccumulator } from "../accumulators/paired.js";
+import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
+import { SlicedAccumulator } from "../accumulators/sliced.js";
+import { type AnyAccumulator, TASKS } from "../accumulators/types.js";
 import { show } from "../base/errors.js";
-import type { Job } from "../evaluation/job.js";
 import type { Observations } from "../evaluation/observations.js";
 import { inWholeFile } from "../files/split.js";
-import { type Circumstances, type Finding, found } from "../input/finding.js";
-import { findingsOf } from "../input/findings.js";
-import { misspelling, unmatchedPositive, vocabularyOf } from "../input/vocabulary.js";
+import { type Finding, found, prefixed } from "../input/finding.js";
+import { sliceFindings } from "../input/spelling-findings.js";
 import { counted } from "../render/format.js";
 
-/** Throws when the figures are only bad because classes are spelled in two ways. */
-export function checkSpelling(
-  model: TaskAccumulator,
-  report: TaskReport,
-  observed: Pick<Circumstances, "labels" | "predictions">,
-): void {
-  const vocabulary = vocabularyOf(model, report, observed);
-  const fault = unmatchedPositive(model, report, observed.labels) ?? (vocabulary && misspelling(report, vocabulary));
-  if (fault) throw fault;
+/** The labelled events of each model in an accumulator: one, a baseline and a candidate, or for traffic none. */
+export function modelsIn(accumulator: AnyAccumulator): TaskAccumulator[] {
+  const overall: unknown = overallOf(accumulator);
+  if (overall instanceof PairedAccumulator) return [overall.baseline(), overall.candidate()];
+  return [overallOf(accumulator)].filter(({ kind }) => TASKS.includes(kind));
 }
 
-/** What is suspect about one model's events. `isByScore` says whether some had no prediction of their own. */
-export function modelFindings(
-  model: TaskAccumulator,
-  report: TaskReport,
-  observed: Observations,
-  { recipe }: Job,
-  isByScore: boolean,
-): Finding[] {
-  checkSpelling(model, report, observed);
-  return findingsOf(model, report, {
-    ...observed,
-    usesDefaultThreshold: isByScore && recipe.options.threshold === undefined,
-  });
+/** The findings of one model, or of two. One that only the baseline or only the candidate has says so. */
+export function ofEachModel([baseline = [], candidate = baseline]: readonly Finding[][]): Finding[] {
+  const isShared = ({ message }: Finding): boolean =>
+    [baseline, candidate].every((own) => own.some((other) => other.message === message));
+  const [first, second] = [baseline, candidate].map((own) => own.filter((finding) => !isShared(finding)));
+  return [
+    ...baseline.filter(isShared),
+    ...prefixed("For the baseline", first),
+    ...prefixed("For the candidate", second),
+  ];
 }
 
-/** The rows that may have been lost on the way in. */
-export function readingFindings({ swallowed: { count, first }, join }: Observations): Finding[] {
-  const place = first && inWholeFile(first);
+/** The findings of the slices of some accumulators, taken together. */
+export function slicesFindings(...accumulators: (AnyAccumulator | undefined)[]): Finding[] {
+  const sliced = accumulators.filter((each) => each instanceof SlicedAccumulator);
+  return sliceFindings(
+    sliced[0]?.options.by ?? [],
+    sliced.flatMap(({ bySlice }) => [...bySlice.keys()]),
+  );
+}
+
+/** The rows that may have been lost on the way in, or counted with the wrong weight. */
+export function readingFindings(observed: Observations): Finding[] {
+  const { swallowed, join, candidateJoin, repeats, unusedWeight } = observed;
+  const place = swallowed.first && inWholeFile(swallowed.first);
+  const repeated = [candidateJoin, join, repeats].find((each) => each && each.differing > 0);
+  const forRepeats =
+    repeated === candidateJoin ? "To match row by row, add --by-row." : "To count every row, add --keep-repeats.";
   return found(
     place && {
       code: "swallowed-rows",
-      message: `Rows seem to lie inside ${counted(count, "quoted cell")}, first at ${place.file} line ${place.position}, and so do not count. If quotes are plain text in this file, set the noQuotes option.`,
+      message: `Rows seem to lie inside ${counted(swallowed.count, "quoted cell")}, first at ${place.file} line ${place.position}, and so do not count. If quotes are plain text in this file, set the noQuotes option.`,
     },
     join &&
       join.unused > 0 && {
         code: "unpredicted-labels",
         message: `The label file has ${counted(join.unused, "label")} with no prediction, beside ${join.matched} with one. If the model failed on those rows, the figures flatter it. Predict them too, or leave them out of that file.`,
       },
-    join &&
-      join.differing > 0 && {
-        code: "differing-repeats",
-        message: `Only the first row of an id counts, which leaves out ${counted(join.differing, "row")} that differ from it, as for the id ${show(join.differingId)}. To count every row, add --keep-repeats.`,
-      },
+    repeated && {
+      code: "differing-repeats",
+      message: `Only the first row of an id counts, which leaves out ${counted(repeated.differing, "row")} that differ from it, as for the id ${show(repeated.differingId)}. If it takes several columns to name a row, give them all to --id. ${forRepeats}`,
+    },
+    unusedWeights(unusedWeight),
+  );
+}
+
+/** The finding for a column that is named like weights and is not read, if there is one. */
+export function unusedWeights(column: string | undefined): Finding | false {
+  return (
+    column !== undefined && {
+      code: "unused-weights",
+      message: `The column ${show(column)} looks like weights, but every row would count as 1. If they are weights, name it with the weight option.`,
+    }
   );
 }

@@ -29,7 +29,7 @@ Examples:
   metricfold serve --demo
   metricfold send history.csv --url http://127.0.0.1:8080 --model fraud
 
-Exit codes: 0 success, 1 a --require or a receiver's test failed, 2 bad input or usage, or a finding under --strict.`,
+Exit codes: 0 success, 1 a --require or a receiver's test failed, 2 bad input or usage, or a finding that is an error.`,
   );
 for (const define of [defineEval, defineCompare, defineEstimate, defineMerge, defineServe, defineSend, defineWorker])
   define(program);

@@ -1,34 +1,31 @@
 import type { Command } from "commander";
-import type { Finding } from "../input/finding.js";
 import { GOAL_FORMS } from "../metrics/goal-text.js";
 import { level } from "./arguments.js";
 import { type Goal, goal } from "./choose-threshold.js";
 import { type Requirement, requirement } from "./require.js";
+import { addFindingFlags, type FindingFlags } from "./stopping.js";
 
 /** The flags that every command with a report has. */
-export interface OutputFlags {
+export interface OutputFlags extends FindingFlags {
   json?: boolean;
   save?: string;
   html?: string;
   markdown?: string;
-  strict?: boolean;
   chooseThreshold?: Goal;
-  /** The flags that were given twice. */
-  repeatedFlags?: Finding[];
   require?: Requirement[];
   confidence?: number;
 }
 
 /** Adds the flags that say what to do with the result. */
 export function addOutputFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup("Output:")
     .option("--json", "print the report as JSON, and nothing else")
     .option("--save <snapshot>", "save a snapshot for merge (- is standard output)")
     .option("--html <file>", "write a report with plots, as one file")
     .option("--markdown <file>", "write a short report for a pull request (- is standard output)")
     .option("--choose-threshold <goal>", `also find the best threshold for ${GOAL_FORMS}`, goal)
-    .option("--strict", "exit 2 if there is a finding")
     .option("--require <condition>", "exit 1 unless it holds, such as 'auc>=0.9' (repeatable)", requirement)
     .option("--confidence <level>", "add sampling intervals, such as 0.95", level);
+  return addFindingFlags(command);
 }

@@ -2,8 +2,9 @@ import { access, constants, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { regressionsIn } from "../accumulators/regressions.js";
 import { type AnyReport, isComparison } from "../accumulators/report.js";
+import { checkReportSize } from "../accumulators/report-size.js";
 import { overallOf } from "../accumulators/restore.js";
-import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import type { AnyAccumulator, ReportOptions, Snapshot } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
 import type { Finding } from "../input/finding.js";
 import { printable } from "../render/format.js";
@@ -12,7 +13,8 @@ import type { ClassNames } from "../render/summary.js";
 import { chooseThreshold } from "./choose-threshold.js";
 import type { OutputFlags } from "./output-flags.js";
 import { verdictOn } from "./require.js";
-import { clearProgress, coloured, inFlags, tell, UsageError } from "./terminal.js";
+import { findingText, type JudgedFinding, judgeFindings, tellFindings, wayPast } from "./stopping.js";
+import { clearProgress, coloured, tell, UsageError } from "./terminal.js";
 import type { WindowOutput } from "./window-output.js";
 
 /** What a command came to. */
@@ -23,6 +25,8 @@ export interface Delivery {
   /** What was skipped or unmatched. These and the findings go to standard error, and into HTML and Markdown. */
   warnings: string[];
   findings: Finding[];
+  /** Whether this is one part of the data, which `merge` is yet to judge as a whole. */
+  isShard?: boolean;
   /** What the command decided by itself. */
   notes: string[];
   /** What was read. Only the HTML report says it, since that leaves the command line behind. */
@@ -31,7 +35,7 @@ export interface Delivery {
   inputs: readonly string[];
   negative?: string;
   /** What predictions with no labels are compared with. */
-  reference?: AnyAccumulator;
+  references?: Pick<ReportOptions, "reference" | "referenceTraffic">;
   windows?: WindowOutput;
 }
 
@@ -83,7 +87,8 @@ async function writeFiles(
   names: ClassNames,
   run: Run,
 ): Promise<void> {
-  const { accumulator, snapshot, reference } = delivery;
+  const { accumulator, snapshot, references } = delivery;
+  const reference = references?.referenceTraffic ?? references?.reference;
   if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
   if (flags.html !== undefined) {
     const { contentOf, reportPage } = await import("../render/html-report.js");
@@ -98,15 +103,41 @@ async function writeFiles(
   }
 }
 
-/** Writes the files, prints the report, and sets the exit code by the requirements and the findings. */
-export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<void> {
-  const { accumulator, title, warnings, notes, method, inputs, negative, reference, windows } = delivery;
+/** Says why there are no figures: on standard error, and in each report, so that no earlier one is left standing. */
+async function stop(
+  { title, warnings, inputs }: Delivery,
+  flags: OutputFlags,
+  findings: readonly JudgedFinding[],
+  way: string,
+): Promise<void> {
+  process.exitCode = 2;
+  for (const warning of warnings) tell(warning);
+  tellFindings(findings);
+  tell(`No figures are given${flags.save === undefined ? "" : ", and nothing is saved"}. ${way}`);
+  if (flags.html === undefined && flags.markdown === undefined) return;
+  const { stoppedMarkdown, stoppedPage } = await import("../render/stopped.js");
+  const errors = findings.filter(({ level }) => level === "error");
+  const reasons = withoutFolders([...errors.map(findingText), way], inputs);
+  if (flags.html !== undefined) await write(flags.html, stoppedPage(title, reasons));
+  if (flags.markdown !== undefined) await write(flags.markdown, stoppedMarkdown(title, reasons));
+}
+
+/** Writes the files, prints the report, and sets the exit code by the requirements. False if a finding stops all that. */
+export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<boolean> {
+  const findings = judgeFindings(delivery.findings, flags, delivery.isShard);
+  const way = wayPast(findings);
+  await (way ? stop(delivery, flags, findings, way) : publish(delivery, flags, findings));
+  return !way;
+}
+
+async function publish(delivery: Delivery, flags: OutputFlags, findings: readonly JudgedFinding[]): Promise<void> {
+  const { accumulator, title, warnings, notes, method, inputs, negative, references, windows } = delivery;
   const { confidence } = flags;
   const choice = flags.chooseThreshold && chooseThreshold(accumulator, flags.chooseThreshold);
-  const own = accumulator.report({ confidence, reference }) as AnyReport;
+  checkReportSize(accumulator);
+  const own = accumulator.report({ confidence, ...references }) as AnyReport;
   const report = { ...own, chosenThreshold: choice?.chosenThreshold };
   const requirements = flags.require?.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
-  const findings = [...(flags.repeatedFlags ?? []), ...delivery.findings].map(({ message }) => inFlags(message));
   const task = overallOf(accumulator);
   const names =
     task.kind === "binary"
@@ -118,7 +149,7 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
     title,
     notes: choice?.sentences,
     verdicts: requirements,
-    warnings: withoutFolders([...findings, ...warnings], inputs),
+    warnings: withoutFolders([...findings.map(findingText), ...warnings], inputs),
     method: withoutFolders([...method, ...notes], inputs),
     windows: windows?.digest,
   });
@@ -126,7 +157,8 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
   const hasText = !flags.json && flags.save !== "-" && flags.markdown !== "-";
   if (flags.json && !windows) {
     const worse = isComparison(own) ? regressionsIn(own).worse : undefined;
-    process.stdout.write(`${JSON.stringify({ ...report, worse, requirements })}\n`);
+    const told = findings.length > 0 ? findings : undefined;
+    process.stdout.write(`${JSON.stringify({ ...report, worse, requirements, findings: told })}\n`);
   } else if (hasText) {
     const { renderText } = await import("../render/text.js");
     const ranges =
@@ -136,12 +168,11 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
   } else if (flags.markdown !== "-") for (const sentence of choice?.sentences ?? []) tell(sentence);
 
   for (const warning of warnings) tell(warning);
-  for (const finding of findings) tell(finding, "finding: ");
+  tellFindings(findings);
   for (const { condition, found, passed } of requirements ?? [])
     tell(
       passed ? condition : `${condition}: ${found}`,
       passed ? coloured("passed ", "green") : coloured("FAILED ", "red"),
     );
   if (requirements?.some(({ passed }) => !passed)) process.exitCode = 1;
-  if (flags.strict && findings.length > 0) process.exitCode = 2;
 }

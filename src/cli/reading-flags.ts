@@ -1,6 +1,7 @@
 // The flags that say how to read a file, which `eval` and `send` share.
 
 import { type Command, Option } from "commander";
+import type { LabelFile } from "../evaluation/job.js";
 import { type ColumnOptions, type DialectOptions, FORMATS } from "../files/options.js";
 import { className } from "../input/classes.js";
 import { SCORE_MEANINGS } from "../input/options.js";
@@ -17,11 +18,13 @@ export interface ReadingFlags extends Omit<DialectOptions, "positive" | "negativ
   prediction?: string;
   score?: string;
   scores?: string[];
+  scoreClasses?: string;
   weight?: string;
   time?: string;
   by?: string[];
-  id?: string;
+  id?: string[];
   labels?: string;
+  labelId?: string[];
   skipInvalid?: boolean;
 }
 
@@ -37,6 +40,7 @@ export function addColumnFlags(command: Command, timeHelp: string): Command {
     .option("--prediction <column>", 'the predicted class (default: "prediction")')
     .option("--score <column>", 'the positive class\'s score, or the confidence in a prediction (default: "score")')
     .option("--scores <class=column,...>", "a score for each class, or one column that holds them all", list)
+    .option("--score-classes <column>", "for a list of scores: the list of their classes, in the same order")
     .addOption(choice("--score-of <class>", "the class that a binary score is the probability of", SCORE_MEANINGS))
     .option("--weight <column>", "each row's weight")
     .option("--time <column>", timeHelp);
@@ -62,6 +66,22 @@ export function addReadingFlags(command: Command): Command {
     .option("--no-quotes", "read a quote as any other character");
 }
 
+/** Adds the flags that join a file of labels. */
+export function addLabelFlags(command: Command, idHelp: string): Command {
+  return command
+    .option("--id <column,...>", idHelp, list)
+    .option("--labels <file>", "take the labels from this file, matched by --id")
+    .option("--label-id <column,...>", "the id in that file (default: as --id)", list);
+}
+
+/** The file of labels that the flags name, if they do. */
+export function labelFileOf({ labels, labelId, id = ["id"] }: ReadingFlags): LabelFile | undefined {
+  if (labelId && labels === undefined) throw new UsageError("--label-id needs --labels.");
+  if (labelId && labelId.length !== id.length)
+    throw new UsageError("--label-id must name as many columns as --id does.");
+  return labels === undefined ? undefined : { file: labels, id: labelId };
+}
+
 /** The column of each class, or the one of them all, from a flag such as `--scores`. */
 export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<string, string> | string {
   if (pairs.length === 1 && /^[^=]+$/.test(pairs[0])) return pairs[0];
@@ -77,12 +97,12 @@ export function scoresOf(pairs: readonly string[], flag = "--scores"): Record<st
 
 /** The reader's options that the flags give. */
 export function readOptionsOf(flags: ReadingFlags): ColumnOptions & DialectOptions {
-  const { label, prediction, score, weight, time, id, by } = flags;
+  const { label, prediction, score, scoreClasses, weight, time, id, by } = flags;
   const { format, encoding, delimiter, decimal, dateOrder, timeUnit, scoreOf } = flags;
   const noQuotes = flags.quotes === false;
   const scores = flags.scores && scoresOf(flags.scores);
   const notMissing = [...(flags.notMissing ?? []), ...(typeof scores === "object" ? Object.keys(scores) : [])];
   const values = { notMissing, missing: flags.missing, ignore: flags.ignore, listSeparator: flags.listSeparator };
-  const columns = { label, prediction, score, scores, weight, time, id, by };
+  const columns = { label, prediction, score, scores, scoreClasses, weight, time, id, by };
   return { ...columns, format, encoding, delimiter, decimal, dateOrder, timeUnit, noQuotes, scoreOf, ...values };
 }

@@ -1,74 +1,107 @@
-// `--reference`: a file of labelled rows, or a snapshot of some.
+// `--reference`: a file of rows, which may have labels, or a snapshot of some.
 
-import { referenceOf } from "../accumulators/reference.js";
-import type { TaskReport } from "../accumulators/report.js";
+import { referenceOf, unlabelledReference } from "../accumulators/reference.js";
 import { overallOf, restore } from "../accumulators/restore.js";
 import { SlicedAccumulator } from "../accumulators/sliced.js";
 import type { BuiltIn } from "../accumulators/tasks.js";
+import { TrafficAccumulator } from "../accumulators/traffic.js";
+import type { Task } from "../accumulators/types.js";
 import { messageOf } from "../base/errors.js";
+import type { Job } from "../evaluation/job.js";
 import { InputError } from "../files/input-error.js";
 import { isSnapshotFile, readSnapshot } from "../files/snapshots.js";
-import type { Finding } from "../input/finding.js";
+import { type Finding, prefixed } from "../input/finding.js";
 import type { EvalFlags } from "./eval-flags.js";
 import { evaluateLabelled } from "./evaluate-files.js";
-import { labelFileSize, openSources } from "./sources.js";
+import type { SavedVocabulary } from "./merge-findings.js";
+import type { Input } from "./sources.js";
 import { UsageError } from "./terminal.js";
 
-const NO_WINDOWS = { window: undefined, step: undefined, origin: undefined, lateness: undefined };
+const NOT_FOR_IT = { window: undefined, step: undefined, origin: undefined, lateness: undefined, save: undefined };
 
 /** A reference that can serve. */
-export interface OpenReference {
-  accumulator: BuiltIn;
-  report: TaskReport;
-  /** The labels and predictions that a binary one is known to have. */
-  labels: string[];
-  predictions: string[];
+export interface OpenReference extends SavedVocabulary {
+  /** Its labelled events or, if it has none, its predictions. */
+  reference: BuiltIn;
+  /** All its predictions, if only some have labels. */
+  referenceTraffic?: BuiltIn;
+  task: Task;
   warnings: string[];
   findings: Finding[];
 }
 
-async function read(path: string, flags: EvalFlags): Promise<Omit<OpenReference, "report">> {
-  await labelFileSize(flags.labels);
-  const input = await openSources([path]);
-  if (input.size !== undefined && (await isSnapshotFile(path))) {
-    if (flags.labels !== undefined)
-      throw new UsageError("--labels is for a reference of rows, and this one is a snapshot.");
-    const snapshot = await readSnapshot(path);
-    try {
-      return { accumulator: restore<BuiltIn>(snapshot), labels: [], predictions: [], warnings: [], findings: [] };
-    } catch (error) {
-      throw new InputError(path, messageOf(error));
-    }
+/** Whether a reference is a snapshot, and no file of rows. */
+export async function isSaved({ named: [path], size }: Input): Promise<boolean> {
+  return size !== undefined && (await isSnapshotFile(path));
+}
+
+async function readSaved(path: string, flags: EvalFlags): Promise<Omit<OpenReference, "task">> {
+  if (flags.labels !== undefined)
+    throw new UsageError("--labels is for a reference of rows, and this one is a snapshot.");
+  const snapshot = await readSnapshot(path);
+  try {
+    const { vocabulary } = snapshot as { vocabulary?: SavedVocabulary };
+    return {
+      reference: restore<BuiltIn>(snapshot),
+      labels: [],
+      predictions: [],
+      ...vocabulary,
+      warnings: [],
+      findings: [],
+    };
+  } catch (error) {
+    throw new InputError(path, messageOf(error));
   }
-  const { evaluation, warnings, findings } = await evaluateLabelled(
+}
+
+async function readRows(input: Input, flags: EvalFlags): Promise<Omit<OpenReference, "task">> {
+  const adapt = (job: Job): Job => ({ ...job, withTraffic: true, read: { ...job.read, optional: ["label"] } });
+  const sink = { add: () => {}, reset: () => true };
+  const { evaluation, warnings, byModel, findings } = await evaluateLabelled(
     input,
-    { ...flags, ...NO_WINDOWS },
-    { add: () => {}, reset: () => true },
+    { ...flags, ...NOT_FOR_IT },
+    sink,
+    adapt,
   );
+  const { accumulator, traffic = accumulator, observed } = evaluation;
+  const [labelled, all] = [accumulator, traffic].map((each) => overallOf(each).count);
+  const unlabelled =
+    labelled === 0 ? ["no row has a label, so there is drift alone. To estimate too, give --label or --labels."] : [];
   return {
-    accumulator: evaluation.accumulator,
-    labels: evaluation.observed.labels,
-    predictions: evaluation.observed.predictions,
-    warnings: warnings.map((text) => `In the reference: ${text}`),
-    findings: findings.map(({ code, message }) => ({ code, message: `In the reference: ${message}` })),
+    reference: labelled === 0 ? traffic : accumulator,
+    referenceTraffic: labelled > 0 && labelled < all ? traffic : undefined,
+    labels: observed.labels,
+    predictions: observed.predictions,
+    warnings: [...warnings, ...unlabelled].map((text) => `In the reference: ${text}`),
+    // The reference is whole, even when the predictions that are compared with it are a shard. Its label file may cover more.
+    findings: prefixed("In the reference", [...byModel[0], ...findings]).map((each) => ({
+      ...each,
+      isAboutAbsence: false,
+      isNote: each.isNote || each.code === "unpredicted-labels",
+    })),
   };
 }
 
-/** Reads a reference. One that is empty or has one class is refused. */
-export async function openReference(path: string, flags: EvalFlags): Promise<OpenReference> {
-  const reference = await read(path, flags);
-  const { accumulator, findings } = reference;
-  const { problem, isTooSmall } = referenceOf(overallOf(accumulator));
+/** Reads a reference. One that is empty, or whose labels are of one class, is refused. */
+export async function openReference(input: Input, flags: EvalFlags): Promise<OpenReference> {
+  const [path] = input.named;
+  const opened = await ((await isSaved(input)) ? readSaved(path, flags) : readRows(input, flags));
+  const { reference, findings } = opened;
+  const overall: unknown = overallOf(reference);
+  const { task, problem, isTooSmall } =
+    overall instanceof TrafficAccumulator ? unlabelledReference(overall) : referenceOf(overallOf(reference));
   if (isTooSmall) throw new InputError(path, `the reference ${problem}. Take it from a longer healthy time.`);
   if (problem)
     findings.push({
       code: "no-scores",
       message: `The reference ${problem}, so nothing can be estimated. Name their column with --score.`,
+      isNote: true,
     });
-  if (flags.by && !(accumulator instanceof SlicedAccumulator))
+  if (flags.by && !(reference instanceof SlicedAccumulator))
     findings.push({
       code: "unsliced-reference",
-      message: "The reference is not sliced, so every slice is compared with all of it. Save it with --by.",
+      message:
+        "The reference is not sliced, so every slice would be compared with all of it, and seem to have changed. Save it with --by.",
     });
-  return { ...reference, report: overallOf(accumulator).report() };
+  return { ...opened, task };
 }

@@ -3,12 +3,13 @@ import { showList } from "../base/errors.js";
 import type { Finding } from "../input/finding.js";
 import { list } from "./arguments.js";
 import { requirement } from "./require.js";
-import { safe, tell } from "./terminal.js";
+import { codes } from "./stopping.js";
+import { safe, UsageError } from "./terminal.js";
 
 /** The parsers of the flags that may repeat. */
-const COLLECTING: readonly unknown[] = [list, requirement];
+const COLLECTING: readonly unknown[] = [list, requirement, codes];
 
-/** Makes a finding of a flag that takes one value and is given several. A command with no findings warns of it. */
+/** Makes a finding of a flag that takes one value and is given several. A command with no findings refuses it. */
 export function watchRepeatedFlags(command: Command): void {
   const given = new Map<string, string[]>();
   for (const option of command.options.filter(({ required, parseArg }) => required && !COLLECTING.includes(parseArg)))
@@ -21,10 +22,11 @@ export function watchRepeatedFlags(command: Command): void {
       .map(
         ([name, values]): Finding => ({
           code: "repeated-flag",
-          message: `--${name} takes one value, and was given ${showList(values)}. Only the last is used.`,
+          message: `--${name} takes one value, and was given ${showList(values)}. Give it once.`,
+          isNote: new Set(values).size === 1,
         }),
       );
-    if (command.options.some((option) => option.name() === "strict")) command.setOptionValue("repeatedFlags", findings);
-    else for (const { message } of findings) tell(message);
+    if (command.options.some((option) => option.name() === "allow")) command.setOptionValue("repeatedFlags", findings);
+    else for (const { message, isNote } of findings) if (!isNote) throw new UsageError(message);
   });
 }

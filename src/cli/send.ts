@@ -1,20 +1,32 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { noObservations, observing, skip } from "../evaluation/observations.js";
+import { codeOf, messageOf } from "../base/errors.js";
+import { noObservations, type Observations, observing, skip } from "../evaluation/observations.js";
 import type { InputError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
+import type { Finding } from "../input/finding.js";
 import type { Backfill } from "../monitor/client/backfill.js";
+import type { FileRecord } from "../monitor/client/file-records.js";
 import { counted, nameText } from "../render/format.js";
 import { list } from "./arguments.js";
 import { warningsOf } from "./eval-notes.js";
 import { readingFindings } from "./file-findings.js";
-import { addColumnFlags, addReadingFlags, type ReadingFlags, readOptionsOf } from "./reading-flags.js";
+import {
+  addColumnFlags,
+  addLabelFlags,
+  addReadingFlags,
+  labelFileOf,
+  type ReadingFlags,
+  readOptionsOf,
+} from "./reading-flags.js";
+import { type FileToSend, filesToSend } from "./send-files.js";
 import { FILES_HELP, labelFileSize, openSources } from "./sources.js";
-import { clearProgress, inFlags, progressBar, tell } from "./terminal.js";
+import { addFindingFlags, type FindingFlags, judgeFindings, tellFindings, wayPast } from "./stopping.js";
+import { clearProgress, progressBar, tell, UsageError } from "./terminal.js";
 
 /** How many of the rows that the monitor rejects are shown. */
 const MAX_SHOWN = 10;
 
-interface SendFlags extends ReadingFlags {
+interface SendFlags extends ReadingFlags, FindingFlags {
   url: string;
   model: string;
 }
@@ -25,12 +37,16 @@ function address(text: string): string {
   throw new InvalidArgumentError("It must be an http or https URL. A token goes in METRICFOLD_TOKEN.");
 }
 
-function summarise({ accepted, rejected, untimed, labelled }: Backfill, { model, labels }: SendFlags): void {
+function summarise(
+  { accepted, rejected, untimed, labelled }: Backfill,
+  files: readonly FileToSend[],
+  model: string,
+): void {
   clearProgress();
-  const sent = [
-    counted(accepted.events, "prediction"),
-    ...(labels === undefined ? [] : [counted(accepted.labels, "label")]),
-  ];
+  const nouns = { events: "prediction", labels: "label" };
+  const sent = (["events", "labels"] as const)
+    .filter((type) => files.some((file) => file.type === type))
+    .map((type) => counted(accepted[type], nouns[type]));
   process.stdout.write(`Sent ${sent.join(" and ")} to ${nameText(model, 60)}. Any that it already had count once.\n`);
   if (rejected > 0) tell(`The monitor rejected ${counted(rejected, "row")}.`);
   if (labelled + accepted.labels === 0)
@@ -38,10 +54,32 @@ function summarise({ accepted, rejected, untimed, labelled }: Backfill, { model,
   if (untimed > 0) tell("There is no time column, so these count as happening now. Name one with --time.");
 }
 
+/** Tells some findings, and throws if one is an error. */
+function heed(findings: readonly Finding[], flags: FindingFlags, outcome: string): void {
+  const judged = judgeFindings(findings, flags);
+  tellFindings(judged);
+  const way = wayPast(judged);
+  if (way) throw new UsageError(`${outcome} ${way}`);
+}
+
+/** Reads some records through. A file with no predictions may be one of labels. */
+async function check(records: AsyncIterable<FileRecord[]>): Promise<void> {
+  try {
+    for await (const _ of records);
+  } catch (error) {
+    if (codeOf(error) !== "no-predictions") throw error;
+    throw new UsageError(`${messageOf(error)} If it is a file of labels, give it to --labels.`);
+  }
+}
+
 async function run(paths: string[], flags: SendFlags): Promise<void> {
-  const { url, model, labels, skipInvalid } = flags;
-  const labelBytes = await labelFileSize(labels);
-  const { sources, size } = await openSources(paths);
+  const { url, model, skipInvalid } = flags;
+  const labels = labelFileOf(flags);
+  if (paths.length === 0 && !labels) throw new UsageError("Name a file to send, or a file of labels with --labels.");
+  const labelBytes = await labelFileSize(labels?.file);
+  const input = await openSources(paths);
+  const { files, findings } = await filesToSend(input, flags);
+  const size = input.size === undefined ? undefined : input.size + labelBytes;
   const [{ Backfill }, { FileRecords }] = await Promise.all([
     import("../monitor/client/backfill.js"),
     import("../monitor/client/file-records.js"),
@@ -58,47 +96,52 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
     flags.scoreOf !== undefined,
   );
   const reader = new FileRecords(await backfill.emptyAccumulator(), readOptionsOf(flags), labels !== undefined);
-  // Labels go first, or an old prediction would take the model's default label before its own had come.
-  const files = [
-    ...(labels === undefined ? [] : [{ type: "labels", source: labels } as const]),
-    ...sources.map((source) => ({ type: "events", source }) as const),
-  ];
+  const recordsOf = (
+    { type, source, id }: FileToSend,
+    observed: Observations,
+    onProgress: ReadOptions["onProgress"],
+  ): AsyncGenerator<FileRecord[]> => {
+    const onInvalid = skipInvalid ? (error: InputError) => skip(observed, error) : undefined;
+    return reader[type](source, { ...observing(observed), onInvalid, onProgress }, id);
+  };
 
   // Nothing that is sent can be taken back, so every file is first read through. A pipe cannot be.
-  const checking = { onProgress: progressBar(size && size + labelBytes, "Checking") };
-  for (const { type, source } of files)
-    if (!skipInvalid && typeof source === "string") for await (const _ of reader[type](source, checking));
+  const [checked, checking] = [noObservations(), progressBar(size, "Checking")];
+  for (const file of files) if (typeof file.source === "string") await check(recordsOf(file, checked, checking));
+  heed([...findings, ...readingFindings(checked)], flags, "Nothing was sent.");
 
-  const observed = noObservations();
-  const sending: ReadOptions = {
-    ...observing(observed),
-    onProgress: progressBar(size && size + labelBytes, "Sending"),
-    onInvalid: skipInvalid ? (error) => skip(observed, error) : undefined,
-  };
-  for (const { type, source } of files) await backfill.send(type, reader[type](source, sending));
+  const [observed, sending] = [noObservations(), progressBar(size, "Sending")];
+  for (const file of files) await backfill.send(file.type, recordsOf(file, observed, sending));
   for (const warning of warningsOf(observed)) tell(warning);
-  for (const { message } of readingFindings(observed)) tell(inFlags(message), "finding: ");
-  if (backfill.accepted.events === 0) throw new Error(`${paths.join(", ")}: no prediction was counted.`);
-  summarise(backfill, flags);
+  if (observed.swallowed.count > checked.swallowed.count)
+    heed(readingFindings(observed), { ...flags, repeatedFlags: [] }, "The other rows were sent.");
+  const main = files[files.length - 1].type;
+  if (backfill.accepted[main] === 0)
+    throw new Error(
+      `${paths.join(", ") || labels?.file}: no ${main === "events" ? "prediction" : "label"} was counted.`,
+    );
+  summarise(backfill, files, model);
 }
 
 /** `metricfold send`: files into a monitor's history. */
 export function defineSend(program: Command): void {
   const command = program
     .command("send")
-    .description("send the predictions in files to a monitor, as history that pages nobody")
-    .argument("<file...>", FILES_HELP)
+    .description("send the predictions or labels in files to a monitor, as history that pages nobody")
+    .argument("[file...]", FILES_HELP)
     .requiredOption(
       "--url <url>",
       "the monitor, such as http://127.0.0.1:8080; a token goes in METRICFOLD_TOKEN",
       address,
     )
     .requiredOption("--model <name>", "the model, whose config says how its events count");
-  addColumnFlags(command, 'when it happened (default: "time")')
-    .option("--by <column,...>", "a column for each of the model's slice fields (default: their names)", list)
-    .option("--id <column>", 'the id by which a row with no label waits for one (default: "id")')
-    .option("--labels <file>", "take the labels from this file, matched by --id");
-  addReadingFlags(command)
+  addColumnFlags(command, 'when it happened (default: "time")').option(
+    "--by <column,...>",
+    "a column for each of the model's slice fields (default: their names)",
+    list,
+  );
+  addLabelFlags(command, 'the id by which a row with no label waits for one (default: "id")');
+  addFindingFlags(addReadingFlags(command))
     .addHelpText(
       "after",
       `

@@ -101,7 +101,7 @@ export class WindowOutput implements WindowSink {
   private flush(): void {
     const { save, html, markdown, require, strict } = this.flags;
     // Nothing else is waiting on the rest of a pipe that may never end.
-    if (readerHasLeft && !(save || html || markdown || require || strict)) process.exit(0);
+    if (readerHasLeft && this.live && !(save || html || markdown || require || strict)) process.exit(0);
     clearProgress();
     if (save !== "-" && markdown !== "-") process.stdout.write(this.held);
     this.held = "";

@@ -30,11 +30,11 @@ export async function evaluateOnRedis(
 ): Promise<Evaluation> {
   const job = {
     ...local,
-    labels: local.labels && resolve(local.labels),
+    labels: local.labels && { ...local.labels, file: resolve(local.labels.file) },
     candidate: local.candidate && { ...local.candidate, file: resolve(local.candidate.file) },
   };
   const paths = relative.map((path) => resolve(path));
-  const named = [job.labels, job.candidate?.file].filter((path) => path !== undefined);
+  const named = [job.labels?.file, job.candidate?.file].filter((path) => path !== undefined);
   const others = (await Promise.all(named.map(filesAt))).flat();
   const files = await fingerprints([...paths, ...others]);
   const shards = await plan(job, paths, options.shardSize);

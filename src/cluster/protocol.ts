@@ -6,7 +6,7 @@ import type { Work } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
 
 /** Both sides must have the same. Raise the second number whenever a job or a result changes shape or meaning. */
-export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 2`;
+export const VERSION = `snapshot version ${SNAPSHOT_VERSION}, job version 3`;
 
 /** The reason of a failure that another try would meet again. BullMQ keeps only text, so the code goes in front. */
 export function permanentReason(message: string, code = ""): string {

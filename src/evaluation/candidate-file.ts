@@ -1,13 +1,16 @@
 // The second of two files that are compared.
 
 import { decisionOf } from "../accumulators/binary-classes.js";
+import { hashOf } from "../accumulators/grouping.js";
 import { show } from "../base/errors.js";
 import type { FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
-import { IdFile, type JoinCounts } from "./id-file.js";
+import { IdFile } from "./id-file.js";
+import type { Job } from "./job.js";
+import type { Observations } from "./observations.js";
 
 /** A row of the candidate's file. It may have no label. */
 export interface CandidateRow {
@@ -24,7 +27,7 @@ export interface CandidateFile {
   /** Passes over the counterpart of a row that was skipped or ignored. */
   skip(id?: string): void;
   /** Throws if the files do not end together. */
-  finish(): Promise<JoinCounts | undefined>;
+  finish(): Promise<Pick<Observations, "candidateJoin" | "isInOtherOrder">>;
   close(): Promise<unknown>;
 }
 
@@ -37,10 +40,13 @@ class ByRow implements CandidateFile {
   private waiting: (CandidateRow | InputError | ClassField)[] = [];
   /** The place in `waiting` of the next row. It may lie past the end. */
   private next = 0;
+  /** Whether the two files' `orderField` has ever differed, and a sum that is 0 if each has had the same values. */
+  private readonly order = { hasDiffered: false, balance: 0 };
 
   constructor(
     private readonly file: string,
     private readonly options: ReadOptions,
+    private readonly orderField: string | undefined,
   ) {
     const wait = (why: InputError | ClassField): unknown => this.waiting.push(why);
     this.batches = readBatches(file, { ...options, isInStep: true, onInvalid: wait, onIgnored: wait });
@@ -56,12 +62,15 @@ class ByRow implements CandidateFile {
     }
   }
 
-  take(_: FileEvent<unknown>, place: () => Place): CandidateRow | undefined {
+  take(own: FileEvent<unknown>, place: () => Place): CandidateRow | undefined {
     const row = this.waiting[this.next++];
     if (!row) throw new InputError(place(), `${this.file} has ended, so the files differ in length. ${WAY_OUT}`);
     if (typeof row === "string") this.options.onIgnored?.(row, undefined);
     else if (row instanceof InputError) this.options.onInvalid?.(row);
-    else return row;
+    else {
+      this.compareOrder(own, row.event);
+      return row;
+    }
     return undefined;
   }
 
@@ -69,9 +78,10 @@ class ByRow implements CandidateFile {
     this.next++;
   }
 
-  async finish(): Promise<undefined> {
+  async finish(): Promise<{ isInOtherOrder: boolean }> {
     await this.prepare(1);
-    if (this.waiting.length === this.next) return;
+    if (this.waiting.length === this.next)
+      return { isInOtherOrder: this.order.hasDiffered && this.order.balance === 0 };
     const row = this.waiting[this.next];
     const where = row instanceof InputError ? row.place : typeof row === "object" ? row.place() : undefined;
     throw new InputError(
@@ -82,6 +92,15 @@ class ByRow implements CandidateFile {
 
   close(): Promise<unknown> {
     return this.batches.return(undefined);
+  }
+
+  private compareOrder(own: object, theirs: object): void {
+    const { orderField, order } = this;
+    if (orderField === undefined) return;
+    const [a, b]: string[] = [Reflect.get(own, orderField), Reflect.get(theirs, orderField)];
+    if (a === b) return;
+    order.hasDiffered = true;
+    order.balance += hashOf(a) - hashOf(b);
   }
 }
 
@@ -94,14 +113,18 @@ async function byId(file: string, options: ReadOptions): Promise<CandidateFile> 
       return event && { event, place: () => rows.placeOf(row.id) };
     },
     skip: (id) => rows.pass(id),
-    finish: async () => rows.counts,
+    finish: async () => ({ candidateJoin: rows.counts }),
     close: async () => {},
   };
 }
 
 /** Opens it, to be matched by id if the options name one, and else by row. */
-export async function openCandidate(file: string, options: ReadOptions): Promise<CandidateFile> {
-  return options.id === undefined ? new ByRow(file, options) : byId(file, options);
+export async function openCandidate(
+  { file, read, orderField }: NonNullable<Job["candidate"]>,
+  hooks: ReadOptions,
+): Promise<CandidateFile> {
+  const options = { ...read, ...hooks };
+  return options.id === undefined ? new ByRow(file, options, orderField) : byId(file, options);
 }
 
 /** Text that is the same for two labels when they mean the same, as `1` and `true` do. */

@@ -85,18 +85,20 @@ export async function evaluateInferred(
   return (doubt !== undefined && (await again(doubt))) || result;
 }
 
-/** Throws when no row counted, since a report of nothing looks like a report. */
-export function checkNotEmpty({ count }: { count: number }, observed: Observations, sources: readonly Source[]): void {
+/** Throws when no row counted, since a report of nothing looks like a report. A shard may have had none to count. */
+export function checkNotEmpty(
+  { count }: { count: number },
+  { join, candidateJoin, skipped, ignored }: Observations,
+  sources: readonly Source[],
+  isShard = false,
+): void {
   if (count > 0) return;
-  const unmatched = observed.join?.unmatched
-    ? "no id has a label in the label file."
-    : observed.candidateJoin?.unmatched
-      ? "no id is in both files."
-      : "there are no rows of data.";
-  throw new InputError(
-    sources.map(nameOf).join(", "),
-    observed.skipped.length + observed.ignored.label + observed.ignored.prediction > 0
-      ? "every row was skipped."
-      : unmatched,
-  );
+  const refuse = (problem: string): never => {
+    throw new InputError(sources.map(nameOf).join(", "), problem);
+  };
+  if (skipped.length > 0 || (ignored.label + ignored.prediction > 0 && !isShard)) refuse("every row was skipped.");
+  if (join?.unmatched)
+    refuse("no id has a label in the label file. If its ids are in another column, name that with the labelId option.");
+  if (candidateJoin?.unmatched) refuse("no id is in both files. To match them row by row, set the byRow option.");
+  if (!isShard) refuse("there are no rows of data.");
 }

@@ -1,5 +1,6 @@
 import type { Report } from "../accumulators/report.js";
-import { restore } from "../accumulators/restore.js";
+import { checkReportSize, classCount } from "../accumulators/report-size.js";
+import { overallOf, restore } from "../accumulators/restore.js";
 import { type BuiltIn, maker } from "../accumulators/tasks.js";
 import type { SnapshotHeader } from "../accumulators/types.js";
 import { InvalidEventError } from "../base/errors.js";
@@ -14,46 +15,58 @@ import { CountWindows } from "../stream/windows/count-windows.js";
 import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windows.js";
 import type { ClosedWindow, Windows } from "../stream/windows/window.js";
 import { type CandidateFile, checkSameLabel, openCandidate } from "./candidate-file.js";
+import { isWeightName } from "./header.js";
 import { type IdFile, readLabels } from "./id-file.js";
-import { isOrdered, type Job, type Piece } from "./job.js";
+import { closesWhileReading, dropsRepeats, isOrdered, type Job, type Piece } from "./job.js";
 import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
+import { pairer } from "./pairing.js";
+import { SeenIds } from "./repeats.js";
+import { dealsRows, HeldRows, inOwnGroups } from "./row-order.js";
 
 /** What some of a job's rows came to, as JSON data. */
 export interface Part {
   snapshot: SnapshotHeader;
+  traffic?: SnapshotHeader;
   observed: Observations;
   /** The panes of time windows that wait for the end. */
   panes?: TimeWindowsState;
 }
 
-/** Gives a row the fields of a paired event. The candidate is `other`, or else in the row's own candidate columns. */
-function pair(row: FileEvent<unknown>, other: FileEvent<unknown> | undefined): Pick<FileEvent<unknown>, "prediction"> {
-  const {
-    "candidate.prediction": prediction,
-    "candidate.score": score,
-    "candidate.scores": scores,
-  } = row as object as Record<string, unknown>;
-  const baseline = { prediction: row.prediction, score: row.score, scores: row.scores };
-  return Object.assign(row, { baseline, candidate: other ?? { prediction, score, scores } }).candidate;
+function windowsOf({ recipe, windows }: Job): Windows<BuiltIn> | undefined {
+  const make = maker(recipe);
+  if (!windows) return undefined;
+  if ("count" in windows) return new CountWindows(make, windows);
+  return new TimeWindows(make, { ...windows, lateness: windows.lateness ?? Infinity });
+}
+
+/** What a job's rows meet on their way to its accumulator. */
+interface Stages {
+  labels?: IdFile<unknown>;
+  candidate?: CandidateFile;
+  seen?: SeenIds;
+  pair?: ReturnType<typeof pairer>;
+  held?: HeldRows;
 }
 
 /** One job's state. Rows are read into it, or parts that were read elsewhere are merged in, in file order. */
 export class Evaluation {
-  readonly accumulator: BuiltIn;
+  accumulator: BuiltIn;
+  /** For a small comparison: the same rows in more groups, which give a better report and merge with no other shard. */
+  finest: BuiltIn | undefined;
+  /** Every prediction, labelled or not, if the job asks for that. */
+  readonly traffic: BuiltIn | undefined;
   readonly observed = noObservations();
-  private readonly windows: Windows<BuiltIn> | undefined;
-  private reference: BuiltIn | undefined;
+  private windows: Windows<BuiltIn> | undefined;
+  private references: Record<string, BuiltIn> | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
   constructor(
     readonly job: Job,
     private readonly onWindow: (window: WindowReport<Report>) => void = () => {},
   ) {
-    const make = maker(job.recipe);
-    const { windows } = job;
-    this.accumulator = make();
-    if (windows && "count" in windows) this.windows = new CountWindows(make, windows);
-    else if (windows) this.windows = new TimeWindows(make, { ...windows, lateness: windows.lateness ?? Infinity });
+    this.accumulator = maker(job.recipe)();
+    this.traffic = job.withTraffic ? maker({ ...job.recipe, traffic: true })() : undefined;
+    this.windows = windowsOf(job);
   }
 
   async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void): Promise<this> {
@@ -62,7 +75,10 @@ export class Evaluation {
     let candidate: CandidateFile | undefined;
     try {
       const labels = job.labels === undefined ? undefined : await readLabels(job.labels, { ...job.read, ...hooks });
-      candidate = job.candidate && (await openCandidate(job.candidate.file, { ...job.candidate.read, ...hooks }));
+      candidate = job.candidate && (await openCandidate(job.candidate, hooks));
+      const seen = dropsRepeats(job) ? new SeenIds() : undefined;
+      const held = dealsRows(job) ? new HeldRows() : undefined;
+      const stages = { labels, candidate, seen, held, pair: job.recipe.paired && pairer(job) };
       const options: ReadOptions = {
         ...job.read,
         ...hooks,
@@ -82,11 +98,11 @@ export class Evaluation {
       for (const { source, range } of pieces) {
         for await (const batch of readRange<unknown>(source, options, range)) {
           await candidate?.prepare(batch.length);
-          this.add(batch, labels, candidate);
+          this.add(batch, stages);
         }
       }
-      this.observed.join = labels?.counts;
-      this.observed.candidateJoin = await candidate?.finish();
+      Object.assign(this.observed, { join: labels?.counts, repeats: seen?.repeats }, await candidate?.finish());
+      this.countAgain(held?.shuffled());
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
         ? new InputError(inWholeFile(error.place), error.problem, error.reason, error.code)
@@ -99,7 +115,8 @@ export class Evaluation {
     return this;
   }
 
-  merge({ snapshot, observed, panes }: Part): this {
+  merge({ snapshot, traffic, observed, panes }: Part): this {
+    if (traffic) this.traffic?.merge(restore<BuiltIn>(traffic));
     this.accumulator.merge(restore<BuiltIn>(snapshot));
     mergeObservations(this.observed, observed);
     if (panes && this.windows instanceof TimeWindows) this.windows.load(panes);
@@ -109,7 +126,7 @@ export class Evaluation {
   part(): Part {
     const { windows, observed } = this;
     const panes = windows instanceof TimeWindows && !isOrdered(this.job) ? windows.state() : undefined;
-    return { snapshot: this.accumulator.toJSON(), observed, panes };
+    return { snapshot: this.accumulator.toJSON(), traffic: this.traffic?.toJSON(), observed, panes };
   }
 
   /** Emits the windows that are still open. */
@@ -118,49 +135,60 @@ export class Evaluation {
     return this;
   }
 
-  private add(
-    batch: FileBatch<unknown>,
-    labels: IdFile<unknown> | undefined,
-    candidate: CandidateFile | undefined,
-  ): void {
+  private add(batch: FileBatch<unknown>, stages: Stages): void {
     const { observed } = this;
     const { label, prediction, scores } = batch.columns;
     if (scores && this.job.isGuess && this.job.recipe.task === "binary")
       throw new InputError(batch.place(0), "there are scores by class.", undefined, "other-task");
-    observed.unusedWeight ||= batch.unused.some((name) => /^(sample.?)?weights?$/i.test(name));
+    if (this.job.read.weight === undefined) observed.unusedWeight ??= batch.unused.find(isWeightName);
     observed.withPrediction ||= prediction?.some((value) => value !== undefined) ?? false;
     observed.withoutPrediction ||= prediction?.includes(undefined) ?? true;
 
-    if (!labels && !this.windows && !this.job.recipe.paired && this.addWhole(batch)) {
+    const isPlain = !(stages.labels ?? stages.seen ?? stages.pair ?? this.windows ?? this.traffic);
+    if (isPlain && this.addWhole(batch)) {
       this.learn(label ?? [], prediction ?? []);
       return;
     }
-    for (let i = 0; i < batch.length; i++) this.addRow(batch.event(i), () => batch.place(i), labels, candidate);
+    for (let i = 0; i < batch.length; i++) this.addRow(batch.event(i), () => batch.place(i), stages);
   }
 
-  private addRow(
-    event: FileEvent<unknown>,
-    place: () => Place,
-    labels?: IdFile<unknown>,
-    candidate?: CandidateFile,
-  ): void {
+  private addRow(event: FileEvent<unknown>, place: () => Place, { labels, candidate, seen, pair, held }: Stages): void {
+    if (seen && !seen.isNew(event, place)) return;
     const other = candidate?.take(event, place);
+    const repeats = labels?.repeated;
     if (labels) event.label = labels.take(event, this.job.keepRepeats);
-    if ((labels && event.label === undefined) || (candidate && !other)) return;
+    const isUnlabelled = event.label === undefined && (labels ?? this.traffic) !== undefined;
+    if (labels?.repeated !== repeats || (isUnlabelled && !this.traffic) || (candidate && !other)) return;
     const labelPlace = (): Place => labels?.placeOf(event.id) ?? place();
     if (other) checkSameLabel(event, other, labelPlace);
-    const second = this.job.recipe.paired && pair(event, other?.event);
+    const second = pair?.(event, other?.event);
+    held?.prepare(event);
     try {
-      this.accumulator.add(event);
+      if (!isUnlabelled) this.accumulator.add(event);
+      this.traffic?.add(event);
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
       const own = other && error.field.startsWith("candidate") ? other.place() : place();
       this.refuse(rowError(error.field === "label" ? labelPlace() : own, error));
       return;
     }
-    this.observed.withCandidatePrediction ||= second?.prediction !== undefined;
-    this.learn([event.label], [event.prediction, second?.prediction]);
+    held?.hold(event);
+    this.observed.withCandidatePrediction ||= second !== undefined;
+    this.learn([event.label], [event.prediction, second]);
     this.addToWindows(event);
+  }
+
+  /** Counts the rows afresh in this order. Windows that close while reading have had theirs. */
+  private countAgain(rows: readonly FileEvent<unknown>[] | undefined): void {
+    const { job } = this;
+    if (!rows) return;
+    const windows = closesWhileReading(job.windows) ? undefined : windowsOf(job);
+    [this.accumulator, this.windows] = [maker(job.recipe)(), windows ?? this.windows];
+    for (const row of rows) {
+      this.accumulator.add(row);
+      windows?.add(row, row.time ?? NaN);
+    }
+    this.finest = inOwnGroups(job, rows, classCount(overallOf(this.accumulator)));
   }
 
   /** False when the batch has a bad row. Nothing is added then, and the rows go one by one. */
@@ -194,8 +222,11 @@ export class Evaluation {
   }
 
   private emit({ accumulator, ...info }: ClosedWindow<BuiltIn>): void {
-    const { confidence, reference } = this.job;
-    this.reference ??= reference && restore<BuiltIn>(reference);
-    this.onWindow({ ...info, report: accumulator.report({ confidence, reference: this.reference }) });
+    const { confidence, reference = {} } = this.job;
+    this.references ??= Object.fromEntries(
+      Object.entries(reference).flatMap(([name, snapshot]) => (snapshot ? [[name, restore<BuiltIn>(snapshot)]] : [])),
+    );
+    checkReportSize(accumulator);
+    this.onWindow({ ...info, report: accumulator.report({ confidence, ...this.references }) });
   }
 }

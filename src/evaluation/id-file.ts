@@ -1,26 +1,20 @@
-import { hashOf } from "../accumulators/grouping.js";
 import { InvalidEventError } from "../base/errors.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
-
-/** The most ids in a file that is matched by them, which is held in memory. */
-const MAX_IDS = 10_000_000;
+import type { LabelFile } from "./job.js";
+import { countRepeat, MAX_IDS, markOf, type Repeats } from "./repeats.js";
 
 /** How the input's rows met those of a file that is matched by id. */
-export interface JoinCounts {
+export interface JoinCounts extends Repeats {
   matched: number;
   /** The input's rows whose id is not in the file, and the file's whose id is not in the input. */
   unmatched: number;
   unused: number;
-  /** The rows left out on each side because their id had come before. */
-  repeated: number;
+  /** The file's rows that were left out because their id had come before. */
   repeatedInFile: number;
-  /** Those of the input's that say something else than the first, and the id of one. */
-  differing: number;
-  differingId?: string;
 }
 
 interface Entry<Value> {
@@ -33,9 +27,6 @@ interface Entry<Value> {
 }
 
 const PASSED = -1;
-
-/** A row less its time, which a retry may change. */
-const markOf = ({ time: _, ...row }: FileEvent<unknown>): number => hashOf(JSON.stringify(row));
 
 /** Something of each of a file's rows, by id. */
 export class IdFile<Value> {
@@ -82,6 +73,11 @@ export class IdFile<Value> {
     return { ...this.tally };
   }
 
+  /** How many rows have had no value because their id came before. */
+  get repeated(): number {
+    return this.tally.repeated;
+  }
+
   /** The value for a row's id; undefined if there is none or, unless it `mayRepeat`, if the id came before. */
   take(row: FileEvent<unknown>, mayRepeat = false): Value | undefined {
     const { id = "" } = row;
@@ -94,10 +90,7 @@ export class IdFile<Value> {
       return undefined;
     }
     if (!mayRepeat && entry.takenBy !== undefined && entry.takenBy !== PASSED) {
-      tally.repeated++;
-      if (entry.takenBy === markOf(row)) return undefined;
-      tally.differing++;
-      tally.differingId ??= id;
+      countRepeat(tally, row, entry.takenBy);
       return undefined;
     }
     this.pass(id);
@@ -125,7 +118,14 @@ export class IdFile<Value> {
     if (!known) this.entries.set(id, { value, origin, position: place.position, takenBy: undefined });
     else if (JSON.stringify(known.value) === JSON.stringify(value)) this.tally.repeatedInFile++;
     else {
-      const error = rowError(place, new InvalidEventError("id", id, `has another ${noun} further up.`));
+      const error = rowError(
+        place,
+        new InvalidEventError(
+          "id",
+          id,
+          `has another ${noun} further up. If it takes several columns to name a row, give them all to the id option.`,
+        ),
+      );
       if (!this.options.onInvalid) throw error;
       this.options.onInvalid(error);
     }
@@ -133,12 +133,20 @@ export class IdFile<Value> {
 }
 
 /** A file's labels by id. */
-export function readLabels(file: string, options: ReadOptions): Promise<IdFile<unknown>> {
-  return IdFile.read(file, labelColumns(options), "label", ({ columns }, index) => columns.label[index]);
+export function readLabels({ file, id }: LabelFile, options: ReadOptions): Promise<IdFile<unknown>> {
+  return IdFile.read(file, labelColumns(options, id), "label", ({ columns }, index) => columns.label[index]);
 }
 
-/** The options for the label file: its two columns alone. Its format may differ from the predictions'. */
-export function labelColumns(options: ReadOptions): ReadOptions {
+/** The options for the label file: its ids and labels alone. Its format may differ from the predictions'. */
+export function labelColumns(options: ReadOptions, id = options.id): ReadOptions {
   const off = { prediction: false, score: false, scores: false, weight: undefined, time: undefined, by: [] } as const;
-  return { ...options, ...off, candidate: undefined, format: undefined, delimiter: undefined, onProgress: undefined };
+  const unset = {
+    scoreClasses: undefined,
+    optional: undefined,
+    candidate: undefined,
+    format: undefined,
+    delimiter: undefined,
+    onProgress: undefined,
+  };
+  return { ...options, ...off, ...unset, id, optionNames: { id: "labelId" } };
 }

@@ -72,7 +72,11 @@ export async function inferTask(job: Job, sources: readonly Source[], rows: numb
   const { classes, sparseScores } = job.recipe.options;
   const evidence = new Evidence(classes !== undefined || sparseScores === true);
   const isEnough = (seen: number): boolean => evidence.isEnough(seen, rows);
-  const addLabels = ({ label }: FileBatch<unknown>["columns"]): void => evidence.addLabels(label);
+  // In a reference, a prediction stands in for a label that is not there.
+  const addLabels = ({ label, prediction = [] }: FileBatch<unknown>["columns"]): void =>
+    evidence.addLabels(
+      job.withTraffic ? Array.from(label ?? [...prediction, 0], (each, i) => each ?? prediction[i] ?? 0) : label,
+    );
   const addOutputs = (columns: FileBatch<unknown>["columns"]): void => evidence.addOutputs(columns);
   if (job.labels === undefined) {
     const addBoth: typeof addLabels = (columns) => {
@@ -82,7 +86,7 @@ export async function inferTask(job: Job, sources: readonly Source[], rows: numb
     await scan(sources, options, addBoth, isEnough);
   } else {
     await scan(sources, { ...options, label: false }, addOutputs, (seen) => seen >= rows);
-    await scan([job.labels], labelColumns(options), addLabels, isEnough);
+    await scan([job.labels.file], labelColumns(options, job.labels.id), addLabels, isEnough);
   }
   return evidence.task;
 }

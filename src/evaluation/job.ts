@@ -6,6 +6,12 @@ import type { ColumnOptions, DialectOptions, Range, Source } from "../files/opti
 export type FileWindows =
   { count: number; step?: number } | { duration: number; step?: number; origin?: number; lateness?: number };
 
+/** A file of labels to join by id, with its own columns for that if they are named otherwise. */
+export interface LabelFile {
+  file: string;
+  id?: string | readonly string[];
+}
+
 /** What to do with each row. It is plain JSON, so that threads and machines can be sent it. */
 export interface Job {
   recipe: Recipe;
@@ -14,15 +20,19 @@ export interface Job {
   /** The task was told from the first rows of files, so the job ends at a row that calls for another. */
   isGuess?: boolean;
   windows?: FileWindows;
-  /** A file of labels to join by id. */
-  labels?: string;
-  /** Every row of an id takes its label, not only the first. */
+  labels?: LabelFile;
+  /** Whether every prediction also counts as traffic, so that a row may have no label. */
+  withTraffic?: boolean;
+  /** Every row of an id counts, not only the first. */
   keepRepeats?: boolean;
-  /** The file of a second model, and how it is read. In one file, `read` names its columns. */
-  candidate?: { file: string; read: ColumnOptions & DialectOptions };
+  /**
+   * The file of a second model, and how it is read. In one file, `read` names its columns. `orderField` is a field that
+   * both files' rows have, and that shows whether they are in one order.
+   */
+  candidate?: { file: string; read: ColumnOptions & DialectOptions; orderField?: string };
   confidence?: number;
-  /** For windows of traffic: the labelled events that they are compared with. */
-  reference?: SnapshotHeader;
+  /** For windows of traffic: what they are compared with, as a report's options name it. */
+  reference?: { reference: SnapshotHeader; referenceTraffic?: SnapshotHeader };
 }
 
 /** A source, or one range of it. */
@@ -31,11 +41,20 @@ export interface Piece<From extends Source = Source> {
   range?: Range;
 }
 
+/** How the second of two models is read. */
+export const candidateRead = ({ read, candidate }: Job): Job["read"] =>
+  candidate?.read ?? { ...read, ...read.candidate };
+
+/** Whether rows have ids that no other file is matched by, so that they serve to count each row once. */
+export const dropsRepeats = ({ read, labels, candidate, keepRepeats }: Job): boolean =>
+  read.id !== undefined && !labels && !candidate && !keepRepeats;
+
+/** Whether windows close as rows come, and do not wait for the end. */
+export const closesWhileReading = (windows: FileWindows | undefined): boolean =>
+  windows !== undefined && ("count" in windows || windows.lateness !== undefined);
+
 /** Whether a row's fate depends on the rows before it, so that the job cannot be split. */
-export function isOrdered({ windows, labels, candidate }: Job): boolean {
-  return (
-    labels !== undefined ||
-    candidate !== undefined ||
-    (windows !== undefined && ("count" in windows || windows.lateness !== undefined))
-  );
+export function isOrdered(job: Job): boolean {
+  const { windows, labels, candidate } = job;
+  return dropsRepeats(job) || labels !== undefined || candidate !== undefined || closesWhileReading(windows);
 }

@@ -4,6 +4,7 @@ import type { ReadOptions } from "../files/options.js";
 import type { ClassField } from "../input/class-cells.js";
 import { MAX_VOCABULARY } from "../input/finding.js";
 import type { JoinCounts } from "./id-file.js";
+import type { Repeats } from "./repeats.js";
 
 /** The bad rows that share a reason, and the first of them. */
 export interface Skipped {
@@ -31,13 +32,17 @@ export interface Observations {
   /** Whether any row had a prediction of its own, and whether any had none. */
   withPrediction: boolean;
   withoutPrediction: boolean;
-  /** Whether a column named like a weight was left unread. */
-  unusedWeight: boolean;
+  /** A column named like a weight that was left unread. */
+  unusedWeight?: string;
   /** The same as `withPrediction`, for the second of two models. */
   withCandidatePrediction: boolean;
   /** How the rows met those of the label file, and of the candidate's. */
   join?: JoinCounts;
   candidateJoin?: JoinCounts;
+  /** The rows that were left out by their id, where no file is matched by it. */
+  repeats?: Repeats;
+  /** Whether two files that are matched by row have the same values of `orderField` in another order. */
+  isInOtherOrder?: boolean;
 }
 
 /** What no rows turn up. */
@@ -52,7 +57,6 @@ export function noObservations(): Observations {
     predictions: [],
     withPrediction: false,
     withoutPrediction: false,
-    unusedWeight: false,
     withCandidatePrediction: false,
   };
 }
@@ -86,7 +90,7 @@ export function mergeObservations(observed: Observations, later: Observations): 
   for (const side of ["labels", "predictions"] as const) {
     observed[side] = [...new Set([...observed[side], ...later[side]])].slice(0, MAX_VOCABULARY);
   }
-  for (const flag of ["withPrediction", "withoutPrediction", "unusedWeight", "withCandidatePrediction"] as const)
+  for (const flag of ["withPrediction", "withoutPrediction", "withCandidatePrediction"] as const)
     observed[flag] ||= later[flag];
   observed.late += later.late;
   observed.ignored.label += later.ignored.label;
@@ -94,6 +98,6 @@ export function mergeObservations(observed: Observations, later: Observations): 
   observed.excused += later.excused;
   observed.swallowed.count += later.swallowed.count;
   observed.swallowed.first ??= later.swallowed.first;
-  observed.join ??= later.join;
-  observed.candidateJoin ??= later.candidateJoin;
+  for (const field of ["unusedWeight", "join", "candidateJoin", "repeats", "isInOtherOrder"] as const)
+    Object.assign(observed, { [field]: observed[field] ?? later[field] });
 }

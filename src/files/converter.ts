@@ -1,6 +1,7 @@
 import { InvalidEventError, show } from "../base/errors.js";
 import { ClassCells, type ClassField } from "../input/class-cells.js";
 import { className, remembering } from "../input/classes.js";
+import { withClasses } from "../input/named-scores.js";
 import { sniffDecimal } from "../input/numbers.js";
 import { ScoreCells } from "../input/score-cells.js";
 import { timeReader } from "../input/times.js";
@@ -75,13 +76,16 @@ export class Converter {
   }
 
   idOf(row: Row): string | undefined {
-    return this.columns.id && this.classes.text("id", valueIn(row, this.columns.id));
+    const parts = this.columns.id?.map((column) => this.classes.text("id", valueIn(row, column)));
+    if (!parts || parts.length === 1) return parts?.[0];
+    return parts.some((part) => part !== "") ? JSON.stringify(parts) : "";
   }
 
   readers(): (FieldReader | ClassReaders)[] {
     const { classes, options, prefix } = this;
     const { label, prediction, weight, time, id, by } = this.columns;
-    const lacking = options.mayBeUnlabelled ? () => undefined : missing;
+    const lacking = (field: "label" | "id"): undefined =>
+      options.optional?.includes(field) ? undefined : missing(field);
     const readWeight = this.numbers.number("weight");
     // A list is made afresh for each row, so that no two events share one.
     const cached = (read: Read): Read => (options.lists ? read : remembering(read));
@@ -100,7 +104,9 @@ export class Converter {
       this.scoresReader(),
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
       this.reader("time", time, timeReader(this.sampled(time), options)),
-      this.reader("id", id, (cell) => classes.text("id", cell) || lacking("id")),
+      id && id.length > 1
+        ? { field: "id", read: (row: unknown) => this.idOf(row as Row) || lacking("id") }
+        : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id")),
       ...by.map(([field, column]) =>
         this.reader(
           field,
@@ -142,10 +148,14 @@ export class Converter {
 
   private scoresReader(): FieldReader | ClassReaders | undefined {
     const { numbers, classes, prefix, options } = this;
-    const { scores } = this.columns;
+    const { scores, scoreClasses } = this.columns;
     if (!Array.isArray(scores)) {
       const onlyClass = typeof options.scores === "string" && scores ? className(scores.name) : undefined;
-      return this.reader("scores", scores, numbers.scores(`${prefix}scores`, classes, onlyClass));
+      const field = `${prefix}scores`;
+      const read = numbers.scores(field, classes, onlyClass);
+      if (!scores || !scoreClasses) return this.reader("scores", scores, read);
+      const named = (row: Row): unknown => read(withClasses(field, valueIn(row, scores), valueIn(row, scoreClasses)));
+      return { field, read: named as Read };
     }
     const byClass = scores.map(([name, column], k) =>
       readerOf(classes.key(name), column, numbers.score(`${prefix}the score for ${show(name)}`, k === 0), {

@@ -1,26 +1,36 @@
 // Which files a folder stands for.
 
+import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "../base/errors.js";
 import { readFailure } from "./bytes.js";
 import { InputError } from "./input-error.js";
 import { openTable } from "./open.js";
+import type { ReadOptions, Source } from "./options.js";
 
 /** The most files that are read from one folder. */
 const MAX_FILES = 100_000;
 /** A larger file is not looked into to see whether it is empty. Gzip makes a few bytes of nothing. */
 const MAX_EMPTY = 1024;
-/** Hidden files, and the markers and notes that lie beside data. A partition's name may start with `_`. */
-const NOT_DATA =
-  /^\.|^_[^=]*$|^~\$|\$folder\$$|\.(crc|md)$|^(success|manifest|readme(\.txt)?|thumbs\.db|desktop\.ini)$/i;
-/** What Delta Lake, Hudi and Iceberg keep a table's versions in. */
-const TABLE_LOG = /^(_delta_log|\.hoodie)$|\.metadata\.json$/;
+/** Hidden files and folders, and those of the job that wrote the data. A partition's name may start with `_`. */
+const HIDDEN = /^\.|^_[^=]*$/;
+/** The markers and notes that lie beside data. A folder with such a name is data. */
+const MARKER = /^~\$|\$folder\$$|\.(crc|md)$|^(success|manifest|readme(\.txt)?|thumbs\.db|desktop\.ini)$/i;
+/** Where Delta Lake, Hudi and a stream of Spark's list the files that count. */
+const TABLE_LOGS = ["_delta_log", ".hoodie", "_spark_metadata"];
+/** The same for Iceberg, which has these in a folder beside its data. */
+const isIcebergLog = (name: string): boolean => name.endsWith(".metadata.json");
+/** Why the files of such a table cannot be read as they are. */
+export const HAS_LOG =
+  "a versioned table or a stream's output, whose files also hold old or uncommitted rows. Read it with the tool that wrote it, and export it first.";
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-async function isEmpty(path: string): Promise<boolean> {
+/** Whether a source has nothing in it, not even a header. */
+export async function isEmpty(source: Source, options: ReadOptions = {}): Promise<boolean> {
+  if (typeof source === "string" && (await stat(source)).size > MAX_EMPTY) return false;
   try {
-    await (await openTable(path, {})).close();
+    await (await openTable(source, options)).close();
     return false;
   } catch (error) {
     // Any other fault is met again, with the reader's own options.
@@ -28,15 +38,23 @@ async function isEmpty(path: string): Promise<boolean> {
   }
 }
 
+/** The table with a log that a folder is, or is a partition of. */
+export async function tableAround(folder: string): Promise<string | undefined> {
+  const path = resolve(folder);
+  if (TABLE_LOGS.some((log) => existsSync(join(path, log)))) return path;
+  if (basename(path).includes("=")) return tableAround(dirname(path));
+  const beside = basename(path) === "data" ? await readdir(join(path, "..", "metadata")).catch(() => []) : [];
+  return beside.some(isIcebergLog) ? dirname(path) : undefined;
+}
+
 async function gather(folder: string, files: string[]): Promise<void> {
   const names = (await readdir(folder)).sort(byName);
-  if (names.some((name) => TABLE_LOG.test(name)))
-    throw new InputError(folder, "this is a versioned table, whose files also hold its old rows. Export it first.");
-  for (const name of names.filter((each) => !NOT_DATA.test(each))) {
+  if (names.some(isIcebergLog) || (await tableAround(folder))) throw new InputError(folder, `this is in ${HAS_LOG}`);
+  for (const name of names.filter((each) => !HIDDEN.test(each))) {
     const path = join(folder, name);
     const stats = await stat(path);
     if (stats.isDirectory()) await gather(path, files);
-    else if (stats.isFile() && !(stats.size <= MAX_EMPTY && (await isEmpty(path)))) files.push(path);
+    else if (stats.isFile() && !MARKER.test(name) && !(await isEmpty(path))) files.push(path);
     if (files.length > MAX_FILES) throw new InputError(folder, `a folder may have ${MAX_FILES} files at most.`);
   }
 }
@@ -50,6 +68,6 @@ export async function filesAt(path: string): Promise<string[]> {
   } catch (error) {
     throw readFailure((error as NodeJS.ErrnoException).path ?? path, error);
   }
-  if (files.length === 0) throw new InputError(path, "this folder has no data files.");
+  if (files.length === 0) throw new InputError(path, "this folder has no data files.", undefined, "empty-file");
   return files;
 }

@@ -23,11 +23,16 @@ export interface ColumnOptions {
   score?: string | false;
   /** A column for each class, or one that holds an object or a list. Default: a JSON or Parquet field `scores`. */
   scores?: Readonly<Record<string, string>> | string | false;
+  /** For `scores` that are a list: the column that lists their classes, in the same order. */
+  scoreClasses?: string;
   weight?: string;
   time?: string;
-  id?: string;
-  /** @internal Rows may lack a label or an id, and `label`, `time` and `id` are read if there are such columns. */
-  mayBeUnlabelled?: boolean;
+  /** One column, or several that name a row together. */
+  id?: string | readonly string[];
+  /** @internal These are read if there are such columns, and a row may lack its label or id. */
+  optional?: readonly ("label" | "time" | "id")[];
+  /** @internal What errors call the option of a field, where that is not its own name. */
+  optionNames?: Readonly<Record<string, string>>;
   /** @internal A file need not have the `label` column. */
   mayLackLabels?: boolean;
   /** @internal The prediction is read only to tell which class a score is of. */
@@ -38,8 +43,12 @@ export interface ColumnOptions {
   by?: readonly string[];
 }
 
-/** The columns that hold what a model said. */
-export type ModelColumns = Pick<ColumnOptions, "prediction" | "score" | "scores">;
+/** @internal The columns that hold what a model said, and what its scores mean. */
+export type ModelColumns = Pick<
+  ColumnOptions,
+  "prediction" | "score" | "scores" | "scoreClasses" | "dropsPredictions" | "optionNames"
+> &
+  Pick<ValueOptions, "scoreOf" | "threshold">;
 
 /** How a file is written, where it cannot be told. */
 export interface DialectOptions extends ValueOptions {
@@ -79,7 +88,7 @@ export interface Range {
 }
 
 const CHOICES = { format: FORMATS, decimal: [".", ","], dateOrder: DATE_ORDERS, timeUnit: TIME_UNITS };
-const COLUMNS = ["label", "prediction", "score", "scores", "weight", "time", "id", "by"];
+const COLUMNS = ["label", "prediction", "score", "scores", "scoreClasses", "weight", "time", "id", "by"];
 
 /** The options, if they make sense. */
 export function checkReadOptions(options: ReadOptions): ReadOptions {
@@ -91,7 +100,8 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "noQuotes",
     ...VALUE_OPTIONS,
     "dropsPredictions",
-    "mayBeUnlabelled",
+    "optional",
+    "optionNames",
     "mayLackLabels",
     "candidate",
     "onInvalid",

@@ -7,11 +7,14 @@ import {
   parquetRead,
   parquetSchema,
   type SchemaElement,
+  type SchemaTree,
 } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions } from "./options.js";
+import { checkingPages } from "./parquet-checksums.js";
+import { spellingAt } from "./parquet-names.js";
 import { type Page, rowsOfPages } from "./parquet-pages.js";
 import { BATCH_ROWS, type Key, type Rows, type Table } from "./table.js";
 
@@ -69,6 +72,9 @@ async function slicesOf(path: string): Promise<AsyncBuffer> {
 const bigIntOf = (bytes: Uint8Array): bigint =>
   BigInt.asIntN(8 * bytes.length, BigInt(`0x${Buffer.from(bytes).toString("hex")}`));
 
+const holdsText = ({ element, children }: SchemaTree): boolean =>
+  children.length === 0 ? element.type === "BYTE_ARRAY" : children.length === 1 && holdsText(children[0]);
+
 /** A Parquet file as a table. It is read one row group at a time, and only the columns that are used. */
 export async function openParquet(path: string, { onProgress }: ReadOptions): Promise<Table> {
   const fail = (error: unknown): never => {
@@ -76,7 +82,8 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
   };
   const file = await slicesOf(path);
   const metadata = await parquetMetadataAsync(file).catch(fail);
-  const elements = parquetSchema(metadata).children.map((column) => column.element);
+  const schema = parquetSchema(metadata);
+  const elements = schema.children.map((column) => column.element);
   const inBytes = keepWholeDecimals(elements);
   narrowIntegers(elements, metadata);
   const bytesPerRow = file.byteLength / Number(metadata.num_rows);
@@ -86,7 +93,7 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
     groups.push({ start, end: start + Number(group.num_rows) });
   }
 
-  async function pagesIn({ start, end }: Range, columns: string[]): Promise<Map<string, Page[]>> {
+  async function pagesIn(group: number, { start, end }: Range, columns: string[]): Promise<Map<string, Page[]>> {
     const pages = new Map(columns.map((name): [string, Page[]] => [name, []]));
     const onChunk = ({ columnName, columnData, rowStart }: ColumnData): void => {
       const cells = inBytes.includes(columnName)
@@ -94,17 +101,29 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
         : columnData;
       pages.get(columnName)?.push({ start: rowStart, cells });
     };
-    await parquetRead({ file, metadata, compressors, parsers, columns, rowStart: start, rowEnd: end, onChunk });
+    const chunks = metadata.row_groups[group].columns
+      .flatMap(({ meta_data }) => meta_data ?? [])
+      .filter(({ path_in_schema }) => pages.has(path_in_schema[0]));
+    await parquetRead({
+      file: checkingPages(file, chunks),
+      metadata,
+      compressors,
+      parsers,
+      columns,
+      rowStart: start,
+      rowEnd: end,
+      onChunk,
+    });
     return pages;
   }
 
   async function* rowsIn(range: Range, keys: readonly Key[]): AsyncGenerator<Rows> {
     const columns = [...new Set(keys.map(String))];
-    for (const group of groups) {
+    for (const [number, group] of groups.entries()) {
       const part = { start: Math.max(group.start, range.start), end: Math.min(group.end, range.end) };
       if (part.start >= part.end) continue;
       try {
-        yield* rowsOfPages(await pagesIn(part, columns), part);
+        yield* rowsOfPages(await pagesIn(number, part, columns), part);
       } catch (error) {
         fail(error);
       }
@@ -115,6 +134,10 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
   return {
     names: elements.map(({ name }) => name),
     unit: "row",
+    textLists: schema.children
+      .filter((each) => each.children.length > 0 && holdsText(each))
+      .map(({ element }) => element.name),
+    spelling: (at) => spellingAt(schema, at),
     async *rows(keys) {
       // Often only the first rows are wanted, and a group may have millions.
       const head = groups[0]?.end > LARGE_GROUP ? BATCH_ROWS : 0;

@@ -1,23 +1,28 @@
 import { batchesOf, type FileBatch, type FileEvent } from "./batches.js";
 import { nameOf } from "./bytes.js";
-import { allColumns, type Columns, checkNested, findColumns } from "./columns.js";
+import { allColumns, checkNested, findColumns } from "./columns.js";
 import { Converter } from "./converter.js";
 import { filesAt } from "./data-files.js";
 import { InputError, type Place } from "./input-error.js";
 import { openTable } from "./open.js";
 import { checkReadOptions, type Range, type ReadOptions, type Source } from "./options.js";
-import { BadRow, draw, type Row, type Rows, resume, type Table } from "./table.js";
+import { checkScoreLists } from "./score-lists.js";
+import { BadRow, draw, type Row, type Rows, resume } from "./table.js";
 
 /** How many rows show a file's decimal mark, date order and unit of time. */
 const SAMPLE_ROWS = 1000;
 
-const candidateOption = (field: string): string => `candidate${field[0].toUpperCase()}${field.slice(1)}`;
-
-/** The columns of the model, and of its candidate if that is in the same file. */
-function modelsIn(file: string, table: Table, options: ReadOptions): Columns[] {
-  const { candidate } = options;
-  const own = findColumns(file, table, options);
-  return candidate ? [own, findColumns(file, table, { label: false, ...candidate }, candidateOption)] : [own];
+/** The options of the model, and of its candidate if that is in the same file. */
+function modelsIn(options: ReadOptions): ReadOptions[] {
+  const shared = {
+    label: false,
+    weight: undefined,
+    time: undefined,
+    id: undefined,
+    by: [],
+    scoreClasses: undefined,
+  } as const;
+  return options.candidate ? [options, { ...options, ...shared, ...options.candidate }] : [options];
 }
 
 /** Some rows, less those that `ignore` leaves out. */
@@ -62,7 +67,8 @@ export async function* readRange<Class>(
   const table = await openTable(source, checkReadOptions(options));
   try {
     const { unit, names, delimiter } = table;
-    const models = modelsIn(file, table, options);
+    const own = modelsIn(options);
+    const models = own.map((each) => findColumns(file, table, each));
     const columns = models.flatMap(allColumns);
     const keys = [...new Set(columns.flatMap(({ key }) => key ?? []))];
     const unused = names.filter((name, k) => !keys.includes(delimiter ? k : name));
@@ -71,14 +77,18 @@ export async function* readRange<Class>(
     const enough = typeof source === "string" ? SAMPLE_ROWS : 1;
     // Every range of a text file takes its conventions from the same first rows. Parquet's types need none.
     const needsSample =
-      !range || unit !== "row" || models[0].time || (range.start === 0 && columns.some(({ inner }) => inner));
+      !range ||
+      unit !== "row" ||
+      models[0].time ||
+      (range.start === 0 && (models[0].scores || columns.some(({ inner }) => inner)));
     const sampled = needsSample
       ? await draw(all, (drawn) => drawn.reduce((rows, chunk) => rows + chunk.positions.length, 0) >= enough)
       : [];
     const sample = sampled.flatMap(({ rows }) => rows.filter((row) => !(row instanceof BadRow))) as Row[];
     checkNested(file, columns, sample);
+    for (const [k, each] of models.entries()) await checkScoreLists(file, table, each, sample, own[k]);
     const converters = models.map(
-      (each, k) => new Converter(each, sample, delimiter, options, k > 0 ? "candidate." : ""),
+      (each, k) => new Converter(each, sample, delimiter, own[k], k > 0 ? "candidate." : ""),
     );
     const readers = converters.flatMap((converter) => converter.readers());
     const offset = unit === "line" ? range?.start : undefined;

@@ -39,6 +39,10 @@ export interface Table {
   delimiter?: string;
   /** Whether later records may have fields that `names` lacks. */
   open?: boolean;
+  /** The columns that may hold lists of text, in a table whose rows have only the columns that are asked for. */
+  textLists?: string[];
+  /** What gives the text that CSV would have for the cells at a path, where their values would print otherwise. */
+  spelling?(path: readonly string[]): ((cell: unknown) => unknown) | undefined;
   /** All rows. It can be called once. `keys` are the columns that will be read. */
   rows(keys: readonly Key[]): AsyncGenerator<Rows>;
   /** The rows of one range. Absent where ranges cannot be read. */

@@ -34,6 +34,9 @@ export function textOfCell(field: string, cell: unknown, decimal: string): strin
   return className(classOf(field, cell), decimal);
 }
 
+/** A copy of a cell to keep, since a slice of a string keeps its whole chunk of the file alive. */
+export const detached = (cell: string): string => Buffer.from(cell, "utf16le").toString("utf16le");
+
 /** `read`, with its answers for the first 100,000 different cells remembered. */
 export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T {
   const known = new Map<unknown, T>();
@@ -47,8 +50,7 @@ export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T
     }
     const answer = known.get(cell);
     if (answer !== undefined || typeof cell === "object") return answer ?? read(cell);
-    // A copy, since a slice of a string keeps its whole chunk of the file alive.
-    const copy = typeof cell === "string" ? Buffer.from(cell, "utf16le").toString("utf16le") : cell;
+    const copy = typeof cell === "string" ? detached(cell) : cell;
     const fresh = read(copy);
     if (known.size < MAX_REMEMBERED) known.set(copy, fresh);
     return fresh;

@@ -24,6 +24,13 @@ const unquoted = (item: string): string =>
       other === undefined ? String.fromCharCode(Number.parseInt(byte ?? unit, 16)) : (CONTROLS[other] ?? other),
     );
 
+/** A list or a dict of dicts or tuples, as Python prints it, in JSON. */
+export function pythonAsJson(text: string): string {
+  const token = (match: string): string =>
+    match.length > 1 ? JSON.stringify(unquoted(match)) : match === "(" ? "[" : "]";
+  return text.replace(new RegExp(`${QUOTED}|[()]`, "gs"), token);
+}
+
 /** The text between the brackets of a cell that is one list. Undefined for any other, such as `[a]|[b]`. */
 function insideOf(text: string): string | undefined {
   const match = BRACKETED.exec(text);

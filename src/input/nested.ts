@@ -1,10 +1,12 @@
 import { parsePath } from "../base/path.js";
 import { jsonIn } from "./json.js";
-import { bracketedItems } from "./lists.js";
+import { bracketedItems, pythonAsJson } from "./lists.js";
 
 /** The object or list in a cell. Text, as in CSV, may hold one. */
 export function structureIn(field: string, cell: unknown): unknown {
-  return typeof cell === "string" ? (jsonIn(cell) ?? bracketedItems(field, cell) ?? cell) : cell;
+  if (typeof cell !== "string") return cell;
+  const fromPython = (): unknown => (/^\s*(\[+[({]|\{)'/.test(cell) ? jsonIn(pythonAsJson(cell)) : undefined);
+  return jsonIn(cell) ?? fromPython() ?? bracketedItems(field, cell) ?? cell;
 }
 
 /** A name such as `a.b[1]`, as its outer field and what finds the rest in that. Undefined for a plain name. */

@@ -23,7 +23,7 @@ export interface ValueOptions {
   positive?: Label;
   /** @internal */
   negative?: Label;
-  /** The accumulator's threshold. A score that equals it as a float32 is read as no less. */
+  /** The accumulator's threshold. A score that equals it as a float32 or a float16 is read as no less. */
   threshold?: number;
   /** The order of a list of scores. */
   classes?: readonly Label[];

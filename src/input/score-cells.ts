@@ -1,7 +1,9 @@
 import { sideOf } from "../accumulators/binary-classes.js";
 import { InvalidEventError, show } from "../base/errors.js";
+import { narrowCopiesBelow } from "../metrics/narrow-floats.js";
 import type { ClassCells } from "./class-cells.js";
 import { className } from "./classes.js";
+import { namedScores } from "./named-scores.js";
 import { structureIn } from "./nested.js";
 import { numberReader } from "./numbers.js";
 import type { ValueOptions } from "./options.js";
@@ -45,8 +47,7 @@ export class ScoreCells {
 
   /** Whether a score that is a finite number is read as it is. */
   get keepsNumbers(): boolean {
-    const { threshold = 0 } = this.options;
-    return this.missingWords.size === 0 && Math.fround(threshold) >= threshold;
+    return this.missingWords.size === 0 && narrowCopiesBelow(this.options.threshold ?? 0).length === 0;
   }
 
   /** A number; undefined for an empty cell. */
@@ -68,11 +69,11 @@ export class ScoreCells {
   score(field: string, isFirst = true): ReadNumber {
     const read = this.number(field, isFirst ? this.dialect.onExcused : undefined);
     const { threshold = 0 } = this.options;
-    const rounded = Math.fround(threshold);
-    if (rounded >= threshold) return read;
+    const [first, second = first] = narrowCopiesBelow(threshold);
+    if (first === undefined) return read;
     return (cell) => {
       const score = read(cell);
-      return score === rounded ? threshold : score;
+      return score === first || score === second ? threshold : score;
     };
   }
 
@@ -99,11 +100,13 @@ export class ScoreCells {
     const [readLone, read] = [this.score(field), this.score(field, false)];
     const classes = this.options.classes?.map(String);
     const entriesOf = (scores: object): [string, unknown][] => {
-      if (!Array.isArray(scores)) return Object.entries(scores).map(([name, value]) => [names.key(name), value]);
-      if (classes?.length === scores.length) return classes.map((name, k) => [name, scores[k]]);
+      const list = scores as unknown[];
+      const named = Array.isArray(scores) ? typeof list[0] === "object" && namedScores(list) : Object.entries(scores);
+      if (named) return named.map(([name, value]) => [names.key(name), value]);
+      if (classes?.length === list.length) return classes.map((name, k) => [name, list[k]]);
       const problem = classes
         ? `does not have one score for each of ${classes.length} classes.`
-        : "is an array, which needs the classes option to give its order.";
+        : "is an array, which needs the classes option to give its order. That order must be the same in every row.";
       throw new InvalidEventError(field, scores, problem);
     };
     return (cell) => {
@@ -116,7 +119,7 @@ export class ScoreCells {
       const entries = entriesOf(scores).map(([name, value]) => [name, read(value)]);
       const all = Object.fromEntries(entries);
       if (Object.keys(all).length < entries.length)
-        throw new InvalidEventError(field, undefined, `names a class twice: ${show(Object.keys(scores))}.`);
+        throw new InvalidEventError(field, undefined, `names a class twice: ${show(entries.map(([name]) => name))}.`);
       return entries.length === 0 && this.options.sparseScores ? all : present(all);
     };
   }

@@ -6,10 +6,19 @@ import { sum } from "../metrics/arithmetic.js";
 import { mostPositivesInTop } from "../metrics/curves.js";
 import type { ClassCounts } from "../metrics/ratios.js";
 import { kishSize } from "../metrics/sample-size.js";
-import { amount, type Circumstances, type Finding, found } from "./finding.js";
+import { amount, type Circumstances, candidateOption, type Finding, found } from "./finding.js";
 
 /** How far the mean sum of class scores may be from 1. Rounded scores stay within it. */
 const SUM_TOLERANCE = 0.02;
+/** Scores count as probabilities with some strays if at most `most` values lie outside [0, 1], and `others` inside. */
+const STRAYS = { most: 2, others: 5 };
+/** The fewest events that can show that their lists of scores are sorted. */
+const LEAST_SORTED = 10;
+
+const optionFor = (name: string, { isCandidate }: Pick<Circumstances, "isCandidate">): string =>
+  `the ${isCandidate ? candidateOption(name) : name} option`;
+
+type Bins = ReturnType<ScoreSummary["bins"]>;
 
 /** One class against the rest: its scores, and what the predictions made of it. */
 interface Ranked {
@@ -58,42 +67,100 @@ function isBackwards({ scores, auc }: Ranked, report: TaskReport): boolean {
   return auc < Math.min(0.4, 0.5 - 2.5 * allowance(report) * chanceError);
 }
 
-function binaryContradiction(ranked: Ranked, report: TaskReport): Finding | false {
+/** How else to read scores that do not fit the way in which they were read. */
+function otherReading(bins: Bins, hasPredictions: boolean, circumstances: Circumstances): string {
+  const { scoreOf = "positive" } = circumstances;
+  const option = optionFor("scoreOf", circumstances);
+  const isAllOverHalf = scoreOf === "negative" ? bins[bins.length - 1] <= 0.5 : bins[2] >= 0.5;
+  if (hasPredictions && isAllOverHalf && scoreOf !== "predicted")
+    return `No score is under 0.5. If each is the confidence in its prediction, set ${option} to predicted.`;
+  const other = scoreOf === "positive" ? "negative" : "positive";
+  return `If a score is the probability of the ${other} class, set ${option} to ${other}.`;
+}
+
+function binaryContradiction(ranked: Ranked, report: TaskReport, circumstances: Circumstances): Finding | false {
   const { scores, counts, auc } = ranked;
   if (contradicts(ranked, report)) {
     const flagged = counts.tp + counts.fp;
     return {
       code: "scores-contradict",
-      message: `The scores contradict the predictions: ${amount(counts.tp)} of the ${amount(flagged)} predicted positive are positive, but only ${amount(mostPositivesInTop(scores.bins(), flagged))} of the ${amount(flagged)} highest scores. If a score is the confidence in the prediction, set the scoreOf option to predicted; if it is the other class's, to negative.`,
+      message: `The scores contradict the predictions: ${amount(counts.tp)} of the ${amount(flagged)} predicted positive are positive, but only ${amount(mostPositivesInTop(scores.bins(), flagged))} of the ${amount(flagged)} highest scores. ${otherReading(scores.bins(), true, circumstances)}`,
     };
   }
   return (
     isBackwards(ranked, report) && {
       code: "scores-backwards",
-      message: `The negatives have the higher scores: AUC is ${amount(auc)}. If a score is the probability of the other class, set the scoreOf option to negative.`,
+      message: `The negatives have the higher scores: AUC is ${amount(auc)}. ${otherReading(scores.bins(), false, circumstances)}`,
     }
   );
 }
 
-function classContradiction(all: readonly Ranked[], report: TaskReport): Finding | false {
+function classContradiction(all: readonly Ranked[], report: TaskReport, circumstances: Circumstances): Finding | false {
   const names = all.filter((each) => contradicts(each, report) || isBackwards(each, report)).map(({ name }) => name);
   return (
     names.length > 0 && {
       code: "scores-contradict",
-      message: `The scores for ${showList(names)} contradict the labels or the predictions, as if they were another class's. Check which score is whose in the scores option, or their order in the classes option.`,
+      message: `The scores for ${showList(names)} contradict the labels or the predictions, as if they were another class's. Check which score is whose in ${optionFor("scores", circumstances)}, or their order in the classes option.`,
     }
   );
 }
 
-function outsideRange(all: readonly Ranked[]): Finding | false {
+/** The finding for probabilities among which one or two values lie far outside, as a row of totals or a -999 does. */
+export function strayScores(bins: Bins): Finding | false {
+  const strays: number[] = [];
+  for (let at = 0; at < bins.length; at += 4) {
+    const [least, greatest] = [bins[at + 2], bins[at + 3]];
+    if (least >= 0 && greatest <= 1) continue;
+    if (least < greatest || Math.abs(least - 0.5) < 1.5 || strays.push(least) > STRAYS.most) return false;
+  }
+  return (
+    strays.length > 0 &&
+    bins.length / 4 - strays.length >= STRAYS.others && {
+      code: "stray-scores",
+      message: `Every score is from 0 to 1, but for ${showList(strays)}. If that is a row of totals, take it out. If it stands for no score, name it with the missing option.`,
+    }
+  );
+}
+
+/** The finding for scores outside [0, 1] that are cut at the default threshold. `name` is their class, of many. */
+export function notProbabilities(
+  bins: Bins,
+  name = "",
+  circumstances: Pick<Circumstances, "isCandidate"> = {},
+): Finding | false {
+  const [least, greatest] = [bins[2], bins[bins.length - 1]];
+  const usual = least < 0 ? "0 for margins and logits" : "the score from which the model flags, such as 50 for percent";
+  return (
+    (least < 0 || greatest > 1) && {
+      code: "not-probabilities",
+      message: `The scores${name && ` for ${show(name)}`} run from ${amount(least)} to ${amount(greatest)}, but are cut at 0.5, which is for probabilities. Set ${optionFor("threshold", circumstances)}: to ${usual}.`,
+    }
+  );
+}
+
+function outsideRange(all: readonly Ranked[], circumstances: Circumstances): Finding | false {
   const outside = all.find(({ scores }) => Number.isNaN(scores.probabilityWeight));
   if (!outside) return false;
   const bins = outside.scores.bins();
-  const whose = outside.name && ` for ${show(outside.name)}`;
-  return {
-    code: "not-probabilities",
-    message: `The scores${whose} run from ${amount(bins[2])} to ${amount(bins[bins.length - 1])}, but are cut at 0.5, which is for probabilities. Set the threshold option: to 0 for margins and logits.`,
-  };
+  return (
+    (all.length === 1 && strayScores(bins)) ||
+    (circumstances.usesDefaultThreshold && notProbabilities(bins, outside.name, circumstances))
+  );
+}
+
+/** Lists that are sorted best first, and are read in the order of the classes, make the first class always win. */
+function sortedScores(all: readonly Ranked[], { count, weight }: TaskReport): Finding | false {
+  const [first, ...rest] = all;
+  return (
+    rest.length > 1 &&
+    count >= LEAST_SORTED &&
+    rest.every(({ counts }) => counts.tp + counts.fp === 0) &&
+    first.counts.tp < 0.75 * weight && {
+      code: "sorted-scores",
+      message: `The first class, ${show(first.name)}, has the highest score of every event. If each list of scores is sorted best first, it needs a list of its classes beside it: name that with the scoreClasses option.`,
+      isAboutAbsence: true,
+    }
+  );
 }
 
 function wrongSum(all: readonly Ranked[], isSparse: boolean): Finding | false {
@@ -127,8 +194,11 @@ export function scoreFindings(model: TaskAccumulator, report: TaskReport, circum
   if (report.scoredCount === 0) return [];
   const all = rankedIn(model, report);
   return found(
-    model.kind === "binary" ? binaryContradiction(all[0], report) : classContradiction(all, report),
-    model.kind !== "multiclass" && circumstances.usesDefaultThreshold && outsideRange(all),
+    model.kind === "binary"
+      ? binaryContradiction(all[0], report, circumstances)
+      : classContradiction(all, report, circumstances),
+    model.kind !== "multiclass" && outsideRange(all, circumstances),
+    model.kind === "multiclass" && model.options.classes && sortedScores(all, report),
     model.kind === "multiclass" && wrongSum(all, model.options.sparseScores ?? false),
     missingScores(report, circumstances.excused),
   );

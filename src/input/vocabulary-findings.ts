@@ -6,14 +6,13 @@ import { show, showList } from "../base/errors.js";
 import { sum } from "../metrics/arithmetic.js";
 import { isMissing } from "./classes.js";
 import { type Circumstances, type Finding, found } from "./finding.js";
-import { looseName } from "./names.js";
-import { misspelling, unmatchedPositive, type Vocabulary, vocabularyOf } from "./vocabulary.js";
+import { DECLARE, letterCase, misspelling, scoresAsPredictions, unmatchedPositive } from "./spelling-findings.js";
+import { type Vocabulary, vocabularyOf } from "./vocabulary.js";
 
 type ClassReport = Exclude<TaskReport, BinaryReport>;
 
 const PLACEHOLDER =
-  /^[[<]?(pad(ding)?|ignored?|unlabell?ed|unknown|undefined|pending|abstain(ed)?|none|error|[?.-])[\]>]?$/i;
-const DECLARE = "If they are classes, list all of those in the classes option.";
+  /^[[<]?(pad(ding)?|ignored?|unlabell?ed|unknown|undefined|pending|abstain(ed)?|none|error|(grand )?total|[?.-])[\]>]?$/i;
 
 /** Those of some names that stand for no class: by their words, or as numbers far from the whole numbers of `all`. */
 function placeholders(names: readonly string[], all: readonly string[]): string[] {
@@ -27,35 +26,25 @@ function placeholders(names: readonly string[], all: readonly string[]): string[
   return names.filter((name) => PLACEHOLDER.test(name) || isMissing(name) || isStray(name));
 }
 
-const padding = (names: readonly string[], evidence: string): Finding | false =>
+const padding = (names: readonly string[], evidence: string, isAboutAbsence: boolean): Finding | false =>
   names.length > 0 && {
     code: "padding",
     message: `The labels ${showList(names)} look like padding, or rows with no outcome: ${evidence} To leave such rows out, name them with the ignore option.`,
+    isAboutAbsence,
   };
 
 const abstentions = (names: readonly string[], rest: string): Finding | false =>
   names.length > 0 && {
     code: "abstentions",
     message: `The predictions ${showList(names)} are never a label, so they look like abstentions or junk. To leave such rows out, name them with the ignore option. ${rest}`,
+    isAboutAbsence: true,
   };
 
 const otherVocabulary = (strangers: readonly string[], unpredicted: readonly string[]): Finding => ({
   code: "other-vocabulary",
   message: `The predictions ${showList(strangers)} are never a label, and the labels ${showList(unpredicted)} are never predicted. Are the two spelled, or numbered, in the same way?`,
+  isAboutAbsence: true,
 });
-
-function letterCase({ labels, predictions, positive }: Vocabulary): Finding | undefined {
-  const seen = new Map<string, string>();
-  for (const name of [...(positive === undefined ? [] : [positive]), ...labels, ...predictions]) {
-    const twin = seen.get(looseName(name)) ?? name;
-    seen.set(looseName(name), twin);
-    if (twin !== name) {
-      const message = `The classes ${show(twin)} and ${show(name)} differ only in case or spacing, and count as two. Spell them alike.`;
-      return { code: "letter-case", message: positive === undefined ? `${message} ${DECLARE}` : message };
-    }
-  }
-  return undefined;
-}
 
 function binaryFindings(report: BinaryReport, vocabulary: Vocabulary): Finding[] {
   const { positive = "1" } = vocabulary;
@@ -65,11 +54,13 @@ function binaryFindings(report: BinaryReport, vocabulary: Vocabulary): Finding[]
   const isShared = strange.length < predicted.length;
   // A model that names one negative class has not been taught the others.
   const untaught = isShared && predicted.length === 1 ? negativesIn(unpredicted) : [];
-  const suspects = [...new Set([...untaught, ...placeholders(actual, [...new Set([positive, ...labels])])])];
+  const pads = placeholders(actual, [...new Set([positive, ...labels])]);
+  const suspects = [...new Set([...untaught, ...pads])];
   const threeClasses =
     vocabulary.positive === undefined ? " If -1 is a third class, set the task option to multiclass." : "";
   return found(
-    actual.length > 1 && padding(suspects, `they count as negative, as all of ${showList(actual)} do.${threeClasses}`),
+    actual.length > 1 &&
+      padding(suspects, `they count as negative, as all of ${showList(actual)} do.${threeClasses}`, pads.length === 0),
     isShared && abstentions(strange, "As it is, they count as negative."),
     !isShared &&
       actual.length > 0 &&
@@ -128,7 +119,7 @@ function oneSidedClasses(
   const asWrong =
     "To count them as wrong but keep them out of the averages, set the classes option and the other option.";
   return found(
-    padding(pads, "they are never predicted."),
+    padding(pads, "they are never predicted.", true),
     areRenamed
       ? otherVocabulary(strangers, lost)
       : abstentions(areMany ? strangers : placeholders(strangers, report.classes), asWrong),
@@ -143,11 +134,11 @@ export function vocabularyFindings(
 ): Finding[] {
   const vocabulary = vocabularyOf(model, report, circumstances);
   if (!vocabulary) return [];
-  // One label alone may be a feed that has had no positive yet.
   const fault =
-    (vocabulary.labels.length > 1 && unmatchedPositive(model, report, vocabulary.labels)) ||
+    scoresAsPredictions(vocabulary.strangers) ||
+    (vocabulary.labels.length > (circumstances.isLive ? 1 : 0) && unmatchedPositive(report, vocabulary)) ||
     misspelling(report, vocabulary);
-  if (fault) return [{ code: "other-vocabulary", message: `The figures are wrong: ${fault.message}` }];
+  if (fault) return [fault];
   if (report.kind === "binary") return found(letterCase(vocabulary), ...binaryFindings(report, vocabulary));
   // Scores for every class say which classes there are.
   const areScored =

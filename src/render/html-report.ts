@@ -63,6 +63,18 @@ function windowPanels({ points, paths, timed, table, listed }: WindowDigest): Pa
   return points.length > 0 ? [...charts, tablePanel("Windows", table, { isWide: true, note })] : [];
 }
 
+/** A page with no script, whose header has some sentences under the title. */
+export function page(title: string, sentences: readonly string[], main: Markup): string {
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${printable(title)}</title><style>${new Markup(STYLES)}</style></head>
+<body><header><h1>${printable(title)}</h1>${sentences.map((text) => html`<p class="soft">${printable(text)}</p>`)}</header>
+<main>${main}</main>
+<footer><small>Made with metricfold.</small></footer></body></html>
+`.text;
+}
+
 /** The page of some content. */
 export function reportPage(content: Content, run: Run): string {
   const { title = "Classification report", notes = [], verdicts = [], warnings = [], windows } = run;
@@ -72,17 +84,11 @@ export function reportPage(content: Content, run: Run): string {
   );
   const panels = [...(content.lead ?? []), ...(windows ? windowPanels(windows) : []), ...content.panels];
   const method = [...(run.method ?? []), ...content.method];
-  return html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>${printable(title)}</title><style>${new Markup(STYLES)}</style></head>
-<body><header><h1>${printable(title)}</h1><p class="soft">${content.summary}</p>${notes.map((note) => html`<p class="soft">${printable(note)}</p>`)}</header>
-<main>${verdictMarkup(verdicts)}${cards.length > 0 && html`<dl class="figures">${cards}</dl>`}${warnings.length > 0 && html`<div class="caution">${warnings.map((text) => html`<p>${printable(text)}</p>`)}</div>`}${content.cautions.map((note) => html`<p class="caution">${printable(note)}</p>`)}
+  const main = html`${verdictMarkup(verdicts)}${cards.length > 0 && html`<dl class="figures">${cards}</dl>`}${warnings.length > 0 && html`<div class="caution">${warnings.map((text) => html`<p>${printable(text)}</p>`)}</div>`}${content.cautions.map((note) => html`<p class="caution">${printable(note)}</p>`)}
 <div class="panels">
 ${panels.map(panelMarkup)}<section class="wide"><h2>How the figures were made</h2><ul>${method.map((line) => html`<li>${printable(line)}</li>`)}</ul></section>
-</div></main>
-<footer><small>Made with metricfold.</small></footer></body></html>
-`.text;
+</div>`;
+  return page(title, [content.summary, ...notes], main);
 }
 
 function ownContent(accumulator: AnyAccumulator, whole: AnyReport, options: Omit<HtmlOptions, "windows">): Content {

@@ -24,17 +24,30 @@ import {
   mainFigures,
 } from "./summary.js";
 import { type Counted, figureHeader, figureRow, type TextTable } from "./tables.js";
-import { figuresIn, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
+import {
+  changeTable,
+  sliceFiguresIn,
+  trafficCautions,
+  trafficDescription,
+  trafficHeadlines,
+} from "./traffic-summary.js";
 
 /** The most rows of a list, and the most characters of a sentence. */
 const MAX_ROWS = 10;
 const MAX_SENTENCE = 600;
 
 /** Text that is shown as it is. In a code span it can be no link, tag, mention or emoji. */
-function code(text: string): string {
+export function code(text: string): string {
   const shown = nameText(text, MAX_SENTENCE);
   const fence = "`".repeat(1 + Math.max(0, ...Array.from(shown.matchAll(/`+/g), ([run]) => run.length)));
   return fence.length > 1 ? `${fence} ${shown} ${fence}` : fence + shown + fence;
+}
+
+/** The first few of some sentences, as a list. */
+export function bullets(sentences: readonly string[]): string {
+  const listed = sentences.slice(0, 2 * MAX_ROWS).map((text) => `- ${code(text.trim())}`);
+  const more = sentences.length > listed.length ? [`- and ${sentences.length - listed.length} more`] : [];
+  return [...listed, ...more].join("\n");
 }
 
 /** A table whose first `named` columns hold users' text. */
@@ -93,10 +106,12 @@ function partsOf(report: AnyReport, names: ClassNames): string[] {
   if (!isUnlabelled(report)) return labelledParts(report, names);
   const overall = overallReport(report);
   const metric = overall.task === "binary" ? "estimated.f1" : "estimated.accuracy";
+  const changes = changeTable(overall);
   return [
     trafficDescription(overall),
     figureTable(trafficHeadlines(overall)),
-    ...(report.kind === "sliced" && overall.estimated ? worstSliceParts(report, figuresIn(overall), metric) : []),
+    ...(changes ? [table(changes)] : []),
+    ...(report.kind === "sliced" && overall.estimated ? worstSliceParts(report, sliceFiguresIn(overall), metric) : []),
     ...trafficCautions(overall),
   ];
 }
@@ -108,14 +123,12 @@ export function markdownReport(
   { title = "", notes = [], verdicts = [], warnings = [] }: Run,
 ): string {
   const gates = verdicts.map(({ condition, found, passed }) => [condition, found, passed ? "passed" : "**FAILED**"]);
-  const listed = warnings.slice(0, 2 * MAX_ROWS).map((text) => `- ${code(text.trim())}`);
-  const more = warnings.length > listed.length ? [`- and ${warnings.length - listed.length} more`] : [];
   const parts = [
     `### ${code(title)}`,
     ...(gates.length > 0
       ? [`**${verdictHeading(verdicts)}**`, table([["condition", "value", "verdict"], ...gates], 1, 3)]
       : []),
-    ...(listed.length > 0 ? ["**Findings and warnings**", [...listed, ...more].join("\n")] : []),
+    ...(warnings.length > 0 ? ["**Findings and warnings**", bullets(warnings)] : []),
     ...partsOf(report, names),
     ...notes,
   ];

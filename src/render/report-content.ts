@@ -18,7 +18,14 @@ import { compared, scoreChart } from "./score-plot.js";
 import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
 import { matrixOf } from "./tables.js";
 import { thresholdInUse, thresholdTable } from "./thresholds.js";
-import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
+import {
+  changeTable,
+  predictedTable,
+  sliceFiguresIn,
+  trafficCautions,
+  trafficDescription,
+  trafficHeadlines,
+} from "./traffic-summary.js";
 
 /** The most classes that a report lists. */
 const MAX_CLASSES = 20_000;
@@ -85,7 +92,7 @@ export function trafficContent(
   reference?: AnyAccumulator,
 ): Content {
   const binsOf = (each: AnyAccumulator): ScoreBin[] => (overallOf(each) as object as TrafficAccumulator).scoreBins();
-  const bins = binsOf(accumulator);
+  const [bins, changes] = [binsOf(accumulator), changeTable(report)];
   const layers = compared(
     { name: "these predictions", bins },
     reference && { name: "the reference", bins: binsOf(reference) },
@@ -95,10 +102,11 @@ export function trafficContent(
     figures: trafficHeadlines(report),
     cautions: trafficCautions(report),
     panels: [
+      ...(changes ? [tablePanel("Against the reference", changes)] : []),
       ...(bins.length > 0 ? [picturePanel("Spread of scores", scoreChart(layers))] : []),
       tablePanel("Predicted classes", predictedTable(report)),
     ],
-    paths: figuresIn(report),
+    paths: sliceFiguresIn(report),
     method: bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."],
   };
 }

@@ -53,6 +53,10 @@ const NAMES: Record<string, string> = {
   "estimated.recall": "est. recall",
   "estimated.f1": "est. F1",
   "estimated.auc": "est. AUC",
+  "reference.accuracy": "ref. accuracy",
+  "reference.f1": "ref. F1",
+  "change.accuracy": "change",
+  "change.f1": "change",
 };
 
 /** The figures that come first for each task. */

@@ -12,7 +12,14 @@ import { distinctNames } from "./names.js";
 import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
 import { classTable, confusionTable, MANY_CLASSES, matrixOf, sliceTable, weakestClasses } from "./tables.js";
 import { tableText } from "./text-table.js";
-import { figuresIn, predictedTable, trafficCautions, trafficDescription, trafficHeadlines } from "./traffic-summary.js";
+import {
+  changeTable,
+  predictedTable,
+  sliceFiguresIn,
+  trafficCautions,
+  trafficDescription,
+  trafficHeadlines,
+} from "./traffic-summary.js";
 
 const MAX_MATRIX_CLASSES = 12;
 const MAX_TABLE_CLASSES = 20;
@@ -28,11 +35,12 @@ function figuresText(figures: readonly Headline[]): string {
 
 function trafficText(report: UnlabelledReport): string {
   const overall = overallReport(report);
-  const paths = figuresIn(overall);
+  const [paths, changes] = [sliceFiguresIn(overall), changeTable(overall)];
   const parts = [
     trafficDescription(overall),
     overall.task === "binary" ? "" : tableText(predictedTable(overall)),
     figuresText(trafficHeadlines(overall)),
+    changes ? tableText(changes) : "",
     report.kind === "sliced" ? tableText(sliceTable(report, paths)) : "",
   ];
   return `${[...parts, ...trafficCautions(overall)].filter(Boolean).join("\n\n")}\n`;

@@ -1,9 +1,9 @@
 // What the text report, the HTML report and the dashboard say of predictions that have no labels.
 
 import type { Estimated, TrafficReport } from "../accumulators/traffic-report.js";
-import { counted, countText, figureText } from "./format.js";
+import { counted, countText, differenceText, figureText } from "./format.js";
 import { distinctNames } from "./names.js";
-import { type Headline, headline } from "./summary.js";
+import { figureName, type Headline, headline } from "./summary.js";
 import type { TextTable } from "./tables.js";
 
 /** To be said wherever an estimate is shown. */
@@ -17,9 +17,30 @@ export function estimatedFigures(isBinary: boolean): (keyof Estimated)[] {
 }
 
 /** The paths of a report's main figures. */
-export function figuresIn({ task, estimated }: TrafficReport): string[] {
-  const compared = ["drift.distance", ...estimatedFigures(task === "binary").map((name) => `estimated.${name}`)];
-  return [...(task === "binary" ? ["predicted.positive"] : []), ...(estimated ? compared : [])];
+export function figuresIn({ task, drift, estimated }: TrafficReport): string[] {
+  return [
+    ...(task === "binary" ? ["predicted.positive"] : []),
+    ...(drift ? ["drift.distance"] : []),
+    ...(estimated ? estimatedFigures(task === "binary").map((name) => `estimated.${name}`) : []),
+  ];
+}
+
+/** Those that are shown for each slice. One estimate stands beside the slice's own figure in the reference. */
+export function sliceFiguresIn(report: TrafficReport): string[] {
+  const main = report.task === "binary" ? "f1" : "accuracy";
+  return [...figuresIn(report), ...(report.estimated ? [`reference.${main}`, `change.${main}`] : [])];
+}
+
+/** Each estimate against the reference's own figure. Undefined where there are none. */
+export function changeTable({ task, reference, estimated, change }: TrafficReport): TextTable | undefined {
+  if (!reference || !estimated || !change) return undefined;
+  const rows = estimatedFigures(task === "binary").map((name) => [
+    figureName(name),
+    figureText(reference[name]),
+    figureText(estimated[name]),
+    differenceText(change[name]),
+  ]);
+  return [["figure", "in the reference", "estimated", "change"], ...rows];
 }
 
 /** Those figures, ready to show. */
@@ -35,8 +56,9 @@ export function trafficDescription({ count, weight, scoreQuantiles }: TrafficRep
 }
 
 /** What a reader should be told in words. */
-export function trafficCautions({ count, scoredCount, estimated }: TrafficReport): string[] {
+export function trafficCautions({ count, scoredCount, estimated, withheld }: TrafficReport): string[] {
   if (!estimated) return [];
+  if (withheld) return [withheld.message];
   if (scoredCount === count) return [BLIND_SPOT];
   return [`Only ${scoredCount} of ${count} predictions have a score. The estimates cover those alone.`, BLIND_SPOT];
 }

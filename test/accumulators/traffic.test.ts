@@ -136,12 +136,29 @@ test("the blind spot: when the labels flip and the scores do not move, neither d
   expect(drift.distance).toBeLessThan(0.02);
 });
 
-test("scores that the reference never had widen the interval", () => {
+test("scores where the reference has no labels get no estimate, and a few such widen the interval", () => {
   const random = seeded(3);
   const reference = labelled(simulated(random, 5000).filter(({ score }) => score < 0.4));
   const events = simulated(random, 5000, 2);
-  const { lower, upper } = traffic(events).report({ reference, confidence: 0.95 }).intervals["estimated.precision"];
+  expect(traffic(events).report({ reference })).toMatchObject({
+    withheld: { code: "unlabelled-scores" },
+    estimated: { precision: NaN, auc: NaN },
+  });
+  const few = [...events.filter(({ score }) => score < 0.4), ...events.filter(({ score }) => score > 0.5).slice(0, 15)];
+  const { lower, upper } = traffic(few).report({ reference, confidence: 0.95 }).intervals["estimated.precision"];
   expect(upper - lower).toBeGreaterThan(0.4);
+});
+
+test.each([30, 200, 3000])("healthy traffic keeps its estimate beside a reference of %d, rounded or not", (size) => {
+  for (let seed = 1; seed <= 60; seed++) {
+    const random = seeded(seed);
+    const rounded = (events, digits) => events.map((event) => ({ ...event, score: +event.score.toFixed(digits) }));
+    const reference = labelled([...rounded(simulated(random, size), [2, 9][seed % 2]), ...BOTH]);
+    expect(
+      traffic(rounded(simulated(random, 1000), [1, 2, 9][seed % 3])).report({ reference }).withheld,
+      `${seed}`,
+    ).toBeUndefined();
+  }
 });
 
 test("a multiclass model drifts in its predicted classes, and its accuracy is estimated from the confidence", () => {
@@ -188,7 +205,7 @@ test.each([
   [labelled(BOTH, { threshold: 0.3 }), "threshold is 0.3 in it, and 0.5 here"],
   [labelled(BOTH, { positive: 1 }), 'positive is "1" in it, and not set here'],
   [new MultilabelAccumulator(), 'its kind is "multilabel"'],
-  [traffic(BOTH), 'its kind is "traffic"'],
+  [traffic([]), "reference has no events"],
   [labelled(BOTH).toJSON(), "Pass a snapshot through restore first"],
 ])("a reference that cannot serve is refused, with the cause (%#)", (reference, message) => {
   expect(() => traffic(BOTH).report({ reference })).toThrow(message);

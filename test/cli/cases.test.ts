@@ -1,7 +1,7 @@
 // The layouts that other tools write, as files for the command and as records for the monitor.
 
-import { cpSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { expectPaths, SHARED, sharedJson, sharedPath } from "../support/check.js";
@@ -12,22 +12,37 @@ import { cli } from "../support/processes.js";
 const { subfolder } = scratch();
 const CASES = sharedJson("inputs", "cases.json");
 
+/** These need `--label-sampling` or calendar windows, which the command does not have. */
+const NEEDS_OTHER_FLAGS = ["calendar-months", "flagged-rows-reviewed", "berlin-days"];
+const COMMANDS = sharedJson("inputs", "commands.json").filter(({ name }) => !NEEDS_OTHER_FLAGS.includes(name));
+
 describe.skipIf(!SHARED)("as files", () => {
-  test.each(CASES)("$name: $what", async ({ files, args, fix, names, expect: expected }) => {
-    const cwd = subfolder();
-    cpSync(sharedPath("inputs"), cwd, { recursive: true });
-    for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-    const run = (...more) => cli(["eval", ...args, "--strict", "--json", ...more], { cwd });
-    if (names) expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining(names) });
-    if (!expected) return;
-    const { code, stdout, stderr } = await run(...(fix ?? []));
-    expect(code, stderr).toBe(0);
-    const lines = stdout
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
-    expectPaths(args.includes("--window") ? lines : lines[0], expected);
-  });
+  test.each([...CASES, ...COMMANDS])(
+    "$name: $what",
+    async ({ command = "eval", files, args, fix, names, expect: expected }) => {
+      const cwd = subfolder();
+      cpSync(sharedPath("inputs"), cwd, { recursive: true });
+      for (const [name, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(cwd, name)), { recursive: true });
+        writeFileSync(join(cwd, name), text);
+      }
+      const run = (...more) => cli([command, ...args, "--json", ...more], { cwd });
+      let result = await run();
+      // Two files that both have an `id` are matched by it unasked, so that one needs no fix.
+      if (names && !(command === "compare" && fix?.[0] === "--id")) {
+        expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(names) });
+        if (!expected) return;
+        result = await run(...fix);
+      }
+      expect(result.code, result.stderr).toBe(0);
+      const lines = result.stdout
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+      expect(lines[0].findings).toBeUndefined();
+      expectPaths(args.includes("--window") ? lines : lines[0], expected);
+    },
+  );
 });
 
 const MULTILABEL = { task: "multilabel" };

@@ -17,22 +17,30 @@ const BOTH = BASELINE.map((row, i) => ({ ...row, next: CANDIDATE[i].score, time:
 const compare = (tables, ...flags) => cli(["compare", ...tables.map((rows) => file(csv(rows))), ...flags]);
 const json = async (run) => JSON.parse((await run).stdout);
 const NEXT = ["--candidate-score", "next"];
+/** A few rows with no id are left out one at a time. */
+const EACH_ROW = { groups: 1000 };
 
 test("one file, two by row, two by id, a label file, threads and merged shards all give the library's report", async () => {
-  const expected = comparisonOf(EVENTS);
-  expectClose(await json(compare([BOTH], ...NEXT, "--json")), expected);
+  const expected = comparisonOf(EVENTS, EACH_ROW);
+  expectClose(await json(compare([BOTH], ...NEXT, "--json")), expected, 1e-10);
   expectClose(await json(compare([BOTH], ...NEXT, "--json", "--jobs", "2", "--shard-size", "8K")), expected, 1e-10);
   expectClose(
     await json(compare([BASELINE, CANDIDATE.map(({ score }) => ({ next: score }))], ...NEXT, "--json")),
     expected,
+    1e-10,
   );
   for (const [k, part] of [BOTH.slice(0, 500), BOTH.slice(500)].entries())
     await compare([part], ...NEXT, "--save", path(`${k}.json`));
-  expectClose(await json(cli(["merge", path("0.json"), path("1.json"), path("1.json"), "--json"])), expected, 1e-10);
+  const merged = await json(cli(["merge", path("0.json"), path("1.json"), path("1.json"), "--json"]));
+  const { baseline, candidate, changed, difference } = expected;
+  expectClose(merged, { baseline, candidate, changed, difference: { auc: { value: difference.auc.value } } }, 1e-10);
+  // The error from 32 groups is itself uncertain by an eighth.
+  expect(Math.abs(Math.log(merged.difference.auc.standardError / difference.auc.standardError))).toBeLessThan(0.375);
 
   const byId = comparisonOf(EVENTS.map((event, i) => ({ ...event, id: `e${i}` })));
   const mixed = shuffled(CANDIDATE, seeded(1));
   expectClose(await json(compare([BASELINE, mixed], "--id", "id", "--json", "--strict")), byId);
+  expectClose(await json(compare([BASELINE, mixed], "--json")), byId);
   const bare = [BASELINE, mixed].map((rows) => rows.map(({ id, score }) => ({ id, score })));
   expectClose(await json(compare(bare, "--labels", file(csv(mixed)), "--json")), byId);
   expectClose(
@@ -79,14 +87,14 @@ test("gates: a worse model fails, itself passes, too few rows fail, and a progra
   expect(windows).toMatchObject([0, 450].map((start) => ({ start, requirements: [{ passed: false }] })));
   expectClose(windows[1].report, comparisonOf(EVENTS.slice(450)), 1e-10);
   expect((await compare([BOTH], ...NEXT, "--window", "10m")).stdout).toMatch(
-    /^window start.*Δ AUC\n2023-11-14 22:10 +400 +-0\./,
+    /^window start.*Δ AUC\n2023-11-14 22:10 \(partial\) +400 +-0\./,
   );
 });
 
 test.each([
   [
     CANDIDATE.with(5, { ...CANDIDATE[5], label: 1 - CANDIDATE[5].label }),
-    ["--skip-invalid"],
+    ["--skip-invalid", "--by-row"],
     /line 7: label "\d" is not "\d", as in .* line 7\. .* --id/,
   ],
   [
@@ -94,8 +102,8 @@ test.each([
     ["--id", "id"],
     /line 896: label .* line 7\./,
   ],
-  [CANDIDATE.slice(0, 899), [], /line 901: .* has ended, so the files differ in length/],
-  [[...CANDIDATE, CANDIDATE[0]], [], /line 902: the files differ in length: the baseline has ended/],
+  [CANDIDATE.slice(0, 899), ["--by-row"], /line 901: .* has ended, so the files differ in length/],
+  [[...CANDIDATE, CANDIDATE[0]], ["--by-row"], /line 902: the files differ in length: the baseline has ended/],
   [CANDIDATE.with(2, { ...CANDIDATE[2], score: "" }), [], /line 4: candidate\.prediction is missing/],
   [CANDIDATE.map((row) => ({ ...row, id: `other ${row.id}` })), ["--id", "id"], /no id is in both files/],
 ])("files that are not of the same events are refused by their row: %#", async (rows, flags, message) => {
@@ -108,21 +116,137 @@ test.each([
 
 test("a bad row on either side is skipped on both, so that the rest stay in step", async () => {
   const spoilt = (rows, ...at) => rows.map((row, i) => (at.includes(i) ? { ...row, score: "oops" } : row));
-  const run = compare([spoilt(BASELINE, 3, 10, 899), spoilt(CANDIDATE, 0, 10, 500)], "--skip-invalid", "--json");
-  expectClose(await json(run), comparisonOf(EVENTS.filter((_, i) => ![0, 3, 10, 500, 899].includes(i))));
-  expect((await run).stderr).toContain("finding: Both models are judged without the 5 rows");
+  const tables = [spoilt(BASELINE, 3, 10, 899), spoilt(CANDIDATE, 0, 10, 500)];
+  const run = compare(tables, "--skip-invalid", "--by-row", "--json");
+  const kept = EVENTS.filter((_, i) => ![0, 3, 10, 500, 899].includes(i));
+  expectClose(await json(run), comparisonOf(kept, EACH_ROW), 1e-10);
+  expect((await run).stderr).toContain("note (skipped-pairs): Both models are judged without the 5 rows");
 });
 
 test.each([
   [CANDIDATE.slice(100), ["--id", "id"], "Only the baseline has 100 ids"],
   [CANDIDATE.map((row, i) => ({ ...row, prediction: 1, score: i < 9 ? "" : row.score })), [], "the candidate for 891"],
   [CANDIDATE, ["--score", "user", "--score", "score"], '--score takes one value, and was given "user", "score"'],
-])("a finding changes the exit code only under --strict: %#", async (rows, flags, message) => {
-  expect(await compare([BASELINE, rows], ...flags)).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining(message),
+])(
+  "models that were not put to the same test are compared only when that is allowed: %#",
+  async (rows, flags, message) => {
+    const stopped = await compare([BASELINE, rows], ...flags);
+    expect(stopped).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+    const [, codes] = /--allow (\S+)\./.exec(stopped.stderr);
+    expect((await compare([BASELINE, rows], ...flags, "--allow", codes, "--strict")).code).toBe(0);
+  },
+);
+
+test.each([
+  [113, 2, []],
+  [113, 2, ["--jobs", "2", "--shard-size", "1K"]],
+  [3000, 2, ["--by", "half"]],
+  [3000, 2, ["--window", "1h"]],
+  [1500, 40, ["--scores", "old", "--candidate-scores", "new"]],
+])("%d rows of %d classes with no id give one report in any order: %j", async (length, classes, flags) => {
+  const random = seeded(length);
+  const scoresFor = (label) => {
+    const odds = Array.from({ length: classes }, (_, k) => random() * (k === label ? 4 : 1));
+    return { ...odds.map((each) => each / odds.reduce((a, b) => a + b)) };
+  };
+  const rows = Array.from({ length }, (_, i) => {
+    const [label, half, time] = [i % classes, i % 3 > 0, 1_700_000_000 + (i % 5) * 1800];
+    const [prediction, next] = [0.8, 0.9].map((right) => (random() < right ? label : 1 - label));
+    return classes > 2
+      ? { label, old: scoresFor(label), new: scoresFor(label) }
+      : { label, prediction, next, half, time };
   });
-  expect((await compare([BASELINE, rows], ...flags, "--strict")).code).toBe(2);
+  const named = classes > 2 ? flags : [...flags, "--candidate-prediction", "next"];
+  const differences = async (seed) => {
+    const input = file(
+      shuffled(rows, seeded(seed))
+        .map((row) => JSON.stringify(row))
+        .join("\n"),
+    );
+    const first = JSON.parse((await cli(["compare", input, ...named, "--json"])).stdout.split("\n")[0]);
+    return (first.report ?? first.slices?.true ?? first).difference;
+  };
+  const [first, ...others] = await Promise.all([1, 2, 3].map(differences));
+  expect(first.mcc.standardError).toBeGreaterThan(0);
+  for (const other of others) expectClose(other, first, 1e-9);
+});
+
+test("rows that are alike are dealt out as chance would, in one run and across merged shards", async () => {
+  const random = seeded(5);
+  const shards = Array.from({ length: 6 }, () =>
+    Array.from({ length: 1280 }, () => ({ label: 1, prediction: +(random() < 0.7), next: +(random() < 0.7) })),
+  );
+  for (const [k, rows] of shards.entries())
+    await compare([rows], "--candidate-prediction", "next", "--save", path(`alike-${k}`));
+  // Each row changes recall by 1 or -1 with chance 0.42.
+  const exact = Math.sqrt(0.42 / (6 * 1280));
+  for (const run of [
+    compare([shards.flat()], "--candidate-prediction", "next", "--json"),
+    cli(["merge", ...shards.map((_, k) => path(`alike-${k}`)), "--json"]),
+  ])
+    expect(Math.abs(Math.log((await json(run)).difference.recall.standardError / exact))).toBeLessThan(0.375);
+});
+
+/** Adds the flags that each error names, as a user would, until there are figures. */
+async function followingAdvice(tables, flags) {
+  for (let tries = 0, all = flags; tries < 3; tries++) {
+    const { code, stdout, stderr } = await compare(tables, ...all, "--json");
+    if (code === 0) return JSON.parse(stdout);
+    const advice = [...stderr.matchAll(/(?:[Ss]et|add|with) (--(?!allow)[\w-]+):? (?:to )?([\w.]*\w)/g)];
+    all = [...all, ...advice.flatMap(([, flag, value]) => [flag, value])];
+  }
+}
+
+const SLIPS = {
+  sound: (score) => score,
+  backwards: (score) => 1 - score,
+  logits: (score) => Math.log(score / (1 - score)),
+};
+
+test.each([
+  ["backwards", "sound"],
+  ["sound", "backwards"],
+  ["backwards", "backwards"],
+  ["logits", "sound"],
+  ["sound", "logits"],
+  ["logits", "backwards"],
+])("the advice on a %s baseline and a %s candidate leads to the right figures", async (first, second) => {
+  const [baseline, candidate] = [BASELINE, CANDIDATE].map((rows, side) =>
+    rows.map((row) => ({ ...row, score: SLIPS[[first, second][side]](row.score) })),
+  );
+  const { changed, difference } = comparisonOf(EVENTS);
+  const expected = {
+    changed,
+    difference: { auc: { value: difference.auc.value }, f1: { value: difference.f1.value } },
+  };
+  expectClose(await followingAdvice([baseline, candidate], []), expected);
+  expectClose(
+    await followingAdvice([baseline.map((row, i) => ({ ...row, next: candidate[i].score }))], NEXT),
+    expected,
+  );
+});
+
+test("files that are matched by row, and have another column of ids in another order, are stopped and then matched by it", async () => {
+  const keyed = (rows) => rows.map(({ id, ...row }) => ({ requestId: id, ...row }));
+  const unlabelled = keyed(CANDIDATE).map(({ requestId, score }) => ({ requestId, score }));
+  const tables = [keyed(BASELINE), shuffled(unlabelled, seeded(2))];
+  const { changed } = comparisonOf(EVENTS);
+  expect((await compare(tables)).stderr).toContain("error (other-order)");
+  expectClose(await followingAdvice(tables, []), { changed });
+  expectClose(await json(compare([keyed(BASELINE), unlabelled], "--json")), { changed });
+});
+
+test("a candidate's own threshold is used with named classes, in a second file, and for many labels", async () => {
+  const named = (rows, factor) =>
+    rows.map(({ label, score }) => ({ label: label ? "spam" : "ham", score: score * factor }));
+  const tables = [named(BASELINE, 1), named(BASELINE, 0.25)];
+  const { stdout } = await compare(tables, "--positive", "spam", "--candidate-threshold", "0.125");
+  expect(stdout).toMatch(
+    /fixes 0 and breaks 0.*baseline's prediction is score >= 0.5, and the candidate's is score >= 0.125/s,
+  );
+  const tagged = BASELINE.map(({ label, score }) => ({ label: label ? "[a]" : "[]", a: score, b: score / 4 }));
+  const flags = ["--scores", "a=a", "--candidate-scores", "a=b", "--candidate-threshold", "0.125", "--json"];
+  expect((await json(compare([tagged], ...flags))).changed).toEqual({ fixed: 0, broken: 0 });
 });
 
 test.each([
@@ -136,7 +260,7 @@ test.each([
 
 test("in Markdown, every command's names stay text, and the verdicts and findings are there", async () => {
   const names = ["<b>@all</b> | [x](y)", "`` a\\|b *c* `"];
-  const rows = BOTH.map((row, i) => ({ ...row, next: 1 - row.score, country: names[i % 2] }));
+  const rows = BOTH.map((row, i) => ({ ...row, next: row.score / 2, country: names[i % 2] }));
   const input = file(csv(rows), "<i>.csv");
   const flags = ["--by", "country", "--score", "score", "--score", "score", "--markdown", "-"];
   await cli(["eval", input, "--by", "country", "--save", path("saved.json")]);

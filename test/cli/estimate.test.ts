@@ -124,7 +124,6 @@ test.each([
 test.each([
   ["label,score\n", "score\n0.5\n", /no rows|no events|empty/],
   ["label,score\n1,0.9\n1,0.2\n", "score\n0.5\n", /has one class, only positive labels/],
-  ["score\n0.9\n0.2\n", "score\n0.5\n", /label/],
   ["label,score\n1,0.9\n0,0.2\n", "score\n0.5\nhigh\n", /line 3.*"high"/],
   ["label,score\n1,0.9\n0,0.2\n", "p\n0.5\n", /score/],
   ["label,score\n1,0.9\n0,0.2\n", "prediction,score\nfraud,0.5\n", /line 2.*"fraud"/],
@@ -146,4 +145,69 @@ test("predictions that the reference never had, and scores on only some rows, ar
   expect([misspelled.code, misspelled.stderr]).toEqual([2, expect.stringContaining('never had the classes "fraud."')]);
   const unscored = await run(clean.with(7, { score: "", prediction: "ok" }));
   expect([unscored.code, unscored.stderr]).toEqual([2, expect.stringContaining("only 1499 have a score")]);
+});
+
+test("the reference's own figures and the change are given for the whole and for each slice", async () => {
+  const own = await json(cli(["eval", reference, "--by", "country", "--json"]));
+  const { overall, slices } = await json(estimate("--by", "country", "--json"));
+  for (const [report, { recall, auc }] of [
+    [overall, own.overall],
+    [slices.BR, own.slices.BR],
+  ])
+    expectClose(report, {
+      reference: { recall, auc: auc.value },
+      change: { recall: report.estimated.recall - recall },
+    });
+  const { stdout, code } = await estimate("--by", "country", "--require", "change.recall>-0.01");
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/in the reference +estimated +change\n.*ref\. F1 +change/s),
+  ]);
+});
+
+test("drift is measured from all of the reference's predictions, whichever have labels", async () => {
+  const all = await json(estimate("--by", "country", "--json"));
+  const some = HEALTHY.map((row, id) => ({ id, ...row, label: row.score > 0.5 || id % 4 === 0 ? row.label : "" }));
+  const [bare, labels] = [file(csv(unlabelled(some))), file(csv(some.filter(({ label }) => label !== "")))];
+  await cli(["estimate", bare, "--reference", reference, "--by", "country", "--save", path("traffic.json")]);
+  for (const [flags, hasLabels] of [
+    [[file(csv(some))], true],
+    [[file(csv(some)), "--jobs", "2", "--shard-size", "20K"], true],
+    [[bare, "--labels", labels], true],
+    [[bare], false],
+    [[path("traffic.json")], false],
+  ]) {
+    const args = ["estimate", live, "--by", "country", "--json", "--reference", ...flags];
+    const report = await json(cli(args));
+    expectClose(report, { overall: { drift: all.overall.drift }, slices: { BR: { drift: all.slices.BR.drift } } });
+    expect("estimated" in report.overall).toBe(hasLabels);
+    expectClose((await json(cli([...args, "--window", "1500"]))).report.overall.drift, all.overall.drift);
+  }
+  expect((await cli(["estimate", live, "--reference", bare, "--label", "truth"])).code).toBe(2);
+});
+
+test("--weight is for whichever file has that column, and one must", async () => {
+  const weighted = file(csv(LIVE.map((row) => ({ ...row, w: row.score > 0.5 ? 2 : 1 }))));
+  const doubled = file(csv([...LIVE, ...LIVE.filter(({ score }) => score > 0.5)]));
+  const { estimated } = await json(cli(["estimate", doubled, "--reference", reference, "--json"]));
+  expectClose(
+    await json(cli(["estimate", weighted, "--reference", reference, "--weight", "w", "--json"])),
+    { estimated },
+    1e-9,
+  );
+  expect((await estimate("--weight", "w")).stderr).toContain('no column "w" for --weight');
+});
+
+test.each([
+  ["stray-scores", [...LIVE.slice(0, 50), { score: 27.5, country: "Total" }], HEALTHY, []],
+  ["stray-scores", [...LIVE.slice(0, 50), { score: 27.5, country: "Total" }], HEALTHY, ["--threshold", "0.3"]],
+  ["not-probabilities", LIVE.map(({ score }) => ({ score: 100 * score })), HEALTHY, ["--threshold", "0.3"]],
+  ["stuck-scores", LIVE.map(({ score }, i) => ({ score: i % 3 ? 0.5 : score })), HEALTHY, []],
+  ["unlabelled-scores", unlabelled(HEALTHY), HEALTHY.filter(({ score }) => score < 0.2 || score > 0.8), []],
+  ["slice-spelling", LIVE.map((row) => ({ ...row, country: "br" })), HEALTHY, ["--by", "country"]],
+])("%s stops an estimate: %#", async (code, rows, healthy, flags) => {
+  const args = ["estimate", file(csv(rows)), "--reference", file(csv(healthy)), "--json", ...flags];
+  expect(await cli(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(`error (${code})`) });
+  const report = await json(cli([...args, "--allow", code]));
+  if (/stuck|unlabelled/.test(code)) expect(report).toMatchObject({ withheld: { code }, estimated: { recall: null } });
 });

@@ -107,11 +107,12 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test("a stray spelling that counts as negative is pointed out, with --json too", async () => {
+test("a stray spelling that would count as negative stops the run, and several negative classes are pointed out", async () => {
   const { code, stderr } = await run(`${SPAM}spam.,spam,1\nspam,spma,1\n`, "--positive", "spam", "--json");
-  expect(code).toBe(0);
+  expect(code).toBe(2);
   expect(stderr).toContain('These all count as negative: "ham", "spam.".');
-  expect(stderr).toContain('finding: The predictions "spma" are never a label');
+  expect(stderr).toContain('error (letter-case): The classes "spam" and "spam."');
+  expect(stderr).toContain('error (abstentions): The predictions "spma" are never a label');
 });
 
 test("an input is never overwritten or counted twice", async () => {
@@ -154,7 +155,8 @@ test("a bounded figure passes only if all of its range does", async () => {
 
 test("--labels says what found no match on each side, and names a bad label's own line", async () => {
   const predictions = "id,score\n1,0.9\n2,0.1\n2,0.1\n3,0.5\n";
-  const { stdout, stderr } = await run(predictions, "--labels", file("id;label\n2.0;0\n1;1\n8;1\n9;1\n"), "--json");
+  const labels = file("id;label\n2.0;0\n1;1\n8;1\n9;1\n");
+  const { stdout, stderr } = await run(predictions, "--labels", labels, "--allow", "unpredicted-labels", "--json");
   expect(JSON.parse(stdout)).toMatchObject({ count: 2, accuracy: 1 });
   expect(stderr).toMatch(/1 prediction with no label, 2 labels with no prediction.*\n.*repeats: 1 prediction/);
   expect((await run(predictions, "--labels", file("id,label\n9,1\n1,x\n", "truth.csv"))).stderr).toContain(
@@ -272,4 +274,22 @@ test("--version and --help answer, and no command is a usage error", async () =>
   );
   expect(await cli(["eval", "--help"])).toMatchObject({ code: 0, stdout: expect.stringContaining("Examples:") });
   expect((await cli([])).code).toBe(2);
+});
+
+test("a first time window that the rows cover only in part is partial, in any order and on threads", async () => {
+  const rows = Array.from({ length: 600 }, (_, i) => ({ time: 1_700_002_800 + 18 * i, label: 1, score: 0.9 }));
+  for (const [some, flags, first] of [
+    [rows, [], false],
+    [rows.slice(100).toReversed(), [], true],
+    [rows.slice(100).toReversed(), ["--jobs", "2", "--shard-size", "2K"], true],
+    [rows.slice(100), ["--lateness", "1m"], true],
+  ]) {
+    const { stdout } = await run(csv(some), "--window", "1h", "--json", ...flags);
+    expect(
+      stdout
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).partial),
+    ).toEqual([first, false, true]);
+  }
 });

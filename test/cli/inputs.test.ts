@@ -1,15 +1,15 @@
 // The flags for input as other tools write it, and folders.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { expectClose } from "../support/check.js";
 import { csv, scratch } from "../support/folder.js";
 import { cli } from "../support/processes.js";
-import { events } from "../support/simulate.js";
+import { events, seeded } from "../support/simulate.js";
 
-const { file, path, subfolder } = scratch();
+const { file, subfolder } = scratch();
 const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 
 async function json(command, ...args) {
@@ -29,20 +29,6 @@ function folderOf(files) {
 
 const ROWS = events(3000).map(({ label, score }, id) => ({ id, label, prediction: +(score >= 0.5), score }));
 const CONFIDENT = ROWS.map((row) => ({ ...row, score: Math.max(row.score, 1 - row.score) }));
-
-test("a finding changes no figure and no exit code without --strict, and is the same on threads and in a merge", async () => {
-  const [input, saved, html] = [file(`${csv(CONFIDENT)}"x,1,1,0.9\ny",1,1,0.9\n`), path(), path()];
-  const one = await cli(["eval", input, "--json", "--save", saved, "--html", html]);
-  const two = await cli(["eval", input, "--json", "--strict", "--jobs", "2", "--shard-size", "8K"]);
-  expect([one.code, two.code]).toEqual([0, 2]);
-  expectClose(JSON.parse(two.stdout), JSON.parse(one.stdout));
-  expect(one.stderr).toMatch(
-    /^finding: The scores contradict.*\nfinding: Rows seem to lie inside 1 quoted cell.* line 3002,/,
-  );
-  expect(two.stderr).toBe(one.stderr);
-  expect(readFileSync(html, "utf8")).toContain("set --score-of to predicted");
-  expect((await cli(["merge", saved])).stderr).toContain("The scores contradict");
-});
 
 test("a confidence gives the figures of the positive class's score, also at another threshold", async () => {
   for (const more of [[], ["--threshold", "0.3"]]) {
@@ -83,14 +69,16 @@ test("ignored rows keep joined files in step, and are not taken for rows with no
 test("labels with no prediction are a finding, and a row that is merely repeated is not", async () => {
   const labels = file(csv(ROWS));
   expect((await cli(["eval", file(csv(ROWS.slice(10))), "--labels", labels])).stderr).toContain(
-    "finding: The label file has 10 labels with no prediction",
+    "error (unpredicted-labels): The label file has 10 labels with no prediction",
   );
   expect((await json("eval", file(csv([...ROWS, ROWS[0]])), "--labels", labels)).count).toBe(3000);
 });
 
 test("a finding of one of two models says which", async () => {
   const { stderr } = await cli(["compare", file(csv(ROWS)), file(csv(CONFIDENT))]);
-  expect(stderr).toMatch(/^finding: For the candidate: The scores contradict[^\n]*\n$/);
+  expect(stderr).toMatch(
+    /^error \(scores-contradict\): For the candidate: .* --candidate-score-of to predicted.\nNo figures/,
+  );
 });
 
 test("a list of scores is read in the order of --classes, from JSON or from a cell", async () => {
@@ -180,10 +168,119 @@ test.each([
 ])("the task is %s wherever the one telling row stands: %#", async (kind, usual, telling) => {
   const bulk = lines(Array(3000).fill(usual));
   for (const text of [bulk + lines([telling]), lines([telling]) + bulk])
-    expect(JSON.parse((await cli(["eval", file(text), "--json"])).stdout)).toMatchObject({ kind, count: 3001 });
+    expect(JSON.parse((await cli(["eval", file(text), "--json", "--allow", "missing-scores"])).stdout)).toMatchObject({
+      kind,
+      count: 3001,
+    });
 });
 
 test("a gate may spell a slice or a class as the file does", async () => {
   const input = file("label,prediction,v,ok\n2.0,2.0,1.0,TRUE\n3.0,3.0,1.0,TRUE\n");
   await json("eval", input, "--by", "v,ok", "--require", `slices['["1.0","TRUE"]'].perClass["2.0"].recall>=1`);
+});
+
+test.each([
+  ["_spark_metadata/0", "out"],
+  ["_spark_metadata/0", "out/day=1"],
+  ["_delta_log/0.json", "out/day=1"],
+  ["metadata/v1.metadata.json", "out/data"],
+])(
+  "a table with a log in %s is refused from %s, and its files are read only when that is allowed",
+  async (log, part) => {
+    const root = folderOf({ [`out/${log}`]: "v1", [`${part}/part-0.csv`]: csv(ROWS) });
+    expect(await cli(["eval", join(root, part)])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("uncommitted"),
+    });
+    const one = join(root, part, "part-0.csv");
+    expect((await cli(["eval", one])).stderr).toContain("error (table-files)");
+    expect((await json("eval", one, "--allow", "table-files")).count).toBe(3000);
+  },
+);
+
+test("an id may take several columns, which the label file may call otherwise", async () => {
+  const keyed = ROWS.map(({ id, label, score }) => ({ user: id % 50, item: Math.floor(id / 50), label, score }));
+  const labels = file(csv(keyed.toReversed().map(({ user, item, label }) => ({ u: user, i: item, label }))));
+  const predictions = file(csv(keyed.map(({ label: _, ...row }) => row)));
+  const { confusion } = await json("eval", file(csv(ROWS)));
+  expect(await json("eval", predictions, "--labels", labels, "--id", "user,item", "--label-id", "u,i")).toMatchObject({
+    confusion,
+  });
+  expect((await cli(["eval", predictions, "--labels", labels, "--id", "user,item"])).stderr).toContain(
+    '"user" for --label-id',
+  );
+
+  const padded = file(csv([...keyed, ...keyed.slice(0, 7)]));
+  expect(await json("eval", padded, "--id", "user,item", "--jobs", "2")).toMatchObject({ confusion });
+  expect((await json("eval", padded, "--id", "user", "--keep-repeats")).count).toBe(3007);
+  expect(await cli(["eval", padded, "--id", "user"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/differing-repeats.*several columns/),
+  });
+});
+
+const CLASSES = ["anger", "calm", "joy"];
+const RANKED = ((random) =>
+  Array.from({ length: 60 }, (_, i) => {
+    const odds = CLASSES.map((_, k) => random() * (k === i % 3 ? 3 : 1));
+    const scores = odds.map((each) => each / odds.reduce((a, b) => a + b));
+    const pairs = CLASSES.map((name, k) => [name, scores[k]]).sort((a, b) => b[1] - a[1]);
+    return {
+      label: CLASSES[i % 3],
+      scores,
+      pairs,
+      names: pairs.map(([name]) => name),
+      sorted: pairs.map(([, score]) => score),
+    };
+  }))(seeded(1));
+const ranked = (shape) => file(lines(RANKED.map((row) => ({ label: row.label, ...shape(row) }))));
+const inPython = (shape) => file(`label,out\n${RANKED.map((row) => `${row.label},"${shape(row)}"\n`).join("")}`);
+
+test.each([
+  [() => ranked(({ pairs }) => ({ out: pairs.map(([label, score]) => ({ label, score })) }))],
+  [() => ranked(({ pairs }) => ({ out: [pairs.map(([className, probability]) => ({ className, probability }))] }))],
+  [() => ranked(({ pairs }) => ({ out: pairs }))],
+  [
+    () =>
+      inPython(
+        ({ pairs }) => `[${pairs.map(([name, score]) => `{'label': '${name}', 'score': ${score}}`).join(", ")}]`,
+      ),
+  ],
+  [() => inPython(({ pairs }) => `[${pairs.map(([name, score]) => `('${name}', ${score})`).join(", ")}]`)],
+  [() => inPython(({ pairs }) => `{${pairs.map(([name, score]) => `'${name}': ${score}`).join(", ")}}`)],
+  // The list beside these is a ranking, and not their order.
+  [() => ranked(({ scores, names }) => ({ out: scores, top: names }))],
+])("scores that name their classes give the figures of scores in order: %#", async (input) => {
+  const { confusion, logLoss } = await json(
+    "eval",
+    ranked(({ scores }) => ({ scores })),
+    "--classes",
+    `${CLASSES}`,
+  );
+  expectClose(await json("eval", input(), "--scores", "out", "--classes", `${CLASSES}`), { confusion, logLoss });
+});
+
+test.each([
+  [({ names, sorted }) => ({ displayNames: names, confidences: sorted }), "confidences", "displayNames"],
+  [({ names, sorted }) => ({ out: { labels: names, scores: sorted } }), "out.scores", "out.labels"],
+])(
+  "a list of scores beside a list of their classes is refused until that is named: %#",
+  async (shape, scores, names) => {
+    const { accuracy } = await json(
+      "eval",
+      ranked(({ scores }) => ({ scores })),
+      "--classes",
+      `${CLASSES}`,
+    );
+    for (const more of [[], ["--classes", `${CLASSES}`]]) {
+      const args = [ranked(shape), "--scores", scores, ...more];
+      expect((await cli(["eval", ...args])).stderr).toContain(`"${names}". Name that column with --score-classes.`);
+      expectClose(await json("eval", ...args, "--score-classes", names), { accuracy });
+    }
+  },
+);
+
+test("sorted scores with no classes beside them are a finding", async () => {
+  const { stderr } = await cli(["eval", ranked(({ sorted }) => ({ scores: sorted })), "--classes", `${CLASSES}`]);
+  expect(stderr).toContain("error (sorted-scores)");
 });

@@ -6,20 +6,20 @@ import { csv, scratch } from "../support/folder.js";
 import { cli } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
-const { file, path, folder } = scratch();
-const rows = events(50);
+const { file, path, folder, subfolder } = scratch();
+const parts = [1, 2, 3].map((seed) => events(50, undefined, seed));
+const [rows] = parts;
 const run = (...args) => cli(args, { cwd: folder });
 const countOf = async (...args) => JSON.parse((await run("merge", ...args, "--json")).stdout).count;
 
 beforeAll(async () => {
-  // Three different shards that happen to hold the same rows.
-  for (const name of ["a", "b", "c"]) file(csv(rows), `${name}.csv`);
+  for (const [k, name] of ["a", "b", "c"].entries()) file(csv(parts[k]), `${name}.csv`);
   await Promise.all(["a", "b", "c"].map((name) => run("eval", `${name}.csv`, "--save", `${name}.json`)));
 });
 
-test("different shards with equal counts all count, and the library opens a saved one", async () => {
+test("different shards all count, and the library opens a saved one", async () => {
   const { stdout } = await run("merge", "a.json", "b.json", "c.json", "--expect", "3", "--json");
-  expectClose(JSON.parse(stdout), throughJson(fill(new BinaryAccumulator(), [...rows, ...rows, ...rows]).report()));
+  expectClose(JSON.parse(stdout), throughJson(fill(new BinaryAccumulator(), parts.flat()).report()));
   expect(restore(JSON.parse(readFileSync(path("a.json"), "utf8"))).report().count).toBe(50);
 });
 
@@ -68,8 +68,8 @@ test("a merge's output merges again, but not with an overlap", async () => {
 
 test("snapshots go through pipes, where each unnamed shard is its own", async () => {
   const saved = await Promise.all(
-    [[], [], ["--shard", "x"], ["--shard", "x"]].map((flags) =>
-      cli(["eval", "-", "--save", "-", ...flags], { input: csv(rows) }),
+    [[], [], ["--shard", "x"], ["--shard", "x"]].map((flags, k) =>
+      cli(["eval", "-", "--save", "-", ...flags], { input: csv(parts[Math.min(k, 2)]) }),
     ),
   );
   const { stdout } = await cli(["merge", "-", "--expect", "3", "--json"], {
@@ -81,7 +81,9 @@ test("snapshots go through pipes, where each unnamed shard is its own", async ()
 test("the library's snapshots and updates merge too, formatted or not", async () => {
   const snapshot = fill(new BinaryAccumulator(), rows).toJSON();
   const updates = [0, 1].map((sequence) => JSON.stringify({ shard: "web", sequence, snapshot })).join("\r\n");
-  expect(await countOf(file(`\ufeff${JSON.stringify(snapshot, null, 2)}`), file(updates))).toBe(100);
+  expect(
+    await countOf(file(`\ufeff${JSON.stringify(fill(new BinaryAccumulator(), parts[1]), null, 2)}`), file(updates)),
+  ).toBe(100);
 });
 
 test.each([
@@ -97,4 +99,59 @@ test.each([
     stdout: "",
     stderr: expect.stringMatching(`bad.json: .*${message}`),
   });
+});
+
+test("one shard under two names is an error, also beside a saved merge that has it, though the count is as expected", async () => {
+  file(csv(rows), "again.csv");
+  await run("eval", "again.csv", "--save", "again.json");
+  await run("merge", "a.json", "b.json", "--save", "first-two.json");
+  for (const others of [["a.json", "b.json"], ["first-two.json"]]) {
+    const args = [...others, "again.json", "--expect", "3"];
+    expect(await run("merge", ...args)).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringContaining('error (twin-shards): The shards "a.csv" and "again.csv" have the same content'),
+    });
+    expect(await countOf(...args, "--allow", "twin-shards")).toBe(150);
+  }
+});
+
+test("shards with no rows are saved, are no twins, and merge with any task in any order", async () => {
+  const flags = ["--by", "c", "--save"];
+  await run("eval", file("label,prediction,c\ncat,cat,x\ndog,cat,x\neel,eel,y\n"), ...flags, "pets.json");
+  const empties = [file("label,prediction,c\n"), file(""), file("[]"), subfolder(), "-"];
+  for (const [k, input] of empties.entries())
+    expect((await cli(["eval", input, ...flags, `none-${k}.json`], { cwd: folder, input: "" })).code).toBe(0);
+  const none = empties.map((_, k) => `none-${k}.json`);
+  expect((await run("merge", ...none, "--save", "none.json")).code).toBe(0);
+  for (const all of [
+    [...none, "pets.json"],
+    ["pets.json", ...none],
+    ["none.json", "pets.json"],
+  ])
+    expect(JSON.parse((await run("merge", ...all, "--expect", "6", "--json")).stdout)).toMatchObject({
+      overall: { kind: "multiclass", count: 3 },
+    });
+  expect(await run("merge", ...none)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("no shard has any rows"),
+  });
+  expect((await run("eval", empties[0])).code).toBe(2);
+});
+
+test("a shard may lack a class, and the merge judges whether the whole does", async () => {
+  const save = (text, name) => run("eval", file(`label,prediction\n${text}`), "--positive", "spam", "--save", name);
+  expect(await save("ham,ham\nham,spam\n", "hams.json")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("note (other-vocabulary)"),
+  });
+  await save("spam,spam\nham,ham\n", "mixed.json");
+  expect((await save("spam,review\nspam,spam\nham,ham\n", "unsure.json")).code).toBe(0);
+  expect((await save("Spam,ham\nham,ham\n", "recased.json")).code).toBe(2);
+  expect(await countOf("hams.json", "mixed.json")).toBe(4);
+  expect((await run("merge", "hams.json")).stderr).toMatch(/error \(other-vocabulary\).*matches no label/);
+  await run("merge", "mixed.json", "unsure.json", "--allow", "abstentions", "--save", "some.json");
+  expect((await run("merge", "some.json", "hams.json")).stderr).toContain(
+    'error (abstentions): The predictions "review"',
+  );
 });

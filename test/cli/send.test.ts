@@ -154,3 +154,36 @@ test("a monitor that is not there is said to be so at once", async () => {
   const { code, stderr } = await send({ url: `http://127.0.0.1:${await freePort()}` }, [file("label,score\n1,1\n")]);
   expect([code, stderr]).toEqual([2, expect.stringContaining("cannot be reached")]);
 });
+
+test("a file of ids and labels alone is sent as labels, and one with other columns is with --labels", async () => {
+  const { monitor, get } = await monitorWith({});
+  const all = rows(90).map(({ time: _, ...row }) => row);
+  await send(monitor, [file(csv(all.map(({ label: _, ...row }) => row)))]);
+  const labels = (from, more) => file(csv(all.slice(from, from + 30).map(({ id, label }) => ({ id, label, ...more }))));
+  expect(await send(monitor, [labels(0)])).toMatchObject({
+    code: 0,
+    stderr: "",
+    stdout: expect.stringContaining("Sent 30 labels"),
+  });
+  expect(
+    (await send(monitor, ["-"], { input: csv(all.slice(30, 60).map(({ id, label }) => ({ id, label }))) })).code,
+  ).toBe(0);
+  const wider = labels(60, { p_fraud: 0.5 });
+  expect(await send(monitor, [wider])).toMatchObject({ code: 2, stderr: expect.stringMatching(/--score.*--labels/) });
+  expect((await send(monitor, ["--labels", wider])).code).toBe(0);
+  expectClose(await get("report"), JSON.parse((await cli(["eval", file(csv(all)), "--json"])).stdout));
+});
+
+test.each([
+  ["swallowed-rows", 'text,label,score\n"a,1,0.9\nb,0,0.1\nc",1,0.8\n', []],
+  ["unused-times", "created_at,label,score\n2024-01-01,1,0.9\n", []],
+  ["unused-weights", "weight,label,score\n3,1,0.9\n", []],
+  ["repeated-flag", "a,label,score\n0.2,1,0.9\n", ["--score", "a", "--score", "score"]],
+])("%s stops it before anything is sent", async (code, text, flags) => {
+  const { monitor, get } = await monitorWith({});
+  const args = [file(text), ...flags];
+  expect(await send(monitor, args)).toMatchObject({ code: 2, stderr: expect.stringContaining(`--allow ${code}.`) });
+  expect((await get()).count).toBe(0);
+  expect((await send(monitor, [...args, "--allow", code])).code).toBe(0);
+  expect((await get()).count).toBe(1);
+});

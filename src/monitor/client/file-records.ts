@@ -60,7 +60,7 @@ export class FileRecords {
   /** The rows of a file of predictions. Those with no label keep their id, and wait for one. */
   events(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
     const label = this.labelsApart ? false : this.options.label;
-    return this.read(source, { ...this.options, ...hooks, label, mayBeUnlabelled: true }, (row) => {
+    return this.read(source, { ...this.options, ...hooks, label, optional: ["label", "time", "id"] }, (row) => {
       const { prediction, score, scores, weight, time, id } = row;
       const event: FileRecord["fields"] = { label: row.label, prediction, score, scores, weight, time, id };
       for (const [field, read] of this.slices) event[field] = row[read];
@@ -70,12 +70,16 @@ export class FileRecords {
     });
   }
 
-  /** The rows of a file of labels. */
-  labels(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
-    return this.read(source, { ...labelColumns(this.options), ...hooks }, ({ id, label }) => {
-      this.task.checkLabel(label);
-      return { id, label };
-    });
+  /** The rows of a file of labels, whose ids are in the columns `idColumns` if those are named otherwise. */
+  labels(source: Source, hooks: ReadOptions, idColumns?: ReadOptions["id"]): AsyncGenerator<FileRecord[]> {
+    return this.read(
+      source,
+      { ...labelColumns(this.options, idColumns ?? this.options.id ?? "id"), ...hooks },
+      ({ id, label }) => {
+        this.task.checkLabel(label);
+        return { id, label };
+      },
+    );
   }
 
   private async *read(

@@ -107,9 +107,11 @@ export class Evidence {
   /** A piece with its report, so that its accumulator may change again. */
   reported(piece: Piece, slice: SliceName): Piece {
     const { accumulator } = piece;
+    const reference = this.references?.(slice);
+    // A model that is stuck at a low score must page, which a rule with no figure would not.
     piece.report ??=
       accumulator instanceof TrafficAccumulator
-        ? accumulator.reportAgainst(this.references?.(slice))
+        ? accumulator.reportAgainst(reference && { ...reference, extrapolates: true })
         : accumulator?.report();
     return piece;
   }

@@ -3,6 +3,7 @@ import { show } from "../../base/errors.js";
 import { ClassCells, type ClassField } from "../../input/class-cells.js";
 import { type Circumstances, type Finding, found } from "../../input/finding.js";
 import { findingsOf } from "../../input/findings.js";
+import { sliceFindings } from "../../input/spelling-findings.js";
 import { noteVocabulary } from "../../input/vocabulary.js";
 import type { Model } from "../ingest/model.js";
 import { Noticed } from "../ingest/noticed.js";
@@ -26,6 +27,8 @@ function circumstancesOf({ settings: { recipe, reading }, noticed }: Model, now:
     predictions: namesOf("prediction"),
     excused: reading?.missing?.includes("") ? Infinity : noticed.excused,
     usesDefaultThreshold: recipe.options.threshold === undefined && Noticed.isRecent(noticed.lastByScore, now),
+    scoreOf: reading?.scoreOf,
+    isLive: true,
   };
 }
 
@@ -63,5 +66,6 @@ export async function findingsIn(model: Model, whole: Query, now: number): Promi
   const ever = check(await whole.overall());
   const latest = ever.length > 0 ? await latestEvents(model) : undefined;
   const still = latest ? check(latest).filter(({ code }) => ever.some((finding) => finding.code === code)) : ever;
-  return [...feedFindings(model, now), ...still];
+  const all = [...feedFindings(model, now), ...still, ...sliceFindings(model.settings.recipe.by, model.slices.keys)];
+  return all.map(({ code, message }) => ({ code, message }));
 }

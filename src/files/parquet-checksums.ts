@@ -1,0 +1,33 @@
+// A Parquet page may have a CRC, as Spark's have by default. The library reads past it.
+
+import crc32 from "crc-32";
+import type { AsyncBuffer, ColumnMetaData } from "hyparquet";
+import { parquetHeader } from "hyparquet/src/column.js";
+
+/** Throws unless each page of a column chunk matches its CRC, if it has one. */
+function checkPages(view: DataView, column: string): void {
+  for (const reader = { view, offset: 0 }; reader.offset < view.byteLength - 1; ) {
+    const { crc, compressed_page_size: size } = parquetHeader(reader);
+    // A writer gives every page of a chunk one, or none.
+    if (crc === undefined) return;
+    const fits = size >= 0 && reader.offset + size <= view.byteLength;
+    if (!fits || crc32.buf(new Uint8Array(view.buffer, view.byteOffset + reader.offset, size)) !== crc)
+      throw new RangeError(`a page of the column ${column} does not match its checksum.`);
+    reader.offset += size;
+  }
+}
+
+/** A file that checks the pages of some column chunks as they are read from it. */
+export function checkingPages(file: AsyncBuffer, chunks: readonly ColumnMetaData[]): AsyncBuffer {
+  return {
+    byteLength: file.byteLength,
+    async slice(start, end) {
+      const buffer = await file.slice(start, end);
+      for (const { dictionary_page_offset, data_page_offset, total_compressed_size, path_in_schema } of chunks) {
+        const [at, size] = [Number(dictionary_page_offset || data_page_offset) - start, Number(total_compressed_size)];
+        if (at >= 0 && at + size <= buffer.byteLength) checkPages(new DataView(buffer, at, size), path_in_schema[0]);
+      }
+      return buffer;
+    },
+  };
+}
