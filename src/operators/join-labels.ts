@@ -13,6 +13,7 @@ import {
   type LabelJoinOptions,
   type LabelJoinState,
   type LabelRecord,
+  type UnmatchedReason,
 } from "../stream/join/label-join.js";
 import { Alarm } from "./alarm.js";
 import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions } from "./options.js";
@@ -44,6 +45,14 @@ const NO_CLASSES: string[] = [];
 /** A record may be of any class, and only its own fields go into the joined event. */
 function withPlainRecord([id, entry, since]: [string, JoinEntry<object, object>, number]): unknown {
   return [id, entry.side === "matched" ? entry : { ...entry, record: { ...entry.record } }, since];
+}
+
+/** Past the default limit, records would be lost with nobody told, and the figures be of the quickest labels alone. */
+function refuseEviction(_: unknown, reason: UnmatchedReason, side: string): void {
+  if (reason === "evicted")
+    throw new RangeError(
+      `More ${side}s wait than maxPending allows by default. Set it, or take the oldest with onUnmatched.`,
+    );
 }
 
 /** The classes that an event predicts, as far as can be told without its accumulator. */
@@ -86,13 +95,15 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
   finiteOption("threshold", threshold);
   // Built once here so that bad options throw now, not at subscription.
   const { ttl, maxPending } = new HeapJoinStore(options);
+  const isLossHeard = (options.maxPending ?? options.onUnmatched ?? onCoverage) !== undefined;
+  const hooks = isLossHeard ? options : { onUnmatched: refuseEviction };
   const meaning = { operator: "joinLabels", options: { ttl, maxPending, threshold } };
   type Arrival = { side: "prediction"; record: Prediction } | { side: "label"; record: Truth };
 
   const joining = resumable<Arrival, Joined<Prediction, Truth>, JoinState>(state, meaning, (out, held) => {
     const store = new HeapJoinStore<Prediction, Truth>(options);
     if (held) store.load(untagged(held.store));
-    const join = new LabelJoin(store, options, held?.join);
+    const join = new LabelJoin(store, hooks, held?.join);
     const tell = new Alarm(out, scheduler, () => {
       // Both alarms may be set for one instant, and which of them rings first must not matter.
       join.expire(scheduler.now());

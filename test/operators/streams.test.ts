@@ -1,4 +1,4 @@
-import { filter, from, of, Subject } from "rxjs";
+import { EMPTY, filter, from, lastValueFrom, map, of, range, Subject } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { alertOn, BinaryAccumulator, finalMetrics, joinLabels, windowedMetrics } from "../../src/index.js";
 import { expectClose, expectPaths, expectWithin, SHARED, sharedJson, sharedRows } from "../support/check.js";
@@ -125,4 +125,17 @@ test("an alert on some figures works with their effective sample size, and other
     );
   expect(judged(["recall", "effectiveSampleSize"]).values.at(-1).status).toBe("firing");
   expect(judged(["recall"]).error.message).toContain("ask for effectiveSampleSize");
+});
+
+test("a join that passes its default limit with nobody listening errors, and loses no record in silence", async () => {
+  const joined = (options) =>
+    lastValueFrom(
+      range(1_000_001).pipe(
+        map((id) => ({ id, score: 0.5 })),
+        joinLabels(EMPTY, { ttl: "1d", ...options }),
+      ),
+      { defaultValue: "completed" },
+    );
+  await expect(joined({})).rejects.toThrow("More predictions wait than maxPending allows");
+  expect(await joined({ onUnmatched: () => {} })).toBe("completed");
 });

@@ -101,9 +101,9 @@ test("late events make one revision, and those past retain are counted as late",
     [2003, END],
   ];
   expect(play(script, windows({ duration: 10, retain: 20, onLate: (event) => late.push(event.time) }), brief)).toEqual([
-    [1, "0: 1"],
-    [1002, "0: 3 r1"],
-    [2001, "0: 4 r2"],
+    [1, "0: 1 partial"],
+    [1002, "0: 3 r1 partial"],
+    [2001, "0: 4 r2 partial"],
     [2001, "10: 1"],
     [2003, "30: 1 partial late 1"],
   ]);
@@ -124,7 +124,7 @@ test("silence closes the open windows, which retain still revises", () => {
   ]);
   expect(play(script, windows({ duration: 10, idleTimeout: 100, retain: 50 }), brief)).toEqual([
     [160, "0: 2 partial"],
-    [501, "0: 3 r1"],
+    [501, "0: 3 r1 partial"],
     [502, "10: 1 partial"],
   ]);
 });
