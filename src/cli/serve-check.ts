@@ -1,5 +1,6 @@
 // `metricfold serve --check` and `--test-receivers`. Neither opens the state, so both can run beside a live monitor.
 
+import { existsSync } from "node:fs";
 import { allWarnings, type ModelSettings, readConfig, type Settings, settingsOf } from "../monitor/config/config.js";
 import { hears, type Receiver } from "../monitor/config/receivers.js";
 import { describeRule, type MonitorRule } from "../monitor/config/rules.js";
@@ -58,7 +59,8 @@ export async function checkConfig(flags: ServeFlags): Promise<void> {
     throw new UsageError(`${flags.check ? "--check" : "--test-receivers"} needs --config.`);
   const settings = settingsOf(await readConfig(flags.config));
   // Only the state knows which thresholds a model has had, so with one that check is left for the start.
-  for (const [name, model] of settings.models) await readReference(name, model, () => flags.state !== undefined);
+  for (const [name, model] of settings.models)
+    await readReference(name, model, () => !flags.temporary && existsSync(flags.state));
   if (flags.check) process.stdout.write([...listing(settings), "The config is valid.", ""].join("\n"));
   for (const warning of allWarnings(settings)) tell(warning, "warning: ");
   if (flags.testReceivers) await testReceivers(settings.receivers, settings.publicUrl ?? urlOf(flags.host, flags.port));

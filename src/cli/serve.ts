@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
 import { whole } from "./arguments.js";
 import { keepRowsYoung } from "./heap.js";
 import { fail, tell, UsageError } from "./terminal.js";
@@ -7,15 +8,19 @@ import { fail, tell, UsageError } from "./terminal.js";
 export interface ServeFlags {
   port: number;
   host: string;
-  state?: string;
+  state: string;
+  temporary?: boolean;
+  dropHistory?: boolean;
   config?: string;
   demo?: boolean;
   check?: boolean;
   testReceivers?: boolean;
 }
 
-async function run(flags: ServeFlags): Promise<void> {
-  const { port, host, state, config } = flags;
+async function run(flags: ServeFlags, command: Command): Promise<void> {
+  const { port, host, config, dropHistory } = flags;
+  const isStateNamed = command.getOptionValueSource("state") !== "default";
+  const state = flags.temporary || flags.demo ? undefined : flags.state;
   if (flags.check || flags.testReceivers) return (await import("./serve-check.js")).checkConfig(flags);
   keepRowsYoung();
   const [{ startMonitor }, { readConfig }, { Demo }] = await Promise.all([
@@ -24,16 +29,16 @@ async function run(flags: ServeFlags): Promise<void> {
     import("../monitor/demo/demo.js"),
   ]);
   const demo = flags.demo ? new Demo() : undefined;
-  if (demo && state !== undefined)
-    throw new UsageError("--demo makes simulated data, which must not end up in --state.");
-  const file = config === undefined ? {} : await readConfig(config);
+  if (demo && isStateNamed) throw new UsageError("--demo makes simulated data, which must not end up in --state.");
+  const file = config === undefined ? undefined : await readConfig(config);
   const token = process.env.METRICFOLD_TOKEN || undefined;
   const monitor = await startMonitor({
     port,
     host,
     state,
+    dropHistory,
     token,
-    config: demo ? { ...file, models: { ...demo.models, ...file.models } } : file,
+    config: demo ? { ...file, models: { ...demo.models, ...file?.models } } : file,
     onNotice: tell,
   });
   demo?.start(monitor.url, token);
@@ -46,7 +51,8 @@ async function run(flags: ServeFlags): Promise<void> {
   process.stdout.write(`${monitor.url}\n`);
   if (demo)
     tell("Open that address. A simulated classifier starts to miss fraud after 10 seconds, and an alert follows.");
-  else if (state === undefined) tell("Without --state, everything is forgotten when the monitor stops.");
+  else if (state === undefined) tell("With --temporary, everything is forgotten when the monitor stops.");
+  else if (!isStateNamed) tell(`The state is kept in ${resolve(state)}.`);
 }
 
 /** `metricfold serve`: the live monitor. */
@@ -56,7 +62,9 @@ export function defineServe(program: Command): void {
     .description("run the live monitor")
     .option("--port <port>", "0 picks a free one", whole(0, 65_535), 8080)
     .option("--host <host>", "any but loopback needs a token in METRICFOLD_TOKEN", "127.0.0.1")
-    .option("--state <folder>", "keep what is acknowledged here, across crashes")
+    .option("--state <folder>", "keep what is acknowledged here, across crashes", "./metricfold-state")
+    .addOption(new Option("--temporary", "forget everything at the end").conflicts("state"))
+    .option("--drop-history", "agree to a start that drops stored history, or that has no --config where the last had")
     .option("--config <file>", "models, windows, alerts and receivers, as JSON")
     .option("--check", "check the config and list its rules, and do not start")
     .option("--test-receivers", "send each receiver a test message, and do not start")

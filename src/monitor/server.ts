@@ -25,8 +25,10 @@ export interface MonitorOptions {
   port?: number;
   /** Default 127.0.0.1. Any but loopback needs a `token`. */
   host?: string;
-  /** A folder in which all that is acknowledged survives a crash. */
+  /** A folder in which all that is acknowledged survives a crash. Without it, a temporary one lasts until `close`. */
   state?: string;
+  /** Agrees to a start that drops stored history, or that has no `config` where the last had one. */
+  dropHistory?: boolean;
   config?: MonitorConfig;
   /** Guards every route but `/healthz`. */
   token?: string;
@@ -69,16 +71,17 @@ function startTimer(service: Service, streams: Streams, url: string, notice: (me
  * @example const { url, close } = await startMonitor({ port: 0, config: { models: { spam: { positive: "spam" } } } })
  */
 export async function startMonitor(options: MonitorOptions = {}): Promise<Monitor> {
-  checkNames(options, ["port", "host", "state", "config", "token", "onNotice"]);
-  const { port = 8080, host = "127.0.0.1", state, config = {}, onNotice = () => {} } = options;
+  checkNames(options, ["port", "host", "state", "dropHistory", "config", "token", "onNotice"]);
+  const { port = 8080, host = "127.0.0.1", state, dropHistory = false, config, onNotice = () => {} } = options;
   const token = options.token || undefined;
   if (!isLoopback(host) && !token)
     throw new Error(`Other machines could reach ${host}, so it needs a token. For the command, set METRICFOLD_TOKEN.`);
-  const settings = settingsOf(config);
+  const settings = settingsOf(config ?? {});
   const Client =
     settings.sources.length > 0 && (await loadClient("sources needs one more package: npm install ioredis"));
   const streams = new Streams(settings.limits.streams);
-  const service = await Service.open(settings, state, {
+  const start = { path: state, hasConfig: config !== undefined, dropHistory };
+  const service = await Service.open(settings, start, {
     isWatching: (model) => streams.isWatching(model),
     send: (model, event, data) => streams.send(model, event, data),
     notice: onNotice,

@@ -2,7 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
 import { settingsOf } from "../../src/monitor/config/config.js";
 import { Service } from "../../src/monitor/service/service.js";
@@ -154,7 +154,12 @@ test("a mark that a failed model has left does not delete the next model", async
 });
 
 test("past the bytes that may wait for a model, a request is refused at once and the rest count", async () => {
-  const service = await Service.open(settingsOf({ models: { m: {} } }), undefined, { isWatching: () => false });
+  const service = await Service.open(
+    settingsOf({ models: { m: {} } }),
+    { hasConfig: true },
+    { isWatching: () => false },
+  );
+  onTestFinished(() => service.close());
   const body = Buffer.from('{"label":1,"score":1}'.padEnd(16 * 2 ** 20));
   const posts = await Promise.allSettled(Array.from({ length: 17 }, () => service.post("m", { type: "events" }, body)));
   expect(posts.map(({ value, reason }) => value?.accepted ?? reason.code)).toEqual([

@@ -78,11 +78,8 @@ test("a label's weight is used, whichever comes first, and refused if the predic
   expect((await get("report")).confusion.tp).toBe(17);
 });
 
-test.each([
-  ["on disk", true],
-  ["in memory", false],
-])("ids resent after maxPending others have matched count once, %s", async (_, onDisk) => {
-  const { post, get } = await monitorWith({ maxPending: 5 }, { state: onDisk ? subfolder() : undefined });
+test("ids resent after maxPending others have matched count once", async () => {
+  const { post, get } = await monitorWith({ maxPending: 5 });
   for (const prefix of ["a", "b", "c", "a"]) {
     await post("events", predictions(prefix, 5, 0.9));
     await post("labels", labelled(predictions(prefix, 5), 1));

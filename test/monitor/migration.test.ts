@@ -4,6 +4,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFi
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BinaryAccumulator } from "../../src/index.js";
+import { startMonitor } from "../../src/monitor/index.js";
 import { expectClose } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
@@ -40,7 +41,9 @@ async function expectOldAnswers(monitor) {
 
 describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => {
   test("gives the release's answers, and again after a crash and after a stop", async () => {
-    const { monitor, restart, notices } = await monitorWith(undefined, { state: folderWith(name), config: { models } });
+    const state = folderWith(name);
+    const { monitor, restart, notices } = await monitorWith(undefined, { state, config: { models } });
+    expect(readFileSync(join(state, "state-version-1.log")).equals(readFileSync(`${FIXTURES}/${name}`))).toBe(true);
     await expectOldAnswers(monitor);
     for (const crash of [true, false]) {
       await restart({ crash });
@@ -146,4 +149,17 @@ test("the state.log that is left is no state by itself, and an old one does not 
   await expect(monitorWith(undefined, { state: alone })).rejects.toThrow("alone is not a backup");
   copyFileSync(`${FIXTURES}/stopped.log`, join(state, "state.log"));
   await expect(monitorWith(undefined, { state })).rejects.toThrow("does not belong with the models beside it");
+});
+
+test("a journal of state version 2 keeps what it acknowledged, though that would now be refused, and its receivers their alerts", async () => {
+  // The release was sent 41 scores outside [0, 1] with no threshold, among 10,001 lines of junk, while two receivers were down.
+  const state = subfolder();
+  copyFileSync(`${ROOT}test/fixtures/state/v2-unchecked.backup`, join(state, "state.log"));
+  await expect(startMonitor({ port: 0, state })).rejects.toThrow("no --config");
+  const hooks = [await startWebhook(), await startWebhook()];
+  const receivers = hooks.map(({ webhook }, k) => ({ type: "webhook", url: webhook, name: ["risk", undefined][k] }));
+  const { get } = await monitorWith({ alerts: [{ metric: "recall", below: 0.9 }] }, { state, config: { receivers } });
+  expect(await get()).toMatchObject({ count: 41, rejected: 10_001 });
+  await until(() => hooks.every(({ calls }) => calls.length > 0));
+  expect(hooks.map(({ calls }) => calls[0].id)).toEqual([1, 1]);
 });

@@ -133,6 +133,9 @@ describe("parameters", () => {
     ["report?since=2025-01-01", 'no parameter "since"'],
     ["report?from=2025-01-01&colour=red", 'no parameter "colour"'],
     ["report?from=2025-01-01&step=1d", 'no parameter "step"'],
+    ["report?_=123", 'no parameter "_"'],
+    ["windows?confidence=0.9", 'no parameter "confidence"'],
+    ["report?confidence=0.9&confidence=0.5", "given twice"],
     ["snapshot?by=country", 'no parameter "by"'],
     ["alerts?slice.country=BR", "takes none"],
     ["report?slice.region=EU", 'not sliced by "region". Its fields are "country"'],
@@ -150,18 +153,13 @@ describe("parameters", () => {
     expect(await call(url(route))).toEqual({ status: 400, body: { error: expect.stringContaining(message) } });
   });
 
-  test("one that the first release let pass still does, and a misspelt backfill does not", async () => {
+  test("an offset's plus sign may be bare, and a POST takes only its own parameters", async () => {
     const { url, post } = await monitorWith({});
-    const routes = [
-      "report?_=123&t=5&confidence=0.9",
-      "windows?confidence=0.9",
-      "report?from=2025-01-01T00:00:00+03:00",
-    ];
-    for (const route of routes) expect((await call(url(route))).status).toBe(200);
+    expect((await call(url("report?from=2025-01-01T00:00:00+03:00"))).status).toBe(200);
     const statuses = await Promise.all(
-      ["trace=1", "backfil=true", "backfill=yes"].map((query) => post(`events?${query}`, [])),
+      ["backfill=true", "trace=1", "backfil=true", "backfill=yes"].map((query) => post(`events?${query}`, [])),
     );
-    expect(statuses.map(({ status }) => status)).toEqual([200, 400, 400]);
+    expect(statuses.map(({ status }) => status)).toEqual([200, 400, 400, 400]);
   });
 
   test("a series of too many cells is refused before any is read", async () => {

@@ -29,10 +29,13 @@ export function clockAt(start) {
 export async function monitorWith(model, { config, ...options } = {}) {
   const notices = [];
   const monitor = { url: "", close: async () => {} };
-  const start = async (settings) => {
+  const start = async (settings, more) => {
     const models = { ...config?.models, ...(settings && { m: settings }) };
     const onNotice = (notice) => notices.push(notice);
-    Object.assign(monitor, await startMonitor({ port: 0, onNotice, ...options, config: { ...config, models } }));
+    Object.assign(
+      monitor,
+      await startMonitor({ port: 0, onNotice, ...options, config: { ...config, models }, ...more }),
+    );
   };
   await start(model);
   onTestFinished(() => monitor.close());
@@ -40,8 +43,8 @@ export async function monitorWith(model, { config, ...options } = {}) {
     monitor,
     notices,
     ...modelAt(monitor),
-    /** Stops and starts it. A `crash` writes no checkpoint, and `between` runs while it is down. */
-    async restart({ crash = false, settings = model, between = () => {} } = {}) {
+    /** Stops and starts it. A `crash` writes no checkpoint, `between` runs while it is down, and the rest go to `startMonitor`. */
+    async restart({ crash = false, settings = model, between = () => {}, ...more } = {}) {
       const { close } = Service.prototype;
       const spy = vi.spyOn(Service.prototype, "close").mockImplementation(function () {
         return close.call(this, !crash);
@@ -49,7 +52,7 @@ export async function monitorWith(model, { config, ...options } = {}) {
       await monitor.close();
       spy.mockRestore();
       await between();
-      await start(settings);
+      await start(settings, more);
     },
   };
 }

@@ -62,7 +62,10 @@ export function cli(args, { input, ...options } = {}) {
 }
 
 export async function serve(args = [], options = undefined) {
-  const started = startCli(["serve", ...(args.includes("--port") ? [] : ["--port", "0"]), ...args], options);
+  const port = args.includes("--port") ? [] : ["--port", "0"];
+  // With no folder of its own to run in, it would keep its state in this one.
+  const state = args.includes("--state") || options?.cwd ? [] : ["--temporary"];
+  const started = startCli(["serve", ...port, ...state, ...args], options);
   [started.url] = await started.waitFor(/^http:\S+(?=\n)/);
   return started;
 }

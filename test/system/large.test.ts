@@ -2,9 +2,9 @@ import { closeSync, openSync, readFileSync, statSync, writeSync } from "node:fs"
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { line } from "../../src/monitor/storage/lines.js";
-import { scratch } from "../support/folder.js";
+import { csv, scratch } from "../support/folder.js";
 import { MINUTE, modelAt, T0 } from "../support/monitor.js";
-import { ROOT, serve } from "../support/processes.js";
+import { cli, ROOT, serve } from "../support/processes.js";
 import { seeded } from "../support/simulate.js";
 
 const { file, subfolder } = scratch();
@@ -90,3 +90,30 @@ test.each([
   },
   300_000,
 );
+
+test("a report of 1,000 classes in 200 slices fits a heap of 1 GB, and one of 300 slices is refused", async () => {
+  const heap = { env: { NODE_OPTIONS: "--max-old-space-size=1024" } };
+  const rows = Array.from({ length: 300_000 }, (_, i) => ({
+    label: i % 1000,
+    prediction: i % 1000,
+    c: Math.floor(i / 1000),
+  }));
+  const [some, all] = [rows.slice(0, 200_000), rows];
+  const evaluate = (each) => cli(["eval", file(csv(each)), "--by", "c", "--json"], heap);
+  const report = JSON.parse((await evaluate(some)).stdout);
+  expect([report.overall.confusion.length, report.slices[7].confusion, report.slices[7].perClass[3].recall]).toEqual([
+    1000,
+    null,
+    1,
+  ]);
+  expect(await evaluate(all)).toMatchObject({ code: 2, stderr: expect.stringContaining("250000 classes") });
+
+  const { post, ask } = modelAt(
+    await serve(["--config", file('{"models":{"m":{"task":"multiclass","by":"c"}}}')], heap),
+  );
+  await post("events", some);
+  expect((await ask("report")).body.slices[199]).toEqual(report.slices[199]);
+  await post("events", all.slice(200_000));
+  expect(await ask("report")).toMatchObject({ status: 400, body: { error: expect.stringContaining("slice.FIELD") } });
+  expect((await ask("report", { "slice.c": 250 })).body.overall.count).toBe(1000);
+}, 180_000);

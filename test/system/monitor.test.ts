@@ -135,7 +135,7 @@ test("a late label revises its prediction's window, whichever came first, and a 
 });
 
 test("an event behind retain still reaches its window, and silence closes the last window and expires what waits", async () => {
-  const { get, post } = await open({ window: { duration: 100, lateness: 0, retain: 0 }, ttl: 50 });
+  const { get, post } = await open({ window: { duration: 100, lateness: 0, retain: 0 }, ttl: "50ms" });
   await post("events", [...positives(1, 1, T0 + 500), { id: 1, score: 1, time: T0 + 500 }]);
   await post("events", positives(1, 1, T0));
   await until(async () => (await get("windows")).every(({ partial }) => !partial));

@@ -120,6 +120,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
     if (operation.responses[404]) await check(404, method, path, { model: "none", query });
     if (operation.responses[415]) await check(415, method, path, { body: "[]", headers: { "content-encoding": "br" } });
     if (operation.responses[413]) await check(413, method, path, { body: " ".repeat(200_001) });
+    await check(400, method, path, { query: `${query || "?"}&unheard=1` });
     if (path !== "/healthz") await check(401, method, path, { headers: { authorization: "" } });
     await check(403, method, path, { headers: { origin: "https://elsewhere.example" } });
   }

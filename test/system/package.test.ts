@@ -65,7 +65,7 @@ describe.each([
         run(project, command(), "eval", file(csv(events(5000))), "--jobs", "2", "--shard-size", "20K", "--json"),
       ).count,
     ).toBe(5000);
-    const [url] = await start(command(), ["serve", "--port", "0"]).waitFor(/^http:\S+(?=\n)/);
+    const [url] = await start(command(), ["serve", "--port", "0", "--temporary"]).waitFor(/^http:\S+(?=\n)/);
     expect([(await call(url)).body, (await call(`${url}/dashboard.js`)).body]).toEqual([
       expect.stringContaining("dashboard.js"),
       expect.stringContaining("Bundled with Preact"),
@@ -143,6 +143,8 @@ test("the cluster and a stream work with the oldest ioredis and BullMQ that the 
 
   run(project, "redis-cli", "-u", redis.url, "XADD", "s", "*", "data", JSON.stringify(events(7)));
   const config = file(JSON.stringify({ sources: [{ redis: redis.url, stream: "s", model: "m", kind: "events" }] }));
-  const [url] = await start(command, ["serve", "--port", "0", "--config", config]).waitFor(/^http:\S+(?=\n)/);
+  const [url] = await start(command, ["serve", "--port", "0", "--temporary", "--config", config]).waitFor(
+    /^http:\S+(?=\n)/,
+  );
   await until(async () => (await call(`${url}/v1/models/m`)).body.count === 7, 10_000);
 });

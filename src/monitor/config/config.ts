@@ -13,7 +13,7 @@ import type { TimeWindowShape } from "../../stream/windows/time-windows.js";
 import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
-import { Class, Instant, MAX_WINDOWS, Name, parse, time, whole } from "./schema.js";
+import { Class, Instant, MAX_WINDOWS, Name, parse, Retention, time, whole } from "./schema.js";
 import { type Source, SourcesConfig, sourcesOf } from "./sources.js";
 
 const Reference = v.union(
@@ -46,9 +46,9 @@ const Model = v.strictObject({
     }),
     {},
   ),
-  ttl: v.optional(time(1), "24h"),
+  ttl: v.optional(Retention, "24h"),
   maxPending: v.optional(whole(1, 2 ** 40)),
-  keep: v.optional(time(1)),
+  keep: v.optional(Retention),
   defaultLabel: v.optional(v.union([Class, v.array(Class)])),
   requireId: v.optional(v.boolean(), true),
   quietAfter: v.optional(time(1), "5m"),

@@ -2,9 +2,10 @@
 
 import { unescape as percentDecoded } from "node:querystring";
 import * as v from "valibot";
+import { show } from "../../base/errors.js";
 import { Name } from "./schema.js";
 
-const RECEIVER_TYPES = ["slack", "alertmanager", "webhook"] as const;
+export const RECEIVER_TYPES = ["slack", "alertmanager", "webhook"] as const;
 const MAX_RECEIVERS = 100;
 const NOT_A_URL = "expected an http or https URL";
 
@@ -24,6 +25,7 @@ export const HttpUrl = v.pipe(v.string(NOT_A_URL), v.check(isHttpUrl, NOT_A_URL)
 const ReceiverConfig = v.strictObject(
   {
     type: v.picklist(RECEIVER_TYPES, `expected one of ${RECEIVER_TYPES.join(", ")}`),
+    name: v.optional(Name),
     url: v.optional(HttpUrl),
     urlEnv: v.optional(v.pipe(v.string(), v.regex(/^\w+$/, "expected the name of an environment variable"))),
     headers: v.optional(v.custom<Record<string, string>>(areHeaders, "expected an object of header names and values")),
@@ -39,8 +41,9 @@ export const PLAIN_WEBHOOK = "webhook";
 
 /** One place that alerts go to. */
 export interface Receiver {
-  /** Its type and its number among those of that type. Messages, `/metrics` and the state know it by this. */
+  /** What messages, `/metrics` and the state know it by. Unless it `isNamed`, it is its type and a number. */
   name: string;
+  isNamed: boolean;
   type: (typeof RECEIVER_TYPES)[number];
   url: string;
   headers: Headers;
@@ -51,7 +54,7 @@ export interface Receiver {
 function receiver(
   name: string,
   address: string,
-  { type, headers: given, models }: v.InferOutput<typeof ReceiverConfig>,
+  { type, name: own, headers: given, models }: v.InferOutput<typeof ReceiverConfig>,
 ): Receiver {
   const [url, headers] = [new URL(address), new Headers(given)];
   // fetch refuses a URL that has these, so they go where a browser would put them.
@@ -63,7 +66,7 @@ function receiver(
   [url.username, url.password] = ["", ""];
   if (type === "alertmanager") url.pathname = url.pathname.replace(/(\/api\/v2\/alerts)?\/?$/, "/api/v2/alerts");
   if (!headers.has("content-type")) headers.set("content-type", "application/json");
-  return { name, type, url: url.href, headers, models };
+  return { name: own ?? name, isNamed: own !== undefined, type, url: url.href, headers, models };
 }
 
 /** The receivers of a config, with their URLs read from the environment. */
@@ -79,7 +82,12 @@ export function receiversOf(webhook: string | undefined, configs: v.InferOutput<
     if (!isHttpUrl(address)) refuse(`the environment variable ${urlEnv} does not hold an http or https URL`);
     return receiver(`${type} ${configs.slice(0, at + 1).filter((each) => each.type === type).length}`, address, config);
   });
-  return webhook === undefined ? receivers : [receiver(PLAIN_WEBHOOK, webhook, { type: "webhook" }), ...receivers];
+  const names = [PLAIN_WEBHOOK, ...receivers.map(({ name }) => name)];
+  const twice = receivers.findIndex(({ name }, at) => names.indexOf(name) <= at);
+  if (twice >= 0) throw new RangeError(`receivers.${twice}: the name ${show(receivers[twice].name)} is taken.`);
+  return webhook === undefined
+    ? receivers
+    : [receiver(PLAIN_WEBHOOK, webhook, { type: "webhook", name: PLAIN_WEBHOOK }), ...receivers];
 }
 
 /** Whether a receiver is told of a model's alerts. */

@@ -20,6 +20,16 @@ export const time = (least: number) =>
     v.integer(),
     v.minValue(least),
   );
+/** How long something is kept. A small bare number is surely days or hours, and as milliseconds would keep nothing. */
+export const Retention = v.pipe(
+  v.union([v.number(), v.string()]),
+  v.check(
+    (value) => typeof value === "string" || value <= 0 || value >= 1000,
+    ({ input }) =>
+      `${input} lacks its unit, and as milliseconds would drop all that is older. Write "${input}d" for days, or "${input}h" for hours`,
+  ),
+  time(1),
+);
 export const Instant = v.pipe(
   v.union([v.number(), v.string()]),
   v.rawTransform(({ dataset, addIssue, NEVER }) => {

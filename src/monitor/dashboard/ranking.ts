@@ -29,7 +29,8 @@ async function rowsOf(reading: Reading, scope: Scope, selection: Selection, metr
     figure: measured(report, metric) ?? UNKNOWN,
     mistakes: report.kind === "binary" ? { fp: report.confusion.fp, fn: report.confusion.fn } : undefined,
   });
-  if (needsLabels(metric)) return query.quality.parts(({ accumulator }) => rowOf(accumulator.report()), true);
+  if (needsLabels(metric))
+    return query.quality.parts(({ accumulator }) => rowOf(accumulator.report({ maxMatrix: 0 })), true);
   const references = metric.startsWith("predicted") ? undefined : await reference?.for(selection, true, now);
   return query.traffic.parts(
     ({ accumulator }, slice) => rowOf(accumulator.reportAgainst(references?.(slice), DEFAULT_CONFIDENCE)),

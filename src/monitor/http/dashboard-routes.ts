@@ -13,8 +13,11 @@ import { Refusal } from "../refusal.js";
 import type { Hosted } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import { parametersOf } from "./history-routes.js";
+import { HISTORY, takes } from "./parameters.js";
 
 const VIEW = "/v1/models/:model/view";
+/** The parameters of a panel, beside its range and slices. */
+const QUESTION = ["by", "last", "metric", "with"];
 
 export const PAGE_HEADERS = {
   "content-security-policy": PAGE_POLICY,
@@ -23,7 +26,7 @@ export const PAGE_HEADERS = {
 };
 
 function questionIn(c: Context, hosted: Hosted): Question {
-  const { range, selection } = parametersOf(c, hosted, ["by", "last", "metric", "with"]);
+  const { range, selection } = parametersOf(c, hosted, QUESTION);
   const text = c.req.query("last");
   const last = text === undefined ? undefined : text === "all" ? Infinity : parseDuration(text) || NaN;
   if (Number.isNaN(last))
@@ -33,16 +36,16 @@ function questionIn(c: Context, hosted: Hosted): Question {
 
 export function dashboardRoutes(service: Service): Hono {
   const app = new Hono();
-  app.get("/", (c) => c.html(PAGE, 200, PAGE_HEADERS));
+  app.get("/", takes(...HISTORY, ...QUESTION, "model", "threshold", "tz"), (c) => c.html(PAGE, 200, PAGE_HEADERS));
   for (const [extension, type] of [
     ["js", "text/javascript"],
     ["css", "text/css"],
   ] as const)
-    app.get(`/dashboard.${extension}`, async (c) =>
+    app.get(`/dashboard.${extension}`, takes(), async (c) =>
       c.body(await bundled(extension), 200, { ...PAGE_HEADERS, "content-type": `${type}; charset=utf-8` }),
     );
-  app.get("/v1/view", async (c) => c.json(await overviewOf(service)));
-  app.get(VIEW, async (c) =>
+  app.get("/v1/view", takes(), async (c) => c.json(await overviewOf(service)));
+  app.get(VIEW, takes(), async (c) =>
     c.json(await service.model(c.req.param("model")).read((reading) => headingOf(reading, service), true)),
   );
   for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf, challenger: contestOf }))

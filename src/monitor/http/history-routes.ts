@@ -28,9 +28,8 @@ interface Items {
 
 /** The range and slices that a request asks for, and the route's `own` parameters. */
 export function parametersOf(c: Context, { keeper }: Hosted, own: readonly string[]): Parameters {
-  const fields = keeper.model.settings.recipe.by;
-  const parameters = queryParameters(c.req.url, [...HISTORY, ...own], fields);
-  checkSelection(fields, parameters.selection);
+  const parameters = queryParameters(c.req.url, [...HISTORY, ...own]);
+  checkSelection(keeper.model.settings.recipe.by, parameters.selection);
   return parameters;
 }
 
@@ -43,7 +42,10 @@ function describe(c: Context, asked: Range | undefined, covered: Range | undefin
     c.header("Metricfold-Partial", Array.from(doubts, (doubt) => `${doubt}: ${DOUBTS[doubt]}`).join("; "));
 }
 
-/** Answers with one query. */
+const jsonReply = (c: Context, pieces: readonly Buffer[]): Response =>
+  c.body(Readable.toWeb(Readable.from(pieces)) as ReadableStream, 200, { "content-type": "application/json" });
+
+/** Answers with one query, which gives an object or the pieces of its JSON. */
 async function answer(
   c: Context,
   hosted: Hosted,
@@ -67,7 +69,7 @@ async function answer(
       );
     return result;
   });
-  return c.json(body);
+  return Array.isArray(body) ? jsonReply(c, body) : c.json(body);
 }
 
 /** `GET /report`. */
@@ -75,7 +77,7 @@ export function report(c: Context, hosted: Hosted): Promise<Response> {
   const parameters = parametersOf(c, hosted, ["by", "confidence"]);
   const options = { confidence: parameters.confidence };
   checkReportOptions(options);
-  return answer(c, hosted, parameters, (query) => query.report(options));
+  return answer(c, hosted, parameters, (query) => query.reportJson(options));
 }
 
 /** `GET /traffic`. Drift and estimates mean little without intervals, so they have them unasked. */
@@ -195,5 +197,5 @@ export async function windows(c: Context, hosted: Hosted): Promise<Response> {
   }
   describe(c, range, covered, doubts);
   pieces.push(Buffer.from("]"));
-  return c.body(Readable.toWeb(Readable.from(pieces)) as ReadableStream, 200, { "content-type": "application/json" });
+  return jsonReply(c, pieces);
 }

@@ -1,4 +1,4 @@
-import { distance } from "fastest-levenshtein";
+import type { MiddlewareHandler } from "hono";
 import { parseDuration } from "../../base/duration.js";
 import { show } from "../../base/errors.js";
 import { SCORE_MEANINGS } from "../../input/options.js";
@@ -13,10 +13,6 @@ const SLICE = "slice.";
 const ANY_SLICE = "slice.FIELD";
 /** The parameters that choose some of a model's history. */
 export const HISTORY = ["from", "to", ANY_SLICE];
-/** The first release took these, and let any other pass unheeded. */
-const FIRST_RELEASED = ["confidence", "threshold"];
-/** What someone who means to narrow an answer might write. */
-const NARROWING = ["from", "to", "by", "step", "start", "end", "since", "until"];
 
 /** What a request's address asks for. */
 export interface Parameters {
@@ -31,26 +27,24 @@ export interface Parameters {
 const refuse = (message: string): never => {
   throw new Refusal("bad-request", message);
 };
-const sorted = (text: string): string => [...text].sort().join("");
 
-/** Whether a name is another with a slip or in another case. Two letters are too few to tell a slip by. */
-function resembles(name: string, given: string): boolean {
-  const [text, known] = [name.toLowerCase(), given === ANY_SLICE ? given : given.toLowerCase()];
-  if (known === ANY_SLICE) return resembles(text.split(/[^a-z]/)[0], "slice");
-  return text === known || (known.length > 2 && (distance(text, known) <= 1 || sorted(text) === sorted(known)));
-}
-
-/** Throws for a name that, passed over, would give an answer to another question than was asked. */
-function checkNames(names: readonly string[], known: readonly string[], lookalikes: readonly string[]): void {
-  const kinds = names.map((name) => (name.startsWith(SLICE) ? ANY_SLICE : name));
-  const isStrict = kinds.some((kind) => known.includes(kind) && !FIRST_RELEASED.includes(kind));
+/** Throws for a name that is not `known` or is given twice. Passed over, it could leave a DELETE with no bounds. */
+function checkNames(query: URLSearchParams, known: readonly string[]): void {
+  const names = [...query.keys()];
   for (const [i, name] of names.entries()) {
-    if (!known.includes(kinds[i])) {
-      if (isStrict || [...known, ...lookalikes].some((other) => resembles(name, other)))
-        refuse(`There is no parameter ${show(name)} here. This route takes ${known.join(", ") || "none"}.`);
-    } else if (names.indexOf(name) !== i && !FIRST_RELEASED.includes(name)) refuse(`${show(name)} is given twice.`);
+    if (!known.includes(name.startsWith(SLICE) ? ANY_SLICE : name))
+      refuse(`There is no parameter ${show(name)} here. This route takes ${known.join(", ") || "none"}.`);
+    if (names.indexOf(name) !== i) refuse(`${show(name)} is given twice.`);
   }
 }
+
+/** Refuses any parameter but these, for a route that does not read its own. */
+export const takes =
+  (...known: string[]): MiddlewareHandler =>
+  (c, next) => {
+    checkNames(new URL(c.req.url).searchParams, known);
+    return next();
+  };
 
 function timeIn(name: string, text: string | null, otherwise: number): number {
   if (/^(19|20)\d\d[01]\d[0-3]\d$/.test(text ?? ""))
@@ -79,10 +73,10 @@ function stepIn(query: URLSearchParams): number | undefined {
   );
 }
 
-/** The parameters of a GET. The route takes those that are `known`, for a model that is sliced by `fields`. */
-export function queryParameters(url: string, known: readonly string[], fields: readonly string[]): Parameters {
+/** The parameters of a GET. The route takes those that are `known`. */
+export function queryParameters(url: string, known: readonly string[]): Parameters {
   const query = new URL(url).searchParams;
-  checkNames([...query.keys()], known, [...NARROWING, ANY_SLICE, ...fields.map((field) => field.toLowerCase())]);
+  checkNames(query, known);
   const only = [...query].flatMap(([name, value]) =>
     name.startsWith(SLICE) ? [[name.slice(SLICE.length), value] as const] : [],
   );
@@ -111,7 +105,7 @@ function cursorIn(query: URLSearchParams): Post["cursor"] {
 export function postParameters(url: string): Pick<Post, "backfill" | "isStandard" | "scoreOf" | "cursor"> {
   if (!url.includes("?")) return {};
   const query = new URL(url).searchParams;
-  checkNames([...query.keys()], ["backfill", "fields", "scoreOf", "source", "cursor"], []);
+  checkNames(query, ["backfill", "fields", "scoreOf", "source", "cursor"]);
   const choiceOf = <Word extends string>(name: string, words: readonly Word[]): Word | undefined => {
     const text = query.get(name);
     if (text === null) return undefined;

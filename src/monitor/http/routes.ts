@@ -6,14 +6,14 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { refusalPage } from "../dashboard/page.js";
 import { checkedStatusOf } from "../query/status.js";
-import type { RefusalCode } from "../refusal.js";
+import { Refusal, type RefusalCode } from "../refusal.js";
 import { streamsOf } from "../service/feed.js";
 import { type Hosted, warningsIn } from "../service/hosted.js";
 import type { Service } from "../service/service.js";
 import { bodyOf } from "./body.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
 import { compare, confusion, report, snapshot, traffic, windows } from "./history-routes.js";
-import { postParameters, queryParameters } from "./parameters.js";
+import { postParameters, takes } from "./parameters.js";
 import { scrape } from "./scrape.js";
 import type { Streams } from "./streams.js";
 
@@ -81,11 +81,6 @@ export function routes(
 ): Hono<Env> {
   const { bodyBytes } = service.settings.limits;
   const modelIn = (c: Context<Env, typeof MODEL>): Hosted => service.model(c.req.param("model"));
-  /** For a route that is always about the whole model, and so refuses a range or a slice. */
-  const wholeModelIn = (c: Context<Env, typeof MODEL>): Hosted => {
-    queryParameters(c.req.url, [], []);
-    return modelIn(c);
-  };
   const app = new Hono<Env>().use(guard);
 
   for (const type of ["events", "labels"] as const) {
@@ -95,7 +90,7 @@ export function routes(
       return c.json(await service.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
     });
   }
-  app.put(`${MODEL}/shards/:shard`, async (c) =>
+  app.put(`${MODEL}/shards/:shard`, takes(), async (c) =>
     c.json({
       counted: await service.putShard(
         c.req.param("model"),
@@ -104,23 +99,25 @@ export function routes(
       ),
     }),
   );
-  app.delete(MODEL, async (c) => {
+  app.delete(MODEL, takes(), async (c) => {
+    if ((await bodyOf(c.env.incoming, bodyBytes)).length > 0)
+      throw new Refusal("bad-request", "DELETE forgets the whole model, and takes no body.");
     await service.delete(c.req.param("model"));
     return c.body(null, 204);
   });
 
-  app.get("/v1/models", async (c) => c.json(await statuses(service)));
-  app.get(MODEL, async (c) => c.json(await status(wholeModelIn(c))));
+  app.get("/v1/models", takes(), async (c) => c.json(await statuses(service)));
+  app.get(MODEL, takes(), async (c) => c.json(await status(modelIn(c))));
   for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
-  app.get(`${MODEL}/alerts`, async (c) => c.json(await wholeModelIn(c).read(({ judge }) => judge.alerts, true)));
-  app.get(`${MODEL}/stream`, (c) => {
+  app.get(`${MODEL}/alerts`, takes(), async (c) => c.json(await modelIn(c).read(({ judge }) => judge.alerts, true)));
+  app.get(`${MODEL}/stream`, takes(), (c) => {
     if (c.env.incoming.method === "HEAD") return c.body(null);
     streams.add(c.env.outgoing, c.req.param("model"));
     service.models.get(c.req.param("model"))?.resendReport();
     return RESPONSE_ALREADY_SENT;
   });
-  app.get("/v1/backup", (c) => {
+  app.get("/v1/backup", takes(), (c) => {
     const bytes = service.backup();
     if (c.env.incoming.method === "HEAD") return c.body(null);
     const headers = {
@@ -135,10 +132,10 @@ export function routes(
   });
 
   app.route("/", dashboardRoutes(service));
-  app.get("/metrics", async (c) =>
+  app.get("/metrics", takes(), async (c) =>
     c.body(await scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
-  app.get("/healthz", (c) => c.json({ status: service.isStorageFailing ? "storage failing" : "ok" }));
+  app.get("/healthz", takes(), (c) => c.json({ status: service.isStorageFailing ? "storage failing" : "ok" }));
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   return app.onError((error, c) => {

@@ -96,11 +96,11 @@ export async function scrape(service: Service, streams: Streams): Promise<string
   );
   const { outbox, settings } = service;
   const receivers = settings.receivers.flatMap(({ name }): Sample[] => [
-    { family: GIVEN_UP, labels: { receiver: name }, value: outbox.state.undelivered[name] ?? 0 },
+    { family: GIVEN_UP, labels: { receiver: name }, value: outbox.undeliveredTo(name) },
     { family: OWED, labels: { receiver: name }, value: outbox.owedTo(name).length },
   ]);
   const own: [Family, number][] = [
-    [UNDELIVERED, outbox.state.undelivered[PLAIN_WEBHOOK] ?? 0],
+    [UNDELIVERED, outbox.undeliveredTo(PLAIN_WEBHOOK)],
     [CLIENTS, streams.size],
     [DROPPED, streams.dropped],
     [STORAGE, +service.isStorageFailing],

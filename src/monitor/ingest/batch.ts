@@ -3,6 +3,7 @@ import type { Challengers } from "./challengers.js";
 import type { Clock } from "./clock.js";
 import type { Command, Post, Reply } from "./commands.js";
 import type { Intake } from "./intake.js";
+import type { Noticed } from "./noticed.js";
 import { originsOf } from "./origins.js";
 import { noteRejection, type Rejection } from "./rejections.js";
 
@@ -14,6 +15,7 @@ const PAUSE_EVERY = 256;
 interface BatchParts {
   intake: Intake;
   challengers: Challengers;
+  noticed: Noticed;
   rejections: Rejection[];
   clock: Clock;
 }
@@ -22,7 +24,7 @@ export const emptyReply = (): Reply => ({ accepted: 0, rejected: 0, errors: [] }
 
 /** Counts each good record, and lists the bad. It awaits `pause` now and then. */
 export async function countBatch(
-  { intake, challengers, rejections, clock }: BatchParts,
+  { intake, challengers, noticed, rejections, clock }: BatchParts,
   command: Command & Post,
   records: readonly unknown[],
   pause: () => Promise<void>,
@@ -37,6 +39,7 @@ export async function countBatch(
     };
     if (fault) reject("data", fault);
     for (const end = index + count; index < end; index++) {
+      const { excused } = noticed;
       try {
         const record = records[index];
         const counts =
@@ -48,6 +51,8 @@ export async function countBatch(
       } catch (error) {
         if (!(error instanceof InvalidEventError)) throw error;
         reject(error.field, error.message);
+        noticed.excused = excused;
+        challengers.dropFaults();
       }
       for (const message of challengers.takeFaults(now)) {
         reply.warnings ??= [];

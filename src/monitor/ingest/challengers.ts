@@ -49,7 +49,7 @@ export class Challengers {
     return [...this.gates.keys()];
   }
 
-  /** The good ones of an event's challengers, if it has any. */
+  /** The good ones of an event's challengers, if it has any. A new one takes no place until it is enrolled. */
   read(event: ReadEvent, manner: Manner): Challenges | undefined {
     const { challengers } = event;
     if (challengers === undefined || challengers === null) return undefined;
@@ -57,8 +57,9 @@ export class Challengers {
       if (typeof challengers !== "object" || Array.isArray(challengers))
         throw new InvalidEventError("value", challengers, "is not an object with a prediction for each name.");
       keepable("challengers", challengers);
+      const fresh: string[] = [];
       const said = Object.entries(challengers).map(([name, output]) =>
-        this.guarded(`challenger ${show(name)}`, () => this.readOne(name, output, manner)),
+        this.guarded(`challenger ${show(name)}`, () => this.readOne(name, output, manner, fresh)),
       );
       return [
         groupOf(event as { id?: unknown }, "cluster", DEFAULT_GROUPS),
@@ -67,8 +68,19 @@ export class Challengers {
     });
   }
 
+  /** Gives a place to each new challenger of an event that has counted. */
+  enrol([, ...all]: Challenges): void {
+    for (const [name] of all) {
+      if (this.gates.has(name)) continue;
+      this.gates.set(name, new Gate(this.settings.recipe, this.history.qualityKind));
+      this.history.addChallenger(name);
+    }
+  }
+
   /** Counts a labelled event, which the model itself has counted, for each of its challengers. */
-  add(time: number, own: Said, [group, ...all]: Challenges): void {
+  add(time: number, own: Said, challenges: Challenges): void {
+    this.enrol(challenges);
+    const [group, ...all] = challenges;
     for (const [name, predicted, score, scores] of all) {
       // JSON has made null of what was not there.
       const event = { label: own[0].label, score: score ?? undefined, scores: scores ?? undefined };
@@ -77,6 +89,11 @@ export class Challengers {
         this.history.addPaired(name, time, group, own, [event, predicted]);
       });
     }
+  }
+
+  /** Forgets why predictions were left out of a record that has not counted at all. */
+  dropFaults(): void {
+    this.faults = [];
   }
 
   /** Why predictions have been left out since the last call. */
@@ -92,17 +109,16 @@ export class Challengers {
     return { gates: Array.from(this.gates, ([name, gate]) => [name, gate.state()]), leftOut: this.leftOut };
   }
 
-  private readOne(name: string, output: unknown, manner: Manner): Challenges[1] {
+  private readOne(name: string, output: unknown, manner: Manner, fresh: string[]): Challenges[1] {
     const { recipe } = this.settings;
     const said = fieldsOf(output);
     const { prediction, score, scores } = this.reader.output(said.prediction, said.score, said.scores, manner);
     const gate = this.gates.get(name) ?? new Gate(recipe, this.history.qualityKind);
     const predicted = gate.predict({ prediction, score, scores });
     if (!this.gates.has(name)) {
-      if (this.gates.size >= MAX_CHALLENGERS)
+      if (this.gates.size + fresh.length >= MAX_CHALLENGERS)
         throw new InvalidEventError("name", name, `is one more than the ${MAX_CHALLENGERS} that a model may have.`);
-      this.gates.set(name, gate);
-      this.history.addChallenger(name);
+      fresh.push(name);
     }
     return [name, predicted, score, scores];
   }

@@ -2,6 +2,7 @@
 
 import type { ScoreMeaning } from "../../input/options.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import { checkShape } from "./json-shape.js";
 import { parseRecords, parseUpdate } from "./records.js";
 
 /** Two readings of time, and what else a command depends on. */
@@ -42,6 +43,8 @@ export interface Post {
   isStandard?: boolean;
   /** In place of the model's. */
   scoreOf?: ScoreMeaning;
+  /** Whether a score outside [0, 1] needs a `threshold`. A journal may hold acknowledged requests that lack this. */
+  checksRange?: true;
   key?: [key: string, digest: string];
   cursor?: [source: string, cursor: number];
   page?: StreamPage;
@@ -79,8 +82,15 @@ export type ShardOutcome = "counted" | "repeat" | "late";
 /** What a command comes to. */
 export type Answer = Reply | ShardOutcome | undefined;
 
-/** Parses a request's body. */
+/** Parses a request's body. One that would hold up the monitor is refused. */
 export function payloadOf(request: Request, body: string): Payload {
   if (request.type === "tick") return undefined;
+  checkShape(body);
   return request.type === "shard" ? parseUpdate(request.shard, body) : parseRecords(body);
+}
+
+/** Parses a body in the journal. It has been acknowledged, so no limit may refuse it now. */
+export function loggedPayloadOf(request: Request, body: string): Payload {
+  if (request.type === "tick") return undefined;
+  return request.type === "shard" ? parseUpdate(request.shard, body) : parseRecords(body, Infinity);
 }

@@ -69,6 +69,7 @@ export class Intake {
       this.noteRepeat(event, place, classes, clock);
       return true;
     }
+    if (challenges) this.parts.challengers.enrol(challenges);
     // State version 1 had only plain counts of traffic, and a confidence only from `score`.
     const score = lenient ? event.score : scoreOfEvent(event as never, classes, this.reading);
     history.addPrediction(place, { classes, score, weight: lenient ? 1 : weightOf(event.weight) });

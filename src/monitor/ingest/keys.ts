@@ -25,12 +25,11 @@ export class Keys {
   constructor(
     private readonly store: Store,
     private readonly keep: number,
-    limit: number,
     state?: KeysState,
   ) {
     this.epoch = state?.epoch ?? 0;
-    this.live = new ExpiryQueue(store, state?.live, limit);
-    this.backfill = new ExpiryQueue(store, state?.backfill, limit);
+    this.live = new ExpiryQueue(store, state?.live);
+    this.backfill = new ExpiryQueue(store, state?.backfill);
   }
 
   /** The reply that a key had, if it is remembered. Throws if it came with another body. */

@@ -25,7 +25,7 @@ import { StoredJoin, type StoredJoinState, SWEEP } from "./stored-join.js";
 import { WindowList, type WindowListState } from "./window-list.js";
 
 /** How long history stays by default. The listed windows then stay too, however old they are. */
-const KEEP = 400 * DAY;
+export const KEEP = 400 * DAY;
 /** The ids of this many of a request's records are looked up ahead. */
 const MAX_PREFETCH = 20_000;
 /** A command expires this many records at most, and twice as many again as it brings. */
@@ -36,14 +36,6 @@ const MAX_CHANGED_PANES = 20_000;
 const HEARTBEAT = 60_000;
 /** No replica's window ends further ahead than this, unless the model's own are longer. */
 const LONGEST_WINDOW = 366 * DAY;
-
-/** How much a model may hold. */
-export interface Capacity {
-  /** Waiting predictions, and waiting labels. */
-  waiting: number;
-  matched: number;
-  keys: number;
-}
 
 /** A model as JSON data, less what its store holds. A new one has only the first two fields. */
 export interface ModelState {
@@ -91,7 +83,6 @@ export class Model {
   constructor(
     readonly store: Store,
     state: ModelState,
-    private readonly capacity: Capacity,
   ) {
     const { settings } = state;
     this.settings = settings;
@@ -112,8 +103,8 @@ export class Model {
     this.challengers = new Challengers(settings, this.history, this.reader, state.challengers);
     this.fleet = new Fleet(settings, this.history, state.fleet);
     this.windows = new WindowList(this, state.windows);
-    this.ids = new StoredJoin(store, settings.ttl, capacity.matched, state.ids);
-    this.keys = new Keys(store, settings.keep ?? KEEP, capacity.keys, state.keys);
+    this.ids = new StoredJoin(store, settings.ttl, state.ids);
+    this.keys = new Keys(store, settings.keep ?? KEEP, state.keys);
     this.cursors = new Cursors(state.cursors);
     this.intake = new Intake(this, state.join);
   }
@@ -153,7 +144,7 @@ export class Model {
 
   /** Whether there is a limit to how many records may wait. */
   get isCapped(): boolean {
-    return this.capacity.waiting < Infinity;
+    return this.settings.maxPending !== undefined;
   }
 
   /** Moves the model's clock. If the host's has stepped back, what was done ahead of time is undone. */
@@ -256,7 +247,8 @@ export class Model {
   /** Throws if these records would make more wait than may. The library would push out the oldest, and lose them. */
   private async checkRoom(post: Post, records: readonly unknown[]): Promise<void> {
     const kind = post.type === "events" ? "predictions" : "labels";
-    const room = this.capacity.waiting - this.intake.join.waiting[kind];
+    const { maxPending = Infinity } = this.settings;
+    const room = maxPending - this.intake.join.waiting[kind];
     if (records.length <= room) return;
     const waiters = new Set<string>();
     for (const id of this.reader.idsToJoin(records, post)) {
@@ -264,8 +256,8 @@ export class Model {
       await pace();
     }
     if (waiters.size <= Math.max(0, room)) return;
-    const problem = `More than maxPending, ${this.capacity.waiting}, ${kind} would be waiting.`;
-    throw new Refusal("too-many", `${problem} Raise it, or shorten ttl. With --state, it can be left out.`);
+    const problem = `More than maxPending, ${maxPending}, ${kind} would be waiting.`;
+    throw new Refusal("too-many", `${problem} Raise it, leave it out, or shorten ttl.`);
   }
 
   private checkShard({ snapshot, start, end }: MergeUpdate, now: number): void {

@@ -52,6 +52,16 @@ function findersOf(by: readonly string[], fields?: Record<string, string | strin
   };
 }
 
+/** Throws for a score that the default threshold, which is for probabilities, is not meant for. */
+function checkProbabilities({ score, scores }: Output): void {
+  const isOutside = (value: unknown): boolean => typeof value === "number" && (value < 0 || value > 1);
+  const outside = isOutside(score) ? score : scores && Object.values(scores).find(isOutside);
+  if (outside === undefined) return;
+  const problem =
+    "is not from 0 to 1, so it cannot be cut at the default of 0.5. Set the model's threshold in the config: to 0 for logits. Or send a prediction too.";
+  throw new InvalidEventError("score", outside, problem);
+}
+
 /** Reads a model's records as `input/` reads a file's cells. */
 export class RecordReader {
   private readonly classes: ClassCells;
@@ -112,17 +122,20 @@ export class RecordReader {
   }
 
   /** What the model, or a challenger, said. A field that is not for its task is not read. */
-  output(given: unknown, score: unknown, scores: unknown, { scoreOf }: Manner): Output {
-    const { task } = this.settings.recipe;
+  output(given: unknown, score: unknown, scores: unknown, { scoreOf, checksRange }: Manner): Output {
+    const { task, options } = this.settings.recipe;
     const name = this.classes.prediction("prediction", given);
     // An accumulator tells the number 1 from the text "1" when the positive class is a word.
     const prediction = typeof given !== "object" && name === String(given) ? given : name;
     const own = task === "multilabel" ? undefined : (this.read.score(score) as number | undefined);
-    return {
+    const output = {
       prediction: keepable("prediction", prediction),
       score: task === "binary" ? this.numbers.ofPositive("score", own, prediction, scoreOf) : own,
       scores: task === "binary" ? undefined : keepable("scores", this.read.scores(scores)),
     };
+    const isCutByDefault = prediction === undefined && options.threshold === undefined && task !== "multiclass";
+    if (checksRange && isCutByDefault) checkProbabilities(output);
+    return output;
   }
 
   /** The ids of the records that will go through the join, as far as can be told before they are checked. */

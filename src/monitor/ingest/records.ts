@@ -7,11 +7,12 @@ import { instantOf, timeReader } from "../../input/times.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { MAX_NAME } from "../config/schema.js";
 import { Refusal } from "../refusal.js";
+import { MAX_RECORDS, tooManyRecords } from "./json-shape.js";
 
 /** An event this far ahead of the clock is refused, since one of the two clocks is wrong. */
 export const MAX_SKEW = 3_600_000;
-/** The most events in one request. */
-export const MAX_RECORDS = 500_000;
+/** A line that is no object takes ten times as long to refuse as a record does to read, so a body may have only so many. */
+const MAX_UNREADABLE = 10_000;
 
 /** An event or a label, as JSON gave it. */
 export type Fields = Record<string, unknown>;
@@ -29,19 +30,32 @@ function parseLine(line: string): unknown {
   }
 }
 
-function parseAll(body: string): unknown[] {
+const isRecord = (value: unknown): boolean => typeof value === "object" && !(value instanceof Unreadable);
+
+/** Undefined when no line is a record, or more than `most` are not. */
+function parseLines(body: string, most: number): unknown[] | undefined {
+  const lines = body.split("\n", MAX_RECORDS + 1);
+  const records: unknown[] = [];
+  let unreadable = 0;
+  for (const line of lines.length > MAX_RECORDS ? lines.slice(0, 2 * MAX_UNREADABLE) : lines) {
+    if (line.trim() === "") continue;
+    const record = parseLine(line);
+    records.push(record);
+    if (!isRecord(record) && ++unreadable > most) return undefined;
+  }
+  if (lines.length > MAX_RECORDS) throw tooManyRecords();
+  return unreadable < records.length ? records : undefined;
+}
+
+function parseAll(body: string, mostUnreadable: number): unknown[] {
   try {
     const value: unknown = JSON.parse(body);
     return Array.isArray(value) ? value : [value];
   } catch (error) {
-    const lines = body.trimStart().startsWith("[") ? [] : body.split("\n", MAX_RECORDS + 1);
-    if (lines.length > MAX_RECORDS) return lines;
-    const records = lines.filter((line) => line.trim() !== "").map(parseLine);
-    if (records.some((record) => typeof record === "object" && !(record instanceof Unreadable))) return records;
-    throw new Refusal(
-      "bad-request",
-      `The body is not a JSON array or JSON Lines: ${messageOf(error)}${whyNotJson(body)}`,
-    );
+    const records = body.trimStart().startsWith("[") ? undefined : parseLines(body, mostUnreadable);
+    if (records) return records;
+    const cause = whyNotJson(body) || (/^\s*[[{]/.test(body) ? "" : ". For a file such as CSV, use metricfold send.");
+    throw new Refusal("bad-request", `The body is not a JSON array or JSON Lines: ${messageOf(error)}${cause}`);
   }
 }
 
@@ -73,10 +87,9 @@ export function parseUpdate(shard: string, body: string): MergeUpdate {
 }
 
 /** The records of a JSON array, of JSON Lines, or of one object. */
-export function parseRecords(body: string): unknown[] {
-  const records = parseAll(body);
-  if (records.length > MAX_RECORDS)
-    throw new Refusal("too-large", `A request may hold ${MAX_RECORDS} records at most.`);
+export function parseRecords(body: string, mostUnreadable = MAX_UNREADABLE): unknown[] {
+  const records = parseAll(body, mostUnreadable);
+  if (records.length > MAX_RECORDS) throw tooManyRecords();
   return records;
 }
 

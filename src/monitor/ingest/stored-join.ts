@@ -79,11 +79,10 @@ export class StoredJoin implements JoinStore<Prediction, Truth> {
   constructor(
     private readonly store: Store,
     private readonly ttl: number,
-    maxMatched: number,
     state?: StoredJoinState,
   ) {
     this.waiting = new ExpiryQueue(store, state?.waiting);
-    this.matched = new ExpiryQueue(store, state?.matched, maxMatched);
+    this.matched = new ExpiryQueue(store, state?.matched);
   }
 
   get(id: string): JoinEntry<Prediction, Truth> | undefined {
@@ -104,6 +103,16 @@ export class StoredJoin implements JoinStore<Prediction, Truth> {
   /** Whether `expire` has anything to look at. */
   isDue(now: number): boolean {
     return this.waiting.isDue(now - this.ttl) || this.matched.isDue(now - this.ttl);
+  }
+
+  /** How many records wait now, and would not under a shorter `ttl`. It stops counting at `most`. */
+  countPast(ttl: number, now: number, most: number): number {
+    let count = 0;
+    for (const [since, id] of this.waiting.due(now - ttl)) {
+      const stored = since > now - this.ttl ? this.store.get<Stored>(keyOf(id)) : undefined;
+      if (stored?.[0] === since && stored[1] !== "m" && ++count === most) break;
+    }
+    return count;
   }
 
   expire(now: number, drop: (entry: Waiting<Prediction, Truth>, expired: boolean) => void): void {

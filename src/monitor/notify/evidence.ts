@@ -112,7 +112,7 @@ export class Evidence {
     piece.report ??=
       accumulator instanceof TrafficAccumulator
         ? accumulator.reportAgainst(reference && { ...reference, extrapolates: true })
-        : accumulator?.report();
+        : accumulator?.report({ maxMatrix: 0 });
     return piece;
   }
 

@@ -1,4 +1,7 @@
+import { show } from "../../base/errors.js";
+import { counted } from "../../render/format.js";
 import { hears, PLAIN_WEBHOOK, type Receiver } from "../config/receivers.js";
+import { byPlace, isNumbered, type KnownReceiver, knownAs, namesOf, predecessorsOf } from "./receiver-names.js";
 import type { AlertChange } from "./standing.js";
 
 /** The most calls that wait. Past it the oldest is dropped, and counted. */
@@ -22,6 +25,8 @@ export interface OutboxState {
   nextId: number;
   /** For each receiver, how many calls it never took. */
   undelivered: Record<string, number>;
+  /** The receivers of the last start. A state that lacks them named each by its place in the config. */
+  receivers?: KnownReceiver[];
 }
 
 /** The setting `webhook` hears of a rule's way into or out of `firing`, and of the keys of one with a `*`. */
@@ -35,6 +40,40 @@ export class Outbox {
     private readonly onChange: () => void,
     readonly state: OutboxState = { calls: [], nextId: 1, undelivered: {} },
   ) {}
+
+  /** Gives a start's receivers the names, and the calls, that they had before. Returns sentences on calls that nobody is left to take. */
+  adopt(receivers: readonly Receiver[]): string[] {
+    const { state } = this;
+    const after = receivers.map(knownAs);
+    const before = state.receivers ?? byPlace(after);
+    const predecessors = predecessorsOf(before, after);
+    const names = namesOf(before, after, predecessors);
+    const renamed = new Map(predecessors.flatMap((old, k) => (old ? [[old.name, names[k]] as const] : [])));
+    // A number may go to another receiver one day. Calls for a name that was given wait for it to come back.
+    const gone = [...new Set(state.calls.flatMap(({ owedTo }) => owedTo))].filter(
+      (name) => !renamed.has(name) && isNumbered(name),
+    );
+    const notices = gone.map(
+      (name) =>
+        `The receiver ${show(name)} is no longer in the config, so it will not get its ${counted(this.owedTo(name).length, "waiting alert")}.`,
+    );
+    state.calls = state.calls
+      .map((call) => ({
+        ...call,
+        owedTo: call.owedTo.filter((name) => !gone.includes(name)).map((name) => renamed.get(name) ?? name),
+      }))
+      .filter(({ owedTo }) => owedTo.length > 0);
+    state.undelivered = Object.fromEntries(Array.from(renamed, ([old, name]) => [name, this.undeliveredTo(old)]));
+    for (const [k, receiver] of receivers.entries()) receiver.name = names[k];
+    state.receivers = receivers.map(knownAs);
+    this.onChange();
+    return notices;
+  }
+
+  /** How many calls a receiver never took. */
+  undeliveredTo(receiver: string): number {
+    return Object.hasOwn(this.state.undelivered, receiver) ? this.state.undelivered[receiver] : 0;
+  }
 
   /** Queues a call for those of some receivers that it concerns, if anything has fired or cleared. */
   add(model: string, change: AlertChange, receivers: readonly Pick<Receiver, "name" | "models">[], time: number): void {
@@ -66,6 +105,6 @@ export class Outbox {
   }
 
   private countUndelivered(receiver: string): void {
-    this.state.undelivered[receiver] = (this.state.undelivered[receiver] ?? 0) + 1;
+    this.state.undelivered = { ...this.state.undelivered, [receiver]: this.undeliveredTo(receiver) + 1 };
   }
 }

@@ -1,11 +1,13 @@
 import type { PairedAccumulator } from "../../accumulators/paired.js";
 import type { Reference } from "../../accumulators/reference.js";
-import type { Report, UnlabelledReport } from "../../accumulators/report.js";
+import type { Report, TaskReport, UnlabelledReport } from "../../accumulators/report.js";
+import { checkListedClasses, listedClasses } from "../../accumulators/report-size.js";
 import type { TaskAccumulator } from "../../accumulators/restore.js";
-import { slicedReport, slicedSnapshot } from "../../accumulators/sliced-report.js";
+import { maxMatrixAmong, type SlicedParts, slicedReport, slicedSnapshot } from "../../accumulators/sliced-report.js";
 import type { TrafficReport } from "../../accumulators/traffic-report.js";
 import type { ReportOptions, Snapshot } from "../../accumulators/types.js";
 import type { Model } from "../ingest/model.js";
+import { Refusal } from "../refusal.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import { PairedKind } from "../storage/cells/paired.js";
 import type { QualityTally } from "../storage/cells/quality.js";
@@ -15,7 +17,12 @@ import type { TrafficTally } from "../storage/cells/traffic.js";
 import { type Coverage, coverageOf } from "./coverage.js";
 import type { Doubt, Scope } from "./scope.js";
 import { checkSelection, type Selection } from "./selection.js";
+import { slicedJson } from "./sliced-json.js";
 import { type SliceName, Tallies } from "./tallies.js";
+
+/** The most characters in a sliced snapshot, which is made whole in memory. */
+const MAX_SNAPSHOT = 128 * 2 ** 20;
+const FEWER_SLICES = "Ask for fewer slices, with slice.FIELD or by.";
 
 /** What each part of an answer is compared with. */
 export type References = (slice: SliceName) => Reference;
@@ -69,10 +76,14 @@ export class Query {
   /** A report in the model's own shape. Without `withSlices` it lists none, which saves most of the work. */
   async report(options?: ReportOptions, withSlices = true): Promise<Report> {
     if (this.fields.length === 0) return (await this.overall()).report(options);
-    return slicedReport(
-      this.groupedBy,
-      await this.quality.parts(({ accumulator }) => accumulator.report(options), withSlices),
-    );
+    return slicedReport(this.groupedBy, await this.reportParts((report) => report, options, withSlices));
+  }
+
+  /** That report as JSON. Only one slice's report at a time is on the heap. */
+  async reportJson(options?: ReportOptions): Promise<Buffer[]> {
+    const bytesOf = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
+    if (this.fields.length === 0) return [bytesOf(await this.report(options))];
+    return slicedJson(this.groupedBy, await this.reportParts(bytesOf, options, true));
   }
 
   /** The traffic's report, in the same shape. */
@@ -86,10 +97,35 @@ export class Query {
   async snapshot(): Promise<Snapshot> {
     if (this.fields.length === 0) return (await this.overall()).toJSON();
     const { maxSlices } = this.model.history.quality.spans;
-    return slicedSnapshot(
-      { by: this.groupedBy, maxSlices },
-      await this.quality.parts(({ accumulator }) => accumulator.toJSON(), true),
-    );
+    let size = 0;
+    const present = ({ accumulator }: QualityTally): Snapshot => {
+      const snapshot = accumulator.toJSON();
+      size += JSON.stringify(snapshot).length;
+      if (size <= MAX_SNAPSHOT) return snapshot;
+      throw new Refusal(
+        "bad-request",
+        `The snapshot would pass ${MAX_SNAPSHOT / 2 ** 20} MiB, which is the limit. ${FEWER_SLICES}`,
+      );
+    };
+    return slicedSnapshot({ by: this.groupedBy, maxSlices }, await this.quality.parts(present, true));
+  }
+
+  /** Something made of each part's report. The slices' matrices and classes are bounded, as in a `SlicedAccumulator`. */
+  private async reportParts<R>(
+    present: (report: TaskReport) => R,
+    options: ReportOptions | undefined,
+    withSlices: boolean,
+  ): Promise<SlicedParts<R>> {
+    const slices = withSlices
+      ? Math.min((await this.quality.names()).length, this.model.history.quality.spans.maxSlices)
+      : 0;
+    const ofSlice = { ...options, maxMatrix: Math.min(options?.maxMatrix ?? Infinity, maxMatrixAmong(slices)) };
+    let listed = 0;
+    return this.quality.parts(({ accumulator }, slice) => {
+      listed += typeof slice === "string" ? listedClasses(accumulator) : 0;
+      checkListedClasses(listed, FEWER_SLICES);
+      return present(accumulator.report(slice === undefined ? options : ofSlice));
+    }, withSlices);
   }
 
   private get groupedBy(): readonly string[] {

@@ -41,13 +41,6 @@ export interface WindowReading {
   doubts?: Set<Doubt>;
 }
 
-function slim(report: Report): Report {
-  if (report.kind === "sliced")
-    for (const part of [report.overall, report.overflow, ...Object.values(report.slices)]) slim(part);
-  else if (report.kind === "multiclass" && report.classes.length > MAX_MATRIX) report.confusion = null;
-  return report;
-}
-
 /** All the figures of a query. */
 export async function figuresOf(
   model: Model,
@@ -55,7 +48,7 @@ export async function figuresOf(
   now: number,
   { withSlices, reference, doubts }: WindowReading,
 ): Promise<Figures> {
-  const report = slim(await query.report(undefined, withSlices));
+  const report = await query.report({ maxMatrix: MAX_MATRIX }, withSlices);
   const references = await reference?.for(query.selection, false, now);
   const [traffic, coverage] = [await trafficOf(query, references?.(undefined)), await query.coverage()];
   for (const doubt of query.doubts("quality", "traffic")) doubts?.add(doubt);

@@ -1,9 +1,9 @@
 // A backup is one file: a header line like that of state.log, and then frames. Named state.log, it is imported at the start.
 
 import { open } from "node:fs/promises";
-import type { Change } from "../storage/backend.js";
 import { DamageError } from "../storage/checksum.js";
 import { frame, framesOf } from "../storage/frames.js";
+import type { Change } from "../storage/level-backend.js";
 import { line } from "../storage/lines.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { HEADER, type StateFolder } from "../storage/state-folder.js";
@@ -24,7 +24,7 @@ export async function* backupOf(catalog: CatalogState, models: readonly Shelved[
   const last = frame({ catalog: { ...catalog, models: models.map(({ listing }) => listing) } } satisfies Head);
   yield line({ ...HEADER, backup: true });
   for (const { listing, keeper } of models) {
-    const { journal, view } = await keeper.turn(() => (keeper.home as ModelFolder).copy());
+    const { journal, view } = await keeper.turn(() => keeper.folder.copy());
     try {
       yield frame({ folder: listing.folder } satisfies Head, journal);
       for await (const entries of view.batches()) {

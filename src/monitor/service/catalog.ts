@@ -16,11 +16,15 @@ export interface CatalogState {
   models: Listing[];
   nextFolder: number;
   outbox?: OutboxState;
+  /** Whether the last start had a config. */
+  hadConfig?: boolean;
 }
 
 /** What is not in any model's folder: which models there are, where their alerts stand, and the unsent calls. */
 export class Catalog {
   readonly outbox: Outbox;
+  /** Undefined in a state that has not said. */
+  hadConfig: boolean | undefined;
   /** Whether the file is behind. On a full disk it stays so, and alerts go out all the same. */
   private hasChanged = false;
   private models: Listing[];
@@ -29,13 +33,14 @@ export class Catalog {
   private readonly lock = new Lock();
 
   constructor(
-    private readonly folder: StateFolder | undefined,
+    private readonly folder: StateFolder,
     state: CatalogState = { models: [], nextFolder: 1 },
   ) {
     this.models = state.models;
     this.nextFolder = state.nextFolder;
+    this.hadConfig = state.hadConfig;
     this.outbox = new Outbox(() => this.noteChange(), state.outbox);
-    for (const listing of state.models) if (folder?.isDeleted(listing.folder)) this.remove(listing);
+    for (const listing of state.models) if (folder.isDeleted(listing.folder)) this.remove(listing);
   }
 
   get listings(): readonly Listing[] {
@@ -69,15 +74,15 @@ export class Catalog {
       if (!this.hasChanged) return;
       const gone = this.deleted.length;
       this.hasChanged = false;
-      await this.folder?.writeCatalog(this.state()).catch((error: unknown) => {
+      await this.folder.writeCatalog(this.state()).catch((error: unknown) => {
         this.hasChanged = true;
         throw error;
       });
-      for (const folder of this.deleted.splice(0, gone)) await this.folder?.forgetModel(folder);
+      for (const folder of this.deleted.splice(0, gone)) await this.folder.forgetModel(folder);
     });
   }
 
   state(): CatalogState {
-    return { models: this.models, nextFolder: this.nextFolder, outbox: this.outbox.state };
+    return { models: this.models, nextFolder: this.nextFolder, outbox: this.outbox.state, hadConfig: this.hadConfig };
   }
 }

@@ -1,11 +1,17 @@
 import { messageOf, show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
-import { type Answer, type Command, type Moment, type Payload, payloadOf, type Request } from "../ingest/commands.js";
-import { type Capacity, Model, type ModelState } from "../ingest/model.js";
+import {
+  type Answer,
+  type Command,
+  loggedPayloadOf,
+  type Moment,
+  type Payload,
+  type Request,
+} from "../ingest/commands.js";
+import { Model, type ModelState } from "../ingest/model.js";
 import { textOf } from "../ingest/records.js";
 import { Refusal } from "../refusal.js";
 import { DamageError } from "../storage/checksum.js";
-import { type Home, MAX_MEMORY } from "../storage/home.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { Lock } from "../turns.js";
 import { areLabelsBehind, type Feed } from "./feed.js";
@@ -15,13 +21,6 @@ import { reconfigured } from "./reconfigure.js";
 const MAX_UNSAVED = 20 * 2 ** 20;
 /** How long after a checkpoint has failed the next is tried. */
 const RETRY_AFTER = 2000;
-
-/** With no disk to hold them, ids and keys are capped. */
-function capacityOf({ maxPending }: ModelSettings, { isDurable }: Home): Capacity {
-  if (isDurable) return { waiting: maxPending ?? Infinity, matched: Infinity, keys: Infinity };
-  const waiting = Math.min(maxPending ?? 500_000, 2_000_000);
-  return { waiting, matched: Math.max(1_000_000, 2 * waiting), keys: 200_000 };
-}
 
 /** Keeps one model: each request is checked, then made durable, then applied, and they take turns with the reads. */
 export class Keeper {
@@ -40,11 +39,11 @@ export class Keeper {
 
   constructor(
     readonly name: string,
-    readonly home: Home,
+    readonly folder: ModelFolder,
     state: ModelState,
     private readonly notice: (message: string) => void,
   ) {
-    this.model = new Model(home.store, state, capacityOf(state.settings, home));
+    this.model = new Model(folder.store, state);
     this.resumeUptime();
   }
 
@@ -63,12 +62,12 @@ export class Keeper {
 
   /** About how many bytes of memory wait for a checkpoint. */
   get unsaved(): number {
-    return this.home.store.unsaved + this.model.history.unsaved;
+    return this.folder.store.unsaved + this.model.history.unsaved;
   }
 
   /** 1 when a checkpoint is due. */
   get fullness(): number {
-    return Math.max(this.home.fullness, this.unsaved / MAX_UNSAVED);
+    return Math.max(this.folder.fullness, this.unsaved / MAX_UNSAVED);
   }
 
   get moment(): Moment {
@@ -107,11 +106,12 @@ export class Keeper {
   ): Promise<Answer> {
     // Records whose time is up must not take the room of new ones.
     if (request.type !== "tick" && this.model.isCapped) await this.catchUp();
-    await this.writing(() => this.makeRoom(request));
-    const command = { ...request, ...this.moment };
+    await this.writing(() => this.makeRoom());
+    const isPost = request.type === "events" || request.type === "labels";
+    const command: Command = { ...request, ...(isPost && { checksRange: true }), ...this.moment };
     const earlier = await this.model.check(command, payload);
     if (earlier) return earlier;
-    await this.writing(() => this.home.log(command, body));
+    await this.writing(() => this.folder.log(command, body));
     this.fault = undefined;
     await prefetched?.();
     return this.model.apply(command, payload);
@@ -132,7 +132,7 @@ export class Keeper {
   /** Applies a command that is already on the disk. One that failed the first time fails again, and stops nothing. */
   async replay(command: Command, body: string | Payload): Promise<void> {
     try {
-      await this.model.apply(command, typeof body === "string" ? payloadOf(command, body) : body);
+      await this.model.apply(command, typeof body === "string" ? loggedPayloadOf(command, body) : body);
     } catch (error) {
       if (error instanceof DamageError) throw error;
       if (command.type !== "shard") this.notice(`A logged request of ${show(this.name)} failed: ${messageOf(error)}`);
@@ -142,20 +142,20 @@ export class Keeper {
 
   /** Writes all changes to the store, during a turn. */
   async checkpoint(): Promise<void> {
-    await this.home.save(await this.model.flush());
+    await this.folder.save(await this.model.flush());
   }
 
   /** Takes on new settings. They are durable after the next checkpoint. */
   async configure(settings: ModelSettings): Promise<void> {
     const state = reconfigured(await this.model.flush(), settings);
-    this.model = new Model(this.home.store, state, capacityOf(settings, this.home));
+    this.model = new Model(this.folder.store, state);
   }
 
   /** Lets go of the model's files. With `save`, the next start, perhaps of a later release, has nothing to replay. */
   close(save: boolean): Promise<void> {
     return this.lock.run(async () => {
       try {
-        if (save && !this.halted && this.home.isDurable) {
+        if (save && !this.halted) {
           this.model.setClock(this.moment);
           await this.checkpoint();
         }
@@ -163,7 +163,7 @@ export class Keeper {
         this.notice(`No checkpoint could be written, so the next start will replay the journal: ${messageOf(error)}`);
       }
       this.halted = new Refusal("not-found", `There is no model ${show(this.name)}.`);
-      await this.home.close();
+      await this.folder.close();
     });
   }
 
@@ -184,28 +184,16 @@ export class Keeper {
   }
 
   /** Writes a checkpoint if one is due. While that fails, the journal goes on up to twice its usual length. */
-  private async makeRoom({ type }: Request): Promise<void> {
-    if (this.home.isFull && type !== "tick") await this.dropOldHistory();
-    const mustSave = this.fullness >= 2 || !this.home.isOpen;
+  private async makeRoom(): Promise<void> {
+    const mustSave = this.fullness >= 2 || !this.folder.isOpen;
     if (!mustSave && (this.fullness < 1 || performance.now() < this.retryAt)) return;
-    if (performance.now() < this.retryAt) throw this.home.store.failure ?? new Error("its last checkpoint failed.");
+    if (performance.now() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
     try {
       await this.checkpoint();
     } catch (error) {
       this.retryAt = performance.now() + RETRY_AFTER;
-      if (mustSave || !this.home.isOpen || error instanceof DamageError) throw error;
+      if (mustSave || !this.folder.isOpen || error instanceof DamageError) throw error;
       this.notice(`A checkpoint of ${show(this.name)} could not be written: ${messageOf(error)}`);
     }
-  }
-
-  /** With no disk, history gives way to new events: its older half goes until the rest fits. The listed windows stay. */
-  private async dropOldHistory(): Promise<void> {
-    const { history, windows, clock } = this.model;
-    const span = history.latest - Math.max(history.earliest, history.tiers.keptFrom);
-    for (let keep = span / 2; this.home.isFull && keep >= 1; keep /= 2) {
-      history.age(clock.now, keep, windows.listedFrom);
-      await this.checkpoint();
-    }
-    if (this.home.isFull) throw new Error(`without --state, a model's cells may take ${MAX_MEMORY / 2 ** 20} MiB.`);
   }
 }

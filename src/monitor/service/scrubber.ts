@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY } from "../storage/cells/tiers.js";
 import { DamageError } from "../storage/checksum.js";
-import { ModelFolder } from "../storage/model-folder.js";
 import { scrub } from "../storage/scrub.js";
 import type { Keeper } from "./keeper.js";
 
@@ -44,7 +43,7 @@ export class Scrubber {
   private async *pass(): AsyncGenerator<void> {
     for (const keeper of this.keepers()) {
       try {
-        if (keeper.home instanceof ModelFolder && !keeper.halted) yield* scrub(keeper.home.backend);
+        if (!keeper.halted) yield* scrub(keeper.folder.backend);
       } catch (error) {
         // Anything else means that the store was closed meanwhile, and it is left for the next pass.
         if (error instanceof DamageError) keeper.halt(error);

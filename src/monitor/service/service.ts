@@ -12,14 +12,14 @@ import { withdrawals } from "../notify/standing.js";
 import { ModelReference } from "../query/reference.js";
 import { readReference } from "../query/reference-file.js";
 import { Refusal } from "../refusal.js";
-import { MemoryHome } from "../storage/home.js";
 import { StateFolder } from "../storage/state-folder.js";
 import { Chore, Lock } from "../turns.js";
 import { backupOf, restoreBackup } from "./backup.js";
 import { Catalog, type CatalogState } from "./catalog.js";
 import { type Feed, newFeed } from "./feed.js";
 import { Hosted } from "./hosted.js";
-import { Keeper } from "./keeper.js";
+import type { Keeper } from "./keeper.js";
+import { isWatched, lossesUnder, NO_CONFIG, refuseLosses } from "./losses.js";
 import { checkCompatible, hasHadThreshold, unwatched } from "./reconfigure.js";
 import type { Audience } from "./reviewer.js";
 import { Scrubber } from "./scrubber.js";
@@ -32,14 +32,28 @@ const MAX_UNSAVED = 32 * 2 ** 20;
 /** Who hears the news of all models. */
 export type Listeners = Omit<Audience, "page">;
 
+/** How a monitor is started, beyond its config's content. */
+export interface Start {
+  /** The state folder. Without one, a temporary folder is used. */
+  path: string | undefined;
+  hasConfig: boolean;
+  /** Whether it may drop what is stored. */
+  dropHistory: boolean;
+}
+
 /** The catalog of a state folder, once whatever it holds has been brought to the current version. */
 async function catalogOf(folder: StateFolder, settings: Settings, notice: Listeners["notice"]): Promise<Catalog> {
   const holding = await folder.holding();
   if (holding.kind === "nothing") await folder.import(() => folder.writeCatalog(new Catalog(folder).state()));
   if (holding.kind === "backup") await folder.import(() => restoreBackup(folder, holding.start));
   if (holding.kind === "version 1") {
-    await folder.import(() => migrate(folder, settings, notice));
-    notice("The state has been upgraded to version 2, which earlier releases cannot open.");
+    await folder.import(async () => {
+      await migrate(folder, settings, notice);
+      const copy = await folder.keepLog("state-version-1.log");
+      notice(
+        `The state has been upgraded to version 2, which earlier releases cannot open. The old one is kept as ${copy}.`,
+      );
+    });
   }
   return new Catalog(folder, await folder.readCatalog<CatalogState>());
 }
@@ -62,7 +76,9 @@ export class Service {
 
   private constructor(
     readonly settings: Settings,
-    private readonly folder: StateFolder | undefined,
+    private readonly folder: StateFolder,
+    /** Whether the folder goes at the end, so that nothing need be saved then. */
+    private readonly isTemporary: boolean,
     private readonly shelf: Shelf,
     listeners: Listeners,
   ) {
@@ -76,17 +92,24 @@ export class Service {
     this.chores = [() => this.saveCatalog(), () => this.relieveMemory()].map((job) => new Chore(job, () => {}));
   }
 
-  /** Takes a state folder, if there is one, and brings back what is in it. Damage is thrown. */
-  static async open(settings: Settings, path: string | undefined, listeners: Listeners): Promise<Service> {
-    const folder = path === undefined ? undefined : await StateFolder.lock(path);
+  /** Takes a state folder, and brings back what is in it. Damage is thrown. */
+  static async open(settings: Settings, start: Start, listeners: Listeners): Promise<Service> {
+    const { path } = start;
+    const folder = await (path === undefined ? StateFolder.temporary() : StateFolder.lock(path));
     let service: Service | undefined;
     try {
-      const catalog = folder ? await catalogOf(folder, settings, listeners.notice) : new Catalog(undefined);
-      service = new Service(settings, folder, new Shelf(folder, catalog, listeners.notice), listeners);
-      await service.start();
+      const catalog = await catalogOf(folder, settings, listeners.notice);
+      service = new Service(
+        settings,
+        folder,
+        path === undefined,
+        new Shelf(folder, catalog, listeners.notice),
+        listeners,
+      );
+      await service.start(start);
       return service;
     } catch (error) {
-      await (service ? service.close(false) : folder?.unlock());
+      await (service ? service.close(false) : folder.unlock());
       throw error;
     }
   }
@@ -119,9 +142,8 @@ export class Service {
 
   /** Hands a request to its model, which is made if it is not there. `parsed` saves parsing the body again. */
   async submit(name: string, request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
-    const model =
-      this.models.get(name) ?? (await this.lock.run(() => this.models.get(name) ?? this.create(name, request, body)));
-    return model.submit(request, body, parsed);
+    const toExisting = (): Promise<Answer> | undefined => this.models.get(name)?.submit(request, body, parsed);
+    return toExisting() ?? this.lock.run(() => toExisting() ?? this.submitToNew(name, request, body));
   }
 
   /** False for an update that was already in, or is out of date. */
@@ -144,7 +166,6 @@ export class Service {
 
   /** The bytes of a backup. */
   backup(): AsyncGenerator<Buffer> {
-    if (!this.folder) throw new Refusal("conflict", "This monitor has no --state, so there is nothing to back up.");
     const damage = this.keepers.find(({ halted }) => halted)?.halted;
     if (damage) throw damage;
     return backupOf(this.shelf.catalog.state(), [...this.models.values()]);
@@ -156,35 +177,47 @@ export class Service {
     for (const model of this.models.values()) model.doChores();
   }
 
-  async close(save = true): Promise<void> {
+  async close(save = !this.isTemporary): Promise<void> {
     this.isClosed = true;
     this.scrubber.close();
     await this.lock.run(async () => {
       for (const keeper of this.keepers) await keeper.close(save);
       if (save) await this.saveCatalog().catch(() => {});
     });
-    await this.folder?.unlock();
+    await this.folder.unlock();
   }
 
   private get keepers(): Keeper[] {
     return Array.from(this.models.values(), ({ keeper }) => keeper);
   }
 
-  private host({ keeper, listing }: Shelved): Hosted {
-    const reference = ModelReference.of(keeper.model, this.references.get(listing.name));
-    keeper.feeds = this.feeds.filter(({ source }) => source.model === listing.name);
-    const hosted = new Hosted(keeper, listing, reference, this.shelf.catalog, this.audience);
-    this.models.set(listing.name, hosted);
+  private host(shelved: Shelved): Hosted {
+    const hosted = this.hostedOf(shelved);
+    this.models.set(shelved.listing.name, hosted);
     return hosted;
   }
 
+  private hostedOf({ keeper, listing }: Shelved): Hosted {
+    const reference = ModelReference.of(keeper.model, this.references.get(listing.name));
+    keeper.feeds = this.feeds.filter(({ source }) => source.model === listing.name);
+    return new Hosted(keeper, listing, reference, this.shelf.catalog, this.audience);
+  }
+
   /** Brings the stored models in line with the config. One that it does not name keeps all but its alerts and reference. */
-  private async start(): Promise<void> {
-    const { models, sources, fallback } = this.settings;
+  private async start({ hasConfig, dropHistory }: Start): Promise<void> {
+    const { models, sources, fallback, receivers } = this.settings;
+    const { catalog } = this.shelf;
     const stored = (await this.shelf.openAll()).map((shelved) => this.host(shelved));
     await this.scrubber.start();
     const wanted = stored.map(({ keeper }) => models.get(keeper.name) ?? unwatched(keeper.model.settings));
     for (const [i, { keeper }] of stored.entries()) checkCompatible(keeper.name, keeper.model, wanted[i]);
+    const watched = stored.filter(({ keeper }) => isWatched(keeper.model.settings)).map(({ keeper }) => keeper.name);
+    if (!dropHistory) {
+      const losses = !hasConfig && (catalog.hadConfig ?? watched.length > 0) ? [NO_CONFIG] : [];
+      for (const [i, { keeper }] of stored.entries())
+        losses.push(...(await lossesUnder(keeper.name, keeper.model, wanted[i])));
+      refuseLosses(losses);
+    }
     for (const [name, settings] of models) {
       const hasHad = (threshold: number): boolean => hasHadThreshold(this.models.get(name)?.keeper.model, threshold);
       this.references.set(name, await readReference(name, settings, hasHad));
@@ -198,12 +231,30 @@ export class Service {
     }
     for (const name of [...models.keys(), ...sources.map(({ model }) => model)])
       if (!this.models.has(name)) this.host(await this.shelf.create(name, newState(models.get(name) ?? fallback)));
-    await this.shelf.catalog.save();
-    for (const warning of allWarnings(this.settings)) this.audience.notice(warning);
+    const unnamed = watched
+      .filter((name) => !models.has(name))
+      .map((name) => `The config no longer names the model ${show(name)}, so it has no rules or reference.`);
+    const givenUp = this.outbox.adopt(receivers);
+    catalog.hadConfig = hasConfig;
+    await catalog.save();
+    for (const warning of [...unnamed, ...givenUp, ...allWarnings(this.settings)]) this.audience.notice(warning);
   }
 
-  /** Makes the model for a first request, unless that request would be refused. */
-  private async create(name: string, request: Request, body: Uint8Array): Promise<Hosted> {
+  /** Makes the model for a first request. If that is refused, there is no model. */
+  private async submitToNew(name: string, request: Request, body: Uint8Array): Promise<Answer> {
+    const payload = payloadOf(request, textOf(body));
+    const hosted = this.hostedOf(await this.create(name));
+    try {
+      const answer = await hosted.submit(request, body, payload);
+      this.models.set(name, hosted);
+      return answer;
+    } catch (error) {
+      await this.shelf.delete(hosted);
+      throw error;
+    }
+  }
+
+  private async create(name: string): Promise<Shelved> {
     const { models, fallback, limits } = this.settings;
     if (this.isClosed) throw new Error("The monitor is stopping.");
     checkName("A model's name", name);
@@ -213,14 +264,11 @@ export class Service {
         `The monitor holds ${limits.models} models at most. Delete one, or raise limits.models.`,
       );
     const settings = models.get(name) ?? fallback;
-    const payload = payloadOf(request, textOf(body));
-    if (request.type === "shard")
-      await new Keeper(name, new MemoryHome(), newState(settings), () => {}).submit(request, payload);
     let shelved: Shelved | undefined;
     try {
       shelved = await this.shelf.create(name, newState(settings));
       await this.saveCatalog();
-      return this.host(shelved);
+      return shelved;
     } catch (error) {
       if (shelved) await this.shelf.delete(shelved);
       this.noteFault(error);
@@ -246,7 +294,7 @@ export class Service {
   }
 
   private async relieveMemory(): Promise<void> {
-    const keepers = this.keepers.filter(({ halted, home }) => !halted && home.store.failure === undefined);
+    const keepers = this.keepers.filter(({ halted, folder }) => !halted && folder.store.failure === undefined);
     const total = (): number => sum(keepers, ({ unsaved }) => unsaved);
     for (const keeper of keepers.toSorted((a, b) => b.unsaved - a.unsaved))
       if (total() > MAX_UNSAVED) await keeper.turn(() => keeper.checkpoint());

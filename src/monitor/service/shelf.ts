@@ -1,6 +1,5 @@
 import type { ModelSettings } from "../config/config.js";
 import type { ModelState } from "../ingest/model.js";
-import { MemoryHome } from "../storage/home.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import type { StateFolder } from "../storage/state-folder.js";
 import type { Catalog, Listing } from "./catalog.js";
@@ -17,10 +16,10 @@ export function newState(settings: ModelSettings, now = Date.now(), uptime = 0):
   return { settings, clock: { now, uptime, trusted: now } };
 }
 
-/** Makes, opens and deletes the models of one catalog: in a state folder, or without one in memory. */
+/** Makes, opens and deletes the models of one catalog. */
 export class Shelf {
   constructor(
-    private readonly folder: StateFolder | undefined,
+    private readonly folder: StateFolder,
     readonly catalog: Catalog,
     private readonly notice: (message: string) => void,
   ) {}
@@ -29,15 +28,15 @@ export class Shelf {
   async create(name: string, state: ModelState): Promise<Shelved> {
     const listing = this.catalog.draft(name);
     // A model that failed to be made may have left its mark under this number.
-    await this.folder?.forgetModel(listing.folder);
-    const home = this.folder ? await ModelFolder.create(this.folder.pathOf(listing.folder)) : new MemoryHome();
+    await this.folder.forgetModel(listing.folder);
+    const files = await ModelFolder.create(this.folder.pathOf(listing.folder));
     try {
-      const keeper = new Keeper(name, home, state, this.notice);
+      const keeper = new Keeper(name, files, state, this.notice);
       await keeper.checkpoint();
       this.catalog.add(listing);
       return { listing, keeper };
     } catch (error) {
-      await home.close();
+      await files.close();
       throw error;
     }
   }
@@ -46,7 +45,6 @@ export class Shelf {
   async openAll(): Promise<Shelved[]> {
     const { folder, catalog, notice } = this;
     const opened: Shelved[] = [];
-    if (!folder) return opened;
     try {
       for (const listing of catalog.listings)
         opened.push({ listing, keeper: await Keeper.open(listing.name, folder.pathOf(listing.folder), notice) });
@@ -60,7 +58,7 @@ export class Shelf {
   /** Deletes a model for good. That needs no write, so the catalog may be saved later. */
   async delete({ listing, keeper }: Shelved): Promise<void> {
     await keeper.close(false);
-    await this.folder?.deleteModel(listing.folder);
+    await this.folder.deleteModel(listing.folder);
     this.catalog.remove(listing);
   }
 }

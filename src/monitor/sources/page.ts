@@ -3,8 +3,10 @@
 import { messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
 import type { StreamPage } from "../ingest/commands.js";
+import { checkShape, MAX_RECORDS } from "../ingest/json-shape.js";
 import { timeOfEntry } from "../ingest/origins.js";
-import { MAX_RECORDS, textOf } from "../ingest/records.js";
+import { textOf } from "../ingest/records.js";
+import { Refusal } from "../refusal.js";
 import { DAY } from "../storage/cells/tiers.js";
 import type { Entry } from "./redis-stream.js";
 
@@ -28,8 +30,10 @@ function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; tex
   let [text, value]: [string, unknown] = ["", undefined];
   try {
     text = textOf(data).trim();
+    checkShape(text);
     value = JSON.parse(text);
   } catch (error) {
+    if (text !== "" && error instanceof Refusal) throw error;
     throw new Error(`data is not JSON in UTF-8: ${messageOf(error)}${whyNotJson(text)}`);
   }
   if (!Array.isArray(value)) return { records: [value], text };

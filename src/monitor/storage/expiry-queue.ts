@@ -22,11 +22,9 @@ export class ExpiryQueue {
   private first: Block | undefined;
   private tailSince: number;
 
-  /** Past `limit` items, the oldest leave whatever their age. */
   constructor(
     private readonly store: Store,
     readonly state: ExpiryQueueState = { blocks: [], tail: [], size: 0 },
-    private readonly limit = Infinity,
   ) {
     this.tailSince = Math.min(...state.tail.map(([since]) => since));
     this.findFirst();
@@ -40,7 +38,7 @@ export class ExpiryQueue {
 
   /** Whether `take` would give anything. */
   isDue(cutoff: number): boolean {
-    return this.mustLeave(Math.min(this.tailSince, this.first?.[1] ?? Infinity), cutoff);
+    return Math.min(this.tailSince, this.first?.[1] ?? Infinity) <= cutoff;
   }
 
   /** Takes out up to `most` of the items that began to wait at or before `cutoff`. */
@@ -53,7 +51,7 @@ export class ExpiryQueue {
       do {
         taken.push(items[block[2]++]);
         this.state.size--;
-      } while (taken.length < most && block[2] < items.length && this.mustLeave(items[block[2]][0], cutoff));
+      } while (taken.length < most && block[2] < items.length && items[block[2]][0] <= cutoff);
       if (block[2] < items.length) block[1] = items[block[2]][0];
       else this.drop(block);
       this.findFirst();
@@ -61,8 +59,12 @@ export class ExpiryQueue {
     return taken;
   }
 
-  private mustLeave(since: number, cutoff: number): boolean {
-    return since <= cutoff || this.state.size > this.limit;
+  /** The items that `take` would give, in no order. They stay. */
+  *due(cutoff: number): Generator<Item> {
+    const isDue = ([since]: Item): boolean => since <= cutoff;
+    for (const [id, since, taken] of this.state.blocks)
+      if (since <= cutoff) yield* this.itemsOf(id).slice(taken).filter(isDue);
+    yield* this.state.tail.filter(isDue);
   }
 
   private sealTail(): void {

@@ -4,12 +4,14 @@ import { ClassicLevel } from "classic-level";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { Refusal } from "../refusal.js";
 import { pace } from "../turns.js";
-import type { Backend, Change } from "./backend.js";
 import { DamageError } from "./checksum.js";
 
 /** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
 export const LEVEL_OPTIONS = { writeBufferSize: 8 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
 const AS_BYTES = { valueEncoding: "buffer" } as const;
+
+/** A key with its new value; undefined deletes it. */
+export type Change = readonly [key: string, value: string | Buffer | undefined];
 
 /** The database as it was at one moment. Close it when done. */
 export interface View {
@@ -21,7 +23,7 @@ export interface View {
 }
 
 /** A LevelDB in a folder. */
-export class LevelBackend implements Backend {
+export class LevelBackend {
   private readonly db: ClassicLevel;
 
   private constructor(readonly name: string) {
@@ -55,6 +57,7 @@ export class LevelBackend implements Backend {
     }
   }
 
+  /** Many at once, on another thread. */
   texts(keys: string[]): Promise<(string | undefined)[]> {
     return this.db.getMany(keys).catch(this.fail);
   }
@@ -67,6 +70,7 @@ export class LevelBackend implements Backend {
     }
   }
 
+  /** Makes all of the changes, or none. */
   async write(changes: Iterable<Change>): Promise<void> {
     const batch = this.db.batch();
     for (const [key, value] of changes) {

@@ -1,7 +1,6 @@
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { checkRoom, replaceFile, syncFolder } from "./files.js";
-import type { Home } from "./home.js";
 import { Journal } from "./journal.js";
 import { LevelBackend, type View } from "./level-backend.js";
 import { BLOB_PREFIX, blobKey, ROOT_KEY, rootOf, Store } from "./store.js";
@@ -18,9 +17,7 @@ interface Saved<State> {
 }
 
 /** One model's folder: a LevelDB with its last checkpoint, and a journal of the commands since. */
-export class ModelFolder implements Home {
-  readonly isDurable = true;
-  readonly isFull = false;
+export class ModelFolder {
   private readonly journal: Journal;
 
   private constructor(
@@ -60,18 +57,22 @@ export class ModelFolder implements Home {
     }
   }
 
+  /** 1 when so much has been logged that a checkpoint is due. */
   get fullness(): number {
     return Math.max(this.journal.size / JOURNAL_LIMIT.bytes, this.journal.length / JOURNAL_LIMIT.commands);
   }
 
+  /** Whether the store can be read. It cannot after an attempt to mend it has failed. */
   get isOpen(): boolean {
     return this.backend.isOpen;
   }
 
+  /** Makes a command durable, or throws and leaves no trace of it. */
   log(command: object, body?: Uint8Array): Promise<void> {
     return this.journal.append(command, body);
   }
 
+  /** Writes a checkpoint: the store's changes, and the state that goes with them. */
   async save(model: object): Promise<void> {
     const { store, journal } = this;
     if (store.failure !== undefined) {

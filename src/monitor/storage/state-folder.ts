@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { existsSync, rmSync } from "node:fs";
+import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DamageError, sealed, unsealed } from "./checksum.js";
 import { replaceFile, syncFolder } from "./files.js";
@@ -10,6 +11,13 @@ import { line, linesOf } from "./lines.js";
 /** The first line of state.log, with the version of the state's format that this release writes. */
 export const HEADER = { format: "metricfold-monitor", version: 2 };
 const DELETED = ".deleted";
+
+/** The temporary folders that are in use. They share one listener, since Node warns of more than ten. */
+const temporaries = new Set<string>();
+
+function removeTemporaries(): void {
+  for (const path of temporaries) rmSync(path, { recursive: true, force: true });
+}
 
 /** What a state folder holds. All but the current version must be imported. A backup's frames start at `start`. */
 export type Holding = { kind: "current" | "nothing" | "version 1" } | { kind: "backup"; start: number };
@@ -35,6 +43,23 @@ export class StateFolder {
   static async lock(path: string): Promise<StateFolder> {
     await mkdir(path, { recursive: true, mode: 0o700 });
     return new StateFolder(path, await lockFolder(path));
+  }
+
+  /** Makes a folder that goes when it is unlocked, or when the process ends. */
+  static async temporary(): Promise<StateFolder> {
+    const path = await mkdtemp(join(tmpdir(), "metricfold-state-"));
+    if (temporaries.add(path).size === 1) process.on("exit", removeTemporaries);
+    return new StateFolder(path, async () => {
+      if (temporaries.delete(path) && temporaries.size === 0) process.off("exit", removeTemporaries);
+      await rm(path, { recursive: true, force: true });
+    });
+  }
+
+  /** Keeps a copy of state.log, which an import is about to replace. Returns its path. */
+  async keepLog(name: string): Promise<string> {
+    const copy = join(this.log, "..", name);
+    await copyFile(this.log, copy);
+    return copy;
   }
 
   async holding(): Promise<Holding> {

@@ -1,5 +1,5 @@
-import type { Backend, Change } from "./backend.js";
 import { DamageError, recordHash, sealed, unsealed } from "./checksum.js";
+import type { Change, LevelBackend } from "./level-backend.js";
 
 /** Blobs are written ahead of their checkpoint once this many bytes of them wait. */
 const SPILL_AT = 8 * 2 ** 20;
@@ -70,7 +70,7 @@ export class Store {
   private last: { key: string; hash?: number; value?: unknown } | undefined;
 
   constructor(
-    private readonly backend: Backend,
+    private readonly backend: LevelBackend,
     private readonly ledger: Ledger = { count: 0, sum: 0, nextBlob: 1 },
   ) {}
 
@@ -87,7 +87,7 @@ export class Store {
   prefetch(keys: string[]): () => Promise<void> {
     const { commits } = this;
     // A failure is met again, and thrown, when the key is read.
-    const lookups = keys.length > 1 ? this.backend.texts?.(keys).catch(() => undefined) : undefined;
+    const lookups = keys.length > 1 ? this.backend.texts(keys).catch(() => undefined) : undefined;
     return async () => {
       const texts = (await lookups) ?? [];
       this.fetched = new Map();

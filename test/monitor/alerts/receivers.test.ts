@@ -149,3 +149,33 @@ test.each([
 ])("the receiver %j is refused without its secret", (receiver, message) => {
   expect(() => settingsOf({ receivers: [receiver] })).toThrow(new RegExp(`^receivers\\.0(?!.*s3cret).*${message}`));
 });
+
+test("a receiver keeps its name and its waiting alerts, and gets no other's, when the list around it changes", async () => {
+  let isUp = false;
+  const [a, b, c, mended] = await Promise.all(
+    [0, 1, 2, 3].map((k) => startWebhook(() => (isUp || k === 1 ? [200] : [503]))),
+  );
+  const to = ({ webhook }, more) => ({ type: "webhook", url: webhook, ...more });
+  const { monitor, restart, notices } = await failingWith({ receivers: [to(a), to(b), to(c)] }, { state: subfolder() });
+  const waiting = async () =>
+    Array.from(
+      (await call(`${monitor.url}/metrics`)).body.matchAll(/receiver_waiting\{receiver="(.*)"\} (\d)/g),
+      ([, name, count]) => `${name}: ${count}`,
+    );
+  const restartWith = (...receivers) => restart({ config: { models: { m: MODEL }, receivers } });
+  await until(async () => (await waiting()).includes("webhook 2: 0"));
+
+  await restartWith(to(c), to(b, { headers: { "x-team": "risk" } }));
+  expect(await waiting()).toEqual(["webhook 3: 1", "webhook 2: 0"]);
+  expect(notices).toContain(
+    'The receiver "webhook 1" is no longer in the config, so it will not get its 1 waiting alert.',
+  );
+  await restartWith(to(b), to(mended));
+  expect(await waiting()).toEqual(["webhook 2: 0", "webhook 3: 1"]);
+  await restartWith(to(a), to(b), to(mended, { name: "constructor" }));
+  expect(await waiting()).toEqual(["webhook 1: 0", "webhook 2: 0", "constructor: 1"]);
+  isUp = true;
+  await until(async () => (await waiting()).includes("constructor: 0"));
+  expect(b.calls).toHaveLength(1);
+  expect(() => settingsOf({ receivers: [to(a, { name: "x" }), to(b, { name: "x" })] })).toThrow('"x" is taken');
+});

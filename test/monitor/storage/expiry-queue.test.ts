@@ -1,10 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MemoryBackend } from "../../../src/monitor/storage/backend.js";
 import { ExpiryQueue } from "../../../src/monitor/storage/expiry-queue.js";
-import { Store } from "../../../src/monitor/storage/store.js";
+import { LevelBackend } from "../../../src/monitor/storage/level-backend.js";
+import { ROOT_KEY, Store } from "../../../src/monitor/storage/store.js";
 import { throughJson } from "../../support/check.js";
+import { scratch } from "../../support/folder.js";
 import { seeded } from "../../support/simulate.js";
+
+const { subfolder } = scratch();
 
 test("exactly the keys that have had their time leave, in any order of arrival, and no blob is left behind", async () => {
   const rounds = fc.array(
@@ -13,14 +16,14 @@ test("exactly the keys that have had their time leave, in any order of arrival, 
   );
   await fc.assert(
     fc.asyncProperty(rounds, fc.nat(), async (all, seed) => {
-      const [backend, random] = [new MemoryBackend(), seeded(seed)];
+      const [backend, random] = [await LevelBackend.create(subfolder()), seeded(seed)];
       const store = new Store(backend);
       let [queue, waiting, next] = [new ExpiryQueue(store), [], 0];
       for (const { count, cutoff, most } of [...all, { count: 0, cutoff: 1000, most: 1e6 }]) {
         const fresh = Array.from({ length: count }, () => [Math.floor(random() * 1000), `${next++}`]);
         for (const [since, key] of fresh) queue.add(key, since);
         waiting = waiting.concat(fresh);
-        const taken = [];
+        const [due, taken] = [[...queue.due(cutoff)], []];
         while (queue.isDue(cutoff)) taken.push(...queue.take(cutoff, most));
         expect(taken.sort().join()).toBe(
           waiting
@@ -28,21 +31,17 @@ test("exactly the keys that have had their time leave, in any order of arrival, 
             .sort()
             .join(),
         );
+        expect(due.sort().join()).toBe(taken.join());
         waiting = waiting.filter(([since]) => since > cutoff);
         await store.commit({});
         queue = new ExpiryQueue(store, throughJson(queue.state));
       }
-      expect(backend.size).toBeLessThan(100);
+      const [view, keys] = [backend.view(), []];
+      for await (const entries of view.batches()) keys.push(...entries.map(([key]) => key));
+      await view.close();
+      await backend.close();
+      expect(keys).toEqual([ROOT_KEY]);
     }),
     { numRuns: 30 },
   );
-});
-
-test("past its limit, the oldest keys leave", () => {
-  const queue = new ExpiryQueue(new Store(new MemoryBackend()), undefined, 3000);
-  for (let i = 0; i < 3002; i++) queue.add(`${i}`, i);
-  expect(queue.take(-1, 10)).toEqual([
-    [0, "0"],
-    [1, "1"],
-  ]);
 });
