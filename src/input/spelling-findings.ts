@@ -9,12 +9,12 @@ import type { Vocabulary } from "./vocabulary.js";
 
 export const DECLARE = "If they are classes, list all of those in the classes option.";
 
-/** A name without its case, its Latin accents and the marks between its letters. `A-` stays apart from `A`. */
+/** A name without its case, its width, its Latin accents and the marks between its letters. `A-` stays apart from `A`. */
 const looseValue = (value: string): string =>
   value
     .trim()
+    .normalize("NFKD")
     .toLowerCase()
-    .normalize("NFD")
     .replace(/(?<=[a-z])[\u0300-\u036f]+/g, "")
     .replace(/(?<=\p{L})(?:[\s_.'’-]+(?=\p{L})|\.$)/gu, "");
 

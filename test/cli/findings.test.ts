@@ -66,6 +66,7 @@ test.each([
     ["--by", "k,c"],
   ],
   ["slice-spelling", SCORED.map((row, i) => ({ ...row, c: i % 9 ? "US" : "U.S." })), ["--by", "c"]],
+  ["slice-spelling", SCORED.map((row, i) => ({ ...row, c: i % 9 ? "DE" : "ＤＥ" })), ["--by", "c"]],
   ["stray-scores", [...SCORED, { label: 1, score: -999 }], ["--threshold", "0.3"]],
   [
     "padding",
