@@ -1,23 +1,32 @@
-export { BinaryAccumulator, type BinaryBatch, type BinaryEvent, type BinaryOptions } from "./accumulators/binary.js";
-export type { BinaryReport } from "./accumulators/binary-report.js";
-export type { AverageFigures, ClassFigures } from "./accumulators/class-figures.js";
-export type { FigureOf, FigureOptions, Figures } from "./accumulators/figures.js";
+export {
+  BinaryAccumulator,
+  type BinaryBatch,
+  type BinaryEvent,
+  type BinaryOptions,
+} from "./accumulators/binary/binary.js";
+export type { BinaryReport } from "./accumulators/binary/binary-report.js";
+export type { AverageFigures, ClassFigures } from "./accumulators/classes/class-figures.js";
 export {
   MulticlassAccumulator,
-  type MulticlassBatch,
   type MulticlassEvent,
   type MulticlassOptions,
-} from "./accumulators/multiclass.js";
-export type { MulticlassReport } from "./accumulators/multiclass-report.js";
+} from "./accumulators/classes/multiclass.js";
+export type { MulticlassBatch } from "./accumulators/classes/multiclass-columns.js";
+export type { MulticlassReport } from "./accumulators/classes/multiclass-report.js";
 export {
   MultilabelAccumulator,
   type MultilabelBatch,
   type MultilabelEvent,
   type MultilabelOptions,
-} from "./accumulators/multilabel.js";
-export type { MultilabelReport } from "./accumulators/multilabel-report.js";
-export { PairedAccumulator, type PairedBatch, type PairedEvent, type PairedOptions } from "./accumulators/paired.js";
-export type { Differences, PairedReport } from "./accumulators/paired-report.js";
+} from "./accumulators/classes/multilabel.js";
+export type { MultilabelReport } from "./accumulators/classes/multilabel-report.js";
+export {
+  PairedAccumulator,
+  type PairedBatch,
+  type PairedEvent,
+  type PairedOptions,
+} from "./accumulators/paired/paired.js";
+export type { Differences, PairedReport } from "./accumulators/paired/paired-report.js";
 export type { Report } from "./accumulators/report.js";
 export { type AccumulatorOfKind, restore } from "./accumulators/restore.js";
 export {
@@ -26,11 +35,7 @@ export {
   type ShardResult,
   type ShardUpdate,
 } from "./accumulators/shard-merger.js";
-export { SlicedAccumulator, type SlicedOptions } from "./accumulators/sliced.js";
-export type { SlicedReport } from "./accumulators/sliced-report.js";
-export { TrafficAccumulator, type TrafficBatch } from "./accumulators/traffic.js";
-export type { TrafficEvent, TrafficOptions } from "./accumulators/traffic-options.js";
-export type { Estimated, TrafficReport } from "./accumulators/traffic-report.js";
+export type { FigureOf, FigureOptions, Figures } from "./accumulators/shared/pick-figures.js";
 export type {
   Accumulator,
   EventOf,
@@ -38,9 +43,15 @@ export type {
   ReportOf,
   ReportOptions,
   RestoreOptions,
+  SlicedReport,
   Snapshot,
-} from "./accumulators/types.js";
-export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/worst-slices.js";
+} from "./accumulators/shared/types.js";
+export { SlicedAccumulator, type SlicedOptions } from "./accumulators/sliced/sliced.js";
+export { type RankedSlice, type WorstSlicesOptions, worstSlices } from "./accumulators/sliced/worst-slices.js";
+export type { Estimated } from "./accumulators/traffic/reference.js";
+export { TrafficAccumulator, type TrafficBatch } from "./accumulators/traffic/traffic.js";
+export type { TrafficEvent, TrafficOptions } from "./accumulators/traffic/traffic-options.js";
+export type { TrafficReport } from "./accumulators/traffic/traffic-report.js";
 export type { Duration } from "./base/duration.js";
 export {
   type ErrorCode,

@@ -1,6 +1,6 @@
 import { formatPath } from "../base/path.js";
 import { type Difference, holm } from "../metrics/difference.js";
-import type { PairedReport } from "./paired-report.js";
+import type { PairedReport } from "./paired/paired-report.js";
 import { type Comparison, overallReport } from "./report.js";
 
 /** The figures that are looked at in each class, and so in each slice of a binary model. */

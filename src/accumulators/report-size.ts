@@ -1,10 +1,10 @@
 // A report of many classes in many slices can be far larger than what it is made from.
 
 import { InvalidOptionError } from "../base/errors.js";
-import type { ClassSet } from "./class-set.js";
-import { PairedAccumulator } from "./paired.js";
-import { SlicedAccumulator } from "./sliced.js";
-import type { AnyAccumulator } from "./types.js";
+import type { ClassSet } from "./classes/class-set.js";
+import { PairedAccumulator } from "./paired/paired.js";
+import type { AnyAccumulator } from "./shared/types.js";
+import { SlicedAccumulator } from "./sliced/sliced.js";
 
 /** The most classes that the slices of one report may list between them. Each takes about 2 kB, with its JSON. */
 export const MAX_LISTED_CLASSES = 250_000;

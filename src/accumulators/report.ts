@@ -1,12 +1,7 @@
-import type { BinaryReport } from "./binary-report.js";
-import type { MulticlassReport } from "./multiclass-report.js";
-import type { MultilabelReport } from "./multilabel-report.js";
-import type { PairedReport } from "./paired-report.js";
-import type { SlicedReport } from "./sliced-report.js";
-import type { TrafficReport } from "./traffic-report.js";
-
-/** The report of one task. Its `kind` says which. */
-export type TaskReport = BinaryReport | MulticlassReport | MultilabelReport;
+import type { TaskReport } from "./labelled.js";
+import type { PairedReport } from "./paired/paired-report.js";
+import type { SlicedReport } from "./shared/types.js";
+import type { TrafficReport } from "./traffic/traffic-report.js";
 
 /** The report of any built-in accumulator of labelled events. Its `kind` says which. */
 export type Report = TaskReport | SlicedReport<TaskReport>;

@@ -1,18 +1,16 @@
 import * as v from "valibot";
 import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError, show } from "../base/errors.js";
-import { BinaryAccumulator } from "./binary.js";
-import { MulticlassAccumulator } from "./multiclass.js";
-import { MultilabelAccumulator } from "./multilabel.js";
-import { PairedAccumulator } from "./paired.js";
+import { BinaryAccumulator } from "./binary/binary.js";
+import { MulticlassAccumulator } from "./classes/multiclass.js";
+import { MultilabelAccumulator } from "./classes/multilabel.js";
+import type { TaskAccumulator } from "./labelled.js";
+import { PairedAccumulator } from "./paired/paired.js";
 import type { Report } from "./report.js";
-import { SlicedAccumulator } from "./sliced.js";
-import { checkSeal, demand, parse } from "./snapshot.js";
-import { TrafficAccumulator } from "./traffic.js";
-import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./types.js";
-import { SNAPSHOT_VERSION } from "./version.js";
-
-/** The accumulator of one task. */
-export type TaskAccumulator = BinaryAccumulator | MulticlassAccumulator | MultilabelAccumulator;
+import { checkSeal, demand, parse } from "./shared/snapshot.js";
+import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot } from "./shared/types.js";
+import { SNAPSHOT_VERSION } from "./shared/version.js";
+import { SlicedAccumulator } from "./sliced/sliced.js";
+import { TrafficAccumulator } from "./traffic/traffic.js";
 
 /** The accumulator of each built-in kind of snapshot. */
 export interface AccumulatorOfKind {

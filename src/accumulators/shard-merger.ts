@@ -1,13 +1,13 @@
 import * as v from "valibot";
 import { checkNames, namesOption } from "../base/checks.js";
 import { InvalidOptionError, ShardConflictError, show, showList } from "../base/errors.js";
-import { BinaryAccumulator } from "./binary.js";
-import { identityOf } from "./identity.js";
-import { MergeTree } from "./merge-tree.js";
+import { BinaryAccumulator } from "./binary/binary.js";
 import type { Report } from "./report.js";
 import { restore } from "./restore.js";
-import { Count, parse, seal } from "./snapshot.js";
-import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot, SnapshotHeader } from "./types.js";
+import { identityOf } from "./shared/identity.js";
+import { MergeTree } from "./shared/merge-tree.js";
+import { Count, parse, seal } from "./shared/snapshot.js";
+import type { Accumulator, AnyAccumulator, RestoreOptions, Snapshot, SnapshotHeader } from "./shared/types.js";
 
 /** One shard's state at some point. */
 export interface ShardUpdate {

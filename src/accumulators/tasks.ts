@@ -1,14 +1,14 @@
-import type { Batch } from "./batch.js";
-import { BinaryAccumulator, type BinaryOptions } from "./binary.js";
-import { MulticlassAccumulator, type MulticlassOptions } from "./multiclass.js";
-import { MultilabelAccumulator, type MultilabelOptions } from "./multilabel.js";
-import { PairedAccumulator, type PairedOptions } from "./paired.js";
+import { BinaryAccumulator, type BinaryOptions } from "./binary/binary.js";
+import { MulticlassAccumulator, type MulticlassOptions } from "./classes/multiclass.js";
+import { MultilabelAccumulator, type MultilabelOptions } from "./classes/multilabel.js";
+import type { TaskAccumulator } from "./labelled.js";
+import { PairedAccumulator, type PairedOptions } from "./paired/paired.js";
 import type { Report } from "./report.js";
-import type { TaskAccumulator } from "./restore.js";
-import { SlicedAccumulator } from "./sliced.js";
-import { TrafficAccumulator } from "./traffic.js";
-import type { TrafficOptions } from "./traffic-options.js";
-import type { Accumulator, Task } from "./types.js";
+import type { Batch } from "./shared/batch.js";
+import type { Accumulator, Task } from "./shared/types.js";
+import { SlicedAccumulator } from "./sliced/sliced.js";
+import { TrafficAccumulator } from "./traffic/traffic.js";
+import type { TrafficOptions } from "./traffic/traffic-options.js";
 
 /** An accumulator as plain data, for flags, config files and jobs. */
 export interface Recipe {

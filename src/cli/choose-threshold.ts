@@ -1,9 +1,10 @@
 // `--choose-threshold`.
 
 import { InvalidArgumentError } from "commander";
-import { PairedAccumulator } from "../accumulators/paired.js";
-import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import { PairedAccumulator } from "../accumulators/paired/paired.js";
+import { overallOf } from "../accumulators/restore.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import { type OperatingPoint, plainestThreshold, type ThresholdGoal } from "../metrics/curves.js";
 import { GOAL_FORMS, parseGoal } from "../metrics/goal-text.js";
 import { counted, figureText } from "../render/format.js";

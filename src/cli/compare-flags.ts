@@ -1,7 +1,7 @@
 // The flags of `compare`, and the job that they make of `eval`'s.
 
 import { type Command, Option } from "commander";
-import { SIDES } from "../accumulators/pair.js";
+import { SIDES } from "../accumulators/paired/pair.js";
 import { show } from "../base/errors.js";
 import { headerOf } from "../evaluation/header.js";
 import type { Job } from "../evaluation/job.js";

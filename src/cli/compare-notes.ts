@@ -1,4 +1,4 @@
-import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
+import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
 import { show } from "../base/errors.js";
 import { candidateRead, type Job } from "../evaluation/job.js";
 import { scoreColumnNames } from "../files/columns.js";

@@ -1,9 +1,10 @@
 // The ways in which predictions do not look like those of the reference's model.
 
-import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
-import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import type { TrafficAccumulator } from "../accumulators/traffic.js";
-import type { TrafficReport } from "../accumulators/traffic-report.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import { overallOf } from "../accumulators/restore.js";
+import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
+import type { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
+import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
 import { show, showList } from "../base/errors.js";
 import type { Evaluation } from "../evaluation/evaluation.js";
 import { type Finding, found, prefixed } from "../input/finding.js";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { DEFAULT_CONFIDENCE } from "../accumulators/options.js";
 import { overallOf } from "../accumulators/restore.js";
+import { DEFAULT_CONFIDENCE } from "../accumulators/shared/options.js";
 import { maker } from "../accumulators/tasks.js";
-import { TrafficAccumulator } from "../accumulators/traffic.js";
+import { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
 import { checkNotEmpty } from "../evaluation/evaluate.js";
 import { headerOf } from "../evaluation/header.js";
 import type { Job } from "../evaluation/job.js";

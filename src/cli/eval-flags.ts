@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { TASKS, type Task } from "../accumulators/shared/types.js";
 import { maker } from "../accumulators/tasks.js";
-import { TASKS, type Task } from "../accumulators/types.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
 import { sliceField } from "../files/columns.js";
 import { className } from "../input/classes.js";

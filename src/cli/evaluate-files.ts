@@ -3,11 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { basename, normalize } from "node:path";
-import type { TaskReport } from "../accumulators/report.js";
+import type { TaskReport } from "../accumulators/labelled.js";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
-import { seal } from "../accumulators/snapshot.js";
-import type { Snapshot } from "../accumulators/types.js";
+import { seal } from "../accumulators/shared/snapshot.js";
+import type { Snapshot } from "../accumulators/shared/types.js";
 import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";

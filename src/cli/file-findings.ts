@@ -1,9 +1,10 @@
 // The findings of a run over files.
 
-import { PairedAccumulator } from "../accumulators/paired.js";
-import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import { SlicedAccumulator } from "../accumulators/sliced.js";
-import { type AnyAccumulator, TASKS } from "../accumulators/types.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import { PairedAccumulator } from "../accumulators/paired/paired.js";
+import { overallOf } from "../accumulators/restore.js";
+import { type AnyAccumulator, TASKS } from "../accumulators/shared/types.js";
+import { SlicedAccumulator } from "../accumulators/sliced/sliced.js";
 import { show } from "../base/errors.js";
 import type { Observations } from "../evaluation/observations.js";
 import { inWholeFile } from "../files/split.js";

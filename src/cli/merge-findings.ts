@@ -1,9 +1,9 @@
 // What `merge` finds in its shards, and in their whole.
 
-import { roughDigest } from "../accumulators/digest.js";
-import { withoutDetail } from "../accumulators/identity.js";
 import { NO_ROWS } from "../accumulators/shard-merger.js";
-import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import { roughDigest } from "../accumulators/shared/digest.js";
+import { withoutDetail } from "../accumulators/shared/identity.js";
+import type { AnyAccumulator, Snapshot } from "../accumulators/shared/types.js";
 import { show } from "../base/errors.js";
 import { type Finding, MAX_VOCABULARY } from "../input/finding.js";
 import { findingsOf } from "../input/findings.js";

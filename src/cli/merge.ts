@@ -1,11 +1,11 @@
 import { normalize } from "node:path";
 import type { Command } from "commander";
-import { roughDigest } from "../accumulators/digest.js";
-import { withoutDetail } from "../accumulators/identity.js";
 import { overallOf, restore } from "../accumulators/restore.js";
 import { ShardMerger, type ShardUpdate } from "../accumulators/shard-merger.js";
-import { seal } from "../accumulators/snapshot.js";
-import type { Snapshot } from "../accumulators/types.js";
+import { roughDigest } from "../accumulators/shared/digest.js";
+import { withoutDetail } from "../accumulators/shared/identity.js";
+import { seal } from "../accumulators/shared/snapshot.js";
+import type { Snapshot } from "../accumulators/shared/types.js";
 import { messageOf, showList } from "../base/errors.js";
 import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";

@@ -4,7 +4,7 @@ import { regressionsIn } from "../accumulators/regressions.js";
 import { type AnyReport, isComparison } from "../accumulators/report.js";
 import { checkReportSize } from "../accumulators/report-size.js";
 import { overallOf } from "../accumulators/restore.js";
-import type { AnyAccumulator, ReportOptions, Snapshot } from "../accumulators/types.js";
+import type { AnyAccumulator, ReportOptions, Snapshot } from "../accumulators/shared/types.js";
 import { messageOf } from "../base/errors.js";
 import type { Finding } from "../input/finding.js";
 import { printable } from "../render/format.js";

@@ -1,11 +1,11 @@
 // `--reference`: a file of rows, which may have labels, or a snapshot of some.
 
-import { referenceOf, unlabelledReference } from "../accumulators/reference.js";
 import { overallOf, restore } from "../accumulators/restore.js";
-import { SlicedAccumulator } from "../accumulators/sliced.js";
+import type { Task } from "../accumulators/shared/types.js";
+import { SlicedAccumulator } from "../accumulators/sliced/sliced.js";
 import type { BuiltIn } from "../accumulators/tasks.js";
-import { TrafficAccumulator } from "../accumulators/traffic.js";
-import type { Task } from "../accumulators/types.js";
+import { referenceOf, unlabelledReference } from "../accumulators/traffic/reference.js";
+import { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
 import { messageOf } from "../base/errors.js";
 import type { Job } from "../evaluation/job.js";
 import { InputError } from "../files/input-error.js";

@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import { formatPath, parsePath } from "../base/path.js";
 import { className } from "../input/classes.js";
 import { jsonIn } from "../input/json.js";
-import { type Figure, figureAt } from "../metrics/figure.js";
+import { type Figure, figureAt } from "../metrics/figure-at.js";
 import type { Verdict } from "../render/run.js";
 import { UsageError } from "./terminal.js";
 

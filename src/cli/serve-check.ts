@@ -10,7 +10,7 @@ import { urlOf } from "../monitor/server.js";
 import { addressOf } from "../redis/address.js";
 import { counted, durationText, nameText } from "../render/format.js";
 import { DEFAULT_RATE } from "../stream/alerts/rule.js";
-import type { ServeFlags } from "./serve.js";
+import type { ServeFlags } from "./serve-flags.js";
 import { coloured, tell, UsageError } from "./terminal.js";
 
 function ruleLine(alert: MonitorRule, { quietAfter }: ModelSettings): string {

@@ -2,20 +2,8 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { whole } from "./arguments.js";
 import { keepRowsYoung } from "./heap.js";
+import type { ServeFlags } from "./serve-flags.js";
 import { fail, tell, UsageError } from "./terminal.js";
-
-/** The flags of `metricfold serve`, parsed. */
-export interface ServeFlags {
-  port: number;
-  host: string;
-  state: string;
-  temporary?: boolean;
-  dropHistory?: boolean;
-  config?: string;
-  demo?: boolean;
-  check?: boolean;
-  testReceivers?: boolean;
-}
 
 async function run(flags: ServeFlags, command: Command): Promise<void> {
   const { port, host, config, dropHistory } = flags;

@@ -1,8 +1,8 @@
 // `metricfold eval --redis` and `metricfold worker`.
 
 import { resolve } from "node:path";
-import { digest } from "../accumulators/digest.js";
 import type { Report } from "../accumulators/report.js";
+import { digest } from "../accumulators/shared/digest.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import type { Job } from "../evaluation/job.js";
 import { plan } from "../evaluation/plan.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { digest } from "../accumulators/digest.js";
+import { digest } from "../accumulators/shared/digest.js";
 import type { Flow } from "./flow.js";
 import type { JobResult } from "./protocol.js";
 

@@ -2,11 +2,11 @@
 
 import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
-import { digest } from "../accumulators/digest.js";
-import { makeEmpty } from "../accumulators/make.js";
 import type { Report } from "../accumulators/report.js";
 import { restore } from "../accumulators/restore.js";
-import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/types.js";
+import { digest } from "../accumulators/shared/digest.js";
+import { makeEmpty } from "../accumulators/shared/make.js";
+import type { Accumulator, AnyAccumulator, RestoreOptions } from "../accumulators/shared/types.js";
 import { checkNames, countOption } from "../base/checks.js";
 import { InvalidOptionError, show } from "../base/errors.js";
 import { startPool } from "../evaluation/pool.js";

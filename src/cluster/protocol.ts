@@ -1,7 +1,7 @@
 // What a coordinator and its workers put in Redis.
 
 import { gunzipSync, gzipSync } from "node:zlib";
-import { SNAPSHOT_VERSION } from "../accumulators/version.js";
+import { SNAPSHOT_VERSION } from "../accumulators/shared/version.js";
 import type { Work } from "../evaluation/work.js";
 import type { Fingerprints } from "./fingerprint.js";
 

@@ -1,7 +1,7 @@
 // The second of two files that are compared.
 
-import { decisionOf } from "../accumulators/binary-classes.js";
-import { hashOf } from "../accumulators/grouping.js";
+import { hashOf } from "../accumulators/paired/grouping.js";
+import { decisionOf } from "../accumulators/shared/binary-classes.js";
 import { show } from "../base/errors.js";
 import type { FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";

@@ -1,8 +1,8 @@
-import { MulticlassAccumulator } from "../accumulators/multiclass.js";
-import { PairedAccumulator } from "../accumulators/paired.js";
+import { MulticlassAccumulator } from "../accumulators/classes/multiclass.js";
+import { PairedAccumulator } from "../accumulators/paired/paired.js";
 import type { Report } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
-import type { Task } from "../accumulators/types.js";
+import type { Task } from "../accumulators/shared/types.js";
 import { codeOf, messageOf, show } from "../base/errors.js";
 import { nameOf } from "../files/bytes.js";
 import { InputError } from "../files/input-error.js";

@@ -1,8 +1,8 @@
 import type { Report } from "../accumulators/report.js";
 import { checkReportSize, classCount } from "../accumulators/report-size.js";
 import { overallOf, restore } from "../accumulators/restore.js";
+import type { SnapshotHeader } from "../accumulators/shared/types.js";
 import { type BuiltIn, maker } from "../accumulators/tasks.js";
-import type { SnapshotHeader } from "../accumulators/types.js";
 import { InvalidEventError } from "../base/errors.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";

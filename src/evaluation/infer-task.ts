@@ -1,5 +1,5 @@
-import { isPlainBinary } from "../accumulators/binary-classes.js";
-import type { Task } from "../accumulators/types.js";
+import { isPlainBinary } from "../accumulators/shared/binary-classes.js";
+import type { Task } from "../accumulators/shared/types.js";
 import type { FileBatch } from "../files/batches.js";
 import type { ReadOptions, Source } from "../files/options.js";
 import { readBatches } from "../files/read.js";

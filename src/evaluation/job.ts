@@ -1,5 +1,5 @@
+import type { SnapshotHeader } from "../accumulators/shared/types.js";
 import type { Recipe } from "../accumulators/tasks.js";
-import type { SnapshotHeader } from "../accumulators/types.js";
 import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
 
 /** Windows over a file. Time windows with no `lateness` wait for the end, so that order does not matter. */

@@ -1,6 +1,6 @@
 // Rows whose id has come before.
 
-import { hashOf } from "../accumulators/grouping.js";
+import { hashOf } from "../accumulators/paired/grouping.js";
 import type { FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import { detached } from "../input/classes.js";

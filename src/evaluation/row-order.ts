@@ -1,6 +1,6 @@
 // A comparison deals rows with no id out to its groups in turn, so its intervals would follow the order of the file.
 
-import { hashOf } from "../accumulators/grouping.js";
+import { hashOf } from "../accumulators/paired/grouping.js";
 import { type BuiltIn, maker } from "../accumulators/tasks.js";
 import type { FileEvent } from "../files/batches.js";
 import type { Job } from "./job.js";

@@ -2,7 +2,7 @@
 
 import type { Report } from "../accumulators/report.js";
 import { restore } from "../accumulators/restore.js";
-import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/types.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/shared/types.js";
 import { codeOf, type ErrorCode, messageOf } from "../base/errors.js";
 import type { InputError } from "../files/input-error.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";

@@ -1,7 +1,9 @@
-import { isComparison, isUnlabelled, overallReport, type Report, type TaskReport } from "../accumulators/report.js";
+import type { TaskReport } from "../accumulators/labelled.js";
+import { isComparison, isUnlabelled, overallReport, type Report } from "../accumulators/report.js";
 import { countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
-import { figureAt } from "../metrics/figure.js";
+import { figureAt } from "../metrics/figure-at.js";
+import { FIGURES } from "../metrics/figures.js";
 
 /** Where the classes past the limit are summed. */
 const OTHER = "(other)";
@@ -58,28 +60,16 @@ const figure = (path: string, help: string, type: Family["type"] = "ratio"): [Fa
   },
   path.split("."),
 ];
-const FIGURES = new Map([
-  figure("accuracy", "Share of events predicted right."),
-  figure("precision", "Share of predicted positives that are right."),
-  figure("recall", "Share of positives that were found."),
-  figure("f1", "Harmonic mean of precision and recall."),
-  figure("auc", "Area under the ROC curve."),
+const EXPORTED = new Map([
+  ...[...FIGURES].flatMap(([path, { description, isSigned, isLoss }]) =>
+    description ? [figure(path, description, isSigned || isLoss ? "gauge" : "ratio")] : [],
+  ),
   figure("auc.lower", "Least that the exact AUC can be."),
   figure("auc.upper", "Most that the exact AUC can be."),
-  figure("averagePrecision", "Step-wise area under the precision-recall curve."),
-  figure("macro.precision", "Mean precision over classes."),
-  figure("macro.recall", "Mean recall over classes."),
-  figure("macro.f1", "Mean F1 over classes."),
-  figure("macro.auc", "Mean one-against-the-rest AUC over classes."),
-  figure("hammingLoss", "Share of class decisions that are wrong."),
-  figure("expectedCalibrationError", "Mean gap between score and observed rate."),
-  figure("mcc", "Matthews correlation coefficient.", "gauge"),
-  figure("logLoss", "Mean log loss.", "gauge"),
-  figure("brier", "Brier score.", "gauge"),
 ]);
 
 /** Every family that a report can give. */
-export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...FIGURES.keys()];
+export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...EXPORTED.keys()];
 
 /** Refuses now what would fail at every scrape, and so hide the other models too. */
 function exportable(report: Report): TaskReport {
@@ -123,7 +113,7 @@ export class ModelSamples {
 
   samples(family: Family): Sample[] {
     const { model } = this.options;
-    const keys = FIGURES.get(family);
+    const keys = EXPORTED.get(family);
     if (keys) {
       return Object.entries({ total: this.total, window: this.latest?.report })
         .map(([scope, report]) => ({ family, labels: { model, scope }, value: figureAt(report, keys)?.value ?? NaN }))

@@ -1,4 +1,4 @@
-import { objectReader } from "../accumulators/batch.js";
+import { objectReader } from "../accumulators/shared/batch.js";
 import { InvalidEventError, unlessRefused } from "../base/errors.js";
 import { present } from "../input/score-cells.js";
 import type { ClassReaders, FieldReader } from "./converter.js";

@@ -83,12 +83,12 @@ export class Finder {
   constructor(
     private readonly file: string,
     private readonly table: Table,
-    private readonly optionNames: ColumnOptions["optionNames"] = {},
+    private readonly optionNames: Readonly<Record<string, string>> = {},
   ) {}
 
   /** What errors call the option that names a field's column. */
   optionOf(field: string): string {
-    return this.optionNames?.[field] ?? field;
+    return this.optionNames[field] ?? field;
   }
 
   get listing(): string {

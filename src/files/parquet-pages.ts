@@ -1,6 +1,6 @@
 // A Parquet row group's pages, as rows that stay in columns.
 
-import { objectReader } from "../accumulators/batch.js";
+import { objectReader } from "../accumulators/shared/batch.js";
 import type { Range } from "./options.js";
 import { BATCH_ROWS, type Key, type Rows } from "./table.js";
 

@@ -1,4 +1,4 @@
-import { classOf } from "../accumulators/fields.js";
+import { classOf } from "../accumulators/shared/fields.js";
 import { InvalidEventError } from "../base/errors.js";
 import { unwrap } from "./names.js";
 

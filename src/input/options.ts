@@ -1,4 +1,4 @@
-import type { Label } from "../accumulators/types.js";
+import type { Label } from "../accumulators/shared/types.js";
 import { InvalidOptionError } from "../base/errors.js";
 
 export const SCORE_MEANINGS = ["positive", "negative", "predicted"] as const;

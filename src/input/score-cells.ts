@@ -1,4 +1,4 @@
-import { sideOf } from "../accumulators/binary-classes.js";
+import { sideOf } from "../accumulators/shared/binary-classes.js";
 import { InvalidEventError, show } from "../base/errors.js";
 import { narrowCopiesBelow } from "../metrics/narrow-floats.js";
 import type { ClassCells } from "./class-cells.js";

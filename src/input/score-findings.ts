@@ -1,6 +1,5 @@
-import type { TaskReport } from "../accumulators/report.js";
-import type { TaskAccumulator } from "../accumulators/restore.js";
-import type { ScoreSummary } from "../accumulators/score-summary.js";
+import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { ScoreSummary } from "../accumulators/shared/score-summary.js";
 import { show, showList } from "../base/errors.js";
 import { sum } from "../metrics/arithmetic.js";
 import { mostPositivesInTop } from "../metrics/curves.js";

@@ -1,7 +1,6 @@
-import { isPlainBinary } from "../accumulators/binary-classes.js";
-import type { BinaryReport } from "../accumulators/binary-report.js";
-import type { TaskReport } from "../accumulators/report.js";
-import type { TaskAccumulator } from "../accumulators/restore.js";
+import type { BinaryReport } from "../accumulators/binary/binary-report.js";
+import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import { isPlainBinary } from "../accumulators/shared/binary-classes.js";
 import { show, showList } from "../base/errors.js";
 import { sum } from "../metrics/arithmetic.js";
 import { isMissing } from "./classes.js";

@@ -1,7 +1,6 @@
 // The classes that a model's labels and predictions have used.
 
-import type { TaskReport } from "../accumulators/report.js";
-import type { TaskAccumulator } from "../accumulators/restore.js";
+import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
 import { type Circumstances, MAX_VOCABULARY } from "./finding.js";
 
 export interface Vocabulary {

@@ -2,7 +2,8 @@ import { formatPath } from "../base/path.js";
 import { criticalValue, exactUpper, wilsonUpper } from "./binomial.js";
 import { marginOf } from "./difference.js";
 import { distanceMargin } from "./drift.js";
-import { DISTANCE, type Figure, figureAt } from "./figure.js";
+import { type Figure, figureAt } from "./figure-at.js";
+import { DISTANCE } from "./figures.js";
 import { shareScale } from "./sample-size.js";
 
 /** Where the figure of the population behind the events probably lies. NaN at both ends when the figure is. */

@@ -1,6 +1,7 @@
 // Every figure that can be judged is treated as a share of some number of trials: its effective sample size.
 // For an unweighted proportion that is its denominator. For the rest it is the size that gives the same variance.
 
+import { FIGURES } from "./figures.js";
 import type { ClassCounts } from "./ratios.js";
 
 /** A rising map between a figure and a share in [0, 1]. */
@@ -26,7 +27,7 @@ const JACCARD: ShareScale = {
 /** How the figure of this name maps to a share. */
 export function shareScale(metric: string): ShareScale {
   if (metric === "f1") return JACCARD;
-  return metric === "mcc" || metric === "kappa" ? SIGNED : PLAIN;
+  return FIGURES.get(metric)?.isSigned ? SIGNED : PLAIN;
 }
 
 /** Kish's effective size of a group of events, from its weight and its sum of squared weights. 0 when unknown. */

@@ -1,5 +1,5 @@
 import type { SchedulerLike, Subscriber, Subscription } from "rxjs";
-import { stored } from "../accumulators/snapshot.js";
+import { stored } from "../accumulators/shared/snapshot.js";
 
 /** A JavaScript timer set for longer than this, 24.8 days, fires at once. */
 const LONGEST_DELAY = 2 ** 31 - 1;

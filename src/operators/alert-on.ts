@@ -1,5 +1,5 @@
 import type { OperatorFunction } from "rxjs";
-import { digest } from "../accumulators/digest.js";
+import { digest } from "../accumulators/shared/digest.js";
 import { tagged, untagged } from "../base/tagged-json.js";
 import { type Alert, AlertEngine, type AlertFigure } from "../stream/alerts/alert.js";
 import { byEachWindow } from "../stream/alerts/policies.js";

@@ -1,5 +1,5 @@
 import type { OperatorFunction } from "rxjs";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import { checkNames } from "../base/checks.js";
 import { CountWindows, type CountWindowsState } from "../stream/windows/count-windows.js";
 import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions, type WindowUse } from "./options.js";

@@ -1,7 +1,7 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import type { FigureOf, Figures } from "../accumulators/figures.js";
-import { makeEmpty } from "../accumulators/make.js";
-import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import { makeEmpty } from "../accumulators/shared/make.js";
+import type { FigureOf, Figures } from "../accumulators/shared/pick-figures.js";
+import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/shared/types.js";
 import { checkNames, periodOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { Decay, type DecayState } from "../stream/windows/decay.js";

@@ -1,6 +1,6 @@
 import { asyncScheduler, map, merge, type Observable, type OperatorFunction } from "rxjs";
-import { checkEvent } from "../accumulators/fields.js";
-import { DEFAULT_THRESHOLD } from "../accumulators/options.js";
+import { checkEvent } from "../accumulators/shared/fields.js";
+import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
 import { checkNames, finiteOption, periodOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { tagged, untagged } from "../base/tagged-json.js";

@@ -1,5 +1,4 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import type { FigureOf, Figures } from "../accumulators/figures.js";
 import type { Report } from "../accumulators/report.js";
 import {
   ShardMerger,
@@ -7,7 +6,8 @@ import {
   type ShardMergerState,
   type ShardUpdate,
 } from "../accumulators/shard-merger.js";
-import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/types.js";
+import type { FigureOf, Figures } from "../accumulators/shared/pick-figures.js";
+import type { Accumulator, AnyAccumulator, ReportOf } from "../accumulators/shared/types.js";
 import { checkNames, delayOption, namesOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { IncompatibleMergeError, InvalidSnapshotError, ShardConflictError } from "../base/errors.js";

@@ -1,8 +1,8 @@
-import { digest } from "../accumulators/digest.js";
-import { firstDifference } from "../accumulators/options.js";
 import { restore } from "../accumulators/restore.js";
-import { demand, storedOptions } from "../accumulators/snapshot.js";
-import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/types.js";
+import { digest } from "../accumulators/shared/digest.js";
+import { firstDifference } from "../accumulators/shared/options.js";
+import { demand, storedOptions } from "../accumulators/shared/snapshot.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumulators/shared/types.js";
 import { checkNames } from "../base/checks.js";
 import { IncompatibleMergeError, InvalidOptionError, InvalidSnapshotError, messageOf } from "../base/errors.js";
 

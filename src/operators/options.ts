@@ -1,9 +1,9 @@
 import type { SchedulerLike } from "rxjs";
-import { timeOf } from "../accumulators/fields.js";
-import type { FigureOptions } from "../accumulators/figures.js";
-import { checkMake } from "../accumulators/make.js";
-import { checkReportOptions } from "../accumulators/options.js";
-import type { AnyAccumulator, ReportOptions } from "../accumulators/types.js";
+import { timeOf } from "../accumulators/shared/fields.js";
+import { checkMake } from "../accumulators/shared/make.js";
+import { checkReportOptions } from "../accumulators/shared/options.js";
+import type { FigureOptions } from "../accumulators/shared/pick-figures.js";
+import type { AnyAccumulator, ReportOptions } from "../accumulators/shared/types.js";
 import { delayOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { InvalidEventError, InvalidOptionError } from "../base/errors.js";

@@ -1,7 +1,7 @@
 import type { OperatorFunction } from "rxjs";
-import type { FigureOf, Figures } from "../accumulators/figures.js";
-import { checkMake } from "../accumulators/make.js";
-import type { AnyAccumulator, EventOf, ReportOf, SnapshotHeader } from "../accumulators/types.js";
+import { checkMake } from "../accumulators/shared/make.js";
+import type { FigureOf, Figures } from "../accumulators/shared/pick-figures.js";
+import type { AnyAccumulator, EventOf, ReportOf, SnapshotHeader } from "../accumulators/shared/types.js";
 import { checkNames } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter, type StateOptions, type WithFigures } from "./options.js";

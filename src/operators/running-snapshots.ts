@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
-import { checkMake } from "../accumulators/make.js";
-import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
+import { checkMake } from "../accumulators/shared/make.js";
+import type { AnyAccumulator, EventOf } from "../accumulators/shared/types.js";
 import { checkNames } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";

@@ -1,4 +1,4 @@
-import type { AnyAccumulator, Snapshot } from "../accumulators/types.js";
+import type { AnyAccumulator, Snapshot } from "../accumulators/shared/types.js";
 import { InvalidOptionError } from "../base/errors.js";
 
 /** Whose snapshots these are. */

@@ -1,5 +1,5 @@
 import { asyncScheduler, type OperatorFunction } from "rxjs";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import { checkNames, periodOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import {

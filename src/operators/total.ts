@@ -1,6 +1,6 @@
-import { holdsEvents } from "../accumulators/make.js";
 import { restore } from "../accumulators/restore.js";
-import type { AnyAccumulator, SnapshotHeader } from "../accumulators/types.js";
+import { holdsEvents } from "../accumulators/shared/make.js";
+import type { AnyAccumulator, SnapshotHeader } from "../accumulators/shared/types.js";
 import type { StateOptions } from "./options.js";
 
 /** The accumulator that a running total starts from. Events that `make` puts in are in a saved total already. */

@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
-import type { FigureOf, Figures } from "../accumulators/figures.js";
-import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/types.js";
+import type { FigureOf, Figures } from "../accumulators/shared/pick-figures.js";
+import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/shared/types.js";
 import type { Duration } from "../base/duration.js";
 import type { WindowInfo } from "../stream/windows/window.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter, type StateOptions, type WithFigures } from "./options.js";

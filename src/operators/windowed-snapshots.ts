@@ -1,5 +1,5 @@
 import type { OperatorFunction } from "rxjs";
-import type { AnyAccumulator, EventOf } from "../accumulators/types.js";
+import type { AnyAccumulator, EventOf } from "../accumulators/shared/types.js";
 import type { Duration } from "../base/duration.js";
 import type { WindowInfo } from "../stream/windows/window.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";

@@ -1,6 +1,6 @@
 import type { OperatorFunction } from "rxjs";
-import { makeEmpty } from "../accumulators/make.js";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import { makeEmpty } from "../accumulators/shared/make.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import type { Duration } from "../base/duration.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { type CountWindowOptions, countWindowed } from "./count-windowed.js";

@@ -1,12 +1,13 @@
 // What the text report, the HTML report, Markdown and the dashboard say of two models.
 
-import { LEAST, type PairedReport } from "../accumulators/paired-report.js";
+import { LEAST, type PairedReport } from "../accumulators/paired/paired-report.js";
 import { differenceAt, regressionsIn } from "../accumulators/regressions.js";
 import { type Comparison, overallReport } from "../accumulators/report.js";
 import type { Difference } from "../metrics/difference.js";
+import { MAIN_FIGURES } from "../metrics/figures.js";
 import { counted, countText, differenceText, figureText, nameText } from "./format.js";
 import { sliceName } from "./names.js";
-import { figureName, MAIN_FIGURES, MORE_FIGURES, valueAt } from "./summary.js";
+import { figureName, MORE_FIGURES, valueAt } from "./summary.js";
 import type { TextTable } from "./tables.js";
 
 const VERDICTS: Record<Difference["verdict"], string> = {

@@ -1,4 +1,4 @@
-import type { Figure } from "../metrics/figure.js";
+import type { Figure } from "../metrics/figure-at.js";
 import type { Interval } from "../metrics/intervals.js";
 
 /** Control characters, and the marks that reorder or break lines. */

@@ -1,5 +1,5 @@
 import { type AnyReport, isComparison, isUnlabelled, overallReport } from "../accumulators/report.js";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import { printable } from "./format.js";
 import { html, Markup } from "./markup.js";
 import { type Panel, panelMarkup, picturePanel, tablePanel } from "./panel.js";

@@ -8,8 +8,8 @@ import {
   overallReport,
   type Report,
 } from "../accumulators/report.js";
-import type { SlicedReport } from "../accumulators/sliced-report.js";
-import { worstSlices } from "../accumulators/worst-slices.js";
+import type { SlicedReport } from "../accumulators/shared/types.js";
+import { worstSlices } from "../accumulators/sliced/worst-slices.js";
 import { comparisonCautions, comparisonSummary, regressionTable, verdictTable } from "./comparison.js";
 import { counted, nameText } from "./format.js";
 import { sliceName } from "./names.js";

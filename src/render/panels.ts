@@ -1,11 +1,10 @@
 // The panels on labelled events that the HTML report and the dashboard share.
 
-import { BinaryAccumulator } from "../accumulators/binary.js";
-import type { BinaryReport } from "../accumulators/binary-report.js";
-import type { ClassBreakdown } from "../accumulators/class-figures.js";
-import { MultilabelAccumulator } from "../accumulators/multilabel.js";
-import type { TaskReport } from "../accumulators/report.js";
-import type { TaskAccumulator } from "../accumulators/restore.js";
+import { BinaryAccumulator } from "../accumulators/binary/binary.js";
+import type { BinaryReport } from "../accumulators/binary/binary-report.js";
+import type { ClassBreakdown } from "../accumulators/classes/class-figures.js";
+import { MultilabelAccumulator } from "../accumulators/classes/multilabel.js";
+import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
 import { CLASS_COLOURS, MISTAKE, NEUTRAL } from "./colours.js";
 import { calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
 import { matrixTable } from "./heat-map.js";

@@ -1,12 +1,13 @@
 // What the HTML report says of each kind of accumulator.
 
-import { SIDES } from "../accumulators/pair.js";
-import type { PairedAccumulator } from "../accumulators/paired.js";
-import { type Comparison, overallReport, type TaskReport } from "../accumulators/report.js";
-import { overallOf, type TaskAccumulator } from "../accumulators/restore.js";
-import type { TrafficAccumulator } from "../accumulators/traffic.js";
-import type { TrafficReport } from "../accumulators/traffic-report.js";
-import type { AnyAccumulator } from "../accumulators/types.js";
+import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import { SIDES } from "../accumulators/paired/pair.js";
+import type { PairedAccumulator } from "../accumulators/paired/paired.js";
+import { type Comparison, overallReport } from "../accumulators/report.js";
+import { overallOf } from "../accumulators/restore.js";
+import type { AnyAccumulator } from "../accumulators/shared/types.js";
+import type { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
+import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
 import type { ScoreBin } from "../metrics/curves.js";
 import { comparisonCautions, differencePaths } from "./comparison.js";
 import { overlaidCurves, verdictPanels } from "./comparison-panels.js";

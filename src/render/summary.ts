@@ -1,8 +1,9 @@
 // The figures and sentences that the text report, the HTML report and the dashboard share, as plain strings.
 
-import type { TaskReport } from "../accumulators/report.js";
+import type { TaskReport } from "../accumulators/labelled.js";
 import { parsePath } from "../base/path.js";
-import { figureAt } from "../metrics/figure.js";
+import { figureAt } from "../metrics/figure-at.js";
+import { FIGURES, figuresWhere, MAIN_FIGURES } from "../metrics/figures.js";
 import { intervalsAt } from "../metrics/intervals.js";
 import { boundsText, counted, countText, figureText, intervalText, nameText } from "./format.js";
 
@@ -22,70 +23,24 @@ export interface Headline {
   interval: string;
 }
 
-const NAMES: Record<string, string> = {
-  accuracy: "accuracy",
-  precision: "precision",
-  recall: "recall",
-  f1: "F1",
-  fBeta: "F-beta",
-  auc: "AUC",
-  averagePrecision: "average precision",
-  balancedAccuracy: "balanced accuracy",
-  specificity: "specificity",
-  mcc: "MCC",
-  kappa: "kappa",
-  logLoss: "log loss",
-  brier: "Brier score",
-  expectedCalibrationError: "calibration error",
-  subsetAccuracy: "subset accuracy",
-  hammingLoss: "Hamming loss",
-  topKAccuracy: "top-k accuracy",
-  confidenceAuc: "confidence AUC",
-  "macro.precision": "macro precision",
-  "macro.recall": "macro recall",
-  "macro.f1": "macro F1",
-  "micro.f1": "micro F1",
-  "macro.auc": "macro AUC",
-  "predicted.positive": "predicted positive",
-  "drift.distance": "drift",
-  "estimated.accuracy": "est. accuracy",
-  "estimated.precision": "est. precision",
-  "estimated.recall": "est. recall",
-  "estimated.f1": "est. F1",
-  "estimated.auc": "est. AUC",
-  "reference.accuracy": "ref. accuracy",
-  "reference.f1": "ref. F1",
-  "change.accuracy": "change",
-  "change.f1": "change",
-};
+/** What stands before the label of a figure in these parts of a report. */
+const PREFIXES = new Map([
+  ["difference", "Δ"],
+  ["estimated", "est."],
+  ["reference", "ref."],
+]);
 
-/** The figures that come first for each task. */
-export const MAIN_FIGURES = {
-  binary: ["accuracy", "precision", "recall", "f1", "auc"],
-  multiclass: ["accuracy", "macro.precision", "macro.recall", "macro.f1", "macro.auc"],
-  multilabel: ["subsetAccuracy", "hammingLoss", "micro.f1", "macro.f1", "macro.auc"],
-};
-
-export const MORE_FIGURES = [
-  "fBeta",
-  "averagePrecision",
-  "balancedAccuracy",
-  "specificity",
-  "mcc",
-  "kappa",
-  "topKAccuracy",
-  "confidenceAuc",
-  "logLoss",
-  "brier",
-  "expectedCalibrationError",
-];
-/** Figures that are left out when undefined, since most inputs have nothing for them. */
-const OPTIONAL = ["macro.auc", "topKAccuracy", "confidenceAuc", "logLoss", "brier", "expectedCalibrationError"];
+/** The figures that are listed after the main ones. */
+export const MORE_FIGURES = figuresWhere(({ isListed }) => isListed);
+const OPTIONAL = figuresWhere(({ isOptional }) => isOptional);
 
 /** What a figure is called. */
 export function figureName(path: string): string {
-  if (path.startsWith("difference.")) return `Δ ${figureName(path.slice("difference.".length))}`;
-  return Object.hasOwn(NAMES, path) ? NAMES[path] : path;
+  const [part, ...rest] = path.split(".");
+  if (part === "change") return part;
+  return PREFIXES.has(part)
+    ? `${PREFIXES.get(part)} ${figureName(rest.join("."))}`
+    : (FIGURES.get(path)?.label ?? path);
 }
 
 /** The figure at a path; NaN when there is none. */

@@ -1,9 +1,9 @@
 // The tables that the text report, the HTML report and the dashboard share, as plain strings.
 
-import type { ClassBreakdown } from "../accumulators/class-figures.js";
-import type { TaskReport } from "../accumulators/report.js";
-import type { SlicedReport } from "../accumulators/sliced-report.js";
-import { figureAt } from "../metrics/figure.js";
+import type { ClassBreakdown } from "../accumulators/classes/class-figures.js";
+import type { TaskReport } from "../accumulators/labelled.js";
+import type { SlicedReport } from "../accumulators/shared/types.js";
+import { figureAt } from "../metrics/figure-at.js";
 import { f1, precision, recall } from "../metrics/ratios.js";
 import { countText, differenceText, figureText, intervalText, nameText } from "./format.js";
 import { distinctNames, inNameOrder, sliceName } from "./names.js";

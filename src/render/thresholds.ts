@@ -1,7 +1,7 @@
 // What a binary model's threshold is, and what others would give.
 
-import type { BinaryAccumulator } from "../accumulators/binary.js";
-import type { BinaryReport } from "../accumulators/binary-report.js";
+import type { BinaryAccumulator } from "../accumulators/binary/binary.js";
+import type { BinaryReport } from "../accumulators/binary/binary-report.js";
 import { followsThreshold, plainestThreshold, type ThresholdGoal } from "../metrics/curves.js";
 import { type BinaryCounts, f1, precision, recall } from "../metrics/ratios.js";
 import { countText, figureText } from "./format.js";

@@ -1,20 +1,16 @@
 // What the text report, the HTML report and the dashboard say of predictions that have no labels.
 
-import type { Estimated, TrafficReport } from "../accumulators/traffic-report.js";
+import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
+import { estimatedFigures } from "../metrics/figures.js";
 import { counted, countText, differenceText, figureText } from "./format.js";
 import { distinctNames } from "./names.js";
-import { figureName, type Headline, headline } from "./summary.js";
+import { figureName, type Headline, headline, valueAt } from "./summary.js";
 import type { TextTable } from "./tables.js";
 
 /** To be said wherever an estimate is shown. */
 export const BLIND_SPOT =
   "Estimates use no labels: they see a change in the inputs, and are blind to a change in what the inputs mean.";
 const MAX_CLASSES = 20;
-
-/** The figures that can be estimated for a task. */
-export function estimatedFigures(isBinary: boolean): (keyof Estimated)[] {
-  return isBinary ? ["accuracy", "precision", "recall", "f1", "auc"] : ["accuracy"];
-}
 
 /** The paths of a report's main figures. */
 export function figuresIn({ task, drift, estimated }: TrafficReport): string[] {
@@ -36,9 +32,9 @@ export function changeTable({ task, reference, estimated, change }: TrafficRepor
   if (!reference || !estimated || !change) return undefined;
   const rows = estimatedFigures(task === "binary").map((name) => [
     figureName(name),
-    figureText(reference[name]),
-    figureText(estimated[name]),
-    differenceText(change[name]),
+    figureText(valueAt(reference, name)),
+    figureText(valueAt(estimated, name)),
+    differenceText(valueAt(change, name)),
   ]);
   return [["figure", "in the reference", "estimated", "change"], ...rows];
 }

@@ -1,9 +1,10 @@
 // Windows as rows of a table and points of a chart. Wherever it is shown, a window is named by its start.
 
 import { type AnyReport, overallReport, type Report } from "../accumulators/report.js";
+import { MAIN_FIGURES } from "../metrics/figures.js";
 import { differencePaths } from "./comparison.js";
 import { timeText } from "./format.js";
-import { MAIN_FIGURES, valueAt } from "./summary.js";
+import { valueAt } from "./summary.js";
 import { figureHeader, figureRow, sliceRows, type TextTable } from "./tables.js";
 import type { TimePoint } from "./time-plot.js";
 import { figuresIn } from "./traffic-summary.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { withoutDetail } from "../../src/accumulators/identity.js";
+import { withoutDetail } from "../../src/accumulators/shared/identity.js";
 import {
   BinaryAccumulator,
   MulticlassAccumulator,

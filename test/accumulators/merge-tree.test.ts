@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MergeTree } from "../../src/accumulators/merge-tree.js";
+import { MergeTree } from "../../src/accumulators/shared/merge-tree.js";
 import { many } from "../support/arbitraries.js";
 import "../support/check.js";
 

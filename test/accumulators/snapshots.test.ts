@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { digest } from "../../src/accumulators/digest.js";
+import { digest } from "../../src/accumulators/shared/digest.js";
 import { InvalidSnapshotError, restore, SlicedAccumulator } from "../../src/index.js";
 import { expectClose, throughJson } from "../support/check.js";
 import { crowdedSample, Ids, lenientSample, pairedSample, samples, trafficSample } from "../support/samples.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { firstValueFrom, from, toArray } from "rxjs";
 import { describe, expect, test } from "vitest";
-import { seal } from "../../src/accumulators/snapshot.js";
+import { seal } from "../../src/accumulators/shared/snapshot.js";
 import {
   alertOn,
   BinaryAccumulator,

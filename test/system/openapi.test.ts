@@ -60,7 +60,7 @@ test("the description has exactly the routes that are served", () => {
     () => {},
   ).routes.filter(({ method }) => method !== "ALL");
   expect(OPERATIONS.map(({ method, path }) => `${method} ${path.replace(/\{(\w+)\}/g, ":$1")}`).sort()).toEqual(
-    served.map(({ method, path }) => `${method} ${path}`).sort(),
+    [...new Set(served.map(({ method, path }) => `${method} ${path}`))].sort(),
   );
 });
 

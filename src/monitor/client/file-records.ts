@@ -1,5 +1,6 @@
-import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
-import { SlicedAccumulator } from "../../accumulators/sliced.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { overallOf } from "../../accumulators/restore.js";
+import { SlicedAccumulator } from "../../accumulators/sliced/sliced.js";
 import type { BuiltIn } from "../../accumulators/tasks.js";
 import { InvalidEventError, InvalidOptionError, showList } from "../../base/errors.js";
 import { labelColumns } from "../../evaluation/id-file.js";

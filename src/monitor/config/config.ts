@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { overallOf, type TaskAccumulator } from "../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { overallOf } from "../../accumulators/restore.js";
+import type { Label } from "../../accumulators/shared/types.js";
+import { TASKS } from "../../accumulators/shared/types.js";
 import { maker, type Recipe } from "../../accumulators/tasks.js";
-import type { Label } from "../../accumulators/types.js";
-import { TASKS } from "../../accumulators/types.js";
 import { messageOf, show } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import { readFailure } from "../../files/bytes.js";

@@ -1,9 +1,9 @@
 // A model's alert rules, checked against what its reports can hold.
 
 import * as v from "valibot";
-import { DECISIONS } from "../../accumulators/binary-classes.js";
+import { DECISIONS } from "../../accumulators/shared/binary-classes.js";
 import { maker, type Recipe, trafficOptionsOf } from "../../accumulators/tasks.js";
-import { TrafficAccumulator } from "../../accumulators/traffic.js";
+import { TrafficAccumulator } from "../../accumulators/traffic/traffic.js";
 import { show, showList } from "../../base/errors.js";
 import { type AlertRule, isDifference, Rule } from "../../stream/alerts/rule.js";
 import { Name, whole } from "./schema.js";

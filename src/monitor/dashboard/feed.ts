@@ -1,7 +1,7 @@
 // The tables on what a model has been sent.
 
-import type { TaskReport } from "../../accumulators/report.js";
-import type { TrafficReport } from "../../accumulators/traffic-report.js";
+import type { TaskReport } from "../../accumulators/labelled.js";
+import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { countText, durationText, figureText, percentText } from "../../render/format.js";
 import { distinctNames } from "../../render/names.js";
 import { type Panel, tablePanel } from "../../render/panel.js";

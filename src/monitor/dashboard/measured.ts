@@ -1,9 +1,9 @@
-import { DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
-import type { Reference } from "../../accumulators/reference.js";
-import type { TaskReport } from "../../accumulators/report.js";
-import type { TrafficReport } from "../../accumulators/traffic-report.js";
+import type { TaskReport } from "../../accumulators/labelled.js";
+import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
+import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { parsePath } from "../../base/path.js";
-import { figureAt } from "../../metrics/figure.js";
+import { figureAt } from "../../metrics/figure-at.js";
 import { intervalsAt } from "../../metrics/intervals.js";
 import { isOnTraffic } from "../config/rules.js";
 import type { Coverage } from "../query/coverage.js";

@@ -1,17 +1,18 @@
 // A model's page for one range and one slice filter.
 
-import { DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
-import type { Reference } from "../../accumulators/reference.js";
-import type { TaskAccumulator } from "../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
 import { show } from "../../base/errors.js";
 import { scoreBins } from "../../metrics/curves.js";
+import { MAIN_FIGURES } from "../../metrics/figures.js";
 import { CLASS_COLOURS } from "../../render/colours.js";
 import { counted, percentText } from "../../render/format.js";
 import { inNameOrder } from "../../render/names.js";
 import { type Panel, picturePanel } from "../../render/panel.js";
 import { absences, largestClasses, qualityPanels } from "../../render/panels.js";
 import { compared, scoreChart } from "../../render/score-plot.js";
-import { cautions, MAIN_FIGURES, mainFigures } from "../../render/summary.js";
+import { cautions, mainFigures } from "../../render/summary.js";
 import type { Coverage } from "../query/coverage.js";
 import { Query } from "../query/query.js";
 import { DOUBTS } from "../query/scope.js";

@@ -1,7 +1,6 @@
-import type { Task } from "../../accumulators/types.js";
+import type { Task } from "../../accumulators/shared/types.js";
 import { formatPath, parsePattern } from "../../base/path.js";
-import { MAIN_FIGURES } from "../../render/summary.js";
-import { estimatedFigures } from "../../render/traffic-summary.js";
+import { estimatedFigures, MAIN_FIGURES } from "../../metrics/figures.js";
 import type { ModelSettings } from "../config/config.js";
 import { splitPath } from "../config/rules.js";
 import type { Selection } from "../query/selection.js";

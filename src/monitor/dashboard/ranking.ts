@@ -1,10 +1,10 @@
 // The slices of a range, by one figure.
 
-import { DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
-import type { TaskReport } from "../../accumulators/report.js";
-import type { SlicedParts } from "../../accumulators/sliced-report.js";
-import type { TrafficReport } from "../../accumulators/traffic-report.js";
-import { DISTANCE, lowerIsBetter } from "../../metrics/figure.js";
+import type { TaskReport } from "../../accumulators/labelled.js";
+import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
+import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
+import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
+import { DISTANCE, lowerIsBetter } from "../../metrics/figures.js";
 import { distinctNames, sliceName, sliceValues } from "../../render/names.js";
 import { Query } from "../query/query.js";
 import type { Scope } from "../query/scope.js";

@@ -1,8 +1,8 @@
 // A model's figures over time.
 
 import { overallReport } from "../../accumulators/report.js";
+import { MAIN_FIGURES } from "../../metrics/figures.js";
 import { durationText } from "../../render/format.js";
-import { MAIN_FIGURES } from "../../render/summary.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { Model } from "../ingest/model.js";
 import type { Listed } from "../ingest/window-list.js";

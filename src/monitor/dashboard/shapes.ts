@@ -1,6 +1,6 @@
 // What the monitor sends to its page, as JSON. The page reads null as NaN, so what is absent is left out.
 
-import type { Task } from "../../accumulators/types.js";
+import type { Task } from "../../accumulators/shared/types.js";
 import type { BinaryCounts } from "../../metrics/ratios.js";
 import type { Panel } from "../../render/panel.js";
 import type { Coverage } from "../query/coverage.js";

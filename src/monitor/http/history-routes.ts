@@ -2,8 +2,8 @@
 
 import { Readable } from "node:stream";
 import type { Context } from "hono";
-import { BinaryAccumulator } from "../../accumulators/binary.js";
-import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/options.js";
+import { BinaryAccumulator } from "../../accumulators/binary/binary.js";
+import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
 import { comparisonWith } from "../query/comparison.js";
 import { Query } from "../query/query.js";
 import { allTime, DOUBTS, type Doubt, during } from "../query/scope.js";

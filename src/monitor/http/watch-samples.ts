@@ -1,6 +1,8 @@
 // What `/metrics` says of a model's traffic and alerts. Every list is capped, since users' text makes the labels.
 
 import type { Family, Sample } from "../../exporters/samples.js";
+import { estimatedFigures } from "../../metrics/figures.js";
+import { valueAt } from "../../render/summary.js";
 import type { AlertState } from "../notify/standing.js";
 import type { Traffic } from "../query/traffic.js";
 
@@ -30,7 +32,7 @@ const PREDICTED = family(
 );
 const SCORE = family("score", "gauge", "Percentiles of the latest window's scores.");
 const DRIFT = family("drift_distance", "gauge", "How far the latest window lies from the reference, from 0 to 1.");
-const ESTIMATED = (["accuracy", "precision", "recall", "f1", "auc"] as const).map((name) => {
+const ESTIMATED = estimatedFigures(true).map((name) => {
   const help = `The latest window's ${name}, estimated without labels. It is blind to a change in what the inputs mean.`;
   return [name, family(`estimated_${name}`, "ratio", help)] as const;
 });
@@ -52,7 +54,7 @@ export function trafficSamples(
     ...byLabel(PREDICTED, "class", Object.entries(predicted), labels),
     ...scoreQuantiles.map((value, k) => ({ family: SCORE, labels: { model, percentile: PERCENTILES[k] }, value })),
     { family: DRIFT, labels, value: drift?.distance ?? NaN },
-    ...ESTIMATED.map(([name, of]) => ({ family: of, labels, value: estimated?.[name] ?? NaN })),
+    ...ESTIMATED.map(([name, of]) => ({ family: of, labels, value: valueAt(estimated ?? {}, name) })),
   ].filter(({ value }) => !Number.isNaN(value));
 }
 

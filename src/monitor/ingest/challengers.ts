@@ -1,7 +1,7 @@
 // Other models' predictions for the same events. A fault in one never costs the model its own event.
 
-import { groupOf } from "../../accumulators/grouping.js";
-import { DEFAULT_GROUPS } from "../../accumulators/paired.js";
+import { groupOf } from "../../accumulators/paired/grouping.js";
+import { DEFAULT_GROUPS } from "../../accumulators/paired/paired.js";
 import { InvalidEventError, show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
 import type { History } from "../storage/cells/history.js";

@@ -1,11 +1,11 @@
 // Whether an accumulator that was made elsewhere counts as a model does.
 
-import { decisionOf } from "../../accumulators/binary-classes.js";
 import { overallOf } from "../../accumulators/restore.js";
-import { SlicedAccumulator } from "../../accumulators/sliced.js";
+import { decisionOf } from "../../accumulators/shared/binary-classes.js";
+import { SlicedAccumulator } from "../../accumulators/sliced/sliced.js";
 import { type BuiltIn, maker, type Recipe } from "../../accumulators/tasks.js";
-import { TrafficAccumulator } from "../../accumulators/traffic.js";
-import type { TrafficOptions } from "../../accumulators/traffic-options.js";
+import { TrafficAccumulator } from "../../accumulators/traffic/traffic.js";
+import type { TrafficOptions } from "../../accumulators/traffic/traffic-options.js";
 import { IncompatibleMergeError, show } from "../../base/errors.js";
 
 /** Traffic need not name its task, its classes or the negative one, and may have any number of bins. */

@@ -1,6 +1,6 @@
-import { identityOf } from "../../accumulators/identity.js";
 import { ShardMerger, type ShardMergerState } from "../../accumulators/shard-merger.js";
-import type { Snapshot } from "../../accumulators/types.js";
+import { identityOf } from "../../accumulators/shared/identity.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import {

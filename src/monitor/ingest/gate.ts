@@ -1,7 +1,8 @@
-import { sideOf } from "../../accumulators/binary-classes.js";
-import { restore, type TaskAccumulator } from "../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { restore } from "../../accumulators/restore.js";
+import { sideOf } from "../../accumulators/shared/binary-classes.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
 import type { BuiltIn, Recipe } from "../../accumulators/tasks.js";
-import type { Snapshot } from "../../accumulators/types.js";
 import { DEFAULT_NAMED } from "../../exporters/samples.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import type { QualityKind } from "../storage/cells/quality.js";

@@ -1,6 +1,6 @@
-import { idOf, weightOf } from "../../accumulators/fields.js";
+import { idOf, weightOf } from "../../accumulators/shared/fields.js";
 import { trafficOptionsOf } from "../../accumulators/tasks.js";
-import { scoreOfEvent, type TrafficSettings, trafficSettings } from "../../accumulators/traffic-options.js";
+import { scoreOfEvent, type TrafficSettings, trafficSettings } from "../../accumulators/traffic/traffic-options.js";
 import { InvalidEventError, show } from "../../base/errors.js";
 import { LabelJoin, type LabelJoinState } from "../../stream/join/label-join.js";
 import type { ModelSettings } from "../config/config.js";

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../accumulators/types.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { LabelJoinState } from "../../stream/join/label-join.js";
 import type { ModelSettings } from "../config/config.js";

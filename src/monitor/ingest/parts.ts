@@ -1,4 +1,4 @@
-import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/types.js";
+import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/shared/types.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import type { Span } from "../storage/cells/spans.js";
 

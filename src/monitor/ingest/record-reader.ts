@@ -1,4 +1,4 @@
-import { sliceKey } from "../../accumulators/fields.js";
+import { sliceKey } from "../../accumulators/shared/fields.js";
 import { InvalidEventError } from "../../base/errors.js";
 import { ClassCells, type ClassField } from "../../input/class-cells.js";
 import { ScoreCells } from "../../input/score-cells.js";

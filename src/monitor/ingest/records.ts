@@ -1,6 +1,6 @@
 // What comes in a POST's body, checked as far as it can be without a model.
 
-import { checkEvent, timeOf } from "../../accumulators/fields.js";
+import { checkEvent, timeOf } from "../../accumulators/shared/fields.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
 import { instantOf, timeReader } from "../../input/times.js";

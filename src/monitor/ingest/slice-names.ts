@@ -1,4 +1,4 @@
-import { sliceKey } from "../../accumulators/fields.js";
+import { sliceKey } from "../../accumulators/shared/fields.js";
 import { className } from "../../input/classes.js";
 import { Spellings } from "../../input/spellings.js";
 import { keepable } from "./records.js";

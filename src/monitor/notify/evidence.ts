@@ -1,9 +1,9 @@
 // What rules are judged on: the cells of one window at a time, which merge into longer spans.
 
-import { BinaryAccumulator } from "../../accumulators/binary.js";
+import { BinaryAccumulator } from "../../accumulators/binary/binary.js";
 import { overallReport } from "../../accumulators/report.js";
-import { TrafficAccumulator } from "../../accumulators/traffic.js";
-import type { AnyAccumulator } from "../../accumulators/types.js";
+import type { AnyAccumulator } from "../../accumulators/shared/types.js";
+import { TrafficAccumulator } from "../../accumulators/traffic/traffic.js";
 import type { Basis, Span } from "../../stream/alerts/spans.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import { type Part, splitPath } from "../config/rules.js";

@@ -1,5 +1,6 @@
 import { show } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
+import { needsScores } from "../../metrics/figures.js";
 import { sliceValues } from "../../render/names.js";
 import { AlertEngine } from "../../stream/alerts/alert.js";
 import { untilRecovered } from "../../stream/alerts/policies.js";
@@ -14,9 +15,6 @@ import { type Evidence, sliceOf, type View } from "./evidence.js";
 import { lengthsOf, lookBack } from "./lookback.js";
 import { RecoverySearch } from "./recovery.js";
 import type { Measure, Outcome, Subject } from "./standing.js";
-
-/** The figures that cannot be worked out from the decisions alone. */
-const OF_SCORES: readonly unknown[] = ["auc", "averagePrecision", "logLoss", "brier", "expectedCalibrationError"];
 
 const measureOf = ({ judgement: { figure, side, start }, window: { end } }: Ruling): Measure => ({
   value: figure.value,
@@ -56,7 +54,7 @@ export class FigureWatch {
       series,
       by: config.by,
       withSlices: part !== "overall",
-      withScores: OF_SCORES.includes(figure.at(-1)),
+      withScores: needsScores(figure.at(-1) ?? ""),
       challenger: config.challenger,
     };
     this.needsReference = series === "traffic" && figure[0] !== "predicted";

@@ -1,4 +1,4 @@
-import type { PairedAccumulator } from "../../accumulators/paired.js";
+import type { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { show, showList } from "../../base/errors.js";
 import type { Model } from "../ingest/model.js";
 import { Refusal } from "../refusal.js";

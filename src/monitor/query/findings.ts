@@ -1,4 +1,4 @@
-import type { TaskAccumulator } from "../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
 import { show } from "../../base/errors.js";
 import { ClassCells, type ClassField } from "../../input/class-cells.js";
 import { type Circumstances, type Finding, found } from "../../input/finding.js";

@@ -1,11 +1,16 @@
-import type { PairedAccumulator } from "../../accumulators/paired.js";
-import type { Reference } from "../../accumulators/reference.js";
-import type { Report, TaskReport, UnlabelledReport } from "../../accumulators/report.js";
+import type { TaskAccumulator, TaskReport } from "../../accumulators/labelled.js";
+import type { PairedAccumulator } from "../../accumulators/paired/paired.js";
+import type { Report, UnlabelledReport } from "../../accumulators/report.js";
 import { checkListedClasses, listedClasses } from "../../accumulators/report-size.js";
-import type { TaskAccumulator } from "../../accumulators/restore.js";
-import { maxMatrixAmong, type SlicedParts, slicedReport, slicedSnapshot } from "../../accumulators/sliced-report.js";
-import type { TrafficReport } from "../../accumulators/traffic-report.js";
-import type { ReportOptions, Snapshot } from "../../accumulators/types.js";
+import type { ReportOptions, Snapshot } from "../../accumulators/shared/types.js";
+import {
+  maxMatrixAmong,
+  type SlicedParts,
+  slicedReport,
+  slicedSnapshot,
+} from "../../accumulators/sliced/sliced-report.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
+import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import type { Model } from "../ingest/model.js";
 import { Refusal } from "../refusal.js";
 import type { SeriesName } from "../storage/cells/history.js";

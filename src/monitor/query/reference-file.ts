@@ -1,10 +1,10 @@
 // A model's reference, when it is a snapshot.
 
-import { referenceOf } from "../../accumulators/reference.js";
 import { overallOf, restore } from "../../accumulators/restore.js";
-import { SlicedAccumulator } from "../../accumulators/sliced.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
+import { SlicedAccumulator } from "../../accumulators/sliced/sliced.js";
 import type { BuiltIn } from "../../accumulators/tasks.js";
-import type { Snapshot } from "../../accumulators/types.js";
+import { referenceOf } from "../../accumulators/traffic/reference.js";
 import { messageOf } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import { readSnapshot } from "../../files/snapshots.js";

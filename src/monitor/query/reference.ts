@@ -1,5 +1,5 @@
-import { type Reference, referenceOf } from "../../accumulators/reference.js";
-import type { Snapshot } from "../../accumulators/types.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
+import { type Reference, referenceOf } from "../../accumulators/traffic/reference.js";
 import { kishSize } from "../../metrics/sample-size.js";
 import { counted, timeText } from "../../render/format.js";
 import type { Model } from "../ingest/model.js";

@@ -1,4 +1,4 @@
-import type { SlicedParts } from "../../accumulators/sliced-report.js";
+import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
 
 /** The JSON of a `SlicedReport`, in pieces, from that of its parts. */
 export function slicedJson(by: readonly string[], { overall, slices, overflow, empty }: SlicedParts<Buffer>): Buffer[] {

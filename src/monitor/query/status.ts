@@ -1,4 +1,4 @@
-import type { Task } from "../../accumulators/types.js";
+import type { Task } from "../../accumulators/shared/types.js";
 import type { Finding } from "../../input/finding.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
 import type { Model } from "../ingest/model.js";

@@ -1,4 +1,4 @@
-import type { SlicedParts } from "../../accumulators/sliced-report.js";
+import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
 import { combine, contentsOf, type Share, type Sheet } from "../storage/cells/sheet.js";
 import type { Spans } from "../storage/cells/spans.js";
 import { type Content, fold, type Tally } from "../storage/cells/tally.js";

@@ -1,5 +1,5 @@
-import type { Reference } from "../../accumulators/reference.js";
-import type { TrafficReport } from "../../accumulators/traffic-report.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
+import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import type { Query } from "./query.js";
 
 /** How many predicted classes a status or a window lists. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { DEFAULT_MAX_SLICES, DEFAULT_THRESHOLD } from "../../accumulators/options.js";
 import { overallOf } from "../../accumulators/restore.js";
+import { DEFAULT_MAX_SLICES, DEFAULT_THRESHOLD } from "../../accumulators/shared/options.js";
 import { maker } from "../../accumulators/tasks.js";
 import { show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Snapshot } from "../../accumulators/types.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
 import { messageOf, show } from "../../base/errors.js";
 import { sum } from "../../metrics/arithmetic.js";
 import { allWarnings, type Settings } from "../config/config.js";

@@ -1,7 +1,8 @@
 import { checkNames, countOption, numberOption, pathOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
 import { parsePattern } from "../../base/path.js";
-import { DISTANCE, type Figure, figureAt, pathsMatching } from "../../metrics/figure.js";
+import { type Figure, figureAt, pathsMatching } from "../../metrics/figure-at.js";
+import { DISTANCE } from "../../metrics/figures.js";
 import { shareScale } from "../../metrics/sample-size.js";
 import { type Side, sideFrom, type Test, testFigure } from "./significance.js";
 

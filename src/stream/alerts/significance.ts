@@ -1,6 +1,7 @@
 // The exact one-sided test of one figure against its limits.
 
-import { type Figure, lowerIsBetter } from "../../metrics/figure.js";
+import type { Figure } from "../../metrics/figure-at.js";
+import { lowerIsBetter } from "../../metrics/figures.js";
 import { type Interval, sureBounds } from "../../metrics/intervals.js";
 import { shareScale } from "../../metrics/sample-size.js";
 

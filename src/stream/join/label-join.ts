@@ -1,4 +1,4 @@
-import { checkEvent, idOf, NO_FIELDS } from "../../accumulators/fields.js";
+import { checkEvent, idOf, NO_FIELDS } from "../../accumulators/shared/fields.js";
 import { InvalidEventError } from "../../base/errors.js";
 import type { JoinStore, Waiting } from "./join-store.js";
 

@@ -1,8 +1,8 @@
-import { MulticlassAccumulator } from "../../accumulators/multiclass.js";
-import { MultilabelAccumulator } from "../../accumulators/multilabel.js";
-import { PairedAccumulator } from "../../accumulators/paired.js";
+import { MulticlassAccumulator } from "../../accumulators/classes/multiclass.js";
+import { MultilabelAccumulator } from "../../accumulators/classes/multilabel.js";
+import { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { overallOf } from "../../accumulators/restore.js";
-import type { AnyAccumulator } from "../../accumulators/types.js";
+import type { AnyAccumulator } from "../../accumulators/shared/types.js";
 import { IncompatibleMergeError, InvalidEventError } from "../../base/errors.js";
 
 const unsliced: (accumulator: AnyAccumulator) => AnyAccumulator = overallOf;

@@ -1,6 +1,6 @@
-import type { BinaryEvent } from "../../accumulators/binary.js";
-import { SlidingBinary, type SlidingBinaryState } from "../../accumulators/sliding-binary.js";
-import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
+import type { BinaryEvent } from "../../accumulators/binary/binary.js";
+import { SlidingBinary, type SlidingBinaryState } from "../../accumulators/binary/sliding-binary.js";
+import type { AnyAccumulator, RestoreOptions } from "../../accumulators/shared/types.js";
 import { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
 import { TwoStacks } from "./two-stacks.js";

@@ -1,9 +1,9 @@
-import { type BinaryEvent, isPlainlyBinary } from "../../accumulators/binary.js";
-import { checkEvent, NO_FIELDS, weightOf } from "../../accumulators/fields.js";
-import { checkScalable } from "../../accumulators/options.js";
+import { type BinaryEvent, isPlainlyBinary } from "../../accumulators/binary/binary.js";
 import { restore } from "../../accumulators/restore.js";
-import { stored } from "../../accumulators/snapshot.js";
-import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
+import { checkEvent, NO_FIELDS, weightOf } from "../../accumulators/shared/fields.js";
+import { checkScalable } from "../../accumulators/shared/options.js";
+import { stored } from "../../accumulators/shared/snapshot.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/shared/types.js";
 
 /** Half-lives after which the landmark moves up, which keeps weights within a factor of 65,536 of their own. */
 const RESCALE_AFTER = 16;

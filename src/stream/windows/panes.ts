@@ -1,5 +1,5 @@
 import { restore } from "../../accumulators/restore.js";
-import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/types.js";
+import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/shared/types.js";
 import { InvalidEventError } from "../../base/errors.js";
 import { countBefore } from "../../base/sorted.js";
 import { ClassGuard, needsGuard } from "./class-guard.js";

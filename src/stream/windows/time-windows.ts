@@ -1,5 +1,5 @@
-import { stored } from "../../accumulators/snapshot.js";
-import type { AnyAccumulator, RestoreOptions } from "../../accumulators/types.js";
+import { stored } from "../../accumulators/shared/snapshot.js";
+import type { AnyAccumulator, RestoreOptions } from "../../accumulators/shared/types.js";
 import { delayOption, instantOption, periodOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
 import { Grid } from "./grid.js";

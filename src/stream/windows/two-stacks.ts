@@ -1,4 +1,4 @@
-import type { AnyAccumulator } from "../../accumulators/types.js";
+import type { AnyAccumulator } from "../../accumulators/shared/types.js";
 import type { Panes } from "./panes.js";
 
 /** Up to this many panes, every partial merge is kept. */

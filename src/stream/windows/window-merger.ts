@@ -4,8 +4,8 @@ import {
   type ShardMergerState,
   type ShardUpdate,
 } from "../../accumulators/shard-merger.js";
-import { demand, stored } from "../../accumulators/snapshot.js";
-import type { AnyAccumulator } from "../../accumulators/types.js";
+import { demand, stored } from "../../accumulators/shared/snapshot.js";
+import type { AnyAccumulator } from "../../accumulators/shared/types.js";
 import { ExpiringMap, type ExpiringMapState } from "../../base/expiring-map.js";
 import { type Bounds, windowKey } from "./window.js";
 

@@ -1,8 +1,8 @@
 // One model of a version 1 checkpoint, as a model of this version.
 
-import { sliceKey } from "../../../accumulators/fields.js";
 import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
-import type { Snapshot } from "../../../accumulators/types.js";
+import { sliceKey } from "../../../accumulators/shared/fields.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import { type Bounds, windowKey } from "../../../stream/windows/window.js";
 import { overallSnapshot } from "../../ingest/gate.js";

@@ -2,7 +2,7 @@
 
 import type { Report } from "../../../accumulators/report.js";
 import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
-import type { Snapshot } from "../../../accumulators/types.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import type { MergeUpdate } from "../../../operators/merged-metrics.js";
 import type { WindowMergerState } from "../../../stream/windows/window-merger.js";
 import type { ModelSettings } from "../../config/config.js";

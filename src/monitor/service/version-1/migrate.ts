@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../../accumulators/types.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { IncompatibleMergeError } from "../../../base/errors.js";
 import type { Settings } from "../../config/config.js";
 import { PLAIN_WEBHOOK } from "../../config/receivers.js";

@@ -1,6 +1,6 @@
 // Version 1's traffic, as cells of this version.
 
-import { DECISIONS } from "../../../accumulators/binary-classes.js";
+import { DECISIONS } from "../../../accumulators/shared/binary-classes.js";
 import { weightIn } from "../../../metrics/drift.js";
 import type { ModelSettings } from "../../config/config.js";
 import { type Sheet, sheetOf } from "../../storage/cells/sheet.js";

@@ -1,4 +1,4 @@
-import { DEFAULT_MAX_SLICES } from "../../../accumulators/options.js";
+import { DEFAULT_MAX_SLICES } from "../../../accumulators/shared/options.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import type { ModelSettings } from "../../config/config.js";
 import type { Store } from "../store.js";

@@ -1,4 +1,4 @@
-import { PairedAccumulator } from "../../../accumulators/paired.js";
+import { PairedAccumulator } from "../../../accumulators/paired/paired.js";
 import type { Recipe } from "../../../accumulators/tasks.js";
 import type { ModelSettings } from "../../config/config.js";
 import { QualityKind } from "./quality.js";

@@ -1,9 +1,9 @@
 // A labelled event as numbers. A row holds the decision that was made, so a later threshold does not change it.
 
-import type { BinaryAccumulator } from "../../../accumulators/binary.js";
-import { type BinaryClasses, sideOf } from "../../../accumulators/binary-classes.js";
-import type { ClassSettings } from "../../../accumulators/class-options.js";
-import type { TaskAccumulator } from "../../../accumulators/restore.js";
+import type { BinaryAccumulator } from "../../../accumulators/binary/binary.js";
+import type { ClassSettings } from "../../../accumulators/classes/class-options.js";
+import type { TaskAccumulator } from "../../../accumulators/labelled.js";
+import { type BinaryClasses, sideOf } from "../../../accumulators/shared/binary-classes.js";
 import type { BuiltIn } from "../../../accumulators/tasks.js";
 import { ClassNames } from "./class-names.js";
 import { numberOrNaN } from "./tally.js";

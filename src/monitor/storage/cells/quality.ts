@@ -1,6 +1,7 @@
-import { restoreTrusted, type TaskAccumulator } from "../../../accumulators/restore.js";
+import type { TaskAccumulator } from "../../../accumulators/labelled.js";
+import { restoreTrusted } from "../../../accumulators/restore.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { type BuiltIn, maker, type Recipe } from "../../../accumulators/tasks.js";
-import type { Snapshot } from "../../../accumulators/types.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-rows.js";
 import type { Packed, Tally, TallyKind } from "./tally.js";

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../../accumulators/types.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { type Content, NO_ROWS, type Tally, type TallyKind } from "./tally.js";
 
 /** Content that is read from the store only when it is asked for. */

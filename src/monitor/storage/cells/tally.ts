@@ -1,7 +1,7 @@
 // A cell holds the events of one slice in one span of time. Most hold a handful, so their events are kept as rows of
 // numbers, which take less room than an accumulator and need no rewriting when one more comes.
 
-import type { Snapshot } from "../../../accumulators/types.js";
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { pace } from "../../turns.js";
 
 /** A score as a row holds it: NaN when there is none. */

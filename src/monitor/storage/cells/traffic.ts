@@ -1,7 +1,7 @@
+import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { type Recipe, trafficOptionsOf } from "../../../accumulators/tasks.js";
-import { MAX_PREDICTED, TrafficAccumulator, type TrafficState } from "../../../accumulators/traffic.js";
-import type { TrafficOptions } from "../../../accumulators/traffic-options.js";
-import type { Snapshot } from "../../../accumulators/types.js";
+import { MAX_PREDICTED, TrafficAccumulator, type TrafficState } from "../../../accumulators/traffic/traffic.js";
+import type { TrafficOptions } from "../../../accumulators/traffic/traffic-options.js";
 import { ClassNames } from "./class-names.js";
 import { numberOrNaN, type Packed, type Tally, type TallyKind } from "./tally.js";
 

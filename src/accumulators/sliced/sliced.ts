@@ -1,0 +1,225 @@
+import * as v from "valibot";
+import { checkNames, countOption } from "../../base/checks.js";
+import { InvalidOptionError, showList } from "../../base/errors.js";
+import { type BinaryAccumulator, type BinaryBatch, isPlainlyBinary } from "../binary/binary.js";
+import { type Batch, mapColumns, slicesOfRows } from "../shared/batch.js";
+import { checkEvent, sliceKey } from "../shared/fields.js";
+import { makeEmpty } from "../shared/make.js";
+import { checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "../shared/options.js";
+import type { FigureOf, FigureOptions, Figures } from "../shared/pick-figures.js";
+import { demand, parse } from "../shared/snapshot.js";
+import type {
+  Accumulator,
+  AnyAccumulator,
+  EventOf,
+  ReportOf,
+  ReportOptions,
+  SlicedReport,
+  Snapshot,
+} from "../shared/types.js";
+import { maxMatrixAmong, type SlicedParts, slicedReport, slicedSnapshot } from "./sliced-report.js";
+
+/** What to slice by. */
+export interface SlicedOptions {
+  /** An event field, or several. */
+  by: string | readonly string[];
+  /** Events of slices past this many go to `overflow`. Default 1000. */
+  maxSlices?: number;
+}
+
+interface Slice<A> {
+  accumulator: A;
+  partial: boolean;
+}
+
+const Schema = v.object({
+  options: v.object({ by: v.array(v.string()), maxSlices: v.number() }),
+  empty: v.unknown(),
+  overall: v.unknown(),
+  overflow: v.unknown(),
+  slices: v.array(v.object({ key: v.string(), partial: v.boolean(), snapshot: v.unknown() })),
+});
+
+/**
+ * One accumulator for each value of a field, and one for everything. A missing field is the slice "".
+ *
+ * @example new SlicedAccumulator(() => new BinaryAccumulator(), { by: "country" }).report().slices.DE?.recall
+ */
+export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<EventOf<A>, SlicedReport<ReportOf<A>>> {
+  readonly kind = "sliced";
+  /** The options in force. */
+  readonly options: { readonly by: readonly string[]; readonly maxSlices: number };
+  private all: A;
+  private overflow: A | undefined = undefined;
+  private readonly slices = new Map<string, Slice<A>>();
+
+  constructor(
+    private readonly make: () => A,
+    options: SlicedOptions,
+  ) {
+    checkNames(options, ["by", "maxSlices"]);
+    const { maxSlices = DEFAULT_MAX_SLICES } = options;
+    const by = [options.by].flat();
+    if (by.length === 0 || by.some((field) => typeof field !== "string" || field === "")) {
+      throw new InvalidOptionError("by", options.by, "must name a field, or list several.");
+    }
+    this.options = Object.freeze({ by: Object.freeze(by), maxSlices: countOption("maxSlices", maxSlices) });
+    this.all = makeEmpty(make);
+  }
+
+  /** The accumulator of all events, for its curves. Read it; do not add to it. */
+  get overall(): A {
+    return this.all;
+  }
+
+  /** @internal The accumulator of each slice. */
+  get bySlice(): Map<string, A> {
+    return new Map(Array.from(this.slices, ([key, { accumulator }]) => [key, accumulator]));
+  }
+
+  add<Event extends EventOf<A>>(event: Event): this {
+    checkEvent(event);
+    const key = sliceKey(event as object, this.options.by);
+    // What the whole accepts, a part accepts too, so a refusal comes before any change.
+    this.all.add(event);
+    this.destination(key).add(event);
+    return this;
+  }
+
+  /** Adds every row or none. The slice fields are columns too, and the inner accumulator needs an `addBatch`. */
+  addBatch<Columns extends Batch>(batch: Columns): this {
+    const { keys, numbers } = slicesOfRows(batch, this.options.by);
+    const { all } = this;
+    if (isPlainlyBinary(all)) {
+      const { score, weight } = batch as object as BinaryBatch;
+      const cells = all.addRows(batch as object as BinaryBatch);
+      const slices = keys.map((key) => this.destination(key) as object as BinaryAccumulator);
+      for (let i = 0; i < cells.length; i++) slices[numbers[i]].fold(cells[i], score?.[i], weight?.[i] ?? 1);
+      return this;
+    }
+    const addTo = (accumulator: unknown, columns: object): void => {
+      (accumulator as { addBatch(columns: object): unknown }).addBatch(columns);
+    };
+    addTo(all, batch);
+    const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
+    const groups = keys.map((): number[] => []);
+    for (let i = 0; i < numbers.length; i++) groups[numbers[i]].push(i);
+    for (const [k, rows] of groups.entries()) {
+      addTo(
+        this.destination(keys[k]),
+        mapColumns(batch, fields, (column) => rows.map((row) => column[row])),
+      );
+    }
+    return this;
+  }
+
+  merge(other: this): this {
+    checkMergeable(this, other);
+    if (other === this) return this.merge(other.clone());
+    this.all.merge(other.all);
+    // A slice that one side does not list may sit in that side's overflow.
+    if (other.overflow) {
+      for (const [key, slice] of this.slices) slice.partial ||= !other.slices.has(key);
+    }
+    for (const [key, { accumulator, partial }] of other.slices) {
+      this.destination(key).merge(accumulator);
+      const slice = this.slices.get(key);
+      if (slice) slice.partial ||= partial;
+    }
+    if (other.overflow) this.overflow = (this.overflow ?? this.make()).merge(other.overflow);
+    return this;
+  }
+
+  clone(): this {
+    return new SlicedAccumulator(this.make, this.options).merge(this) as this;
+  }
+
+  scale(factor: number): this {
+    checkScalable(this.all);
+    this.all.scale?.(factor);
+    this.overflow?.scale?.(factor);
+    for (const { accumulator } of this.slices.values()) accumulator.scale?.(factor);
+    return this;
+  }
+
+  /** Only some fields of each slice's report. */
+  report<Figure extends FigureOf<ReportOf<A>>>(
+    options: ReportOptions & FigureOptions<Figure>,
+  ): SlicedReport<Figures<ReportOf<A>, Figure>>;
+  report(options?: ReportOptions): SlicedReport<ReportOf<A>>;
+  report(options?: ReportOptions): object {
+    const optionsFor = this.optionsBySlice(options);
+    const of = (accumulator: A, slice?: string | null): ReportOf<A> =>
+      accumulator.report(slice === undefined ? options : optionsFor(slice)) as ReportOf<A>;
+    return slicedReport(this.options.by, this.parts(of));
+  }
+
+  toJSON(): Snapshot {
+    const parts = this.parts((accumulator) => accumulator.toJSON());
+    return slicedSnapshot(this.options, parts);
+  }
+
+  /** @internal */
+  static restore(
+    snapshot: Snapshot,
+    restoreInner: (snapshot: unknown) => AnyAccumulator,
+  ): SlicedAccumulator<AnyAccumulator> {
+    const state = parse(Schema, snapshot);
+    const empty = restoreInner(state.empty);
+    // Merging into an empty one proves that each part has the same kind and options.
+    const part = (inner: unknown): AnyAccumulator => empty.clone().merge(restoreInner(inner));
+    const restored = new SlicedAccumulator(() => empty.clone(), state.options);
+    restored.all = part(state.overall);
+    restored.overflow = state.overflow === null ? undefined : part(state.overflow);
+    for (const { key, partial, snapshot: inner } of state.slices) {
+      const fits = !restored.slices.has(key) && restored.slices.size < state.options.maxSlices;
+      demand(fits, "slice", key, "repeats or is past maxSlices");
+      restored.slices.set(key, { accumulator: part(inner), partial });
+    }
+    return restored;
+  }
+
+  /** A sliced reference serves each slice with its own. The overflow, which is null, has no counterpart. */
+  private optionsBySlice(given: ReportOptions | undefined): (slice: string | null) => ReportOptions | undefined {
+    const hasMatrix = ["multiclass", "paired"].includes(String(Reflect.get(this.all, "kind")));
+    const options = hasMatrix ? { ...given, maxMatrix: maxMatrixAmong(this.slices.size) } : given;
+    const { reference, referenceTraffic } = options ?? {};
+    if (!(reference instanceof SlicedAccumulator)) return () => options;
+    const [theirs, ours] = [reference.options.by, this.options.by].map((by) => showList(by));
+    if (theirs !== ours)
+      throw new InvalidOptionError("reference", undefined, `is sliced by ${theirs}, and the traffic by ${ours}.`);
+    const partOf = (whole: SlicedAccumulator<AnyAccumulator>, slice: string | null): AnyAccumulator =>
+      (slice !== null && whole.slices.get(slice)?.accumulator) || whole.make();
+    return (slice) => ({
+      ...options,
+      reference: partOf(reference, slice),
+      referenceTraffic: referenceTraffic instanceof SlicedAccumulator ? partOf(referenceTraffic, slice) : undefined,
+      isReferenceSlice: true,
+    });
+  }
+
+  private parts<T>(of: (accumulator: A, slice?: string | null) => T): SlicedParts<T> {
+    return {
+      empty: of(this.make(), null),
+      overall: of(this.all),
+      overflow: this.overflow && of(this.overflow, null),
+      slices: Array.from(this.slices, ([key, { accumulator, partial }]) => ({
+        key,
+        partial,
+        value: of(accumulator, key),
+      })),
+    };
+  }
+
+  private destination(key: string): A {
+    const slice = this.slices.get(key);
+    if (slice) return slice.accumulator;
+    if (this.slices.size >= this.options.maxSlices) {
+      this.overflow ??= this.make();
+      return this.overflow;
+    }
+    const accumulator = this.make();
+    this.slices.set(key, { accumulator, partial: false });
+    return accumulator;
+  }
+}
