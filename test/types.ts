@@ -93,9 +93,9 @@ outcomes.pipe(
   runningMetrics(make, { interval: "1s", state }),
   alertOn({ metric: "auc", below: 0.9, state }),
 );
-// Options that a program has typed for itself still hold plain numbers.
-declare const decay: DecayOptions<BinaryAccumulator, BinaryReport>;
-decayedMetrics(make, { ...decay, halfLife: decay.halfLife * 2 });
+// Options that a program has typed for itself take a duration as text.
+const decay: DecayOptions<BinaryAccumulator, BinaryReport> = { halfLife: "1h" };
+decayedMetrics(make, decay);
 // @ts-expect-error A restarted replica takes a new run.
 runningSnapshots(make, { shard: "a", state });
 emits<BinaryAccumulator>()(of(restore({}, { kind: "binary" })));

@@ -18,19 +18,15 @@ import {
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 
 /** The options of `decayedMetrics`. */
-export interface DecayOptions<A, T, Time = number>
-  extends PaceOptions<EventOf<A>, Time>,
-    PresentOptions<A, T>,
-    ClockOptions<Time>,
-    StateOptions {
+export interface DecayOptions<A, T> extends PaceOptions<EventOf<A>>, PresentOptions<A, T>, ClockOptions, StateOptions {
   /** The time in which an event loses half of its weight. */
-  halfLife: Time;
+  halfLife: Duration;
 }
 
 /** `decayedMetrics` with only some of the report's fields. */
 export function decayedMetrics<A extends AnyAccumulator, Figure extends FigureOf<ReportOf<A>>>(
   make: () => A,
-  options: WithFigures<DecayOptions<A, never, Duration>, Figure>,
+  options: WithFigures<DecayOptions<A, never>, Figure>,
 ): OperatorFunction<EventOf<A>, Figures<ReportOf<A>, Figure>>;
 /**
  * Emits a report in which older events weigh less. Events may come in any order. `count` does not decay; `weight`
@@ -41,11 +37,11 @@ export function decayedMetrics<A extends AnyAccumulator, Figure extends FigureOf
  */
 export function decayedMetrics<A extends AnyAccumulator, T = ReportOf<A>>(
   make: () => A,
-  options: DecayOptions<A, T, Duration>,
+  options: DecayOptions<A, T>,
 ): OperatorFunction<EventOf<A>, T>;
 export function decayedMetrics<A extends AnyAccumulator, T>(
   make: () => A,
-  options: DecayOptions<A, T, Duration>,
+  options: DecayOptions<A, T>,
 ): OperatorFunction<EventOf<A>, T> {
   makeEmpty(make);
   checkNames(options, [...PACE_OPTIONS, ...PRESENT_OPTIONS, "halfLife", "clock", "maxSkew", "state"]);

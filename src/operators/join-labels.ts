@@ -20,8 +20,8 @@ import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions }
 import { resumable } from "./resumable.js";
 
 /** The options of `joinLabels`. */
-export interface JoinOptions<Prediction, Truth, Time = number>
-  extends LabelJoinOptions<Prediction, Truth, Time>,
+export interface JoinOptions<Prediction, Truth>
+  extends LabelJoinOptions<Prediction, Truth>,
     StateOptions,
     InvalidOptions<Prediction | Truth>,
     SchedulerOptions {
@@ -30,7 +30,7 @@ export interface JoinOptions<Prediction, Truth, Time = number>
   /** Takes the label coverage by predicted class: after each `coverageInterval` with any change, and at the end. */
   onCoverage?: (coverage: LabelCoverage) => void;
   /** Default one second. */
-  coverageInterval?: Time;
+  coverageInterval?: Duration;
   /** For coverage alone: an event with only a score predicts "1" from here up, and otherwise "0". Default 0.5. */
   threshold?: number;
 }
@@ -76,7 +76,7 @@ function predictedClasses(event: object, threshold: number): string[] {
  */
 export function joinLabels<Prediction extends Identified, Truth extends LabelRecord>(
   labels: Observable<Truth>,
-  options: JoinOptions<Prediction, Truth, Duration>,
+  options: JoinOptions<Prediction, Truth>,
 ): OperatorFunction<Prediction, Joined<Prediction, Truth>> {
   checkNames(options, [
     "ttl",

@@ -33,15 +33,11 @@ import { emitAll } from "./stateful.js";
 export type MergeUpdate = ShardUpdate & { start?: number | undefined; end?: number | undefined };
 
 /** The options of `mergedMetrics`. */
-export interface MergedOptions<A, T, Time = number>
-  extends ShardMergerOptions,
-    PresentOptions<A, T>,
-    SchedulerOptions,
-    StateOptions {
+export interface MergedOptions<A, T> extends ShardMergerOptions, PresentOptions<A, T>, SchedulerOptions, StateOptions {
   /** How long after its first part a window is emitted with shards missing. Default: only at completion. */
-  timeout?: Time;
+  timeout?: Duration;
   /** How long after that a further part still revises it. Default ten minutes. */
-  retain?: Time;
+  retain?: Duration;
   /** Takes each part of a window that has been forgotten. */
   onLate?: (update: MergeUpdate) => void;
   /** Takes each damaged, conflicting or mismatched update, which is then skipped. Without it the stream errors. */
@@ -73,7 +69,7 @@ export function mergedMetrics<
   A extends AnyAccumulator = Accumulator<unknown, Report>,
   Figure extends FigureOf<ReportOf<A>> = never,
 >(
-  options: WithFigures<MergedOptions<A, never, Duration>, Figure>,
+  options: WithFigures<MergedOptions<A, never>, Figure>,
 ): OperatorFunction<MergeUpdate, MergedReport<Figures<ReportOf<A>, Figure>>>;
 /**
  * Merges the updates of many shards, each counted once. Running totals emit at every update that changes them.
@@ -82,10 +78,10 @@ export function mergedMetrics<
  * @example updates$.pipe(mergedMetrics({ expect: ["web-1", "web-2"], timeout: "30s" }))
  */
 export function mergedMetrics<A extends AnyAccumulator = Accumulator<unknown, Report>, T = ReportOf<A>>(
-  options?: MergedOptions<A, T, Duration>,
+  options?: MergedOptions<A, T>,
 ): OperatorFunction<MergeUpdate, MergedReport<T>>;
 export function mergedMetrics<A extends AnyAccumulator, T>(
-  options: MergedOptions<A, T, Duration> = {},
+  options: MergedOptions<A, T> = {},
 ): OperatorFunction<MergeUpdate, MergedReport<T>> {
   checkNames(options, [
     ...PRESENT_OPTIONS,

@@ -35,11 +35,11 @@ export interface SchedulerOptions {
 }
 
 /** Which time an event has. */
-export interface ClockOptions<Time = number> extends SchedulerOptions {
+export interface ClockOptions extends SchedulerOptions {
   /** Its own `time` (the default), or the scheduler's when it arrives. */
   clock?: "event" | "arrival";
   /** An event further ahead of the scheduler's clock than this is invalid. Default one hour. */
-  maxSkew?: Time;
+  maxSkew?: Duration;
 }
 
 /** What an operator does with its windows. */
@@ -76,7 +76,7 @@ export function refuse<Event>(error: unknown, event: Event, { onInvalid }: Inval
 }
 
 /** The options of a clock, in milliseconds and with their defaults. */
-export function checkedClock(options: ClockOptions<Duration>): { clock: "event" | "arrival"; maxSkew: number } {
+export function checkedClock(options: ClockOptions): { clock: "event" | "arrival"; maxSkew: number } {
   const { clock = "event", maxSkew = 3_600_000 } = options;
   if (clock !== "event" && clock !== "arrival")
     throw new InvalidOptionError("clock", clock, 'must be "event" or "arrival".');
@@ -85,7 +85,7 @@ export function checkedClock(options: ClockOptions<Duration>): { clock: "event" 
 
 /** Checks the options, and returns what gives an event its time. One that is more than `lead` ahead gets the clock's. */
 export function timeReader(
-  options: ClockOptions<Duration>,
+  options: ClockOptions,
   scheduler: SchedulerLike,
   lead = Infinity,
 ): (event: unknown) => number {

@@ -7,11 +7,11 @@ import { type InvalidOptions, refuse, type SchedulerOptions, type StateOptions }
 import { resumable } from "./resumable.js";
 
 /** How often to emit. What is unreported at completion is emitted once. */
-export interface PaceOptions<Event, Time = number> extends SchedulerOptions, InvalidOptions<Event> {
+export interface PaceOptions<Event> extends SchedulerOptions, InvalidOptions<Event> {
   /** After every so many events. Default 1, or never when `interval` is given. */
   every?: number;
   /** At the end of each interval of this length that had events. */
-  interval?: Time;
+  interval?: Duration;
 }
 
 export const PACE_OPTIONS = ["every", "interval", "scheduler", "onInvalid"];
@@ -26,7 +26,7 @@ interface PacedState<Folded> {
 
 /** @internal Folds events into what `start` makes, and emits its value at the given pace. */
 export function paced<Event, Out, Folded>(
-  options: PaceOptions<Event, Duration> & StateOptions,
+  options: PaceOptions<Event> & StateOptions,
   meaning: Meaning,
   start: (saved: Folded | undefined) => { add(event: Event): unknown; value(): Out; save(): Folded },
 ): OperatorFunction<Event, Out> {

@@ -2,12 +2,11 @@ import type { OperatorFunction } from "rxjs";
 import { checkMake } from "../accumulators/shared/make.js";
 import type { AnyAccumulator, EventOf } from "../accumulators/shared/types.js";
 import { checkNames } from "../base/checks.js";
-import type { Duration } from "../base/duration.js";
 import { PACE_OPTIONS, type PaceOptions, paced } from "./paced.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 
 /** The options of `runningSnapshots`. */
-export interface RunningSnapshotOptions<A, Time = number> extends PaceOptions<EventOf<A>, Time>, ShardOptions {}
+export interface RunningSnapshotOptions<A> extends PaceOptions<EventOf<A>>, ShardOptions {}
 
 /**
  * Emits the running total as a snapshot. Each replaces the one before, so any but the last may be lost on the way.
@@ -16,7 +15,7 @@ export interface RunningSnapshotOptions<A, Time = number> extends PaceOptions<Ev
  */
 export function runningSnapshots<A extends AnyAccumulator>(
   make: () => A,
-  options: RunningSnapshotOptions<A, Duration>,
+  options: RunningSnapshotOptions<A>,
 ): OperatorFunction<EventOf<A>, ShardSnapshot> {
   checkMake(make);
   const startRun = stamper(options ?? {});

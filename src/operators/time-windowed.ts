@@ -22,14 +22,11 @@ import { resumable } from "./resumable.js";
 import { emitAll } from "./stateful.js";
 
 /** Windows of some length of time. */
-export interface TimeWindowOptions<Event, Time = number>
-  extends TimeWindowShape<Time>,
-    ClockOptions<Time>,
-    InvalidOptions<Event> {
+export interface TimeWindowOptions<Event> extends TimeWindowShape, ClockOptions, InvalidOptions<Event> {
   /** After this long without an event, every open window is emitted. */
-  idleTimeout?: Time;
+  idleTimeout?: Duration;
   /** The longest that a revision waits for more late events to join it. Default one second. */
-  revisionDelay?: Time;
+  revisionDelay?: Duration;
   /** Takes each event that is too late for all its windows. */
   onLate?: (event: Event) => void;
   count?: undefined;
@@ -47,7 +44,7 @@ const EVENT_OPTIONS = [...ARRIVAL_OPTIONS, "lateness", "retain", "maxSkew", "idl
 /** Emits windows by the events' own time, or by the time of their arrival. */
 export function timeWindowed<A extends AnyAccumulator, Event, Out>(
   make: () => A,
-  options: TimeWindowOptions<Event, Duration> & StateOptions,
+  options: TimeWindowOptions<Event> & StateOptions,
   { operator, extra, startPresenting }: WindowUse<A, Out>,
 ): OperatorFunction<Event, Out> {
   const { clock, onLate, state, scheduler = asyncScheduler } = options;

@@ -1,7 +1,6 @@
 import type { OperatorFunction } from "rxjs";
 import type { FigureOf, Figures } from "../accumulators/shared/pick-figures.js";
 import type { AnyAccumulator, EventOf, ReportOf } from "../accumulators/shared/types.js";
-import type { Duration } from "../base/duration.js";
 import type { WindowInfo } from "../stream/windows/window.js";
 import { PRESENT_OPTIONS, type PresentOptions, presenter, type StateOptions, type WithFigures } from "./options.js";
 import { type WindowOptions, windowed } from "./windowed.js";
@@ -14,7 +13,7 @@ export interface WindowReport<Report> extends WindowInfo {
 /** `windowedMetrics` with only some of the report's fields. A binary count window can then emit at every event. */
 export function windowedMetrics<A extends AnyAccumulator, Figure extends FigureOf<ReportOf<A>>>(
   make: () => A,
-  options: WithFigures<WindowOptions<EventOf<A>, Duration> & StateOptions & PresentOptions<A, never>, Figure>,
+  options: WithFigures<WindowOptions<EventOf<A>> & StateOptions & PresentOptions<A, never>, Figure>,
 ): OperatorFunction<EventOf<A>, WindowReport<Figures<ReportOf<A>, Figure>>>;
 /**
  * Emits a report for each window, tumbling or sliding, by count or by time. At completion the windows that hold
@@ -24,11 +23,11 @@ export function windowedMetrics<A extends AnyAccumulator, Figure extends FigureO
  */
 export function windowedMetrics<A extends AnyAccumulator, T = ReportOf<A>>(
   make: () => A,
-  options: WindowOptions<EventOf<A>, Duration> & StateOptions & PresentOptions<A, T>,
+  options: WindowOptions<EventOf<A>> & StateOptions & PresentOptions<A, T>,
 ): OperatorFunction<EventOf<A>, WindowReport<T>>;
 export function windowedMetrics<A extends AnyAccumulator, T>(
   make: () => A,
-  options: WindowOptions<EventOf<A>, Duration> & StateOptions & PresentOptions<A, T>,
+  options: WindowOptions<EventOf<A>> & StateOptions & PresentOptions<A, T>,
 ): OperatorFunction<EventOf<A>, WindowReport<T>> {
   const present = presenter(options ?? {}, make);
   return windowed(make, options, {

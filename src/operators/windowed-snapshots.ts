@@ -1,6 +1,5 @@
 import type { OperatorFunction } from "rxjs";
 import type { AnyAccumulator, EventOf } from "../accumulators/shared/types.js";
-import type { Duration } from "../base/duration.js";
 import type { WindowInfo } from "../stream/windows/window.js";
 import { type ShardOptions, type ShardSnapshot, stamper } from "./stamp.js";
 import { type WindowOptions, windowed } from "./windowed.js";
@@ -16,7 +15,7 @@ export interface WindowSnapshot extends ShardSnapshot, WindowInfo {}
  */
 export function windowedSnapshots<A extends AnyAccumulator>(
   make: () => A,
-  options: WindowOptions<EventOf<A>, Duration> & ShardOptions,
+  options: WindowOptions<EventOf<A>> & ShardOptions,
 ): OperatorFunction<EventOf<A>, WindowSnapshot> {
   const startRun = stamper(options ?? {});
   return windowed(make, options, {

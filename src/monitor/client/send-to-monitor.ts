@@ -10,7 +10,7 @@ const REQUEST_TIMEOUT = 10_000;
 const LONGEST_PAUSE = 5000;
 
 /** Where to send snapshots. */
-export interface SendOptions<Update, Time = number> {
+export interface SendOptions<Update> {
   /** The monitor, such as `http://127.0.0.1:8080`. */
   url: string | URL;
   model: string;
@@ -18,7 +18,7 @@ export interface SendOptions<Update, Time = number> {
   /** The most updates that wait. A newer total, or a revision of a window, takes the older one's place. Default 1000. */
   maxBuffer?: number;
   /** How long to keep trying once the source has ended. Default 30 seconds. */
-  drainTimeout?: Time;
+  drainTimeout?: Duration;
   /** Takes each update that is given up: refused, pushed out of the buffer, or out of time. Without it the stream errors. */
   onDrop?: (update: Update, error: Error) => void;
   /** Hears of each failure that will be tried again. */
@@ -58,7 +58,7 @@ async function deliver(
  * @example events$.pipe(runningSnapshots(make, { shard, interval: "5s" }), sendToMonitor({ url, model })).subscribe()
  */
 export function sendToMonitor<Update extends MergeUpdate>(
-  options: SendOptions<Update, Duration>,
+  options: SendOptions<Update>,
 ): OperatorFunction<Update, Update> {
   checkNames(options, ["url", "model", "token", "maxBuffer", "drainTimeout", "onDrop", "onRetry"]);
   const { url, model, maxBuffer = 1000, onDrop, onRetry } = options;

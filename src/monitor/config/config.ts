@@ -10,7 +10,7 @@ import { messageOf, show } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import { readFailure } from "../../files/bytes.js";
 import { InputError } from "../../files/input-error.js";
-import type { TimeWindowShape } from "../../stream/windows/time-windows.js";
+import type { CheckedShape } from "../../stream/windows/time-windows.js";
 import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
@@ -92,7 +92,7 @@ export type MonitorConfig = v.InferInput<typeof Config>;
 export interface ModelSettings {
   recipe: Recipe;
   reading?: ReadingSettings;
-  window: Required<TimeWindowShape>;
+  window: CheckedShape;
   history: number;
   ttl: number;
   maxPending?: number;

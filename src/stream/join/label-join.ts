@@ -1,4 +1,5 @@
 import { checkEvent, idOf, NO_FIELDS } from "../../accumulators/shared/fields.js";
+import type { Duration } from "../../base/duration.js";
 import { InvalidEventError } from "../../base/errors.js";
 import type { JoinStore, Waiting } from "./join-store.js";
 
@@ -36,9 +37,9 @@ export interface LabelCoverage extends Coverage {
 }
 
 /** How long records wait, and who hears of those that give up. */
-export interface LabelJoinOptions<Prediction, Truth, Time = number> {
+export interface LabelJoinOptions<Prediction, Truth> {
   /** How long a record waits for its partner, and a matched id is remembered. */
-  ttl: Time;
+  ttl: Duration;
   /** The most records that wait on each side, and the most matched ids remembered. Default 1,000,000. */
   maxPending?: number;
   onUnmatched?(record: Prediction | Truth, reason: UnmatchedReason, side: "prediction" | "label"): void;

@@ -8,20 +8,22 @@ import { TwoStacks } from "./two-stacks.js";
 import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 
 /** The shape of time windows. */
-export interface TimeWindowShape<Time = number> {
-  duration: Time;
+export interface TimeWindowShape {
+  duration: Duration;
   /** Windows start at `origin` plus its multiples. Default `duration`. */
-  step?: Time;
+  step?: Duration;
   /** An instant at which a window starts, such as a local midnight, in epoch milliseconds. Default 0. */
   origin?: number;
   /** How far behind the newest time an event may be before its window is emitted. Default 0. */
-  lateness?: Time;
+  lateness?: Duration;
   /** How long after that, in event time, late events still revise the window. Default 0. */
-  retain?: Time;
+  retain?: Duration;
 }
 
 /** A shape in milliseconds, with its defaults. */
-export function checkedShape(shape: TimeWindowShape<Duration>): Required<TimeWindowShape> {
+export type CheckedShape = Record<keyof TimeWindowShape, number>;
+
+export function checkedShape(shape: TimeWindowShape): CheckedShape {
   const { duration, step = duration, origin = 0, lateness = 0, retain = 0 } = shape;
   return {
     duration: periodOption("duration", duration),
