@@ -5,11 +5,15 @@ import type { BinaryAccumulator } from "../binary/binary.js";
 import type { MulticlassAccumulator, MulticlassEvent } from "../classes/multiclass.js";
 import type { TaskAccumulator } from "../labelled.js";
 import { sideOf } from "../shared/binary-classes.js";
+import type { ClassSchema } from "../shared/class-schema.js";
 import type { AnyAccumulator } from "../shared/types.js";
 
 export const SIDES = ["baseline", "candidate"] as const;
 
 export type Pair = [baseline: TaskAccumulator, candidate: TaskAccumulator];
+
+/** The classes of each of the two models. */
+export type Schemas = ClassSchema<TaskAccumulator>[];
 
 /** What one model said of an event. */
 export interface Output {
@@ -56,13 +60,13 @@ export function ownEvent(event: AnyEvent, side: number, weight: number): Multicl
 }
 
 /** Checks an event of two classes. Returns four times the baseline's cell of the confusion matrix, plus the candidate's. */
-export function cellsOf(gate: BinaryAccumulator, event: AnyEvent): number {
-  const actual = sideOf("label", event.label, gate.options) << 1;
+export function cellsOf(empty: BinaryAccumulator, event: AnyEvent): number {
+  const actual = sideOf("label", event.label, empty.options) << 1;
   let cells = 0;
   for (let side = 0; side < 2; side++) {
     const { prediction, score } = outputOf(event, side);
     try {
-      cells = (cells << 2) | actual | gate.predictedSide(prediction, score);
+      cells = (cells << 2) | actual | empty.predictedSide(prediction, score);
     } catch (error) {
       throw onSide(side, error);
     }
@@ -71,19 +75,18 @@ export function cellsOf(gate: BinaryAccumulator, event: AnyEvent): number {
 }
 
 /**
- * Checks an event of many classes, and only then lets each model's gate take in its classes. Returns twice whether the
+ * Checks an event of many classes, and only then lets each model's schema take in its classes. Returns twice whether the
  * baseline is right, plus whether the candidate is.
  */
-export function admit(gates: Pair, event: AnyEvent): number {
-  const own = gates as MulticlassAccumulator[];
-  const inspections = own.map((gate, side) => {
+export function admit(schemas: Schemas, event: AnyEvent): number {
+  const inspections = schemas.map(({ accumulator }, side) => {
     try {
-      return gate.inspect(ownEvent(event, side, 0));
+      return (accumulator as MulticlassAccumulator).inspect(ownEvent(event, side, 0));
     } catch (error) {
       throw onSide(side, error);
     }
   });
-  for (const [side, { isNovel }] of inspections.entries()) if (isNovel) own[side].add(ownEvent(event, side, 0));
+  for (const [side, { isNovel }] of inspections.entries()) if (isNovel) schemas[side].admit(ownEvent(event, side, 0));
   return 2 * +inspections[0].isRight + +inspections[1].isRight;
 }
 

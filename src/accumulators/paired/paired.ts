@@ -3,6 +3,7 @@ import { checkNames, numberOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
 import type { TaskAccumulator } from "../labelled.js";
 import { type Batch, eachEvent } from "../shared/batch.js";
+import { ClassSchema } from "../shared/class-schema.js";
 import { checkEvent, weightOf } from "../shared/fields.js";
 import { makeEmpty } from "../shared/make.js";
 import { checkMergeable, checkReportOptions, DEFAULT_CONFIDENCE, factorOption } from "../shared/options.js";
@@ -19,6 +20,7 @@ import {
   TASKS,
 } from "../shared/types.js";
 import { groupOf } from "./grouping.js";
+import type { Schemas } from "./pair.js";
 import {
   type AnyEvent,
   admit,
@@ -92,8 +94,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   private readonly hashed: (PairGroup | undefined)[];
   private readonly dealt: (PairGroup | undefined)[];
   private turn = 0;
-  /** Each model's classes, with no weight. What these accept, every merge of the groups does. */
-  private gates: Pair;
+  private schemas: Schemas;
   private readonly sums = new Float64Array(2 * SUMS.length);
 
   constructor(
@@ -106,18 +107,19 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     if (cluster !== undefined && (typeof cluster !== "string" || cluster === ""))
       throw new InvalidOptionError("cluster", cluster, "must name a field.");
     this.options = Object.freeze({ groups, cluster });
-    this.gates = [makeEmpty(make), make()];
-    if (!TASKS.includes(this.gates[0]?.kind)) {
+    const empty = makeEmpty(make);
+    if (!TASKS.includes(empty?.kind)) {
       const problem =
         "must give a new binary, multiclass or multilabel accumulator. To slice, put a SlicedAccumulator outside.";
       throw new InvalidOptionError("make", undefined, problem);
     }
+    this.schemas = [empty, make()].map((side) => new ClassSchema<TaskAccumulator>(side));
     [this.hashed, this.dealt] = [0, 1].map(() => new Array<PairGroup | undefined>(groups).fill(undefined));
   }
 
   /** @internal An accumulator that has met the baseline's classes, with no weight. */
   get schema(): TaskAccumulator {
-    return this.gates[0];
+    return this.schemas[0].accumulator;
   }
 
   /** The baseline's accumulator of all events, for its curves. It is a fresh copy. */
@@ -140,12 +142,12 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   addBatch<Columns extends PairedBatch>(batch: Columns): this {
     const { cluster, groups } = this.options;
     const fields = ["label", ...SIDES, "weight", "id", ...(cluster === undefined ? [] : [cluster])];
-    const gates = clonedPair(this.gates);
+    const schemas = this.schemas.map((schema) => schema.clone());
     eachEvent<AnyEvent>(batch, fields, (event) => {
       groupOf(event, cluster, groups);
       weightOf(event.weight);
-      if (gates[0].kind === "binary") cellsOf(gates[0], event);
-      else admit(gates, event);
+      if (this.schema.kind === "binary") cellsOf(this.schema, event);
+      else admit(schemas, event);
     });
     eachEvent<AnyEvent>(batch, fields, (event) => this.addTo(groupOf(event, cluster, groups), event));
     return this;
@@ -154,10 +156,10 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
   /** @internal Adds an event to a group or, with -1, to the next in turn. */
   addTo(group: number, event: AnyEvent): void {
     const weight = weightOf(event.weight);
-    const [gate] = this.gates;
+    const { schema } = this;
     const rights =
-      gate.kind === "binary"
-        ? this.foldBinary(group, event, cellsOf(gate, event), weight)
+      schema.kind === "binary"
+        ? this.foldBinary(group, event, cellsOf(schema, event), weight)
         : this.foldClasses(group, event, weight);
     const [baseline, candidate] = [event.baseline as Output, event.candidate as Output];
     this.count++;
@@ -170,7 +172,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     checkMergeable(this, other);
     if (other === this) return this.merge(other.clone());
     const { groups } = this.options;
-    this.gates = mergedPair(clonedPair(this.gates), other.gates);
+    this.schemas = this.schemas.map((schema, side) => schema.clone().merge(other.schemas[side].accumulator));
     for (let k = 0; k < groups; k++) {
       const [hashed, dealt, at] = [other.hashed[k], other.dealt[k], (k + this.turn) % groups];
       if (hashed) this.hashed[k] = new PairGroup(mergedPair(this.hashed[k]?.pair, hashed.pair));
@@ -260,7 +262,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
         if (!pair) continue;
         for (const side of pair) checkMergeable(first, side);
         demand(pair[0].count === pair[1].count, `${name}.${k}`, undefined, "has more events for one model");
-        if (first.kind !== "binary") mergedPair(restored.gates, pair.map((side) => side.clone().scale(0)) as Pair);
+        if (first.kind !== "binary") for (const side of [0, 1]) restored.schemas[side].merge(pair[side]);
         restored[name][k] = new PairGroup(pair);
         restored.count += pair[0].count;
       }
@@ -299,7 +301,7 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
 
   /** The same for many classes. */
   private foldClasses(group: number, event: AnyEvent, weight: number): number {
-    const rights = admit(this.gates, event);
+    const rights = admit(this.schemas, event);
     for (const [side, accumulator] of this.groupAt(group).pair.entries())
       (accumulator as AnyAccumulator).add(ownEvent(event, side, weight));
     return rights;

@@ -2,6 +2,7 @@ import { MulticlassAccumulator } from "../../accumulators/classes/multiclass.js"
 import { MultilabelAccumulator } from "../../accumulators/classes/multilabel.js";
 import { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { overallOf } from "../../accumulators/restore.js";
+import { ClassSchema } from "../../accumulators/shared/class-schema.js";
 import type { AnyAccumulator } from "../../accumulators/shared/types.js";
 import { IncompatibleMergeError, InvalidEventError } from "../../base/errors.js";
 
@@ -17,8 +18,8 @@ export function needsGuard(accumulator: AnyAccumulator): boolean {
 
 /** Refuses an event that its own pane would take, but not a window of several panes. */
 export class ClassGuard {
-  /** The classes of all panes, with no weight. What it takes, every pane does. Undefined while the panes disagree. */
-  private all: AnyAccumulator | undefined;
+  /** The classes of all panes. Undefined while the panes disagree. */
+  private all: ClassSchema | undefined;
 
   constructor(
     private readonly make: () => AnyAccumulator,
@@ -29,9 +30,11 @@ export class ClassGuard {
 
   /** Throws `InvalidEventError` unless each of the `neighbours` that share a window with an event would take it. */
   check(event: unknown, neighbours: () => readonly { accumulator: AnyAccumulator }[]): void {
-    const { label, prediction, score, scores, baseline, candidate } = Object(event);
     try {
-      if (this.all?.add({ label, prediction, score, scores, baseline, candidate, weight: 0 })) return;
+      if (this.all) {
+        this.all.admit(event);
+        return;
+      }
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
     }
@@ -44,9 +47,9 @@ export class ClassGuard {
   refresh(anew = false): void {
     if (this.all && !anew) return;
     try {
-      const all = unsliced(this.make()).clone();
+      const all = new ClassSchema(unsliced(this.make()).clone());
       for (const { accumulator } of this.panes) all.merge(unsliced(accumulator));
-      this.all = all.scale?.(0);
+      this.all = all;
     } catch (error) {
       if (!(error instanceof IncompatibleMergeError)) throw error;
       this.all = undefined;
