@@ -6,7 +6,7 @@ export default defineConfig({
     hookTimeout: 300_000,
     projects: [
       { extends: true, test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/system/**"] } },
-      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts"], fileParallelism: false } },
+      { extends: true, test: { name: "system", include: ["test/system/**/*.test.ts"], maxWorkers: 2 } },
     ],
   },
 });

@@ -4,14 +4,17 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { checkNames } from "../base/checks.js";
 import { messageOf } from "../base/errors.js";
-import { loadClient } from "../redis/connect.js";
 import { type MonitorConfig, settingsOf } from "./config/config.js";
+import type { Host } from "./host.js";
+import { SYSTEM_CLOCK } from "./host.js";
 import { guard, isLoopback } from "./http/guard.js";
 import { routes } from "./http/routes.js";
 import { Streams } from "./http/streams.js";
-import { Courier } from "./notify/receivers/courier.js";
-import { Service } from "./service/service.js";
-import { StreamReader } from "./sources/stream-reader.js";
+import { upgradeState } from "./migrations/upgrade.js";
+import { DeliveryWorker } from "./receivers/delivery-worker.js";
+import { ModelRegistry } from "./runtime/registry.js";
+import { SourceReader } from "./sources/source-reader.js";
+import { StateFolder } from "./storage/state-folder.js";
 
 /** How often ended windows are closed, and changed reports are streamed. */
 const TICK = 250;
@@ -48,20 +51,19 @@ export const urlOf = (host: string, port: number): string =>
   `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 /** Starts the work that no request asks for. Returns how to stop. */
-function startTimer(service: Service, streams: Streams, url: string, notice: (message: string) => void): () => void {
-  const { receivers, publicUrl } = service.settings;
-  const sender = { outbox: service.outbox, url: publicUrl ?? url, firing: () => service.firing(), notice };
-  const couriers = receivers.map((receiver) => new Courier(receiver, sender));
+function startTimer(registry: ModelRegistry, streams: Streams, url: string, host: Host): () => void {
+  const { receivers, publicUrl = url } = registry.settings;
+  const workers = receivers.map((receiver) => new DeliveryWorker(receiver, registry, publicUrl, host));
   let ticks = 0;
   const timer = setInterval(() => {
     streams.dropSlow();
-    for (const courier of couriers) courier.wake();
-    service.doChores();
-    if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", Date.now());
+    for (const worker of workers) worker.wake();
+    registry.startTasks();
+    if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", host.now());
   }, TICK);
   return () => {
     clearInterval(timer);
-    for (const courier of couriers) courier.close();
+    for (const worker of workers) worker.close();
   };
 }
 
@@ -71,49 +73,61 @@ function startTimer(service: Service, streams: Streams, url: string, notice: (me
  * @example const { url, close } = await startMonitor({ port: 0, config: { models: { spam: { positive: "spam" } } } })
  */
 export async function startMonitor(options: MonitorOptions = {}): Promise<Monitor> {
+  const { url, stop } = await runMonitor(options, SYSTEM_CLOCK);
+  return { url, close: () => stop(options.state !== undefined) };
+}
+
+/** @internal `startMonitor` on a given clock. Unless it is stopped with `save`, the next start replays its journals. */
+export async function runMonitor(
+  options: MonitorOptions,
+  clock: typeof SYSTEM_CLOCK,
+): Promise<{ url: string; registry: ModelRegistry; stop(save: boolean): Promise<void> }> {
   checkNames(options, ["port", "host", "state", "dropHistory", "config", "token", "onNotice"]);
-  const { port = 8080, host = "127.0.0.1", state, dropHistory = false, config, onNotice = () => {} } = options;
+  const { port = 8080, host: address = "127.0.0.1", state, dropHistory = false, config, onNotice = () => {} } = options;
   const token = options.token || undefined;
-  if (!isLoopback(host) && !token)
-    throw new Error(`Other machines could reach ${host}, so it needs a token. For the command, set METRICFOLD_TOKEN.`);
+  if (!isLoopback(address) && !token)
+    throw new Error(
+      `Other machines could reach ${address}, so it needs a token. For the command, set METRICFOLD_TOKEN.`,
+    );
   const settings = settingsOf(config ?? {});
-  const Client =
-    settings.sources.length > 0 && (await loadClient("sources needs one more package: npm install ioredis"));
+  const host: Host = { now: clock.now, uptime: clock.uptime, notice: onNotice };
+  const sources = await Promise.all(settings.sources.map((source) => SourceReader.open(source, host)));
   const streams = new Streams(settings.limits.streams);
-  const start = { path: state, hasConfig: config !== undefined, dropHistory };
-  const service = await Service.open(settings, start, {
-    isWatching: (model) => streams.isWatching(model),
-    send: (model, event, data) => streams.send(model, event, data),
-    notice: onNotice,
-  });
-  const app = routes(service, streams, guard({ token, publicUrl: settings.publicUrl }), onNotice);
+  const folder = await (state === undefined ? StateFolder.temporary() : StateFolder.lock(state));
+  const start = { hasConfig: config !== undefined, dropHistory };
+  const registry = await upgradeState(folder, settings, host)
+    .then((catalog) => ModelRegistry.open(settings, start, catalog, { folder, host, sources, sink: streams }))
+    .catch((error: unknown) => folder.unlock().then(() => Promise.reject(error)));
+  const release = (save: boolean): Promise<void> => registry.close(save).then(folder.unlock);
+
+  const app = routes(registry, streams, guard({ token, publicUrl: settings.publicUrl }), onNotice);
   // A library must not replace the process's Request and Response.
   const server = createServer(
     { requestTimeout: 60_000 },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   );
   try {
-    await once(server.listen(port, host), "listening");
+    await once(server.listen(port, address), "listening");
   } catch (error) {
-    await service.close();
-    throw new Error(`Cannot listen on ${host} port ${port}: ${messageOf(error)}`);
+    await release(state !== undefined);
+    throw new Error(`Cannot listen on ${address} port ${port}: ${messageOf(error)}`);
   }
-  const url = urlOf(host, (server.address() as AddressInfo).port);
-  const stop = startTimer(service, streams, url, onNotice);
-  const readers = Client ? service.feeds.map((feed) => new StreamReader(Client, feed, service, onNotice)) : [];
+  const url = urlOf(address, (server.address() as AddressInfo).port);
+  const stopTimer = startTimer(registry, streams, url, host);
+  for (const source of sources) source.start(registry);
 
-  const close = async (): Promise<void> => {
-    stop();
+  const stop = async (save: boolean): Promise<void> => {
+    stopTimer();
     streams.close();
     const deadline = performance.now() + DRAIN;
     const sweep = setInterval(
       () => (performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections()),
       20,
     );
-    await Promise.all([new Promise((resolve) => server.close(resolve)), ...readers.map((reader) => reader.close())]);
+    await Promise.all([new Promise((resolve) => server.close(resolve)), ...sources.map((source) => source.close())]);
     clearInterval(sweep);
-    await service.close();
+    await release(save);
   };
-  let closing: Promise<void> | undefined;
-  return { url, close: () => (closing ??= close()) };
+  let stopping: Promise<void> | undefined;
+  return { url, registry, stop: (save) => (stopping ??= stop(save)) };
 }

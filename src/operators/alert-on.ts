@@ -43,7 +43,7 @@ export function alertOn(options: AlertRule & StateOptions): OperatorFunction<obj
         const window = isWindow ? { start, end, revision } : { start: latest + 1, end: latest + 1, revision };
         latest = Math.max(latest, window.end);
         engine.judge(window, [{ report, basisOf: () => ({ start: window.start, coverage: 1, isFair: true }) }]);
-        const { alert } = engine.standing();
+        const { alert } = engine.status();
         engine.timeline.trim(HISTORY);
         if (isWindow) out.next({ ...alert, ...window });
         else out.next({ ...withoutWindow(alert), ...(alert.failing && { failing: alert.failing.map(withoutWindow) }) });

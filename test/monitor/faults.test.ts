@@ -2,10 +2,8 @@
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { BinaryAccumulator, MulticlassAccumulator } from "../../src/index.js";
-import { settingsOf } from "../../src/monitor/config/config.js";
-import { Service } from "../../src/monitor/service/service.js";
 import { fill } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
@@ -154,18 +152,14 @@ test("a mark that a failed model has left does not delete the next model", async
 });
 
 test("past the bytes that may wait for a model, a request is refused at once and the rest count", async () => {
-  const service = await Service.open(
-    settingsOf({ models: { m: {} } }),
-    { hasConfig: true },
-    { isWatching: () => false },
-  );
-  onTestFinished(() => service.close());
+  const { registry } = (await monitorWith({})).monitor;
   const body = Buffer.from('{"label":1,"score":1}'.padEnd(16 * 2 ** 20));
-  const posts = await Promise.allSettled(Array.from({ length: 17 }, () => service.post("m", { type: "events" }, body)));
+  const posts = await Promise.allSettled(
+    Array.from({ length: 17 }, () => registry.post("m", { type: "events" }, body)),
+  );
   expect(posts.map(({ value, reason }) => value?.accepted ?? reason.code)).toEqual([
     ...new Array(16).fill(1),
     "too-many",
   ]);
-  expect((await service.post("m", { type: "events" }, body)).accepted).toBe(1);
-  await service.close();
+  expect((await registry.post("m", { type: "events" }, body)).accepted).toBe(1);
 });

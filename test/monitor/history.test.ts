@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { maker } from "../../src/accumulators/tasks.js";
 import { expectClose, expectWithin, fill } from "../support/check.js";
 import { scratch } from "../support/folder.js";
-import { clockAt, monitorWith } from "../support/in-process.js";
+import { clock, clockAt, monitorWith } from "../support/in-process.js";
 import { DAY, HOUR, MINUTE } from "../support/monitor.js";
 import { seeded } from "../support/simulate.js";
 
@@ -131,7 +131,7 @@ class World {
 
   async events({ seed }) {
     const draw = drawing(seed);
-    const latest = Date.now() - draw.oneOf(0, draw.age());
+    const latest = clock.now() - draw.oneOf(0, draw.age());
     const spread = draw.oneOf(() => Math.floor(draw.random() * MINUTE), draw.age);
     const records = Array.from({ length: draw.oneOf(1, 5, 40) }, () => {
       const event = eventOf(this.model.task, draw, latest - spread());
@@ -160,8 +160,8 @@ class World {
     const { task, by, maxBins, maxSlices, window } = this.model;
     if (window.step !== window.duration) return;
     const draw = drawing(seed);
-    const own = draw.oneOf(...this.predictions.map(({ time }) => time), Date.now() - draw.age());
-    const time = Math.min(Date.now(), draw.oneOf(own, [...this.parts.values()].at(-1)?.start ?? own));
+    const own = draw.oneOf(...this.predictions.map(({ time }) => time), clock.now() - draw.age());
+    const time = Math.min(clock.now(), draw.oneOf(own, [...this.parts.values()].at(-1)?.start ?? own));
     const start = Math.floor((time - window.origin) / window.step) * window.step + window.origin;
     const shard = draw.oneOf("one", "two");
     const some = Array.from({ length: draw.oneOf(1, 30) }, () => eventOf(task, draw, start));
@@ -244,7 +244,7 @@ class World {
       expectReport(allTime.body, this.during(-Infinity, Infinity, query).labelled, groups);
 
     const near = () =>
-      draw.oneOf(Date.now() - draw.age(), draw.oneOf(START, ...this.predictions.map(({ time }) => time)));
+      draw.oneOf(clock.now() - draw.age(), draw.oneOf(START, ...this.predictions.map(({ time }) => time)));
     for (let k = 0; k < 4; k++) {
       const [from, last] = [near(), near()].sort((a, b) => a - b);
       const answer = await ask("report", { ...regrouped, from, to: last + 1 });
@@ -272,7 +272,7 @@ class World {
       expectClose({ traffic, coverage }, counts);
     }
     const newest = Math.max(...this.predictions.map(({ time }) => time));
-    if (newest > -Infinity && newest <= Date.now()) expect(listed.body.some(({ end }) => end > newest)).toBe(true);
+    if (newest > -Infinity && newest <= clock.now()) expect(listed.body.some(({ end }) => end > newest)).toBe(true);
   }
 }
 

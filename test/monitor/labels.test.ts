@@ -5,7 +5,7 @@ import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { call, DAY, HOUR, MINUTE, positives } from "../support/monitor.js";
 import { until } from "../support/processes.js";
-import { startWebhook } from "../support/webhook.js";
+import { startWebhook, toWebhook } from "../support/webhook.js";
 
 const { subfolder } = scratch();
 const NOW = Date.UTC(2025, 5, 10, 12);
@@ -197,7 +197,7 @@ test("a changed threshold keeps the decisions that were made: in cells, waiting 
 test("a backfill pages nobody, and a live failure after it does", async () => {
   const clock = clockAt(NOW);
   const { calls, webhook } = await startWebhook();
-  const config = { webhook };
+  const config = toWebhook(webhook);
   const { monitor, post, get, restart } = await monitorWith(
     { alerts: [{ name: "low", metric: "recall", below: 0.8 }] },
     { config, state: subfolder() },

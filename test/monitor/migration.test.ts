@@ -10,7 +10,7 @@ import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { call, HOUR, MINUTE, modelAt, T0 } from "../support/monitor.js";
 import { ROOT, until } from "../support/processes.js";
-import { startWebhook } from "../support/webhook.js";
+import { startWebhook, toWebhook } from "../support/webhook.js";
 
 const { subfolder } = scratch();
 const FIXTURES = `${ROOT}test/fixtures/state/v1-full`;
@@ -49,12 +49,15 @@ describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => 
       await restart({ crash });
       await expectOldAnswers(monitor);
     }
-    expect(notices).toEqual([expect.stringContaining("upgraded to version 2")]);
+    expect(notices).toEqual([
+      expect.stringContaining("upgraded to version 2"),
+      expect.stringContaining("The setting webhook had"),
+    ]);
   });
 
   test("makes its unsent calls, once", async () => {
     const { calls: heard, webhook } = await startWebhook();
-    const config = { models, webhook };
+    const config = { models, ...toWebhook(webhook) };
     const { monitor, restart } = await monitorWith(undefined, { state: folderWith(name), config });
     await until(() => heard.length >= calls.length);
     await expectOldAnswers(monitor);
@@ -65,8 +68,23 @@ describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => 
     expectClose(heard, [...calls, { id: calls.length + 1, status: "ok" }]);
   });
 
+  test("keeps its unsent calls until a receiver is called webhook, if it cannot tell whose they are", async () => {
+    const [risk, other] = [await startWebhook(), await startWebhook()];
+    const receivers = [other, risk].map(({ webhook }) => ({ type: "webhook", url: webhook }));
+    const { restart, notices } = await monitorWith(undefined, {
+      state: folderWith(name),
+      config: { models, receivers },
+    });
+    expect(notices.join()).toContain(
+      `had ${calls.length} waiting alerts. To get them, add a receiver with "name": "webhook"`,
+    );
+    await restart({ config: { models, receivers: [receivers[0], { ...receivers[1], name: "webhook" }] } });
+    await until(() => risk.calls.length >= calls.length);
+    expectClose([risk.calls, other.calls], [calls, []]);
+  });
+
   test("carries on: waiting records, matched ids, keys and replicas", async () => {
-    const clock = clockAt(Date.now());
+    const clock = clockAt(answers.unnamed1[""].lastHeard + 1000);
     const { monitor } = await monitorWith(undefined, { state: folderWith(name), config: { models } });
     const [fraud, animals, tags, fleet] = ["fraud", "animals", "tags", "fleet"].map((each) => modelAt(monitor, each));
     const before = answers.fraud.report.overall.confusion.tp;

@@ -1,41 +1,43 @@
-// A real monitor inside the test's process, whose clocks the test can move.
+// A real monitor inside the test's process, on a clock that the test can move.
 
-import { onTestFinished, vi } from "vitest";
-import { startMonitor } from "../../src/monitor/index.js";
-import { Service } from "../../src/monitor/service/service.js";
+import { afterEach, onTestFinished } from "vitest";
+import { runMonitor } from "../../src/monitor/server.js";
 import { modelAt } from "./monitor.js";
 
-/** Sets the host's clock, until the test ends. It runs on from there. */
+let [ahead, passed] = [0, 0];
+afterEach(() => {
+  [ahead, passed] = [0, 0];
+});
+
+/** The clock of the monitors that `monitorWith` starts. It runs on by itself too. */
+export const clock = {
+  now: () => Date.now() + ahead + passed,
+  uptime: () => performance.now() + passed,
+  /** Time really passes. */
+  pass(milliseconds) {
+    passed += milliseconds;
+  },
+  /** The host's clock is set forward or back. */
+  jump(milliseconds) {
+    ahead += milliseconds;
+  },
+};
+
+/** Sets that clock, until the test ends. */
 export function clockAt(start) {
-  vi.restoreAllMocks();
-  const [date, uptime] = [Date.now, performance.now.bind(performance)];
-  let [ahead, passed] = [start - date(), 0];
-  vi.spyOn(Date, "now").mockImplementation(() => date() + ahead + passed);
-  vi.spyOn(performance, "now").mockImplementation(() => uptime() + passed);
-  onTestFinished(() => vi.restoreAllMocks());
-  return {
-    /** Time really passes. */
-    pass(milliseconds) {
-      passed += milliseconds;
-    },
-    /** The host's clock is set forward or back. */
-    jump(milliseconds) {
-      ahead += milliseconds;
-    },
-  };
+  clock.jump(start - clock.now());
+  return clock;
 }
 
 /** A monitor with the model "m", and that model's routes. It is closed when the test ends. */
 export async function monitorWith(model, { config, ...options } = {}) {
   const notices = [];
-  const monitor = { url: "", close: async () => {} };
+  const monitor = { url: "", close: () => monitor.stop(options.state !== undefined) };
   const start = async (settings, more) => {
     const models = { ...config?.models, ...(settings && { m: settings }) };
     const onNotice = (notice) => notices.push(notice);
-    Object.assign(
-      monitor,
-      await startMonitor({ port: 0, onNotice, ...options, config: { ...config, models }, ...more }),
-    );
+    const all = { port: 0, onNotice, ...options, config: { ...config, models }, ...more };
+    Object.assign(monitor, await runMonitor(all, clock));
   };
   await start(model);
   onTestFinished(() => monitor.close());
@@ -45,12 +47,7 @@ export async function monitorWith(model, { config, ...options } = {}) {
     ...modelAt(monitor),
     /** Stops and starts it. A `crash` writes no checkpoint, `between` runs while it is down, and the rest go to `startMonitor`. */
     async restart({ crash = false, settings = model, between = () => {}, ...more } = {}) {
-      const { close } = Service.prototype;
-      const spy = vi.spyOn(Service.prototype, "close").mockImplementation(function () {
-        return close.call(this, !crash);
-      });
-      await monitor.close();
-      spy.mockRestore();
+      await monitor.stop(!crash);
       await between();
       await start(settings, more);
     },

@@ -44,3 +44,6 @@ export async function startSlack() {
   });
   return { messages, url: `${webhook}/services/T000/B000/s3cret` };
 }
+
+/** The part of a config that sends alerts to a webhook. */
+export const toWebhook = (url) => ({ receivers: [{ type: "webhook", url }] });

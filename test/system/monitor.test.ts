@@ -153,7 +153,7 @@ test("an alert reaches the stream, /metrics and a webhook that fails at first", 
   closers.push(() => hook.close());
   const { monitor, get, post, url } = await open(
     { alerts: [{ name: "low", metric: "recall", below: 0.8 }] },
-    { config: { webhook: `http://127.0.0.1:${hook.address().port}` } },
+    { config: { receivers: [{ type: "webhook", url: `http://127.0.0.1:${hook.address().port}` }] } },
   );
   const heard = await listen(url("stream"));
   expect(await get("alerts")).toMatchObject([{ name: "low", status: "insufficient-data" }]);
@@ -305,7 +305,8 @@ test.each([
   ['{"models":{"m":{"window":{"duration":"soon"}}}}', "models.m.window.duration: expected milliseconds"],
   ['{"models":{"m":{"alerts":[{"metric":"recal","below":0.5}]}}}', 'models.m: metric "recal" is not a figure'],
   ['{"models":{"m":{"task":"multiclass","positive":"a"}}}', 'models.m: option "positive"'],
-  ['{"webhook":"ftp://x"}', "webhook: expected an http"],
+  ['{"publicUrl":"ftp://x"}', "publicUrl: expected an http"],
+  ['{"webhook":"http://x"}', 'webhook: there is no such setting. Add { "type": "webhook"'],
   ["{models:", "this is not JSON"],
 ])("a bad config is refused by its place: %s", async (content, message) => {
   expect(await cli(["serve", "--port", "0", "--config", file(content, "monitor.json")])).toMatchObject({

@@ -76,7 +76,6 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
       m: { by: "country", maxPending: 5, reference: { from: T0, to: T0 + MINUTE }, alerts },
       plain: {},
     },
-    webhook,
     receivers: [{ type: "webhook", url: webhook }],
     sources: [{ redis: `redis://127.0.0.1:${await freePort()}`, stream: "s", model: "m", kind: "events" }],
     limits: { bodyBytes: 200_000 },

@@ -7,7 +7,7 @@ import { scratch } from "../support/folder.js";
 import { call, DAY, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
 import { cli, freePort, serve, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
-import { startWebhook } from "../support/webhook.js";
+import { startWebhook, toWebhook } from "../support/webhook.js";
 
 const { file, subfolder } = scratch();
 
@@ -205,7 +205,7 @@ test("an event with no time has that of its entry, and entries over a day old pa
     return add("events", positives(1, 0), `${time + 2 * MINUTE}-0`);
   };
   const last = await addFailure(T0);
-  const monitor = await serve(flagsFor(redis, { alerts: [{ metric: "recall", below: 0.8 }] }, { webhook }));
+  const monitor = await serve(flagsFor(redis, { alerts: [{ metric: "recall", below: 0.8 }] }, toWebhook(webhook)));
   await caughtUp(monitor, last);
   expect((await modelAt(monitor).get("windows"))[0]).toMatchObject({ start: T0, report: { count: 50 } });
   expect([await modelAt(monitor).get("alerts"), calls]).toMatchObject([[{ status: "firing", backfilled: true }], []]);

@@ -1,10 +1,10 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { messageOf } from "../../base/errors.js";
 
 const TIMEOUT = 120_000;
-/** The pauses before each further try of a request that may be repeated. */
-const PAUSES = [500, 2000, 8000, 20_000];
+/** A request that may be repeated is tried again after 0.5, 2, 8 and 20 seconds. */
+const BACKOFF = { retries: 4, minTimeout: 500, factor: 4, maxTimeout: 20_000 };
 
 /** One model of one monitor. */
 export interface Address {
@@ -87,19 +87,17 @@ export async function ask<Answer>(address: Address, question: Question): Promise
 }
 
 /** `ask`, tried again for half a minute while the monitor is away. A key makes that safe. */
-export async function askPatiently<Answer>(
+export function askPatiently<Answer>(
   address: Address,
   question: Question,
   onRetry: (error: MonitorError) => void,
 ): Promise<Answer> {
-  for (const pause of PAUSES) {
-    try {
-      return await ask(address, question);
-    } catch (error) {
-      if (!(error instanceof MonitorError && error.isPassing)) throw error;
-      onRetry(error);
-      await sleep(pause);
-    }
-  }
-  return ask(address, question);
+  return pRetry(() => ask<Answer>(address, question), {
+    ...BACKOFF,
+    shouldRetry({ error }) {
+      const isPassing = error instanceof MonitorError && error.isPassing;
+      if (isPassing) onRetry(error);
+      return isPassing;
+    },
+  });
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { Observable, type OperatorFunction } from "rxjs";
 import { checkNames, countOption, delayOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
@@ -7,7 +7,7 @@ import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { type Address, ask, MonitorError } from "./connection.js";
 
 const REQUEST_TIMEOUT = 10_000;
-const LONGEST_PAUSE = 5000;
+const BACKOFF = { retries: Infinity, minTimeout: 50, maxTimeout: 5000, randomize: true };
 
 /** Where to send snapshots. */
 export interface SendOptions<Update> {
@@ -25,12 +25,11 @@ export interface SendOptions<Update> {
   onRetry?: (update: Update, error: Error) => void;
 }
 
-/** One try: undefined on success, and otherwise the failure and whether it is worth another. */
-async function deliver(
-  update: MergeUpdate,
-  address: Address,
-  stop: AbortSignal,
-): Promise<{ error: Error; final: boolean } | undefined> {
+/** Whether the monitor would refuse the same update again. */
+const isFinal = ({ status = Infinity }: MonitorError): boolean => status < 500 && status !== 408 && status !== 429;
+
+/** One try at an update. */
+async function deliver(update: MergeUpdate, address: Address, stop: AbortSignal): Promise<void> {
   const { shard, run, sequence, snapshot, start, end } = update;
   const request = new AbortController();
   const abort = (): void => request.abort();
@@ -40,11 +39,6 @@ async function deliver(
     const body = JSON.stringify({ run, sequence, snapshot, start, end });
     const route = `shards/${encodeURIComponent(shard)}`;
     await ask(address, { route, method: "PUT", body, answerHas: "counted", signal: request.signal });
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof MonitorError)) throw error;
-    const { status = Infinity } = error;
-    return { error, final: status < 500 && status !== 408 && status !== 429 };
   } finally {
     clearTimeout(timer);
     stop.removeEventListener("abort", abort);
@@ -80,28 +74,34 @@ export function sendToMonitor<Update extends MergeUpdate>(
         if (!onDrop) throw error;
         onDrop(update, error);
       };
-      const sendAll = async (): Promise<void> => {
-        for (let failures = 0; waiting.size > 0 && !out.closed; ) {
-          const [[key, update]] = waiting;
-          const failure = await deliver(update, options, stop.signal);
-          failures = failure ? failures + 1 : 0;
-          if (out.closed) return;
-          if (!failure) {
-            // A newer one that came meanwhile goes to the back, so that a busy total cannot starve the windows.
-            const newer = waiting.get(key);
-            waiting.delete(key);
-            if (newer && newer !== update) waiting.set(key, newer);
-            out.next(update);
-          } else if (failure.final) drop(key, update, failure.error);
-          else if (ending && performance.now() >= ending.deadline)
-            for (const entry of [...waiting]) drop(...entry, failure.error);
-          else {
-            onRetry?.(update, failure.error);
-            await sleep(Math.min(LONGEST_PAUSE, 50 * 2 ** failures) * (0.5 + Math.random() / 2), undefined, {
-              signal: stop.signal,
-            });
-          }
+      const isOutOfTime = (): boolean => ending !== undefined && performance.now() >= ending.deadline;
+      /** Sends the first update that waits. Each try takes the newest version of it. */
+      const sendFirst = async (): Promise<void> => {
+        let [[key, update]] = waiting;
+        const attempt = (): Promise<void> => {
+          [[key, update]] = waiting;
+          return deliver(update, options, stop.signal);
+        };
+        const shouldRetry = ({ error }: { error: Error }): boolean => {
+          if (out.closed || !(error instanceof MonitorError) || isFinal(error) || isOutOfTime()) return false;
+          onRetry?.(update, error);
+          return true;
+        };
+        try {
+          await pRetry(attempt, { ...BACKOFF, signal: stop.signal, shouldRetry });
+        } catch (error) {
+          if (out.closed || !(error instanceof MonitorError && (isFinal(error) || isOutOfTime()))) throw error;
+          for (const entry of isFinal(error) ? [[key, update] as const] : [...waiting]) drop(entry[0], entry[1], error);
+          return;
         }
+        // A newer one that came meanwhile goes to the back, so that a busy total cannot starve the windows.
+        const newer = waiting.get(key);
+        waiting.delete(key);
+        if (newer && newer !== update) waiting.set(key, newer);
+        out.next(update);
+      };
+      const sendAll = async (): Promise<void> => {
+        while (waiting.size > 0 && !out.closed) await sendFirst();
         sending = false;
         ending?.finish();
       };

@@ -15,7 +15,7 @@ import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js"
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
 import { Class, Instant, MAX_WINDOWS, Name, parse, Retention, time, whole } from "./schema.js";
-import { type Source, SourcesConfig, sourcesOf } from "./sources.js";
+import { type SourceSettings, SourcesConfig, sourcesOf } from "./sources.js";
 
 const Reference = v.union(
   [v.strictObject({ from: Instant, to: Instant }), v.strictObject({ snapshot: v.pipe(v.string(), v.minLength(1)) })],
@@ -68,7 +68,6 @@ const Config = v.strictObject({
     ),
     {},
   ),
-  webhook: v.optional(HttpUrl),
   receivers: v.optional(ReceiversConfig, []),
   sources: v.optional(SourcesConfig, []),
   publicUrl: v.optional(HttpUrl),
@@ -109,8 +108,8 @@ export interface ModelSettings {
 }
 
 /** A checked config. */
-export interface Settings extends Omit<v.InferOutput<typeof Config>, "models" | "webhook" | "receivers" | "sources"> {
-  sources: Source[];
+export interface Settings extends Omit<v.InferOutput<typeof Config>, "models" | "receivers" | "sources"> {
+  sources: SourceSettings[];
   receivers: Receiver[];
   models: Map<string, ModelSettings>;
   /** For a model that the config does not name. */
@@ -176,10 +175,14 @@ function modelSettings(name: string, config: unknown): ModelSettings {
 
 /** Checks all of a config, and fills in the defaults. */
 export function settingsOf(config: unknown): Settings {
-  const { models, webhook, receivers, sources, ...rest } = parse(Config, config);
+  if ("webhook" in Object(config))
+    throw new RangeError(
+      'webhook: there is no such setting. Add { "type": "webhook", "name": "webhook", "url": … } to receivers.',
+    );
+  const { models, receivers, sources, ...rest } = parse(Config, config);
   return {
     ...rest,
-    receivers: receiversOf(webhook, receivers),
+    receivers: receiversOf(receivers),
     sources: sourcesOf(sources),
     models: new Map(Object.entries(models).map(([name, model]) => [name, modelSettings(name, model)])),
     fallback: modelSettings("default", {}),

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { show } from "../../base/errors.js";
 import { Name } from "./schema.js";
 
+/** Each has a row in receivers/types.ts. */
 export const RECEIVER_TYPES = ["slack", "alertmanager", "webhook"] as const;
 const MAX_RECEIVERS = 100;
 const NOT_A_URL = "expected an http or https URL";
@@ -36,9 +37,6 @@ const ReceiverConfig = v.strictObject(
 
 export const ReceiversConfig = v.pipe(v.array(ReceiverConfig, "expected a list"), v.maxLength(MAX_RECEIVERS));
 
-/** The name of the receiver that the setting `webhook` makes. */
-export const PLAIN_WEBHOOK = "webhook";
-
 /** One place that alerts go to. */
 export interface Receiver {
   /** What messages, `/metrics` and the state know it by. Unless it `isNamed`, it is its type and a number. */
@@ -64,13 +62,12 @@ function receiver(
       `Basic ${Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString("base64")}`,
     );
   [url.username, url.password] = ["", ""];
-  if (type === "alertmanager") url.pathname = url.pathname.replace(/(\/api\/v2\/alerts)?\/?$/, "/api/v2/alerts");
   if (!headers.has("content-type")) headers.set("content-type", "application/json");
   return { name: own ?? name, isNamed: own !== undefined, type, url: url.href, headers, models };
 }
 
 /** The receivers of a config, with their URLs read from the environment. */
-export function receiversOf(webhook: string | undefined, configs: v.InferOutput<typeof ReceiversConfig>): Receiver[] {
+export function receiversOf(configs: v.InferOutput<typeof ReceiversConfig>): Receiver[] {
   const receivers = configs.map((config, at) => {
     const { type, url, urlEnv } = config;
     const refuse = (problem: string): never => {
@@ -82,12 +79,10 @@ export function receiversOf(webhook: string | undefined, configs: v.InferOutput<
     if (!isHttpUrl(address)) refuse(`the environment variable ${urlEnv} does not hold an http or https URL`);
     return receiver(`${type} ${configs.slice(0, at + 1).filter((each) => each.type === type).length}`, address, config);
   });
-  const names = [PLAIN_WEBHOOK, ...receivers.map(({ name }) => name)];
-  const twice = receivers.findIndex(({ name }, at) => names.indexOf(name) <= at);
+  const names = receivers.map(({ name }) => name);
+  const twice = receivers.findIndex(({ name }, at) => names.indexOf(name) < at);
   if (twice >= 0) throw new RangeError(`receivers.${twice}: the name ${show(receivers[twice].name)} is taken.`);
-  return webhook === undefined
-    ? receivers
-    : [receiver(PLAIN_WEBHOOK, webhook, { type: "webhook", name: PLAIN_WEBHOOK }), ...receivers];
+  return receivers;
 }
 
 /** Whether a receiver is told of a model's alerts. */

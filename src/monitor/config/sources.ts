@@ -23,10 +23,10 @@ const SourceConfig = v.strictObject(
 export const SourcesConfig = v.pipe(v.array(SourceConfig, "expected a list"), v.maxLength(MAX_SOURCES));
 
 /** One stream, read into one model. The state knows it by its `name` alone, so that Redis may move. */
-export type Source = Required<v.InferOutput<typeof SourceConfig>>;
+export type SourceSettings = Required<v.InferOutput<typeof SourceConfig>>;
 
 /** The sources of a config, each with a name. */
-export function sourcesOf(configs: v.InferOutput<typeof SourcesConfig>): Source[] {
+export function sourcesOf(configs: v.InferOutput<typeof SourcesConfig>): SourceSettings[] {
   const sources = configs.map((config) => ({ ...config, name: config.name ?? config.stream }));
   for (const [at, { name, model }] of sources.entries())
     if (sources.findIndex((other) => other.name === name && other.model === model) < at)

@@ -5,10 +5,8 @@ import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js
 import { countText, durationText, figureText, percentText } from "../../render/format.js";
 import { distinctNames } from "../../render/names.js";
 import { type Panel, tablePanel } from "../../render/panel.js";
-import { QUIET } from "../notify/quiet.js";
-import { statusOf } from "../query/status.js";
-import { streamsOf } from "../service/feed.js";
-import type { Reading } from "../service/hosted.js";
+import { QUIET } from "../rules/alert-state.js";
+import type { ModelView } from "../runtime/model-runner.js";
 import { ago } from "./health.js";
 
 const MAX_CLASSES = 20;
@@ -41,10 +39,9 @@ export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Pan
   return [tablePanel("Label coverage", [["predicted", "events", "labelled"], ...rows], { note })];
 }
 
-/** A model's counts, rules, replicas and sources, which have no range. Call it during a turn. */
-export async function feedPanels(reading: Reading): Promise<Panel[]> {
-  const { name, model, judge, now } = reading;
-  const { coverage, traffic, count, late, rejected, ignored, shards } = await statusOf(name, model, now);
+/** A model's counts, rules, replicas and sources, which have no range. */
+export async function feedPanels({ model, rules: { alerts }, sources: streams }: ModelView): Promise<Panel[]> {
+  const { coverage, traffic, count, late, rejected, ignored, shards } = await model.status();
   const counts = {
     predictions: traffic.count,
     "labelled events": count,
@@ -62,20 +59,19 @@ export async function feedPanels(reading: Reading): Promise<Panel[]> {
       all.map((each) => each.name),
       MAX_NAME,
     );
-  const rules = namesOf(judge.alerts).map((text, k) => {
-    const { status, metric, value, limit } = judge.alerts[k];
+  const rules = namesOf(alerts).map((text, k) => {
+    const { status, metric, value, limit } = alerts[k];
     return [text, status.replace("-", " "), ...[value, limit].map(metric === QUIET ? durationText : figureText)];
   });
   const replicas = namesOf(shards).map((text, k) => {
     const { lastHeard, quiet } = shards[k];
-    return [text, lastHeard === null ? "never" : ago(lastHeard, now), quiet ? "quiet" : "reporting"];
+    return [text, lastHeard === null ? "never" : ago(lastHeard, model.now), quiet ? "quiet" : "reporting"];
   });
-  const streams = streamsOf(reading);
   const sources = namesOf(streams).map((text, k) => {
     const { kind, lag, trimmed } = streams[k];
     return [text, kind, lag === null ? "unknown" : countText(lag), countText(trimmed)];
   });
-  const note = [...new Set(judge.alerts.flatMap(({ reason }) => reason ?? []))].join(" ");
+  const note = [...new Set(alerts.flatMap(({ reason }) => reason ?? []))].join(" ");
   return [
     tablePanel("Counts", [["", "count"], ...Object.entries(counts).map(([text, value]) => [text, countText(value)])]),
     ...(rules.length > 0 ? [tablePanel("Rules", [["rule", "status", "value", "limit"], ...rules], { note })] : []),

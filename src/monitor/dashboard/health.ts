@@ -2,11 +2,12 @@
 
 import { showList } from "../../base/errors.js";
 import { counted, durationText, nameText, percentText } from "../../render/format.js";
-import { claimOn, viewOf } from "../notify/message.js";
-import { QUIET } from "../notify/quiet.js";
 import type { CheckedStatus, ModelStatus } from "../query/status.js";
-import { streamsOf } from "../service/feed.js";
-import { type Reading, warningsIn } from "../service/hosted.js";
+import { claimOn, viewOf } from "../receivers/message.js";
+import { QUIET } from "../rules/alert-state.js";
+import type { RuleManager } from "../rules/rule-manager.js";
+import type { ModelView } from "../runtime/model-runner.js";
+import type { SourceStatus } from "../sources/source-reader.js";
 import type { Alarm, Health, Notice } from "./shapes.js";
 
 /** A rejected record matters for this long. */
@@ -48,9 +49,9 @@ function labelNotices({ count, traffic, coverage, lastHeard }: ModelStatus): Not
   return notices;
 }
 
-function streamNotices(reading: Reading): Notice[] {
-  return streamsOf(reading).flatMap(({ name, error, trimmed }): Notice[] => {
-    const lost = `Redis dropped ${counted(trimmed, "entry", "entries")} of ${nameText(name)} before they were read, so the figures lack them.`;
+function sourceNotices(sources: readonly SourceStatus[]): Notice[] {
+  return sources.flatMap(({ name, error, trimmed }): Notice[] => {
+    const lost = `The broker dropped ${counted(trimmed, "entry", "entries")} of ${nameText(name)} before they were read, so the figures lack them.`;
     return [
       ...(error === null
         ? []
@@ -60,28 +61,28 @@ function streamNotices(reading: Reading): Notice[] {
   });
 }
 
-function alarmsOf({ name, judge }: Reading): Alarm[] {
-  return judge
+function alarmsOf(name: string, rules: RuleManager): Alarm[] {
+  return rules
     .failures()
     .slice(0, MAX_ALARMS)
     .map((failure) => {
-      const { rule, slice, onset, isBackfill, start } = failure;
+      const { rule, slice, onset, backfilled: isBackfill = false, start } = failure;
       const view = viewOf(name, { ...failure, start: Math.min(onset, start) });
       return { rule, claim: claimOn(failure, true), slice, onset, isBackfill, view };
     });
 }
 
-/** A model's alerts, and what is wrong with its feed or its config. Call it during a turn. */
-export async function healthOf(reading: Reading, status: CheckedStatus): Promise<Health> {
-  const { name, judge, now } = reading;
+/** A model's alerts, and what is wrong with its feed or its config. */
+export async function healthOf({ model, rules, sources }: ModelView, status: CheckedStatus): Promise<Health> {
+  const { name, now } = model;
   const { lastHeard, quiet, shards } = status;
-  const isPaged = judge.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
+  const isPaged = rules.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
   const isDead = isPaged || (quiet && lastHeard !== null);
   const silence =
     lastHeard === null ? "No prediction has ever been counted." : `The last prediction came ${ago(lastHeard, now)}.`;
   const silent = isDead ? [] : shards.filter((shard) => shard.quiet).map((shard) => shard.name);
   const notices = [
-    ...streamNotices(reading),
+    ...sourceNotices(sources),
     ...rejectedNotice(status, now),
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
     ...status.findings.map(({ code, message }) => ({
@@ -90,7 +91,10 @@ export async function healthOf(reading: Reading, status: CheckedStatus): Promise
     })),
     ...labelNotices(status),
     ...(silent.length > 0 ? [{ title: "Replicas are quiet.", text: `Nothing comes from ${showList(silent)}.` }] : []),
-    ...(await warningsIn(reading)).map((text) => ({ title: "Warning.", text: nameText(text, 600) })),
+    ...[...rules.warnings, ...(await model.warnings())].map((text) => ({
+      title: "Warning.",
+      text: nameText(text, 600),
+    })),
   ];
-  return { name, alarms: alarmsOf(reading), isDead, notices };
+  return { name, alarms: alarmsOf(name, rules), isDead, notices };
 }

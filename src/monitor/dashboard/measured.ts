@@ -1,31 +1,13 @@
 import type { TaskReport } from "../../accumulators/labelled.js";
 import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
-import type { Reference } from "../../accumulators/traffic/reference.js";
-import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { parsePath } from "../../base/path.js";
 import { figureAt } from "../../metrics/figure-at.js";
 import { intervalsAt } from "../../metrics/intervals.js";
 import { isOnTraffic } from "../config/rules.js";
-import type { Coverage } from "../query/coverage.js";
-import type { Query } from "../query/query.js";
+import type { Reports } from "../query/reports.js";
 import type { Figures, Measured } from "./shapes.js";
 
 const intervalFor = intervalsAt(DEFAULT_CONFIDENCE);
-
-/** What some events came to, with their labels and without. */
-export interface Reports {
-  quality: TaskReport;
-  traffic: Pick<TrafficReport, "predicted" | "intervals">;
-  coverage: Coverage;
-}
-
-export async function reportsOf(query: Query, reference: Reference | undefined): Promise<Reports> {
-  return {
-    quality: (await query.overall()).report(),
-    traffic: (await query.traffic.total()).accumulator.reportAgainst(reference, DEFAULT_CONFIDENCE),
-    coverage: await query.coverage(),
-  };
-}
 
 /** The figure at a path, with its interval. Undefined if the report has no such figure. */
 export function measured(report: Pick<TaskReport, "intervals">, path: string): Measured | undefined {

@@ -2,12 +2,9 @@
 
 import { codeOf, messageOf } from "../../base/errors.js";
 import { inNameOrder, sliceValues } from "../../render/names.js";
-import { Query } from "../query/query.js";
-import { allTime } from "../query/scope.js";
-import { checkedStatusOf } from "../query/status.js";
-import { windowBounds } from "../query/windows.js";
-import type { Reading } from "../service/hosted.js";
-import type { Service } from "../service/service.js";
+import type { ModelReader } from "../query/model-reader.js";
+import type { ModelView } from "../runtime/model-runner.js";
+import type { ModelRegistry } from "../runtime/registry.js";
 import { healthOf } from "./health.js";
 import { metricsOf } from "./question.js";
 import { PointReader } from "./series.js";
@@ -17,26 +14,26 @@ import type { Heading, Overview, Summary } from "./shapes.js";
 const TREND = 30;
 
 /** A name that no model has or is to have, so that a sample sent to it spoils none. */
-function sampleName({ models, settings }: Service): string {
+function sampleName({ models, settings }: ModelRegistry): string {
   for (let k = 1; ; k++) {
     const name = k === 1 ? "sample" : `sample-${k}`;
     if (!models.has(name) && !settings.models.has(name)) return name;
   }
 }
 
-async function summaryOf(reading: Reading): Promise<Summary> {
-  const { name, model, now } = reading;
-  const status = await checkedStatusOf(name, model, now);
+async function summaryOf(view: ModelView): Promise<Summary> {
+  const { model } = view;
+  const status = await model.checkedStatus();
   const [metric] = metricsOf(model.settings);
-  const closed = windowBounds(model).filter((window) => model.windows.find(window));
-  const points = await new PointReader(reading, {}, metric).windows(closed.slice(-TREND));
+  const closed = model.windowBounds.filter((window) => model.listed(window));
+  const points = await new PointReader(view, {}, metric).windows(closed.slice(-TREND));
   const activity = {
     metric,
     predictions: Math.max(status.traffic.count, status.count),
     lastHeard: status.lastHeard ?? NaN,
     points: points.map((point) => ({ ...point, figures: { [metric]: point.figures[metric] }, predicted: [] })),
   };
-  return { ...(await healthOf(reading, status)), activity };
+  return { ...(await healthOf(view, status)), activity };
 }
 
 function trouble({ alarms, notices }: Summary): number {
@@ -44,45 +41,45 @@ function trouble({ alarms, notices }: Summary): number {
 }
 
 /** Every model, the troubled ones first. One that cannot be read says why, and spoils no other. */
-export async function overviewOf(service: Service): Promise<Overview> {
+export async function overviewOf(registry: ModelRegistry): Promise<Overview> {
   const models: Summary[] = [];
-  for (const name of inNameOrder([...service.models.keys()])) {
+  for (const name of inNameOrder([...registry.models.keys()])) {
     try {
-      models.push(await service.model(name).read(summaryOf, true));
+      models.push(await registry.model(name).read(summaryOf, true));
     } catch (error) {
       const notices = [{ title: "It cannot be read.", text: messageOf(error), isGrave: true }];
       if (codeOf(error) !== "not-found") models.push({ name, alarms: [], isDead: false, notices });
     }
   }
-  return { now: Date.now(), models: models.sort((a, b) => trouble(b) - trouble(a)), sample: sampleName(service) };
+  return { now: registry.now, models: models.sort((a, b) => trouble(b) - trouble(a)), sample: sampleName(registry) };
 }
 
 /** The values that each of a model's fields has had. */
-async function fieldsOf({ model }: Reading): Promise<Heading["fields"]> {
+async function fieldsOf(model: ModelReader): Promise<Heading["fields"]> {
   const { by } = model.settings.recipe;
   if (by.length === 0) return [];
-  const whole = new Query(model, allTime(model));
+  const whole = model.query();
   const slices = [...(await whole.quality.names()), ...(await whole.traffic.names())].map((key) =>
     sliceValues(key, by),
   );
   return by.map((name, k) => ({ name, values: inNameOrder([...new Set(slices.map((values) => values[k][1]))]) }));
 }
 
-/** The top of a model's page. Call it during a turn. */
-export async function headingOf(reading: Reading, service: Service): Promise<Heading> {
-  const { name, model, judge, now } = reading;
-  const status = await checkedStatusOf(name, model, now);
+/** The top of a model's page. */
+export async function headingOf(view: ModelView, registry: ModelRegistry): Promise<Heading> {
+  const { model, rules } = view;
+  const status = await model.checkedStatus();
   const firingIn = (other: string): number =>
-    service.model(other).judge.alerts.filter((alert) => alert.status === "firing").length;
+    registry.model(other).rules.alerts.filter((alert) => alert.status === "firing").length;
   return {
-    ...(await healthOf(reading, status)),
+    ...(await healthOf(view, status)),
     task: status.task,
-    version: JSON.stringify([model.clock.uptime, judge.alerts.map((alert) => [alert.status, alert.end])]),
+    version: JSON.stringify([model.version, rules.alerts.map((alert) => [alert.status, alert.end])]),
     hasEvents: status.lastHeard !== null,
-    fields: await fieldsOf(reading),
+    fields: await fieldsOf(model),
     challengers: status.challengers,
     metrics: metricsOf(model.settings),
-    models: inNameOrder([...service.models.keys()]).map((other) => ({ name: other, firing: firingIn(other) })),
-    sample: sampleName(service),
+    models: inNameOrder([...registry.models.keys()]).map((other) => ({ name: other, firing: firingIn(other) })),
+    sample: sampleName(registry),
   };
 }

@@ -13,14 +13,14 @@ import { type Panel, picturePanel } from "../../render/panel.js";
 import { absences, largestClasses, qualityPanels } from "../../render/panels.js";
 import { compared, scoreChart } from "../../render/score-plot.js";
 import { cautions, mainFigures } from "../../render/summary.js";
+import { PARTIAL_REASONS } from "../query/cell-source.js";
 import type { Coverage } from "../query/coverage.js";
 import { Query } from "../query/query.js";
-import { DOUBTS } from "../query/scope.js";
+import { reportsOf } from "../query/reports.js";
 import { Refusal } from "../refusal.js";
-import type { Reading } from "../service/hosted.js";
+import type { ModelView } from "../runtime/model-runner.js";
 import { coveragePanels, feedPanels } from "./feed.js";
-import { figuresAt, reportsOf } from "./measured.js";
-import { periodOf } from "./period.js";
+import { figuresAt } from "./measured.js";
 import { metricsOf, type Question, trafficPaths, watchedFigures } from "./question.js";
 import { seriesOf } from "./series.js";
 import type { Panels, Scored } from "./shapes.js";
@@ -71,16 +71,16 @@ function scoredOf(accumulator: TaskAccumulator): Scored | undefined {
   return bins.length > 0 ? { bins, loose, threshold, decisions: accumulator.report().confusion, unscored } : undefined;
 }
 
-/** The panels, all from one state of the model. Call it during a turn. */
-export async function panelsOf(reading: Reading, question: Question): Promise<Panels> {
-  const { model, now } = reading;
+/** The panels, all from one state of the model. */
+export async function panelsOf(view: ModelView, question: Question): Promise<Panels> {
+  const { model } = view;
   const { settings } = model;
   const selection = { only: question.selection.only };
   const metric = question.metric ?? metricsOf(settings)[0];
-  const period = periodOf(model, question, now);
-  const query = new Query(model, period.scope, selection);
-  const before = period.before && new Query(model, period.before, selection);
-  const reference = (await reading.reference?.for(selection, false, now))?.(undefined);
+  const period = model.period(question);
+  const query = new Query(period.cells, selection);
+  const before = period.before && new Query(period.before, selection);
+  const reference = await model.referenceFor(selection);
 
   const accumulator = await query.overall();
   const quality = accumulator.report({ confidence: DEFAULT_CONFIDENCE });
@@ -99,7 +99,10 @@ export async function panelsOf(reading: Reading, question: Question): Promise<Pa
     limits: [...new Set(limits)],
     summary: summaryOf(coverage),
     cautions: [
-      ...Array.from(query.doubts("quality", "traffic"), (doubt) => `This view is partial: ${DOUBTS[doubt]}.`),
+      ...Array.from(
+        query.partialReasons("quality", "traffic"),
+        (reason) => `This view is partial: ${PARTIAL_REASONS[reason]}.`,
+      ),
       ...waitingCautions(coverage, settings.defaultLabel !== undefined),
       ...cautions(quality),
     ],
@@ -107,7 +110,7 @@ export async function panelsOf(reading: Reading, question: Question): Promise<Pa
     figures,
     before: before && figuresAt(await reportsOf(before, reference), paths),
     classes: quality.kind === "binary" ? [] : quality.count > 0 ? largestClasses(quality) : commonest,
-    series: await seriesOf(reading, period, selection, metric),
+    series: await seriesOf(view, period, selection, metric),
     scored: scoredOf(accumulator),
     panels: [
       ...(quality.count > 0 ? qualityPanels(accumulator, quality, names, MAX_CLASSES) : []),
@@ -118,6 +121,6 @@ export async function panelsOf(reading: Reading, question: Question): Promise<Pa
       quality.count === 0 && traffic.count > 0
         ? ["There is no matrix and there are no curves, since no event in this view has a label."]
         : absences(accumulator, quality),
-    feed: await feedPanels(reading),
+    feed: await feedPanels(view),
   };
 }

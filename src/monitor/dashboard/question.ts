@@ -3,14 +3,11 @@ import { formatPath, parsePattern } from "../../base/path.js";
 import { estimatedFigures, MAIN_FIGURES } from "../../metrics/figures.js";
 import type { ModelSettings } from "../config/config.js";
 import { splitPath } from "../config/rules.js";
+import type { PeriodChoice } from "../query/period.js";
 import type { Selection } from "../query/selection.js";
-import type { Range } from "../storage/cells/tiers.js";
 
-/** What a model's page asks about. With neither `range` nor `last`, it is the latest windows. */
-export interface Question {
-  range?: Range;
-  /** How far back from now. Infinity is all time. */
-  last?: number;
+/** What a model's page asks about. */
+export interface Question extends PeriodChoice {
   selection: Selection;
   /** The figure to draw and to rank slices by. */
   metric?: string;

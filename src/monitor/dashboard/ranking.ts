@@ -6,12 +6,12 @@ import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
 import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { DISTANCE, lowerIsBetter } from "../../metrics/figures.js";
 import { distinctNames, sliceName, sliceValues } from "../../render/names.js";
+import type { CellSource } from "../query/cell-source.js";
+import type { ModelReader } from "../query/model-reader.js";
 import { Query } from "../query/query.js";
-import type { Scope } from "../query/scope.js";
 import type { Selection } from "../query/selection.js";
-import type { Reading } from "../service/hosted.js";
+import type { ModelView } from "../runtime/model-runner.js";
 import { measured, needsLabels } from "./measured.js";
-import { periodOf } from "./period.js";
 import { metricsOf, type Question } from "./question.js";
 import { bearsOn } from "./series.js";
 import type { RankedSlice, Ranking } from "./shapes.js";
@@ -21,9 +21,13 @@ const UNKNOWN = { value: NaN, lower: NaN, upper: NaN };
 
 type Row = Pick<RankedSlice, "count" | "figure" | "mistakes">;
 
-async function rowsOf(reading: Reading, scope: Scope, selection: Selection, metric: string): Promise<SlicedParts<Row>> {
-  const { model, reference, now } = reading;
-  const query = new Query(model, scope, selection);
+async function rowsOf(
+  model: ModelReader,
+  cells: CellSource,
+  selection: Selection,
+  metric: string,
+): Promise<SlicedParts<Row>> {
+  const query = new Query(cells, selection);
   const rowOf = (report: TaskReport | TrafficReport): Row => ({
     count: report.count,
     figure: measured(report, metric) ?? UNKNOWN,
@@ -31,7 +35,7 @@ async function rowsOf(reading: Reading, scope: Scope, selection: Selection, metr
   });
   if (needsLabels(metric))
     return query.quality.parts(({ accumulator }) => rowOf(accumulator.report({ maxMatrix: 0 })), true);
-  const references = metric.startsWith("predicted") ? undefined : await reference?.for(selection, true, now);
+  const references = metric.startsWith("predicted") ? undefined : await model.references(selection, true);
   return query.traffic.parts(
     ({ accumulator }, slice) => rowOf(accumulator.reportAgainst(references?.(slice), DEFAULT_CONFIDENCE)),
     true,
@@ -49,16 +53,15 @@ function badness({ figure, before }: RankedSlice, metric: string): number {
   return (isLoss ? 1 : -1) * (Number.isNaN(end) ? figure.value : end);
 }
 
-/** Those that fire come first, and then the worst. Call it during a turn. */
-export async function rankingOf(reading: Reading, question: Question): Promise<Ranking> {
-  const { model, judge, now } = reading;
+/** Those that fire come first, and then the worst. */
+export async function rankingOf({ model, rules }: ModelView, question: Question): Promise<Ranking> {
   const { selection, metric = metricsOf(model.settings)[0] } = question;
   const fields = selection.by === undefined ? model.settings.recipe.by : [selection.by];
-  const period = periodOf(model, question, now);
-  const own = await rowsOf(reading, period.scope, selection, metric);
-  const earlier = period.before && (await rowsOf(reading, period.before, selection, metric));
+  const period = model.period(question);
+  const own = await rowsOf(model, period.cells, selection, metric);
+  const earlier = period.before && (await rowsOf(model, period.before, selection, metric));
   const before = new Map(earlier?.slices.map(({ key, value }) => [key, value.figure]));
-  const failures = judge.failures().filter(({ onset, end }) => onset < period.to && end > period.from);
+  const failures = rules.failures().filter(({ onset, end }) => onset < period.to && end > period.from);
   const names = own.slices.map(({ key, partial }) => sliceName(key, fields) + (partial ? " (partial)" : ""));
   const slices = distinctNames(names, MAX_NAME * fields.length).map((name, k): RankedSlice => {
     const { key, value } = own.slices[k];

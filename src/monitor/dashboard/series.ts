@@ -1,28 +1,22 @@
 // A model's figures over time.
 
-import { overallReport } from "../../accumulators/report.js";
+import { LRUCache } from "lru-cache";
 import { MAIN_FIGURES } from "../../metrics/figures.js";
 import { durationText } from "../../render/format.js";
 import type { Bounds } from "../../stream/windows/window.js";
-import type { Model } from "../ingest/model.js";
-import type { Listed } from "../ingest/window-list.js";
-import type { Subject } from "../notify/standing.js";
+import type { Range } from "../query/cell-source.js";
 import { isFair } from "../query/coverage.js";
-import { Query } from "../query/query.js";
-import { during, ofWindow, pastWindows, type Scope } from "../query/scope.js";
+import type { ListedWindow } from "../query/model-reader.js";
+import type { Period } from "../query/period.js";
+import type { Reports } from "../query/reports.js";
 import type { Selection } from "../query/selection.js";
-import { stepsOf } from "../query/steps.js";
-import { frozenFigures, windowBounds } from "../query/windows.js";
-import type { Reading } from "../service/hosted.js";
-import type { Range } from "../storage/cells/tiers.js";
-import { pace } from "../turns.js";
-import { figuresAt, needsLabels, type Reports, reportsOf } from "./measured.js";
-import { type Period, POINTS, stepFor, stepStart, widthsAt } from "./period.js";
+import type { Incident } from "../rules/alert-state.js";
+import type { ModelView } from "../runtime/model-runner.js";
+import { yieldIfBusy } from "../yield.js";
+import { figuresAt, needsLabels } from "./measured.js";
 import { trafficPaths } from "./question.js";
 import type { Point, Series } from "./shapes.js";
 
-/** A range of fewer points than `below` is drawn with so many before and after it. */
-const CONTEXT = { below: 12, before: 30, after: 10 };
 /** With fewer labels than this share, a window is thinly labelled for good. */
 const THIN = 0.1;
 const MAX_CLASSES = 20;
@@ -32,36 +26,36 @@ const MAX_CACHED = 4;
 type Content = Omit<Point, "start" | "slot" | "end" | "isOpen" | "firing">;
 
 /** A page asks every few seconds, and few closed windows have changed by then. */
-const cache = new WeakMap<Listed, Map<string, Content>>();
+const cache = new WeakMap<ListedWindow, LRUCache<string, Content>>();
 
 /** Whether something that fires bears on the events of a selection. */
-export function bearsOn({ slice }: Pick<Subject, "slice">, { only = new Map() }: Selection): boolean {
+export function bearsOn({ slice }: Pick<Incident, "slice">, { only = new Map() }: Selection): boolean {
   if (only.size === 0) return true;
   const shared = Object.entries(slice ?? {}).filter(([field]) => only.has(field));
   return shared.length > 0 && shared.every(([field, value]) => only.get(field) === value);
 }
 
-/** Reads the points of one selection. Use it up within a turn. */
+/** Reads the points of one selection. */
 export class PointReader {
   private readonly paths: string[];
 
   constructor(
-    private readonly reading: Reading,
-    private readonly selection: Selection,
+    private readonly view: ModelView,
+    private readonly selection: Pick<Selection, "only">,
     metric: string,
   ) {
-    const { settings } = reading.model;
+    const { settings } = view.model;
     const twin = metric.replace(/^estimated\./, "");
     this.paths = [...new Set([...MAIN_FIGURES[settings.recipe.task], ...trafficPaths(settings), metric, twin])];
   }
 
   async windows(windows: readonly Bounds[]): Promise<Point[]> {
-    const { model } = this.reading;
+    const { model } = this.view;
     const points: Point[] = [];
     for (const { start, end } of windows) {
-      const listed = model.windows.find({ start, end });
-      if (listed?.frozen && this.selection.only?.size) continue;
-      const content = await (listed ? this.closed(listed) : this.read(ofWindow(model, { start, end }, true)));
+      const listed = model.listed({ start, end });
+      const content = await (listed ? this.closed(listed) : this.read({ start, end }));
+      if (!content) continue;
       const slot = Math.min(end - 1, Math.max(start, points.at(-1)?.end ?? end - model.settings.window.step));
       points.push({ start, slot, end, isOpen: !listed, ...content, firing: this.firingOn([{ start, end }]) });
     }
@@ -69,48 +63,41 @@ export class PointReader {
   }
 
   async steps(steps: readonly Range[]): Promise<Point[]> {
-    const { model, now } = this.reading;
-    const judged = pastWindows(model, now);
+    const { model } = this.view;
+    const judged = model.pastWindows;
     const points: Point[] = [];
     for (const { from, to } of steps) {
       const firing = this.firingOn(judged.filter(({ end }) => end > from && end <= to));
-      const content = await this.read(during(model, { from, to }));
-      points.push({ start: from, slot: from, end: to, isOpen: to > now, ...content, firing });
+      await yieldIfBusy();
+      const content = this.contentOf(await model.reports(model.query({ from, to }, this.selection), this.selection));
+      points.push({ start: from, slot: from, end: to, isOpen: to > model.now, ...content, firing });
     }
     return points;
   }
 
   private firingOn(windows: readonly Bounds[]): string[] {
-    const all = windows.flatMap((window) => this.reading.judge.firingOn(window));
+    const all = windows.flatMap((window) => this.view.rules.firingOn(window));
     return [...new Set(all.filter((each) => bearsOn(each, this.selection)).map(({ rule }) => rule))];
   }
 
-  private async closed(window: Listed): Promise<Content> {
-    const { model, reference, now } = this.reading;
-    if (window.frozen) {
-      const { report, traffic, coverage } = frozenFigures(model, window.frozen);
-      return this.contentOf({ quality: overallReport(report), traffic, coverage });
-    }
-    const asked = JSON.stringify([this.paths, [...(this.selection.only ?? [])], reference?.version(now)]);
-    const known = cache.get(window) ?? new Map<string, Content>();
-    const content = known.get(asked) ?? (await this.read(ofWindow(model, window, false)));
-    if (!known.has(asked) && known.size >= MAX_CACHED) known.clear();
+  private async closed(window: ListedWindow): Promise<Content | undefined> {
+    const asked = JSON.stringify([this.paths, [...(this.selection.only ?? [])], this.view.model.referenceVersion]);
+    const known = cache.get(window) ?? new LRUCache<string, Content>({ max: MAX_CACHED });
+    const content = known.get(asked) ?? (await this.read(window));
     cache.set(window, known.set(asked, content));
     return content;
   }
 
-  private async read(scope: Scope): Promise<Content> {
-    const { model, reference, now } = this.reading;
-    const selection = { only: this.selection.only };
-    const references = await reference?.for(selection, false, now);
-    await pace();
-    return this.contentOf(await reportsOf(new Query(model, scope, selection), references?.(undefined)));
+  private async read(window: Bounds): Promise<Content | undefined> {
+    await yieldIfBusy();
+    const reports = await this.view.model.windowReports(window, this.selection);
+    return reports && this.contentOf(reports);
   }
 
   /** A window that is not yet settled has, of the figures that need labels, only its recall. */
   private contentOf(reports: Reports): Content {
     const { predictions, labelled, waiting } = reports.coverage;
-    const settled = this.reading.model.settings.defaultLabel === undefined || waiting === 0;
+    const settled = this.view.model.settings.defaultLabel === undefined || waiting === 0;
     const shares = Object.entries(reports.traffic.predicted);
     const fair = this.paths.filter((path) => !needsLabels(path) || isFair(path.split(".").at(-1), settled));
     return {
@@ -123,38 +110,16 @@ export class PointReader {
   }
 }
 
-/** A short range with some of what came before and after it, as far as the cells are as fine. */
-function withContext(model: Model, { from, to, isLatest }: Period): Range {
-  const [width] = widthsAt(model, from);
-  if (isLatest || to - from >= CONTEXT.below * width) return { from, to };
-  const { tiers, earliest, latest } = model.history;
-  const floor = Math.max(stepStart(model, earliest, width), tiers.floors[tiers.finestAt(from)]);
-  return {
-    from: Math.min(from, Math.max(floor, from - CONTEXT.before * width)),
-    to: Math.max(to, Math.min(stepStart(model, latest, width) + width, to + CONTEXT.after * width)),
-  };
-}
-
-/** A period in the model's own windows while those are listed and few enough, and else in steps. */
+/** The points of a period's chart. */
 export async function seriesOf(
-  reading: Reading,
+  view: ModelView,
   period: Period,
-  selection: Selection,
+  selection: Pick<Selection, "only">,
   metric: string,
 ): Promise<Series> {
-  const { model } = reading;
-  const reader = new PointReader(reading, selection, metric);
-  const range = withContext(model, period);
-  const { step: windowStep } = model.settings.window;
-  const windows = windowBounds(model).filter(({ end }) => end > range.from && end - windowStep < range.to);
-  const isListed = Math.max(range.from, model.history.earliest) >= model.windows.listedFrom;
-  if (period.isLatest || (isListed && windows.length <= POINTS.most))
-    return { ...range, each: "window", points: await reader.windows(windows) };
-  const step = stepFor(model, range);
-  const first = stepStart(model, Math.max(range.from, model.history.earliest), step);
-  const steps = stepsOf(model, { from: first, to: range.to }, step).map(({ from, to }) => ({
-    from: Math.max(from, range.from),
-    to,
-  }));
-  return { ...range, each: durationText(step), points: await reader.steps(steps) };
+  const reader = new PointReader(view, selection, metric);
+  const chart = view.model.chart(period);
+  const { from, to } = chart;
+  if ("windows" in chart) return { from, to, each: "window", points: await reader.windows(chart.windows) };
+  return { from, to, each: durationText(chart.step), points: await reader.steps(chart.steps) };
 }

@@ -3,8 +3,8 @@
 import type { Task } from "../../accumulators/shared/types.js";
 import type { BinaryCounts } from "../../metrics/ratios.js";
 import type { Panel } from "../../render/panel.js";
+import type { Range } from "../query/cell-source.js";
 import type { Coverage } from "../query/coverage.js";
-import type { Range } from "../storage/cells/tiers.js";
 
 /** A figure with its 95% interval. Any of them may be NaN. */
 export interface Measured {
@@ -130,7 +130,7 @@ export interface Panels {
 }
 
 /** A model against one of its challengers, in a range. */
-export interface Contest {
+export interface ComparisonView {
   challenger: string;
   cautions: string[];
   panels: Panel[];

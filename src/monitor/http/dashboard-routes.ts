@@ -3,15 +3,15 @@
 import { type Context, Hono } from "hono";
 import { parseDuration } from "../../base/duration.js";
 import { show } from "../../base/errors.js";
-import { contestOf } from "../dashboard/contest.js";
+import { comparisonOf } from "../dashboard/comparison.js";
 import { headingOf, overviewOf } from "../dashboard/overview.js";
 import { bundled, PAGE, PAGE_POLICY } from "../dashboard/page.js";
 import { panelsOf } from "../dashboard/panels.js";
 import type { Question } from "../dashboard/question.js";
 import { rankingOf } from "../dashboard/ranking.js";
 import { Refusal } from "../refusal.js";
-import type { Hosted } from "../service/hosted.js";
-import type { Service } from "../service/service.js";
+import type { ModelRunner } from "../runtime/model-runner.js";
+import type { ModelRegistry } from "../runtime/registry.js";
 import { parametersOf } from "./history-routes.js";
 import { HISTORY, takes } from "./parameters.js";
 
@@ -25,8 +25,8 @@ export const PAGE_HEADERS = {
   "cache-control": "no-store",
 };
 
-function questionIn(c: Context, hosted: Hosted): Question {
-  const { range, selection } = parametersOf(c, hosted, QUESTION);
+function questionIn(c: Context, runner: ModelRunner): Question {
+  const { range, selection } = parametersOf(c, runner, QUESTION);
   const text = c.req.query("last");
   const last = text === undefined ? undefined : text === "all" ? Infinity : parseDuration(text) || NaN;
   if (Number.isNaN(last))
@@ -34,7 +34,7 @@ function questionIn(c: Context, hosted: Hosted): Question {
   return { range, last, selection, metric: c.req.query("metric"), challenger: c.req.query("with") };
 }
 
-export function dashboardRoutes(service: Service): Hono {
+export function dashboardRoutes(registry: ModelRegistry): Hono {
   const app = new Hono();
   app.get("/", takes(...HISTORY, ...QUESTION, "model", "threshold", "tz"), (c) => c.html(PAGE, 200, PAGE_HEADERS));
   for (const [extension, type] of [
@@ -44,18 +44,16 @@ export function dashboardRoutes(service: Service): Hono {
     app.get(`/dashboard.${extension}`, takes(), async (c) =>
       c.body(await bundled(extension), 200, { ...PAGE_HEADERS, "content-type": `${type}; charset=utf-8` }),
     );
-  app.get("/v1/view", takes(), async (c) => c.json(await overviewOf(service)));
+  app.get("/v1/view", takes(), async (c) => c.json(await overviewOf(registry)));
   app.get(VIEW, takes(), async (c) =>
-    c.json(await service.model(c.req.param("model")).read((reading) => headingOf(reading, service), true)),
+    c.json(await registry.model(c.req.param("model")).read((view) => headingOf(view, registry), true)),
   );
-  for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf, challenger: contestOf }))
+  for (const [part, answer] of Object.entries({ panels: panelsOf, slices: rankingOf, challenger: comparisonOf }))
     app.get(`${VIEW}/${part}`, async (c) => {
-      const hosted = service.model(c.req.param("model"));
-      const question = questionIn(c, hosted);
+      const runner = registry.model(c.req.param("model"));
+      const question = questionIn(c, runner);
       // A reader who has clicked on since no longer waits for this.
-      return c.json(
-        await hosted.read<object>((reading) => (c.req.raw.signal.aborted ? {} : answer(reading, question))),
-      );
+      return c.json(await runner.read<object>((view) => (c.req.raw.signal.aborted ? {} : answer(view, question))));
     });
   return app;
 }

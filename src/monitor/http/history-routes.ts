@@ -4,22 +4,19 @@ import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { BinaryAccumulator } from "../../accumulators/binary/binary.js";
 import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
-import { comparisonWith } from "../query/comparison.js";
-import { Query } from "../query/query.js";
-import { allTime, DOUBTS, type Doubt, during } from "../query/scope.js";
+import type { Range } from "../query/cell-source.js";
+import { PARTIAL_REASONS, type PartialReason } from "../query/cell-source.js";
+import type { ModelReader } from "../query/model-reader.js";
+import type { Query } from "../query/query.js";
 import { checkSelection } from "../query/selection.js";
-import { stepsOf } from "../query/steps.js";
-import { figuresOf, readWindow, windowBounds } from "../query/windows.js";
 import { Refusal } from "../refusal.js";
-import type { Hosted, Reading } from "../service/hosted.js";
-import type { SeriesName } from "../storage/cells/history.js";
-import type { Range } from "../storage/cells/tiers.js";
+import type { ModelRunner } from "../runtime/model-runner.js";
 import { HISTORY, type Parameters, queryParameters } from "./parameters.js";
 
 /** The most bytes in a list of windows. */
 const MAX_REPLY = 512 * 2 ** 20;
 
-/** Some items of a series. Each is read in a turn of its own, so that events are counted in between. */
+/** Some items of a series. Each takes the lock anew, so that events are counted in between. */
 interface Items {
   /** What the items cover, if a range was asked for. */
   covered?: Range;
@@ -27,19 +24,27 @@ interface Items {
 }
 
 /** The range and slices that a request asks for, and the route's `own` parameters. */
-export function parametersOf(c: Context, { keeper }: Hosted, own: readonly string[]): Parameters {
+export function parametersOf(c: Context, { settings }: ModelRunner, own: readonly string[]): Parameters {
   const parameters = queryParameters(c.req.url, [...HISTORY, ...own]);
-  checkSelection(keeper.model.settings.recipe.by, parameters.selection);
+  checkSelection(settings.recipe.by, parameters.selection);
   return parameters;
 }
 
 /** Says where an answer is not quite to the question that was asked. */
-function describe(c: Context, asked: Range | undefined, covered: Range | undefined, doubts: ReadonlySet<Doubt>): void {
+function describe(
+  c: Context,
+  asked: Range | undefined,
+  covered: Range | undefined,
+  partialReasons: ReadonlySet<PartialReason>,
+): void {
   const text = (time: number): string => (Number.isFinite(time) ? new Date(time).toISOString() : "..");
   if (asked && covered && (covered.from !== asked.from || covered.to !== asked.to))
     c.header("Metricfold-Range", `${text(covered.from)}/${text(covered.to)}`);
-  if (doubts.size > 0)
-    c.header("Metricfold-Partial", Array.from(doubts, (doubt) => `${doubt}: ${DOUBTS[doubt]}`).join("; "));
+  if (partialReasons.size > 0)
+    c.header(
+      "Metricfold-Partial",
+      Array.from(partialReasons, (reason) => `${reason}: ${PARTIAL_REASONS[reason]}`).join("; "),
+    );
 }
 
 const jsonReply = (c: Context, pieces: readonly Buffer[]): Response =>
@@ -48,17 +53,16 @@ const jsonReply = (c: Context, pieces: readonly Buffer[]): Response =>
 /** Answers with one query, which gives an object or the pieces of its JSON. */
 async function answer(
   c: Context,
-  hosted: Hosted,
+  runner: ModelRunner,
   { range, selection }: Parameters,
-  ask: (query: Query, reading: Reading, doubts: Set<Doubt>) => Promise<object>,
-  series: SeriesName = "quality",
+  ask: (query: Query, model: ModelReader, partialReasons: Set<PartialReason>) => Promise<object>,
+  series: "quality" | "traffic" = "quality",
 ): Promise<Response> {
-  const body = await hosted.read(async (reading) => {
-    const { model } = reading;
-    const query = new Query(model, range ? during(model, range) : allTime(model), selection);
-    const doubts = new Set<Doubt>();
-    const result = await ask(query, reading, doubts);
-    describe(c, range, query.scope, new Set([...query.doubts(series), ...doubts]));
+  const body = await runner.read(async ({ model }) => {
+    const query = model.query(range, selection);
+    const partialReasons = new Set<PartialReason>();
+    const result = await ask(query, model, partialReasons);
+    describe(c, range, query.cells, new Set([...query.partialReasons(series), ...partialReasons]));
     const coverage = (range || selection.only?.size) && (await query.coverage());
     if (coverage && !query.traffic.isPartial)
       c.header(
@@ -73,48 +77,48 @@ async function answer(
 }
 
 /** `GET /report`. */
-export function report(c: Context, hosted: Hosted): Promise<Response> {
-  const parameters = parametersOf(c, hosted, ["by", "confidence"]);
+export function report(c: Context, runner: ModelRunner): Promise<Response> {
+  const parameters = parametersOf(c, runner, ["by", "confidence"]);
   const options = { confidence: parameters.confidence };
   checkReportOptions(options);
-  return answer(c, hosted, parameters, (query) => query.reportJson(options));
+  return answer(c, runner, parameters, (query) => query.reportJson(options));
 }
 
 /** `GET /traffic`. Drift and estimates mean little without intervals, so they have them unasked. */
-export function traffic(c: Context, hosted: Hosted): Promise<Response> {
-  const parameters = parametersOf(c, hosted, ["by", "confidence"]);
+export function traffic(c: Context, runner: ModelRunner): Promise<Response> {
+  const parameters = parametersOf(c, runner, ["by", "confidence"]);
   const { confidence, selection } = parameters;
   checkReportOptions({ confidence });
-  const ask = async (query: Query, { reference, now }: Reading): Promise<object> => {
-    const references = await reference?.for(selection, true, now);
+  const ask = async (query: Query, model: ModelReader): Promise<object> => {
+    const references = await model.references(selection, true);
     const problem = references?.(undefined).problem;
-    const report = await query.trafficReport(references, confidence ?? (reference && DEFAULT_CONFIDENCE));
+    const report = await query.trafficReport(references, confidence ?? (references && DEFAULT_CONFIDENCE));
     return { ...report, reason: problem && `The reference ${problem}.` };
   };
-  return answer(c, hosted, parameters, ask, "traffic");
+  return answer(c, runner, parameters, ask, "traffic");
 }
 
 /** `GET /compare`. */
-export function compare(c: Context, hosted: Hosted): Promise<Response> {
-  const parameters = parametersOf(c, hosted, ["with", "confidence"]);
+export function compare(c: Context, runner: ModelRunner): Promise<Response> {
+  const parameters = parametersOf(c, runner, ["with", "confidence"]);
   const options = { confidence: parameters.confidence };
   checkReportOptions(options);
-  return answer(c, hosted, parameters, async (query, { model }, doubts) => {
-    const { paired, lacking } = await comparisonWith(model, query, c.req.query("with"));
-    if (lacking > 0) doubts.add("unpaired");
+  return answer(c, runner, parameters, async (query, model, partialReasons) => {
+    const { paired, lacking } = await model.comparison(query, c.req.query("with"));
+    if (lacking > 0) partialReasons.add("unpaired");
     return paired.report(options);
   });
 }
 
 /** `GET /snapshot`. */
-export function snapshot(c: Context, hosted: Hosted): Promise<Response> {
-  return answer(c, hosted, parametersOf(c, hosted, []), (query) => query.snapshot());
+export function snapshot(c: Context, runner: ModelRunner): Promise<Response> {
+  return answer(c, runner, parametersOf(c, runner, []), (query) => query.snapshot());
 }
 
 /** `GET /confusion`. */
-export function confusion(c: Context, hosted: Hosted): Promise<Response> {
-  const parameters = parametersOf(c, hosted, ["threshold"]);
-  return answer(c, hosted, parameters, async (query) => {
+export function confusion(c: Context, runner: ModelRunner): Promise<Response> {
+  const parameters = parametersOf(c, runner, ["threshold"]);
+  return answer(c, runner, parameters, async (query) => {
     const accumulator = await query.overall();
     if (!(accumulator instanceof BinaryAccumulator))
       throw new Refusal("bad-request", "Only a binary model has a threshold.");
@@ -123,21 +127,23 @@ export function confusion(c: Context, hosted: Hosted): Promise<Response> {
 }
 
 /** The listed and open windows that a range touches. */
-function listedItems(hosted: Hosted, { range, selection }: Parameters, doubts: Set<Doubt>): Promise<Items> {
-  return hosted.read(({ model, judge }) => {
+function listedItems(
+  runner: ModelRunner,
+  { range, selection }: Parameters,
+  partialReasons: Set<PartialReason>,
+): Promise<Items> {
+  return runner.read(({ model, rules }) => {
     const { from = -Infinity, to = Infinity } = range ?? {};
-    const windows = windowBounds(model).filter(({ start, end }) => start < to && end > from);
-    if (range && Math.max(from, model.history.earliest) < model.windows.listedFrom) doubts.add("not-listed");
+    const windows = model.windowBounds.filter(({ start, end }) => start < to && end > from);
+    if (range && !model.listsAllFrom(from)) partialReasons.add("not-listed");
     return {
       covered: windows.reduce(
         (all, { start, end }) => ({ from: Math.min(all.from, start), to: Math.max(all.to, end) }),
         { from, to },
       ),
       readers: windows.map((bounds) => async () => {
-        const record = await hosted.read(({ now, reference }) =>
-          readWindow(model, bounds, now, { selection, reference, doubts }),
-        );
-        return record && { ...record, firing: [...new Set(judge.firingOn(bounds).map(({ rule }) => rule))] };
+        const record = await runner.read((later) => later.model.window(bounds, { selection, partialReasons }));
+        return record && { ...record, firing: [...new Set(rules.firingOn(bounds).map(({ rule }) => rule))] };
       }),
     };
   }, true);
@@ -145,14 +151,14 @@ function listedItems(hosted: Hosted, { range, selection }: Parameters, doubts: S
 
 /** A range in steps. With no end, it runs until now. */
 function stepItems(
-  hosted: Hosted,
+  runner: ModelRunner,
   range: Range,
   step: number,
   { selection }: Parameters,
-  doubts: Set<Doubt>,
+  partialReasons: Set<PartialReason>,
 ): Promise<Items> {
-  return hosted.read(({ model, now }) => {
-    const steps = stepsOf(model, { from: range.from, to: range.to === Infinity ? now : range.to }, step);
+  return runner.read(({ model }) => {
+    const steps = model.steps({ from: range.from, to: range.to === Infinity ? model.now : range.to }, step);
     return {
       covered:
         steps.length > 0
@@ -160,12 +166,12 @@ function stepItems(
           : range,
       readers: steps.map(
         (each) => () =>
-          hosted.read(async ({ reference }) => {
-            const query = new Query(model, during(model, each), selection);
+          runner.read(async (later) => {
+            const query = later.model.query(each, selection);
             return {
-              start: query.scope.from,
-              end: query.scope.to,
-              ...(await figuresOf(model, query, now, { reference, doubts })),
+              start: query.cells.from,
+              end: query.cells.to,
+              ...(await later.model.figures(query, { partialReasons })),
             };
           }),
       ),
@@ -174,13 +180,13 @@ function stepItems(
 }
 
 /** `GET /windows`. */
-export async function windows(c: Context, hosted: Hosted): Promise<Response> {
-  const parameters = parametersOf(c, hosted, ["by", "step"]);
+export async function windows(c: Context, runner: ModelRunner): Promise<Response> {
+  const parameters = parametersOf(c, runner, ["by", "step"]);
   const { range, step } = parameters;
-  const doubts = new Set<Doubt>();
+  const partialReasons = new Set<PartialReason>();
   const { covered, readers } = await (range && step
-    ? stepItems(hosted, range, step, parameters, doubts)
-    : listedItems(hosted, parameters, doubts));
+    ? stepItems(runner, range, step, parameters, partialReasons)
+    : listedItems(runner, parameters, partialReasons));
   const pieces = [Buffer.from("[")];
   let size = 0;
   for (const read of readers) {
@@ -195,7 +201,7 @@ export async function windows(c: Context, hosted: Hosted): Promise<Response> {
         `The reply would pass ${MAX_REPLY / 2 ** 20} MiB. Ask for a shorter range or fewer slices.`,
       );
   }
-  describe(c, range, covered, doubts);
+  describe(c, range, covered, partialReasons);
   pieces.push(Buffer.from("]"));
   return jsonReply(c, pieces);
 }

@@ -5,9 +5,9 @@ import { SCORE_MEANINGS } from "../../input/options.js";
 import { instantOf } from "../../input/times.js";
 import type { Post } from "../ingest/commands.js";
 import { checkName } from "../ingest/records.js";
+import type { Range } from "../query/cell-source.js";
 import type { Selection } from "../query/selection.js";
 import { Refusal } from "../refusal.js";
-import type { Range } from "../storage/cells/tiers.js";
 
 const SLICE = "slice.";
 const ANY_SLICE = "slice.FIELD";

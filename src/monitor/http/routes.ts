@@ -5,11 +5,10 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { refusalPage } from "../dashboard/page.js";
-import { checkedStatusOf } from "../query/status.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
-import { streamsOf } from "../service/feed.js";
-import { type Hosted, warningsIn } from "../service/hosted.js";
-import type { Service } from "../service/service.js";
+import { shownAlert } from "../rules/alert-state.js";
+import type { ModelRunner } from "../runtime/model-runner.js";
+import type { ModelRegistry } from "../runtime/registry.js";
 import { bodyOf } from "./body.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
 import { compare, confusion, report, snapshot, traffic, windows } from "./history-routes.js";
@@ -47,24 +46,19 @@ const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode
   ["no-room", 507],
 ]);
 
-function status(hosted: Hosted): Promise<object> {
-  return hosted.read(async (reading) => {
-    const { name, model, judge, now } = reading;
-    const firing = judge.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
-    return {
-      ...(await checkedStatusOf(name, model, now)),
-      streams: streamsOf(reading),
-      firing,
-      warnings: await warningsIn(reading),
-    };
+function status(runner: ModelRunner): Promise<object> {
+  return runner.read(async ({ model, rules, sources }) => {
+    const firing = rules.alerts.filter((alert) => alert.status === "firing").map((alert) => alert.name);
+    const warnings = [...rules.warnings, ...(await model.warnings())];
+    return { ...(await model.checkedStatus()), streams: sources, firing, warnings };
   }, true);
 }
 
 /** Every model's status. One that cannot be read says why, and spoils no other. */
-async function statuses({ models }: Service): Promise<object[]> {
+async function statuses({ models }: ModelRegistry): Promise<object[]> {
   const all = await Promise.all(
-    Array.from(models, ([name, hosted]) =>
-      status(hosted).catch((error: unknown) =>
+    Array.from(models, ([name, runner]) =>
+      status(runner).catch((error: unknown) =>
         codeOf(error) === "not-found" ? [] : { name, error: messageOf(error) },
       ),
     ),
@@ -74,25 +68,25 @@ async function statuses({ models }: Service): Promise<object[]> {
 
 /** The monitor's routes, as docs/openapi.json describes them. */
 export function routes(
-  service: Service,
+  registry: ModelRegistry,
   streams: Streams,
   guard: MiddlewareHandler,
   notice: (message: string) => void,
 ): Hono<Env> {
-  const { bodyBytes } = service.settings.limits;
-  const modelIn = (c: Context<Env, typeof MODEL>): Hosted => service.model(c.req.param("model"));
+  const { bodyBytes } = registry.settings.limits;
+  const modelIn = (c: Context<Env, typeof MODEL>): ModelRunner => registry.model(c.req.param("model"));
   const app = new Hono<Env>().use(guard);
 
   for (const type of ["events", "labels"] as const) {
     app.post(`${MODEL}/${type}`, async (c) => {
       const body = await bodyOf(c.env.incoming, bodyBytes);
       const post = { type, ...postParameters(c.req.url) };
-      return c.json(await service.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
+      return c.json(await registry.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
     });
   }
   app.put(`${MODEL}/shards/:shard`, takes(), async (c) =>
     c.json({
-      counted: await service.putShard(
+      counted: await registry.putShard(
         c.req.param("model"),
         c.req.param("shard"),
         await bodyOf(c.env.incoming, bodyBytes),
@@ -102,23 +96,25 @@ export function routes(
   app.delete(MODEL, takes(), async (c) => {
     if ((await bodyOf(c.env.incoming, bodyBytes)).length > 0)
       throw new Refusal("bad-request", "DELETE forgets the whole model, and takes no body.");
-    await service.delete(c.req.param("model"));
+    await registry.delete(c.req.param("model"));
     return c.body(null, 204);
   });
 
-  app.get("/v1/models", takes(), async (c) => c.json(await statuses(service)));
+  app.get("/v1/models", takes(), async (c) => c.json(await statuses(registry)));
   app.get(MODEL, takes(), async (c) => c.json(await status(modelIn(c))));
   for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
-  app.get(`${MODEL}/alerts`, takes(), async (c) => c.json(await modelIn(c).read(({ judge }) => judge.alerts, true)));
+  app.get(`${MODEL}/alerts`, takes(), async (c) =>
+    c.json(await modelIn(c).read(({ rules }) => rules.alerts.map(shownAlert), true)),
+  );
   app.get(`${MODEL}/stream`, takes(), (c) => {
     if (c.env.incoming.method === "HEAD") return c.body(null);
     streams.add(c.env.outgoing, c.req.param("model"));
-    service.models.get(c.req.param("model"))?.resendReport();
+    registry.models.get(c.req.param("model"))?.resendReport();
     return RESPONSE_ALREADY_SENT;
   });
   app.get("/v1/backup", takes(), (c) => {
-    const bytes = service.backup();
+    const bytes = registry.backup();
     if (c.env.incoming.method === "HEAD") return c.body(null);
     const headers = {
       "content-type": "application/octet-stream",
@@ -131,11 +127,11 @@ export function routes(
     return RESPONSE_ALREADY_SENT;
   });
 
-  app.route("/", dashboardRoutes(service));
+  app.route("/", dashboardRoutes(registry));
   app.get("/metrics", takes(), async (c) =>
-    c.body(await scrape(service, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
+    c.body(await scrape(registry, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
-  app.get("/healthz", takes(), (c) => c.json({ status: service.isStorageFailing ? "storage failing" : "ok" }));
+  app.get("/healthz", takes(), (c) => c.json({ status: registry.isStorageFailing ? "storage failing" : "ok" }));
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   return app.onError((error, c) => {

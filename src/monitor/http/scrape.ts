@@ -1,14 +1,10 @@
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
-import { PLAIN_WEBHOOK } from "../config/receivers.js";
 import { isFair } from "../query/coverage.js";
-import { Query } from "../query/query.js";
-import { allTime, pastWindows } from "../query/scope.js";
-import { statusOf } from "../query/status.js";
-import { readWindow } from "../query/windows.js";
-import { streamsOf } from "../service/feed.js";
-import type { Reading } from "../service/hosted.js";
-import type { Service } from "../service/service.js";
+import type { ModelReader } from "../query/model-reader.js";
+import type { Query } from "../query/query.js";
+import type { ModelView } from "../runtime/model-runner.js";
+import type { ModelRegistry } from "../runtime/registry.js";
 import type { Streams } from "./streams.js";
 import { alertSamples, family, trafficSamples } from "./watch-samples.js";
 
@@ -20,16 +16,11 @@ const UNMATCHED = family("unmatched", "counter", "Predictions and labels that ga
 const WAITING = family("waiting", "gauge", "Predictions and labels that are waiting.");
 const HEARD = family("last_event_timestamp_seconds", "gauge", "When a prediction or a shard last came.");
 const SHARDS = family("shards", "gauge", "Replicas, by whether they have gone quiet.");
-const LAG = family("source_lag", "gauge", "Entries of a Redis stream that have yet to be read.");
-const TRIMMED = family(
-  "source_trimmed",
-  "counter",
-  "Entries that were gone from a Redis stream before they were read.",
-);
-const STALLED = family("source_failing", "gauge", "1 while a Redis stream cannot be read, or its entries counted.");
-const UNDELIVERED = family("webhook_failures", "counter", "Alerts that the webhook never took.");
-const GIVEN_UP = family("receiver_failures", "counter", "Calls that a receiver never took.");
-const OWED = family("receiver_waiting", "gauge", "Calls that a receiver has yet to take.");
+const LAG = family("source_lag", "gauge", "Entries of a source that have yet to be read.");
+const TRIMMED = family("source_trimmed", "counter", "Entries that were gone from a source before they were read.");
+const STALLED = family("source_failing", "gauge", "1 while a source cannot be read, or its entries counted.");
+const GIVEN_UP = family("receiver_failures", "counter", "Notifications that a receiver never took.");
+const OWED = family("receiver_waiting", "gauge", "Notifications that a receiver has yet to take.");
 const CLIENTS = family("stream_clients", "gauge", "Open event streams.");
 const DROPPED = family("stream_clients_dropped", "counter", "Stream clients dropped for being slow.");
 const STORAGE = family("storage_failing", "gauge", "1 while some state cannot be written, or is damaged.");
@@ -40,11 +31,12 @@ const UNREADABLE = family(
 );
 
 /** A model's figures over all time and in its latest window. */
-async function figureSamples({ name, model, reference, now }: Reading, whole: Query): Promise<Sample[]> {
-  const figures = new ModelSamples({ model: name }, new Set(model.gate.firstClasses));
+async function figureSamples(model: ModelReader, whole: Query): Promise<Sample[]> {
+  const { name } = model;
+  const figures = new ModelSamples({ model: name }, new Set(model.firstClasses));
   figures.setTotal((await whole.overall()).report());
-  const latest = pastWindows(model, now).at(-1);
-  const window = latest && (await readWindow(model, latest, now, { withSlices: false, withWaiting: false, reference }));
+  const latest = model.pastWindows.at(-1);
+  const window = latest && (await model.window(latest, { withSlices: false, withWaiting: false }));
   if (window) figures.setWindow(window.report);
   const isShown = ({ family, labels }: Sample): boolean =>
     labels.scope !== "window" || (window !== undefined && isFair(family.name.split("_").at(-1), window.settled));
@@ -54,10 +46,10 @@ async function figureSamples({ name, model, reference, now }: Reading, whole: Qu
   ];
 }
 
-async function modelSamples(reading: Reading): Promise<Sample[]> {
-  const { name, model, judge, now } = reading;
-  const whole = new Query(model, allTime(model));
-  const { traffic, rejected, late, coverage, lastHeard, shards } = await statusOf(name, model, now, whole);
+async function modelSamples({ model, rules, sources }: ModelView): Promise<Sample[]> {
+  const { name } = model;
+  const whole = model.query();
+  const { traffic, rejected, late, coverage, lastHeard, shards } = await model.status(whole);
   const sample = (of: Family, value: number, labels = {}): Sample => ({
     family: of,
     labels: { model: name, ...labels },
@@ -65,7 +57,7 @@ async function modelSamples(reading: Reading): Promise<Sample[]> {
   });
   const quiet = shards.filter((shard) => shard.quiet).length;
   return [
-    ...(await figureSamples(reading, whole)),
+    ...(await figureSamples(model, whole)),
     sample(PREDICTIONS, traffic.count),
     sample(REJECTED, rejected),
     sample(LATE, late),
@@ -78,32 +70,31 @@ async function modelSamples(reading: Reading): Promise<Sample[]> {
     ...(shards.length === 0
       ? []
       : [sample(SHARDS, shards.length - quiet, { state: "reporting" }), sample(SHARDS, quiet, { state: "quiet" })]),
-    ...streamsOf(reading).flatMap(({ name: source, lag, trimmed, error }) => [
+    ...sources.flatMap(({ name: source, lag, trimmed, error }) => [
       ...(lag === null ? [] : [sample(LAG, lag, { source })]),
       sample(TRIMMED, trimmed, { source }),
       sample(STALLED, +(error !== null), { source }),
     ]),
-    ...judge.alerts.flatMap((alert) => alertSamples(name, alert)),
+    ...rules.alerts.flatMap((alert) => alertSamples(name, alert)),
   ];
 }
 
 /** The text of `/metrics`. */
-export async function scrape(service: Service, streams: Streams): Promise<string> {
+export async function scrape(registry: ModelRegistry, streams: Streams): Promise<string> {
   const unreadable = (model: string): Sample[] =>
-    service.models.has(model) ? [{ family: UNREADABLE, labels: { model }, value: 1 }] : [];
+    registry.models.has(model) ? [{ family: UNREADABLE, labels: { model }, value: 1 }] : [];
   const models = await Promise.all(
-    Array.from(service.models, ([name, hosted]) => hosted.read(modelSamples, true).catch(() => unreadable(name))),
+    Array.from(registry.models, ([name, runner]) => runner.read(modelSamples, true).catch(() => unreadable(name))),
   );
-  const { outbox, settings } = service;
+  const { outbox, settings } = registry;
   const receivers = settings.receivers.flatMap(({ name }): Sample[] => [
     { family: GIVEN_UP, labels: { receiver: name }, value: outbox.undeliveredTo(name) },
     { family: OWED, labels: { receiver: name }, value: outbox.owedTo(name).length },
   ]);
   const own: [Family, number][] = [
-    [UNDELIVERED, outbox.undeliveredTo(PLAIN_WEBHOOK)],
     [CLIENTS, streams.size],
     [DROPPED, streams.dropped],
-    [STORAGE, +service.isStorageFailing],
+    [STORAGE, +registry.isStorageFailing],
   ];
   return prometheusText([
     ...models.flat(),

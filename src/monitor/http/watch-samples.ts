@@ -3,8 +3,8 @@
 import type { Family, Sample } from "../../exporters/samples.js";
 import { estimatedFigures } from "../../metrics/figures.js";
 import { valueAt } from "../../render/summary.js";
-import type { AlertState } from "../notify/standing.js";
 import type { Traffic } from "../query/traffic.js";
+import type { AlertState } from "../rules/alert-state.js";
 
 /** How many failing keys of one alert get a series, worst first. */
 const MAX_KEYS = 20;

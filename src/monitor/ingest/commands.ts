@@ -15,24 +15,32 @@ export interface Moment {
   areLabelsBehind?: true;
 }
 
-/** How far a Redis stream has been read. */
-export interface StreamPlace {
+/** How far a source has been read. A source may add fields of its own. */
+export interface Position {
   /** The last entry that was read. */
   id: string;
-  /** How many of all the entries that the stream has ever had are behind us, read or not. */
-  passed: number;
-  /** How many of those were gone before they were read. */
+  /** How many entries were gone before they were read. */
   trimmed: number;
 }
 
-/** The entries of a Redis stream whose records are in one batch. */
-export interface StreamPage {
+/** The position of a source that has never been read. */
+export const START: Position = { id: "0-0", trimmed: 0 };
+
+/** The entries of a source whose records are in one batch. */
+export interface SourcePage {
+  /** The source's name. */
   stream: string;
   /** The id that it was read from, and where it ends. */
   after: string;
-  place: StreamPlace;
+  place: Position;
   /** Each entry's id and number of records, in order. One that holds none says why. */
   entries: [id: string, records: number, fault?: string][];
+}
+
+/** When an entry was added. Its id starts with that time, unless it is a small number of its writer's own. */
+export function timeOfEntry(id: string, now: number): number {
+  const time = Number.parseInt(id, 10);
+  return time >= 1e12 ? Math.min(time, now) : now;
 }
 
 /** A POST of events or labels. */
@@ -47,18 +55,14 @@ export interface Post {
   checksRange?: true;
   key?: [key: string, digest: string];
   cursor?: [source: string, cursor: number];
-  page?: StreamPage;
+  page?: SourcePage;
 }
 
 /** What is asked of a model. A tick closes the windows that have ended, and expires records past their ttl. */
 export type Request = Post | { type: "shard"; shard: string } | { type: "tick" };
 
 /** A request at the moment that it came. */
-export type Command = Request &
-  Moment & {
-    /** From a log of state version 1, so it is counted without the checks and spellings that came later. */
-    lenient?: boolean;
-  };
+export type Command = Request & Moment;
 
 /** A request's body, parsed. */
 export type Payload = readonly unknown[] | MergeUpdate | undefined;

@@ -117,13 +117,16 @@ function isLong(value: unknown): boolean {
 
 const readMilliseconds = timeReader([], { timeUnit: "ms" });
 
-/** An event's own time, if it has one. Without `seconds`, every number is milliseconds. */
-export function ownTime(event: Fields, now: number, seconds: boolean): number | undefined {
-  if (event.time === undefined || event.time === null) return undefined;
-  const given = typeof event.time === "string" ? readMilliseconds(event.time) : timeOf(event);
-  const isNumber = typeof event.time === "number" || !Number.isNaN(Number(event.time));
-  const time = seconds && isNumber && given >= 0 && given < 1e11 ? instantOf(given) : given;
-  if (time > now + MAX_SKEW)
-    throw new InvalidEventError("time", event.time, "is more than an hour ahead of the monitor's clock.");
-  return time;
+/** An event's time field in epoch milliseconds, if it has one. A number below 10^11 is seconds. */
+export function ownTime(field: unknown, now: number): number | undefined {
+  if (field === undefined || field === null) return undefined;
+  const given = typeof field === "string" ? readMilliseconds(field) : timeOf({ time: field });
+  const isNumber = typeof field === "number" || !Number.isNaN(Number(field));
+  return checkSkew(isNumber && given >= 0 && given < 1e11 ? instantOf(given) : given, field, now);
+}
+
+/** A time, unless it is too far ahead of the clock. */
+export function checkSkew(time: number, field: unknown, now: number): number {
+  if (time <= now + MAX_SKEW) return time;
+  throw new InvalidEventError("time", field, "is more than an hour ahead of the monitor's clock.");
 }

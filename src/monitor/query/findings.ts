@@ -5,28 +5,32 @@ import { type Circumstances, type Finding, found } from "../../input/finding.js"
 import { findingsOf } from "../../input/findings.js";
 import { sliceFindings } from "../../input/spelling-findings.js";
 import { noteVocabulary } from "../../input/vocabulary.js";
-import type { Model } from "../ingest/model.js";
-import { Noticed } from "../ingest/noticed.js";
+import { InputDiagnostics } from "../model/diagnostics.js";
+import type { Model } from "../model/model.js";
 import { DAY } from "../storage/cells/tiers.js";
+import { during } from "./cell-source.js";
 import { Query } from "./query.js";
-import { during } from "./scope.js";
 
 /** A finding ends once it is gone from the shortest of these spans of the latest events that has enough labelled ones. */
 const RECENT = { days: [1, 7, 30, 90], events: 1000 };
 
-function circumstancesOf({ settings: { recipe, reading }, noticed }: Model, now: number): Circumstances {
+function circumstancesOf(
+  { settings: { recipe, reading }, intake: { diagnostics } }: Model,
+  now: number,
+): Circumstances {
   const cells = new ClassCells({ ignore: reading?.ignore });
   const namesOf = (field: ClassField): string[] => {
     const known = new Set<string>();
-    const names = noticed.recentNames(field, now).filter((name) => !cells.isIgnored(field, name));
+    const names = diagnostics.recentNames(field, now).filter((name) => !cells.isIgnored(field, name));
     noteVocabulary(known, names, recipe.options.positive !== undefined);
     return [...known];
   };
   return {
     labels: namesOf("label"),
     predictions: namesOf("prediction"),
-    excused: reading?.missing?.includes("") ? Infinity : noticed.excused,
-    usesDefaultThreshold: recipe.options.threshold === undefined && Noticed.isRecent(noticed.lastByScore, now),
+    excused: reading?.missing?.includes("") ? Infinity : diagnostics.excused,
+    usesDefaultThreshold:
+      recipe.options.threshold === undefined && InputDiagnostics.isRecent(diagnostics.lastByScore, now),
     scoreOf: reading?.scoreOf,
     isLive: true,
   };
@@ -36,13 +40,14 @@ async function latestEvents(model: Model): Promise<TaskAccumulator | undefined> 
   for (const days of RECENT.days) {
     const from = model.history.latest - days * DAY;
     if (from <= model.history.earliest) break;
-    const events = await new Query(model, during(model, { from, to: Infinity })).overall();
+    const events = await new Query(during(model, { from, to: Infinity })).overall();
     if (events.count >= RECENT.events) return events;
   }
   return undefined;
 }
 
-function feedFindings({ lastHeard, intake, noticed: { differing } }: Model, now: number): Finding[] {
+function feedFindings({ lastHeard, intake }: Model, now: number): Finding[] {
+  const { differing } = intake.diagnostics;
   const { waiting, unmatched } = intake.join.coverage();
   const labels = waiting.labels + unmatched.labels;
   return found(
@@ -52,7 +57,7 @@ function feedFindings({ lastHeard, intake, noticed: { differing } }: Model, now:
         message: `${labels === 1 ? "1 label" : `${labels} labels`} came, and no prediction. Is the model's name the same in both?`,
       },
     differing &&
-      Noticed.isRecent(differing.time, now) && {
+      InputDiagnostics.isRecent(differing.time, now) && {
         code: "differing-repeats",
         message: `Only the first prediction of an id counts, which has left out ${differing.count} that differ from it, last for the id ${show(differing.id)}. Send another model's predictions under its own name, or as a challenger.`,
       },
@@ -66,6 +71,10 @@ export async function findingsIn(model: Model, whole: Query, now: number): Promi
   const ever = check(await whole.overall());
   const latest = ever.length > 0 ? await latestEvents(model) : undefined;
   const still = latest ? check(latest).filter(({ code }) => ever.some((finding) => finding.code === code)) : ever;
-  const all = [...feedFindings(model, now), ...still, ...sliceFindings(model.settings.recipe.by, model.slices.keys)];
+  const all = [
+    ...feedFindings(model, now),
+    ...still,
+    ...sliceFindings(model.settings.recipe.by, model.intake.slices.keys),
+  ];
   return all.map(({ code, message }) => ({ code, message }));
 }

@@ -11,16 +11,12 @@ import {
 } from "../../accumulators/sliced/sliced-report.js";
 import type { Reference } from "../../accumulators/traffic/reference.js";
 import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
-import type { Model } from "../ingest/model.js";
 import { Refusal } from "../refusal.js";
-import type { SeriesName } from "../storage/cells/history.js";
-import { PairedKind } from "../storage/cells/paired.js";
 import type { QualityTally } from "../storage/cells/quality.js";
-import type { Series } from "../storage/cells/series.js";
-import { fold, type Tally } from "../storage/cells/tally.js";
+import { fold } from "../storage/cells/tally.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
+import type { CellSource, PartialReason } from "./cell-source.js";
 import { type Coverage, coverageOf } from "./coverage.js";
-import type { Doubt, Scope } from "./scope.js";
 import { checkSelection, type Selection } from "./selection.js";
 import { slicedJson } from "./sliced-json.js";
 import { type SliceName, Tallies } from "./tallies.js";
@@ -32,7 +28,7 @@ const FEWER_SLICES = "Ask for fewer slices, with slice.FIELD or by.";
 /** What each part of an answer is compared with. */
 export type References = (slice: SliceName) => Reference;
 
-/** The one way to read a model: some of its cells, merged. Use it up within one turn at the model's lock. */
+/** Some cells, merged for some slices. */
 export class Query {
   /** The labelled events that match. */
   readonly quality: Tallies<QualityTally>;
@@ -42,36 +38,32 @@ export class Query {
   private readonly fields: readonly string[];
 
   constructor(
-    private readonly model: Model,
-    readonly scope: Scope,
+    readonly cells: CellSource,
     selection: Selection = {},
   ) {
-    this.fields = model.settings.recipe.by;
+    this.fields = cells.fields;
     checkSelection(this.fields, selection);
     const only =
-      selection.only &&
-      new Map(Array.from(selection.only, ([field, value]) => [field, model.slices.spelled(field, value)]));
+      selection.only && new Map(Array.from(selection.only, ([field, value]) => [field, cells.spelled(field, value)]));
     this.selection = { ...selection, only };
-    this.quality = this.talliesOf("quality", model.history.quality);
-    this.traffic = this.talliesOf("traffic", model.history.traffic);
+    this.quality = new Tallies(cells.quality, this.fields, this.selection);
+    this.traffic = new Tallies(cells.traffic, this.fields, this.selection);
   }
 
   /** Why some events of these series may be in or out of the answers so far. */
-  doubts(...series: SeriesName[]): Set<Doubt> {
-    const doubts = new Set(this.scope.doubts);
-    return series.some((name) => this[name].isPartial) ? doubts.add("overflow") : doubts;
+  partialReasons(...series: ("quality" | "traffic")[]): Set<PartialReason> {
+    const partialReasons = new Set(this.cells.partialReasons);
+    return series.some((name) => this[name].isPartial) ? partialReasons.add("overflow") : partialReasons;
   }
 
   async overall(): Promise<TaskAccumulator> {
     return (await this.quality.total()).accumulator;
   }
 
-  /** The labelled events that a challenger has predicted too, whatever their slices. None, for one that has not come. */
+  /** The labelled events that a challenger has predicted too, whatever their slices. */
   async paired(name: string): Promise<PairedAccumulator> {
-    const { history, settings } = this.model;
-    const challenger = history.challengers.get(name);
-    const tally = (challenger?.kind ?? new PairedKind(settings, history.qualityKind)).make();
-    return (await fold(tally, challenger?.series.whole(this.scope.extents, []) ?? [])).accumulator;
+    const { kind, whole } = this.cells.paired(name);
+    return (await fold(kind.make(), whole())).accumulator;
   }
 
   async coverage(): Promise<Coverage> {
@@ -101,7 +93,7 @@ export class Query {
 
   async snapshot(): Promise<Snapshot> {
     if (this.fields.length === 0) return (await this.overall()).toJSON();
-    const { maxSlices } = this.model.history.quality.spans;
+    const { maxSlices } = this.cells.quality;
     let size = 0;
     const present = ({ accumulator }: QualityTally): Snapshot => {
       const snapshot = accumulator.toJSON();
@@ -121,9 +113,7 @@ export class Query {
     options: ReportOptions | undefined,
     withSlices: boolean,
   ): Promise<SlicedParts<R>> {
-    const slices = withSlices
-      ? Math.min((await this.quality.names()).length, this.model.history.quality.spans.maxSlices)
-      : 0;
+    const slices = withSlices ? Math.min((await this.quality.names()).length, this.cells.quality.maxSlices) : 0;
     const ofSlice = { ...options, maxMatrix: Math.min(options?.maxMatrix ?? Infinity, maxMatrixAmong(slices)) };
     let listed = 0;
     return this.quality.parts(({ accumulator }, slice) => {
@@ -135,12 +125,5 @@ export class Query {
 
   private get groupedBy(): readonly string[] {
     return this.selection.by === undefined ? this.fields : [this.selection.by];
-  }
-
-  private talliesOf<T extends Tally>(name: SeriesName, series: Series<T>): Tallies<T> {
-    const { extents, sent } = this.scope;
-    const spans = sent.filter((each) => each.series === name).map(({ span }) => span);
-    const cells = { sheets: () => series.sheets(extents, spans), whole: () => series.whole(extents, spans) };
-    return new Tallies(series.spans, cells, this.fields, this.selection);
   }
 }

@@ -9,7 +9,7 @@ import { messageOf } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import { readSnapshot } from "../../files/snapshots.js";
 import type { ModelSettings } from "../config/config.js";
-import { checkFits } from "../ingest/fit.js";
+import { checkFits } from "../model/fit.js";
 
 /**
  * The snapshot that a model's config names, if it does. Throws unless it can serve that model. It need not be sliced,

@@ -1,15 +1,16 @@
+import { LRUCache } from "lru-cache";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { type Reference, referenceOf } from "../../accumulators/traffic/reference.js";
 import { kishSize } from "../../metrics/sample-size.js";
 import { counted, timeText } from "../../render/format.js";
-import type { Model } from "../ingest/model.js";
+import type { Model } from "../model/model.js";
 import type { QualityTally } from "../storage/cells/quality.js";
 import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Range } from "../storage/cells/tiers.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
+import { during } from "./cell-source.js";
 import { coverageOf } from "./coverage.js";
 import { Query, type References } from "./query.js";
-import { during } from "./scope.js";
 import type { Selection } from "./selection.js";
 import { byName, type SliceName, Tallies } from "./tallies.js";
 
@@ -33,7 +34,7 @@ function referenceFrom(quality: QualityTally, traffic: TrafficTally | undefined)
 /** The healthy time that a model's traffic is compared with, slice by slice. */
 export class ModelReference {
   private readonly task: Reference["task"];
-  private readonly kept = new Map<string, References>();
+  private readonly kept = new LRUCache<string, References>({ max: MAX_KEPT });
   private keptVersion = "";
 
   private constructor(
@@ -58,20 +59,18 @@ export class ModelReference {
     return JSON.stringify([model.history.referenceChanges, now >= source.to, extents]);
   }
 
-  /** The reference of all that a selection matches and, `withSlices`, of each of its slices. Call it during a turn. */
+  /** The reference of all that a selection matches and, `withSlices`, of each of its slices. */
   async for(selection: Selection, withSlices: boolean, now: number): Promise<References> {
     const { kept } = this;
     if (this.keptVersion !== this.version(now)) kept.clear();
     this.keptVersion = this.version(now);
     const key = JSON.stringify([[...(selection.only ?? [])], selection.by, withSlices]);
     const references = kept.get(key) ?? (await this.read(selection, withSlices, now));
-    kept.delete(key);
     kept.set(key, references);
-    if (kept.size > MAX_KEPT) kept.delete([...kept.keys()][0]);
     return references;
   }
 
-  /** Sentences on where it falls short of what the config asks for. Call it during a turn. */
+  /** Sentences on where it falls short of what the config asks for. */
   async warnings(now: number): Promise<string[]> {
     const { source, model } = this;
     const { problem } = (await this.for({}, false, now))(undefined);
@@ -95,18 +94,18 @@ export class ModelReference {
       () => ({ task, problem });
     let parts: Map<SliceName, Reference>;
     if ("kind" in source) {
-      const { spans } = model.history.quality;
-      const sheet = sheetOfSnapshot(spans.kind, source, false);
+      const { kind, maxSlices } = model.history.quality.spans;
+      const sheet = sheetOfSnapshot(kind, source, false);
       const isSliced = source.kind === "sliced";
-      const cells = { sheets: () => [sheet], whole: sheet.whole };
-      const tallies = new Tallies(spans, cells, model.settings.recipe.by, isSliced ? selection : {});
+      const cells = { kind, maxSlices, sheets: () => [sheet], whole: sheet.whole };
+      const tallies = new Tallies(cells, model.settings.recipe.by, isSliced ? selection : {});
       const made = await tallies.parts(({ accumulator }) => referenceOf(accumulator), withSlices && isSliced);
       if (!isSliced) return () => made.overall;
       parts = byName(made);
     } else {
       if (now < source.to) return lacking(`is not yet full: it runs until ${timeText(source.to)} UTC`);
       if (source.to <= model.history.tiers.keptFrom) return lacking("is older than the model's keep");
-      const query = new Query(model, during(model, source), selection);
+      const query = new Query(during(model, source), selection);
       const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
       parts = byName(await query.quality.parts((tally, slice) => referenceFrom(tally, traffic.get(slice)), withSlices));
       for (const [slice, tally] of traffic)

@@ -1,6 +1,6 @@
 import { show, showList } from "../../base/errors.js";
 import { Refusal } from "../refusal.js";
-import type { Sheet, Slice } from "../storage/cells/sheet.js";
+import type { CellsBySlice, Slice } from "../storage/cells/sheet.js";
 
 /** Which slices are asked for, and how they are to be grouped. */
 export interface Selection {
@@ -29,7 +29,7 @@ export function checkSelection(fields: readonly string[], { only, by }: Selectio
 }
 
 /** Picks slices from the sheet of a model that is sliced by `fields`. */
-export function pick(fields: readonly string[], sheet: Sheet, { only = new Map(), by }: Selection): Picked {
+export function pick(fields: readonly string[], sheet: CellsBySlice, { only = new Map(), by }: Selection): Picked {
   const wanted = Array.from(only, ([field, value]) => [fields.indexOf(field), value] as const);
   const isLossy = sheet.overflow.length > 0;
   const isRegrouped = by !== undefined && fields.length > 1;

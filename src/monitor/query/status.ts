@@ -1,12 +1,10 @@
 import type { Task } from "../../accumulators/shared/types.js";
 import type { Finding } from "../../input/finding.js";
 import type { LabelCoverage } from "../../stream/join/label-join.js";
-import type { Model } from "../ingest/model.js";
-import type { Rejection } from "../ingest/rejections.js";
-import type { ShardStatus } from "../ingest/roster.js";
-import { findingsIn } from "./findings.js";
-import { Query } from "./query.js";
-import { allTime } from "./scope.js";
+import type { Rejection } from "../model/diagnostics.js";
+import type { ShardStatus } from "../model/liveness.js";
+import type { Model } from "../model/model.js";
+import type { Query } from "./query.js";
 import { type Traffic, trafficOf } from "./traffic.js";
 
 /** What a model has been sent, as opposed to how good it is. */
@@ -33,14 +31,10 @@ export interface ModelStatus {
   sources: Record<string, number>;
 }
 
-/** A model's status. `whole` saves merging its all-time cells again. */
-export async function statusOf(
-  name: string,
-  model: Model,
-  now: number,
-  whole = new Query(model, allTime(model)),
-): Promise<ModelStatus> {
-  const { settings, lastHeard, rejected } = model;
+/** A model's status. `whole` is the query of all time. */
+export async function statusOf(name: string, model: Model, now: number, whole: Query): Promise<ModelStatus> {
+  const { settings, lastHeard, intake } = model;
+  const { rejected, rejections, ignored } = intake.diagnostics;
   return {
     name,
     task: settings.recipe.task,
@@ -48,23 +42,18 @@ export async function statusOf(
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,
-    rejections: [...model.rejections],
-    ignored: model.noticed.ignored,
+    rejections: [...rejections],
+    ignored,
     late: model.windows.late,
     traffic: await trafficOf(whole),
-    coverage: model.intake.join.coverage(),
-    shards: model.fleet.roster.statuses(now),
-    challengers: model.challengers.names,
-    sources: model.cursors.sources,
+    coverage: intake.join.coverage(),
+    shards: model.fleet.liveness.statuses(now),
+    challengers: intake.challengers.names,
+    sources: model.positions.cursors,
   };
 }
 
 /** A status, with what is suspect about the input. */
 export interface CheckedStatus extends ModelStatus {
   findings: Finding[];
-}
-
-export async function checkedStatusOf(name: string, model: Model, now: number): Promise<CheckedStatus> {
-  const whole = new Query(model, allTime(model));
-  return { ...(await statusOf(name, model, now, whole)), findings: await findingsIn(model, whole, now) };
 }

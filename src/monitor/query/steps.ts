@@ -1,4 +1,4 @@
-import type { Model } from "../ingest/model.js";
+import type { Model } from "../model/model.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
 

@@ -1,21 +1,14 @@
 import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
-import { combine, contentsOf, type Share, type Sheet } from "../storage/cells/sheet.js";
-import type { Spans } from "../storage/cells/spans.js";
+import { type CellsBySlice, combine, contentsOf, type Share } from "../storage/cells/sheet.js";
 import { type Content, fold, type Tally } from "../storage/cells/tally.js";
-import { pace } from "../turns.js";
+import { yieldIfBusy } from "../yield.js";
+import type { Cells } from "./cell-source.js";
 import { type Picked, pick, type Selection } from "./selection.js";
-
-/** Some cells of one series. */
-export interface Cells {
-  sheets(): Iterable<Sheet>;
-  /** Their events, whatever their slices. */
-  whole(): Iterable<Content>;
-}
 
 /** Which part of an answer: a slice by its name, null for the overflow, or undefined for all that matched. */
 export type SliceName = string | null | undefined;
 
-type Selected = Picked & Pick<Sheet, "overflow">;
+type Selected = Picked & Pick<CellsBySlice, "overflow">;
 
 /** The cells that a selection picks, folded. It holds one slice's tally at a time where it can. */
 export class Tallies<T extends Tally> {
@@ -26,8 +19,7 @@ export class Tallies<T extends Tally> {
   private folded: Promise<T> | undefined;
 
   constructor(
-    private readonly spans: Pick<Spans<T>, "kind" | "maxSlices">,
-    private readonly cells: Cells,
+    private readonly cells: Cells<T>,
     private readonly fields: readonly string[],
     private readonly selection: Selection,
   ) {
@@ -36,7 +28,7 @@ export class Tallies<T extends Tally> {
 
   /** All that match. */
   total(): Promise<T> {
-    const tally = (contents: Iterable<Content>): Promise<T> => fold(this.spans.kind.make(), contents);
+    const tally = (contents: Iterable<Content>): Promise<T> => fold(this.cells.kind.make(), contents);
     this.folded ??= this.isFiltered
       ? this.select().then(({ slices }) => tally(contentsOf(slices.flatMap(({ shares }) => shares))))
       : tally(this.cells.whole());
@@ -45,7 +37,7 @@ export class Tallies<T extends Tally> {
 
   /** Something for all that match and, `withSlices`, for each slice and the overflow. */
   async parts<R>(present: (tally: T, slice: SliceName) => R, withSlices: boolean): Promise<SlicedParts<R>> {
-    const { kind, maxSlices } = this.spans;
+    const { kind, maxSlices } = this.cells;
     const [empty, overall] = [present(kind.make(), null), present(await this.total(), undefined)];
     const parts: SlicedParts<R> = { empty, overall, overflow: undefined, slices: [] };
     if (!withSlices) return parts;
@@ -66,7 +58,7 @@ export class Tallies<T extends Tally> {
       if (lastOf.get(group) !== place) continue;
       open.delete(group);
       parts.slices.push({ key: group, partial, value: present(tally, group) });
-      await pace();
+      await yieldIfBusy();
     }
     const rest = unlisted.flat();
     if (rest.length > 0) parts.overflow = present(await fold(kind.make(), contentsOf(rest)), null);
@@ -84,10 +76,10 @@ export class Tallies<T extends Tally> {
   }
 
   private async read(): Promise<Selected> {
-    const sheets: Sheet[] = [];
+    const sheets: CellsBySlice[] = [];
     for (const sheet of this.cells.sheets()) {
       sheets.push(sheet);
-      await pace();
+      await yieldIfBusy();
     }
     const sheet = combine(sheets, Infinity);
     const picked = pick(this.fields, sheet, this.selection);

@@ -1,10 +1,10 @@
 import { overallReport, type Report } from "../../accumulators/report.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
 import { type Bounds, type WindowInfo, windowKey } from "../../stream/windows/window.js";
-import type { Model } from "../ingest/model.js";
+import type { Model } from "../model/model.js";
+import { ofWindow, type PartialReason } from "./cell-source.js";
 import type { Coverage } from "./coverage.js";
 import { Query } from "./query.js";
-import type { ModelReference } from "./reference.js";
-import { type Doubt, ofWindow } from "./scope.js";
 import type { Selection } from "./selection.js";
 import { type Traffic, trafficOf } from "./traffic.js";
 
@@ -36,31 +36,30 @@ export interface WindowReading {
   /** False leaves out replicas' parts that still wait for the rest. */
   withWaiting?: boolean;
   /** Adds drift and estimates to its traffic. */
-  reference?: ModelReference;
+  reference?: (selection: Selection) => Promise<Reference | undefined>;
   /** Takes the reasons why some events may be in or out. */
-  doubts?: Set<Doubt>;
+  partialReasons?: Set<PartialReason>;
 }
 
 /** All the figures of a query. */
 export async function figuresOf(
-  model: Model,
+  { settings }: Model,
   query: Query,
-  now: number,
-  { withSlices, reference, doubts }: WindowReading,
+  { withSlices, reference, partialReasons }: WindowReading,
 ): Promise<Figures> {
   const report = await query.report({ maxMatrix: MAX_MATRIX }, withSlices);
-  const references = await reference?.for(query.selection, false, now);
-  const [traffic, coverage] = [await trafficOf(query, references?.(undefined)), await query.coverage()];
-  for (const doubt of query.doubts("quality", "traffic")) doubts?.add(doubt);
-  const settled = model.settings.defaultLabel === undefined ? undefined : coverage.waiting === 0;
+  const [traffic, coverage] = [await trafficOf(query, await reference?.(query.selection)), await query.coverage()];
+  for (const reason of query.partialReasons("quality", "traffic")) partialReasons?.add(reason);
+  const settled = settings.defaultLabel === undefined ? undefined : coverage.waiting === 0;
   return { report, traffic, coverage, settled };
 }
 
-/** The figures of a window of which state version 1 had kept only a report. */
-export function frozenFigures({ store }: Model, id: number): Figures {
-  const { report, traffic } = store.json<Figures>(id);
-  const labelled = overallReport(report).count;
-  return { report, traffic, coverage: { predictions: Math.max(labelled, traffic.count), labelled, waiting: 0 } };
+/** The figures of a window that has only a report. Undefined for one that has cells. */
+export function storedFigures({ windows }: Model, bounds: Bounds): Figures | undefined {
+  const stored = windows.reportOnly.read<Pick<Figures, "report" | "traffic">>(windows.find(bounds));
+  if (!stored) return undefined;
+  const labelled = overallReport(stored.report).count;
+  return { ...stored, coverage: { predictions: Math.max(labelled, stored.traffic.count), labelled, waiting: 0 } };
 }
 
 /** The bounds of the listed windows and the open ones, by their ends. */
@@ -82,17 +81,17 @@ export async function readWindow(
   reading: WindowReading = {},
 ): Promise<WindowRecord | undefined> {
   const { windows, fleet } = model;
-  const { selection = {}, withWaiting = true, doubts } = reading;
+  const { selection = {}, withWaiting = true, partialReasons } = reading;
   const bounds = { start, end };
   const [listed, held] = [windows.find(bounds), fleet.windows.get(bounds)];
   if (!listed && !held && !windows.hasPanes(bounds)) return undefined;
-  if (listed?.frozen && (selection.only?.size || selection.by !== undefined)) {
-    doubts?.add("state-version-1");
+  const stored = storedFigures(model, bounds);
+  if (stored && (selection.only?.size || selection.by !== undefined)) {
+    partialReasons?.add("state-version-1");
     return undefined;
   }
-  const figures = listed?.frozen
-    ? frozenFigures(model, listed.frozen)
-    : await figuresOf(model, new Query(model, ofWindow(model, bounds, withWaiting), selection), now, reading);
+  const figures =
+    stored ?? (await figuresOf(model, new Query(ofWindow(model, bounds, withWaiting), selection), reading));
   const waits = withWaiting && held?.released === null;
   const replicas =
     held && (waits || !listed) ? { shards: held.merger.shards(), missing: fleet.missing(held, now) } : listed?.replicas;

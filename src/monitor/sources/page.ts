@@ -2,24 +2,25 @@
 
 import { messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
-import type { StreamPage } from "../ingest/commands.js";
+import type { SourcePage } from "../ingest/commands.js";
+import { timeOfEntry } from "../ingest/commands.js";
 import { checkShape, MAX_RECORDS } from "../ingest/json-shape.js";
-import { timeOfEntry } from "../ingest/origins.js";
 import { textOf } from "../ingest/records.js";
 import { Refusal } from "../refusal.js";
-import { DAY } from "../storage/cells/tiers.js";
-import type { Entry } from "./redis-stream.js";
+import type { Entry } from "./source.js";
 
 /** A batch takes no further entry once it has this many bytes. */
 export const PAGE_BYTES = 2 ** 20;
+/** Entries that are older than this are history, which should page nobody. */
+const HISTORY_AGE = 24 * 3_600_000;
 
 /** Some entries, ready to be counted. */
 export interface Page {
-  entries: StreamPage["entries"];
+  entries: SourcePage["entries"];
   records: unknown[];
   /** The records as a JSON array, for the journal. */
   body: Buffer;
-  /** Whether they were added over a day ago, and so are history that should page nobody. */
+  /** Whether they are history. */
   isOld: boolean;
 }
 
@@ -43,7 +44,7 @@ function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; tex
 
 /** As many of some entries as go in one batch: the first, and those after it that fit. */
 export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Page {
-  const isOld = ({ id }: Entry): boolean => timeOfEntry(id, now) < now - DAY;
+  const isOld = ({ id }: Entry): boolean => timeOfEntry(id, now) < now - HISTORY_AGE;
   const entries: Page["entries"] = [];
   const parts: { records: unknown[]; text: string }[] = [];
   let [bytes, count] = [0, 0];

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { BlobId, Store } from "./store.js";
 
 const BLOCK_SIZE = 2048;
@@ -18,7 +19,10 @@ export interface ExpiryQueueState {
 
 /** Keys by the time that they began to wait, in any order of arrival. Memory holds three numbers for each 2,048. */
 export class ExpiryQueue {
-  private readonly cache = new Map<BlobId, Item[]>();
+  private readonly cache = new LRUCache<BlobId, Item[]>({
+    max: CACHED_BLOCKS,
+    memoMethod: (id) => this.store.json(id),
+  });
   private first: Block | undefined;
   private tailSince: number;
 
@@ -47,7 +51,7 @@ export class ExpiryQueue {
     if (this.tailSince <= cutoff) this.sealTail();
     while (this.first && taken.length < most && this.isDue(cutoff)) {
       const block = this.first;
-      const items = this.itemsOf(block[0]);
+      const items = this.cache.memo(block[0]);
       do {
         taken.push(items[block[2]++]);
         this.state.size--;
@@ -63,7 +67,7 @@ export class ExpiryQueue {
   *due(cutoff: number): Generator<Item> {
     const isDue = ([since]: Item): boolean => since <= cutoff;
     for (const [id, since, taken] of this.state.blocks)
-      if (since <= cutoff) yield* this.itemsOf(id).slice(taken).filter(isDue);
+      if (since <= cutoff) yield* this.cache.memo(id).slice(taken).filter(isDue);
     yield* this.state.tail.filter(isDue);
   }
 
@@ -73,13 +77,6 @@ export class ExpiryQueue {
     this.state.blocks.push(block);
     if (!this.first || block[1] < this.first[1]) this.first = block;
     [this.state.tail, this.tailSince] = [[], Infinity];
-  }
-
-  private itemsOf(id: BlobId): Item[] {
-    const items = this.cache.get(id) ?? this.store.json<Item[]>(id);
-    this.cache.set(id, items);
-    if (this.cache.size > CACHED_BLOCKS) this.cache.delete(this.cache.keys().next().value as BlobId);
-    return items;
   }
 
   private drop(block: Block): void {

@@ -22,6 +22,7 @@ async function isAlive(path: string): Promise<boolean> {
 /**
  * Claims a folder for this process, and returns how to let it go. The claim is a listening socket in the folder: the
  * kernel ends it the moment its process dies, and it holds across containers, where a process id means nothing.
+ * Every release claims a folder this way. A lock from a library would not keep an upgrade out of a folder that is in use.
  * Each claimant listens before it looks for others, so two that start together cannot both miss the other.
  */
 export async function lockFolder(folder: string): Promise<() => Promise<void>> {

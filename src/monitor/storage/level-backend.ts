@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ClassicLevel } from "classic-level";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { Refusal } from "../refusal.js";
-import { pace } from "../turns.js";
+import { yieldIfBusy } from "../yield.js";
 import { DamageError } from "./checksum.js";
 
 /** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
@@ -77,7 +77,7 @@ export class LevelBackend {
       if (value === undefined) batch.del(key);
       else if (typeof value === "string") batch.put(key, value);
       else batch.put<string, Buffer>(key, value, AS_BYTES);
-      if (batch.length % 256 === 0) await pace();
+      if (batch.length % 256 === 0) await yieldIfBusy();
     }
     await batch.write({ sync: true });
   }

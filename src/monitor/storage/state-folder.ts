@@ -20,7 +20,7 @@ function removeTemporaries(): void {
 }
 
 /** What a state folder holds. All but the current version must be imported. A backup's frames start at `start`. */
-export type Holding = { kind: "current" | "nothing" | "version 1" } | { kind: "backup"; start: number };
+export type Holding = { kind: "nothing" } | { kind: "state"; version: number } | { kind: "backup"; start: number };
 
 /** The folder that `--state` names: state.log, a catalog, and a folder for each model. */
 export class StateFolder {
@@ -66,9 +66,8 @@ export class StateFolder {
     if (!existsSync(this.log)) return { kind: "nothing" };
     for await (const { value, end } of linesOf(this.log)) {
       const { format, version, backup } = value as Partial<typeof HEADER> & { backup?: boolean };
-      if (format === HEADER.format && version === 1) return { kind: "version 1" };
-      if (format === HEADER.format && version === HEADER.version)
-        return backup ? { kind: "backup", start: end } : { kind: "current" };
+      if (format === HEADER.format && version && version <= HEADER.version)
+        return backup ? { kind: "backup", start: end } : { kind: "state", version };
       throw new Error(
         `${this.log} has format version ${version}, and this release reads up to ${HEADER.version}. Upgrade metricfold. Nothing was changed.`,
       );

@@ -28,7 +28,7 @@ export interface Root<State> {
   state: State;
 }
 
-/** The key of a blob. Keys sort as their ids do. */
+/** The key of a blob. IdempotencyKeys sort as their ids do. */
 export const blobKey = (id: BlobId): string => BLOB_PREFIX + id.toString(16).padStart(13, "0");
 
 /** The hash of a stored record, or undefined when its text does not match it. */

@@ -1,11 +1,13 @@
 import { formatPath } from "../../base/path.js";
 import type { Interval } from "../../metrics/intervals.js";
+import { sureBounds } from "../../metrics/intervals.js";
 import type { Bounds } from "../windows/window.js";
+import type { Span } from "./evaluation.js";
+import { type Evaluation, type Revision, worstFirst } from "./evaluation.js";
 import type { Policy } from "./policies.js";
 import type { Rule } from "./rule.js";
-import { boundsOf } from "./significance.js";
-import { judgeSpans, type Span } from "./spans.js";
-import { type Revision, type Ruling, Timeline, worstFirst } from "./timeline.js";
+import { evaluateSpans } from "./spans.js";
+import { Timeline } from "./timeline.js";
 
 /** `firing` when the evidence passes the false alarm rate; `insufficient-data` when nothing could have. */
 export type AlertStatus = "firing" | "ok" | "insufficient-data";
@@ -36,14 +38,6 @@ export interface Alert extends AlertFigure {
   failing?: FailingKey[];
 }
 
-/** What a ruling says, as an alert shows it. */
-function figureOf({ judgement, window, streak }: Ruling): AlertFigure {
-  const { path, figure, side, start } = judgement;
-  const { end, revision } = window;
-  const { value } = figure;
-  return { metric: formatPath(path), value, ...boundsOf(judgement), limit: side.limit, streak, start, end, revision };
-}
-
 /** Judges windows by one rule, key by key. The policy says when a key that has fired clears. */
 export class AlertEngine {
   readonly timeline: Timeline;
@@ -58,24 +52,38 @@ export class AlertEngine {
 
   /** Judges a window, or its revision, over its spans from the shortest up. */
   judge(window: Revision, spans: readonly Span[]): void {
-    this.timeline.put(window, judgeSpans(this.rule, spans));
+    this.timeline.put(window, evaluateSpans(this.rule, window, spans));
     this.current = window;
   }
 
-  /** Where the rule stands, and the rulings of the keys that fire, worst first. */
-  standing(): { alert: Alert; firing: Ruling[] } {
+  /** The rule's status, and the evaluations of the keys that fire, worst first. */
+  status(): { alert: Alert; firing: Evaluation[] } {
     const { options, hasWildcard } = this.rule;
     const { firing, otherwise } = this.policy(this.timeline, this.current);
-    firing.sort((a, b) => worstFirst(a.judgement, b.judgement));
-    const shown: Ruling | undefined = firing[0] ?? otherwise;
-    const calm = shown?.judgement.failed === undefined ? "insufficient-data" : "ok";
+    firing.sort(worstFirst);
+    const shown: Evaluation | undefined = firing[0] ?? otherwise;
+    const calm = shown?.failed === undefined ? "insufficient-data" : "ok";
     const unknown = { value: NaN, lower: NaN, upper: NaN, limit: options.below ?? options.above ?? NaN, streak: 0 };
     const alert: Alert = {
       status: firing.length > 0 ? "firing" : calm,
-      ...(shown ? figureOf(shown) : unknown),
+      ...(shown ? this.figureOf(shown) : unknown),
       metric: options.metric,
     };
-    if (hasWildcard) alert.failing = firing.map((ruling) => ({ key: ruling.judgement.key, ...figureOf(ruling) }));
+    if (hasWildcard) alert.failing = firing.map((each) => ({ key: each.key, ...this.figureOf(each) }));
     return { alert, firing };
+  }
+
+  private figureOf(evaluation: Evaluation): AlertFigure {
+    const { path, figure, side, tail, start, window } = evaluation;
+    return {
+      metric: formatPath(path),
+      value: figure.value,
+      ...sureBounds(figure, tail),
+      limit: side.limit,
+      streak: evaluation.failed ? this.timeline.streakOf(evaluation) : 0,
+      start,
+      end: window.end,
+      revision: window.revision,
+    };
   }
 }

@@ -4,7 +4,8 @@ import { parsePattern } from "../../base/path.js";
 import { type Figure, figureAt, pathsMatching } from "../../metrics/figure-at.js";
 import { DISTANCE } from "../../metrics/figures.js";
 import { shareScale } from "../../metrics/sample-size.js";
-import { type Side, sideFrom, type Test, testFigure } from "./significance.js";
+import type { Evaluation, Revision, Side, Span } from "./evaluation.js";
+import { sideFrom, testFigure } from "./significance.js";
 
 /** When to raise an alert. It needs `below`, `above` or both, or else a `baseline`. */
 export interface AlertRule {
@@ -20,15 +21,6 @@ export interface AlertRule {
   falseAlarmRate?: number;
   /** How many windows in a row must fail. Default 1. */
   consecutive?: number;
-}
-
-/** One of a rule's figures, tested. */
-export interface Verdict extends Test {
-  /** What the rule's `*` stands for: "" without one, and a JSON array for several. */
-  key: string;
-  path: readonly string[];
-  /** Its part of the rule's false alarm rate. */
-  rate: number;
 }
 
 /** The `falseAlarmRate` of a rule that gives none. */
@@ -84,16 +76,18 @@ export class Rule {
     numberOption("drop", drop ?? 0, "from 0 to 1", (n) => n >= 0 && n <= 1);
   }
 
-  /** Tests each of its figures in a report. They share the rate evenly, with those of `spans` such reports in all. */
-  judge(report: unknown, spans = 1): Verdict[] {
+  /** Tests each of its figures in a span. They share the rate evenly, with those of `spans` such spans in all. */
+  evaluate(span: Span, window: Revision, spans: number): Evaluation[] {
+    const { report } = span;
     const figures = pathsMatching(report, this.pattern).map((path) => ({ path, figure: this.figureIn(report, path) }));
     const defined = figures.filter(({ figure }) => !Number.isNaN(figure.value)).length;
-    return figures.map(({ path, figure }) => this.test(figure, path, this.rate / spans / Math.max(1, defined)));
+    const rate = this.rate / spans / Math.max(1, defined);
+    return figures.map(({ path, figure }) => this.test(figure, span, { path, rate, window }));
   }
 
-  /** Tests one figure again, in another report, as strictly as before. */
-  judgeAgain(report: unknown, { path, rate }: Pick<Verdict, "path" | "rate">): Verdict {
-    return this.test(this.figureIn(report, path), path, rate);
+  /** Tests an earlier evaluation's figure again, in another span, as strictly as before. */
+  evaluateAgain(span: Span, window: Revision, { path, rate }: Evaluation): Evaluation {
+    return this.test(this.figureIn(span.report, path), span, { path, rate, window });
   }
 
   /** Throws unless a report has a figure at a path that can be judged. */
@@ -101,12 +95,17 @@ export class Rule {
     this.figureIn(report, path);
   }
 
-  private test(figure: Figure, path: readonly string[], rate: number): Verdict {
+  private test(
+    figure: Figure,
+    span: Span,
+    { path, rate, window }: Pick<Evaluation, "path" | "rate" | "window">,
+  ): Evaluation {
     const { baseline, drop = 0 } = this.options;
     const sides = this.sides ?? [sideFrom(this.figureIn(baseline, path), drop, rate)];
     const names = path.filter((_, at) => this.pattern[at] === null);
     const key = names.length > 1 ? JSON.stringify(names) : (names[0] ?? "");
-    return { key, path, rate, ...testFigure(figure, sides, rate) };
+    const [test, basis] = [testFigure(figure, sides, rate), span.basisOf(path)];
+    return { key, path, rate, window, ...test, ...basis, failed: basis.isFair ? test.failed : undefined };
   }
 
   private figureIn(report: unknown, path: readonly string[]): Figure {

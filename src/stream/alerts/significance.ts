@@ -2,37 +2,10 @@
 
 import type { Figure } from "../../metrics/figure-at.js";
 import { lowerIsBetter } from "../../metrics/figures.js";
-import { type Interval, sureBounds } from "../../metrics/intervals.js";
+import { sureBounds } from "../../metrics/intervals.js";
 import { shareScale } from "../../metrics/sample-size.js";
-
-/** One direction in which a figure can fail: -1 for too low, 1 for too high. */
-export interface Side {
-  sign: number;
-  limit: number;
-  /** How far the limit itself is uncertain. */
-  doubt: number;
-}
-
-/** One figure, tested. */
-export interface Test {
-  figure: Figure;
-  /** The side whose limit is nearest the value. */
-  side: Side;
-  /** The chance, on each side, that a model which sits at the limit fails. */
-  tail: number;
-  /** Undefined when the figure is, or when even the worst outcome could not have failed. */
-  failed: boolean | undefined;
-}
-
-/** How far a figure lies past its limit. From 0 down, it is within it. */
-export function excessOf({ figure, side }: Pick<Test, "figure" | "side">): number {
-  return side.sign * (figure.value - side.limit);
-}
-
-/** The figure's one-sided bounds at the false alarm rate. */
-export function boundsOf({ figure, tail }: Test): Interval {
-  return sureBounds(figure, tail);
-}
+import type { Evaluation, Side } from "./evaluation.js";
+import { excessOf } from "./evaluation.js";
 
 /** The side on which a figure is `drop` worse than a healthy one. */
 export function sideFrom(healthy: Figure, drop: number, rate: number): Side {
@@ -51,7 +24,11 @@ function fails(figure: Figure, side: Side, tail: number): boolean {
 }
 
 /** Tests a figure, so that one at a limit fails with chance `rate` at most. */
-export function testFigure(figure: Figure, sides: readonly Side[], rate: number): Test {
+export function testFigure(
+  figure: Figure,
+  sides: readonly Side[],
+  rate: number,
+): Pick<Evaluation, "figure" | "side" | "tail" | "failed"> {
   const { value, metric } = figure;
   const tail = rate / sides.length;
   const couldFail = (side: Side): boolean => {

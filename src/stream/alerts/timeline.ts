@@ -1,50 +1,33 @@
 import { countBefore } from "../../base/sorted.js";
 import type { Bounds } from "../windows/window.js";
-import { excessOf } from "./significance.js";
-import type { Judgement } from "./spans.js";
-
-/** A window that is judged. One that comes again takes the place of its earlier self. */
-export interface Revision extends Bounds {
-  revision: number;
-}
-
-/** A judgement that a status rests on. */
-export interface Ruling {
-  judgement: Judgement;
-  window: Revision;
-  /** How many windows in a row have failed for its key, up to and with this one. */
-  streak: number;
-}
+import type { Evaluation, Revision } from "./evaluation.js";
+import { worstFirst } from "./evaluation.js";
 
 /** What is kept of a window. A key that passed leaves no trace, unless it came closest to failing. */
 interface Entry {
   window: Revision;
-  failures: Map<string, Judgement> | undefined;
-  closest: Judgement | undefined;
+  failures: Map<string, Evaluation> | undefined;
+  closest: Evaluation | undefined;
 }
 
-/** A `Timeline` as plain data, which may hold NaN: each window with its failures and the judgement that came closest. */
-export type TimelineState = [window: Revision, failures: Judgement[], closest: Judgement | undefined][];
+type StoredEvaluation = Omit<Evaluation, "window">;
 
-/** Orders judgements: failures, passes and then the rest, each with the furthest past its limit first. */
-export function worstFirst(a: Judgement, b: Judgement): number {
-  const rank = ({ failed }: Judgement): number => (failed === undefined ? 2 : +!failed);
-  return rank(a) - rank(b) || excessOf(b) - excessOf(a) || 0;
-}
+/** A `Timeline` as plain data, which may hold NaN: each window with its failures and the evaluation that came closest. */
+export type TimelineState = [window: Revision, failures: StoredEvaluation[], closest: StoredEvaluation | undefined][];
 
-/** One rule's judgements by window and key, with the runs of failures in them. A key fires on `consecutive` of those. */
+/** One rule's evaluations by window and key, with the runs of failures in them. A key fires on `consecutive` of those. */
 export class Timeline {
   /** By end, then start. */
   private entries: Entry[] = [];
 
   constructor(private readonly consecutive: number) {}
 
-  put(window: Revision, judgements: readonly Judgement[]): void {
-    const failed = judgements.filter((each) => each.failed);
+  put(window: Revision, evaluations: readonly Evaluation[]): void {
+    const failed = evaluations.filter((each) => each.failed);
     this.entries.splice(this.placeOf(window), this.entryFor(window) ? 1 : 0, {
       window,
       failures: failed.length > 0 ? new Map(failed.map((each) => [each.key, each])) : undefined,
-      closest: judgements.toSorted(worstFirst)[0],
+      closest: evaluations.toSorted(worstFirst)[0],
     });
   }
 
@@ -58,34 +41,34 @@ export class Timeline {
     while (this.entries.length > most + this.consecutive) this.entries.shift();
   }
 
-  /** The keys that fire on a window. */
-  firingOn(window: Bounds): Ruling[] {
-    const failures = this.entryFor(window)?.failures?.values() ?? [];
+  /** How many windows in a row have failed for an evaluation's key, up to and with its own. */
+  streakOf({ key, window }: Evaluation): number {
     const at = this.placeOf(window);
-    return Array.from(failures, (each) => this.ruling(at, each)).filter(({ streak }) => streak >= this.consecutive);
+    let streak = 0;
+    while (this.entries[at - streak]?.failures?.has(key)) streak++;
+    return streak;
+  }
+
+  /** The keys that fire on a window. */
+  firingOn(window: Bounds): Evaluation[] {
+    return [...(this.entryFor(window)?.failures?.values() ?? [])].filter((failure) => this.fires(failure));
   }
 
   /** The key that came closest to failing on a window. */
-  closestOn(window: Bounds): Ruling | undefined {
-    const closest = this.entryFor(window)?.closest;
-    return closest && this.ruling(this.placeOf(window), closest);
+  closestOn(window: Bounds): Evaluation | undefined {
+    return this.entryFor(window)?.closest;
   }
 
   /** The same, on the latest window that had enough data. */
-  latestJudged(): Ruling | undefined {
-    const entry = this.entries.findLast(({ closest }) => closest?.failed !== undefined);
-    return entry && this.closestOn(entry.window);
+  latestJudged(): Evaluation | undefined {
+    return this.entries.findLast(({ closest }) => closest?.failed !== undefined)?.closest;
   }
 
   /** For each key that has ever fired, the latest window on which it did. */
-  latestFirings(): Ruling[] {
-    const latest = new Map<string, Ruling>();
-    for (let at = this.entries.length - 1; at >= 0; at--) {
-      for (const [key, failure] of this.entries[at].failures ?? []) {
-        const ruling = latest.has(key) ? undefined : this.ruling(at, failure);
-        if (ruling && ruling.streak >= this.consecutive) latest.set(key, ruling);
-      }
-    }
+  latestFirings(): Evaluation[] {
+    const latest = new Map<string, Evaluation>();
+    for (const { failures = [] } of this.entries.toReversed())
+      for (const [key, failure] of failures) if (!latest.has(key) && this.fires(failure)) latest.set(key, failure);
     return [...latest.values()];
   }
 
@@ -98,20 +81,28 @@ export class Timeline {
   }
 
   state(): TimelineState {
-    return this.entries.map(({ window, failures, closest }) => [window, [...(failures?.values() ?? [])], closest]);
+    const stored = ({ window: _, ...rest }: Evaluation): StoredEvaluation => rest;
+    return this.entries.map(({ window, failures, closest }) => [
+      window,
+      Array.from(failures?.values() ?? [], stored),
+      closest && stored(closest),
+    ]);
   }
 
   /** Fills a fresh one from `state()`. */
   load(state: TimelineState): void {
-    // Where any has failed, the closest is among those.
-    for (const [window, failures, closest] of state)
-      this.put(window, failures.length > 0 || !closest ? failures : [closest]);
+    for (const [window, failures, closest] of state) {
+      // Where any has failed, the closest is among those.
+      const stored = failures.length > 0 || !closest ? failures : [closest];
+      this.put(
+        window,
+        stored.map((each) => ({ ...each, window })),
+      );
+    }
   }
 
-  private ruling(at: number, judgement: Judgement): Ruling {
-    let streak = 0;
-    while (this.entries[at - streak]?.failures?.has(judgement.key)) streak++;
-    return { judgement, window: this.entries[at].window, streak };
+  private fires(failure: Evaluation): boolean {
+    return this.streakOf(failure) >= this.consecutive;
   }
 
   private entryFor(bounds: Bounds): Entry | undefined {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { settingsOf } from "../../../src/monitor/config/config.js";
 import { scratch } from "../../support/folder.js";
@@ -62,9 +61,9 @@ test("in Slack, a slice named <!channel> stays text, and a hundred slices fit in
   expect(messages[1].text).toMatch(/\d+ more have fired/);
 });
 
-test.each([(url) => ({ webhook: url }), one])("a URL with a user and password is delivered to: %#", async (config) => {
+test("a URL with a user and password is delivered to", async () => {
   const { requests, webhook } = await startWebhook();
-  await failingWith(config(`${webhook.replace("//", "//ann:p%40ss@")}/hook?key=1`));
+  await failingWith(one(`${webhook.replace("//", "//ann:p%40ss@")}/hook?key=1`));
   await until(() => requests.length > 0);
   expect(requests).toMatchObject([{ url: "/hook?key=1", headers: { authorization: `Basic ${btoa("ann:p@ss")}` } }]);
 });
@@ -128,9 +127,9 @@ test("a receiver that hangs and one that is down delay no other, and what they a
 
 test("a restart pages nobody again, and removing a rule that fires takes its alert back", async () => {
   const { messages, url } = await startSlack();
-  const { restart, get } = await failingWith({ receivers: [{ type: "slack", url }] }, { state: subfolder() });
+  const { monitor, restart, get } = await failingWith({ receivers: [{ type: "slack", url }] }, { state: subfolder() });
   await until(() => messages.length === 1);
-  await sleep(100);
+  await until(async () => (await call(`${monitor.url}/metrics`)).body.includes('waiting{receiver="slack 1"} 0'));
   await restart();
   expect(await get("alerts")).toMatchObject([{ status: "firing" }]);
   await restart({ settings: { by: "country" } });

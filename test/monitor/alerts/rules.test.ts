@@ -178,7 +178,7 @@ test("a backfill of 60 days pages nobody for an incident 50 days old, or for one
   const now = Date.UTC(2025, 5, 10, 12);
   const clock = clockAt(now);
   const { calls, webhook } = await startWebhook();
-  const config = { webhook, receivers: ["slack", "alertmanager"].map((type) => ({ type, url: webhook })) };
+  const config = { receivers: ["webhook", "slack", "alertmanager"].map((type) => ({ type, url: webhook })) };
   const model = { by: "country", window: { duration: "1d" }, alerts: [{ ...ANY, lookback: 4 }] };
   const { post, get, restart } = await monitorWith(model, { config, state: subfolder() });
   for (let age = 60; age > 0; age--) {

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Range } from "../../storage/cells/tiers.js";
+import type { Range } from "../../query/cell-source.js";
 
 /** New values for some parameters. Undefined takes one away. */
 export type Change = Record<string, string | undefined>;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Contest, Heading } from "../shapes.js";
+import type { ComparisonView, Heading } from "../shapes.js";
 import { change, parameter, question } from "./address.js";
 import { Choice } from "./controls.js";
 import { Drawn, Faded } from "./parts.js";
@@ -9,7 +9,7 @@ import { modelUrl, useRemote } from "./remote.js";
 export function Challenger({ heading, isDue }: { heading: Heading; isDue: boolean }): VNode {
   const isSliced = heading.fields.some(({ name }) => parameter(`slice.${name}`) !== undefined);
   const url = isDue && !isSliced ? modelUrl(heading.name, `view/challenger?${question("with")}`) : undefined;
-  const remote = useRemote<Contest>(url, heading.version);
+  const remote = useRemote<ComparisonView>(url, heading.version);
   return (
     <>
       <h2 class="part">Against a challenger</h2>

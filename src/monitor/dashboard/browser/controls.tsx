@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { distinctNames } from "../../../render/names.js";
 import { figureName } from "../../../render/summary.js";
-import type { Range } from "../../storage/cells/tiers.js";
+import type { Range } from "../../query/cell-source.js";
 import type { Heading } from "../shapes.js";
 import { change, NO_RANGE, parameter, rangeChange } from "./address.js";
 import { clockText, typedTime, zoneName } from "./times.js";

@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import type { Key } from "../../../render/chart.js";
 import { ALERT } from "../../../render/colours.js";
 import { timeTicks } from "../../../render/time-ticks.js";
-import type { Range } from "../../storage/cells/tiers.js";
+import type { Range } from "../../query/cell-source.js";
 import type { Measured, Point, Series } from "../shapes.js";
 import { offClock, onClock } from "./times.js";
 

@@ -4,7 +4,7 @@ import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { ALERT } from "../../../render/colours.js";
-import type { Range } from "../../storage/cells/tiers.js";
+import type { Range } from "../../query/cell-source.js";
 import type { Point } from "../shapes.js";
 import { change, go, Link, rangeChange } from "./address.js";
 import { Card } from "./parts.js";

@@ -1,7 +1,7 @@
 import { countBefore } from "../../../base/sorted.js";
 import { sum } from "../../../metrics/arithmetic.js";
-import { pace } from "../../turns.js";
-import { combine, type Entry, type Share, type Sheet } from "./sheet.js";
+import { yieldIfBusy } from "../../yield.js";
+import { type CellsBySlice, combine, type Entry, type Share } from "./sheet.js";
 import type { Span, Spans } from "./spans.js";
 import { type Content, folded, type Tally } from "./tally.js";
 import type { Extent, Tiers } from "./tiers.js";
@@ -54,7 +54,7 @@ export class Series<T extends Tally> {
   }
 
   /** The events of some extents and some `others` by slice, with a sheet for each span. */
-  *sheets(extents: readonly Extent[], others: readonly Span[]): Generator<Sheet> {
+  *sheets(extents: readonly Extent[], others: readonly Span[]): Generator<CellsBySlice> {
     for (const extent of extents) {
       const waiting = this.waitingIn(extent);
       for (const [start, span] of this.storedIn(extent)) {
@@ -87,7 +87,7 @@ export class Series<T extends Tally> {
   }
 
   /** Adds events that were counted elsewhere to the span that holds a time, if that is kept. */
-  absorb(level: number, time: number, sheet: Sheet): Promise<void> {
+  absorb(level: number, time: number, sheet: CellsBySlice): Promise<void> {
     const { spans } = this;
     return this.update(level, time, async (old) =>
       old ? spans.append(old, await spans.entriesOf(sheet)) : spans.write(sheet),
@@ -153,7 +153,7 @@ export class Series<T extends Tally> {
         if (toFold.length > 1 || mine.rows.length >= kind.heavy)
           Object.assign(mine, await folded(kind, toFold), { rows: [] });
       }
-      await pace();
+      await yieldIfBusy();
     }
     return [...merged.values()];
   }
@@ -190,7 +190,7 @@ export class Series<T extends Tally> {
     return groups;
   }
 
-  private sheetOf(leaves: readonly Leaf[]): Sheet {
+  private sheetOf(leaves: readonly Leaf[]): CellsBySlice {
     const shares = new Map<string, Share[]>();
     for (const leaf of leaves) {
       for (const [slice, content] of leaf.slices) {

@@ -11,7 +11,7 @@ export interface Slice {
 }
 
 /** Some events by slice, as a `SlicedAccumulator` holds them. A model with no `by` has the one slice "". */
-export interface Sheet {
+export interface CellsBySlice {
   slices: Map<string, Slice>;
   /** The events of slices that found no room. */
   overflow: Share[];
@@ -35,9 +35,9 @@ interface SlicedSnapshot extends Snapshot {
 /** The sheet of cells that each have a way to be read. */
 export function lazySheet(
   cells: Iterable<[slice: string | null, partial: boolean, Share]>,
-  whole: Sheet["whole"],
-): Sheet {
-  const sheet: Sheet = { slices: new Map(), overflow: [], whole };
+  whole: CellsBySlice["whole"],
+): CellsBySlice {
+  const sheet: CellsBySlice = { slices: new Map(), overflow: [], whole };
   for (const [slice, partial, share] of cells) {
     if (slice === null) sheet.overflow.push(share);
     else sheet.slices.set(slice, { partial, shares: [share] });
@@ -46,7 +46,7 @@ export function lazySheet(
 }
 
 /** The sheet of some entries. */
-export function sheetOf(entries: readonly Entry[], whole: Sheet["whole"] = () => entries): Sheet {
+export function sheetOf(entries: readonly Entry[], whole: CellsBySlice["whole"] = () => entries): CellsBySlice {
   return lazySheet(
     entries.map((entry) => [entry.slice, entry.partial, () => entry]),
     whole,
@@ -54,7 +54,7 @@ export function sheetOf(entries: readonly Entry[], whole: Sheet["whole"] = () =>
 }
 
 /** The cells of a snapshot that has been checked. `isSent` says whether a replica counted its events. */
-export function sheetOfSnapshot(kind: TallyKind<Tally>, snapshot: Snapshot, isSent: boolean): Sheet {
+export function sheetOfSnapshot(kind: TallyKind<Tally>, snapshot: Snapshot, isSent: boolean): CellsBySlice {
   const entry = (slice: string | null, partial: boolean, part: Snapshot): Entry => ({
     slice,
     partial,
@@ -73,7 +73,7 @@ export function* contentsOf(shares: Iterable<Share>): Generator<Content> {
 }
 
 /** Several sheets as one. The slices that come after the first `maxSlices` join the overflow. */
-export function combine(sheets: readonly Sheet[], maxSlices: number): Sheet {
+export function combine(sheets: readonly CellsBySlice[], maxSlices: number): CellsBySlice {
   const slices = new Map<string, Slice>();
   const overflow = sheets.flatMap((sheet) => sheet.overflow);
   for (const sheet of sheets) {

@@ -1,8 +1,8 @@
 import { sum } from "../../../metrics/arithmetic.js";
-import { pace } from "../../turns.js";
+import { yieldIfBusy } from "../../yield.js";
 import type { BlobId, Store } from "../store.js";
 import { decodePage, encodePage } from "./page.js";
-import { combine, type Entry, lazySheet, type Sheet, sheetOf } from "./sheet.js";
+import { type CellsBySlice, combine, type Entry, lazySheet, sheetOf } from "./sheet.js";
 import { type Content, concatenated, folded, sizeOf, type Tally, type TallyKind } from "./tally.js";
 
 /** About how many numbers a sorted page holds. */
@@ -40,7 +40,7 @@ export class Spans<T extends Tally> {
   ) {}
 
   /** A span's events, by slice. Taken in the order of their names, each page is read once. */
-  sheet({ sorted, loose }: Span): Sheet {
+  sheet({ sorted, loose }: Span): CellsBySlice {
     const sheets = loose.map((id) => sheetOf(this.page(id)));
     return combine(sorted ? [this.sortedSheet(sorted), ...sheets] : sheets, this.maxSlices);
   }
@@ -52,7 +52,7 @@ export class Spans<T extends Tally> {
   }
 
   /** A sheet with one entry for each cell. */
-  async entriesOf(sheet: Sheet): Promise<Entry[]> {
+  async entriesOf(sheet: CellsBySlice): Promise<Entry[]> {
     const entries: Entry[] = [];
     await this.condense(sheet, [...sheet.slices.keys()], (entry) => entries.push(entry));
     return entries;
@@ -75,7 +75,7 @@ export class Spans<T extends Tally> {
   }
 
   /** A new span with a sheet's events, sorted. */
-  async write(sheet: Sheet): Promise<Span> {
+  async write(sheet: CellsBySlice): Promise<Span> {
     const directory: Directory = [];
     const pages: BlobId[] = [];
     let waiting: Entry[] = [];
@@ -106,7 +106,7 @@ export class Spans<T extends Tally> {
     return decodePage(this.store.blob(id));
   }
 
-  private sortedSheet(sorted: NonNullable<Span["sorted"]>): Sheet {
+  private sortedSheet(sorted: NonNullable<Span["sorted"]>): CellsBySlice {
     let open: { id: BlobId; entries: Map<string | null, Entry> } | undefined;
     const read = (slice: string | null, id: BlobId): Entry => {
       if (open?.id !== id) open = { id, entries: new Map(this.page(id).map((entry) => [entry.slice, entry])) };
@@ -122,7 +122,7 @@ export class Spans<T extends Tally> {
 
   /** Hands over each cell of a sheet as one entry: those of `keys`, and then the overflow. */
   private async condense(
-    { slices, overflow }: Sheet,
+    { slices, overflow }: CellsBySlice,
     keys: readonly string[],
     take: (entry: Entry) => unknown,
   ): Promise<void> {
@@ -133,18 +133,18 @@ export class Spans<T extends Tally> {
       const wait = take({ slice, partial, packed, rows });
       // Most cells take less time than an await does.
       if (wait instanceof Promise) await wait;
-      else if (packed || i % 256 === 255) await pace();
+      else if (packed || i % 256 === 255) await yieldIfBusy();
     }
   }
 
-  private async putAll(sheet: Sheet): Promise<BlobId> {
+  private async putAll(sheet: CellsBySlice): Promise<BlobId> {
     return this.putPage([{ ...(await folded(this.kind, sheet.whole())), slice: null, partial: false }]);
   }
 
   private async putPage(entries: readonly Entry[]): Promise<BlobId> {
     const id = this.store.putBlob(encodePage(entries));
     await this.store.spill();
-    await pace();
+    await yieldIfBusy();
     return id;
   }
 }

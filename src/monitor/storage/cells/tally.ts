@@ -2,7 +2,7 @@
 // numbers, which take less room than an accumulator and need no rewriting when one more comes.
 
 import type { Snapshot } from "../../../accumulators/shared/types.js";
-import { pace } from "../../turns.js";
+import { yieldIfBusy } from "../../yield.js";
 
 /** A score as a row holds it: NaN when there is none. */
 export const numberOrNaN = (value: unknown): number => (Number.isFinite(value) ? (value as number) : NaN);
@@ -49,7 +49,7 @@ export async function fold<T extends Tally>(tally: T, contents: Iterable<Content
     sinceRest += 64 + sizeOf(content);
     if (sinceRest < 2 ** 14) continue;
     sinceRest = 0;
-    await pace();
+    await yieldIfBusy();
   }
   return tally;
 }

@@ -1,0 +1,109 @@
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { restore } from "../../accumulators/restore.js";
+import { sideOf } from "../../accumulators/shared/binary-classes.js";
+import { ClassSchema } from "../../accumulators/shared/class-schema.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
+import type { BuiltIn, Recipe } from "../../accumulators/tasks.js";
+import { DEFAULT_NAMED } from "../../exporters/samples.js";
+import type { Fields } from "../ingest/records.js";
+import type { SeriesName } from "../storage/cells/history.js";
+import type { QualityKind } from "../storage/cells/quality.js";
+import type { Labelled } from "../storage/cells/quality-rows.js";
+import { checkFits } from "./fit.js";
+
+/** A `ModelClasses` as JSON data. */
+export interface ModelClassesState {
+  classes: Snapshot;
+  /** The thresholds that the model has had. A replica may still be on one of them. */
+  earlierThresholds: number[];
+  firstClasses?: string[];
+}
+
+/** The snapshot of all events: the one given, or a sliced one's `overall`. */
+export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
+
+/** Whether a snapshot is of labelled events or of traffic. */
+export const seriesOf = (snapshot: Snapshot): SeriesName =>
+  overallSnapshot(snapshot).kind === "traffic" ? "traffic" : "quality";
+
+/** The classes and thresholds of a model and its replicas. It refuses what could not be merged, so no query has to. */
+export class ModelClasses {
+  private readonly schema: ClassSchema<TaskAccumulator>;
+  private readonly met: TaskAccumulator;
+  private readonly earlierThresholds: number[];
+  /** A snapshot sorts its classes, so this keeps the order in which they came. */
+  private readonly earliest: string[];
+
+  constructor(
+    private readonly recipe: Recipe,
+    private readonly kind: QualityKind,
+    state?: ModelClassesState,
+  ) {
+    this.met = state ? kind.restore(state.classes) : kind.make().accumulator;
+    this.schema = new ClassSchema(this.met);
+    this.earlierThresholds = state?.earlierThresholds ?? [];
+    this.earliest = state?.firstClasses ?? [];
+  }
+
+  /** The classes that it has met, in a list that grows. A binary model has none. */
+  get names(): readonly string[] {
+    return this.met.kind === "binary" ? [] : this.met.classes.names;
+  }
+
+  /** The classes that came first, as many as `/metrics` names. */
+  get firstClasses(): string[] {
+    return [...new Set([...this.earliest, ...this.names.slice(0, DEFAULT_NAMED)])].slice(0, DEFAULT_NAMED);
+  }
+
+  /** Checks an event apart from its label, and names the classes that it predicts. */
+  predict(event: Fields): string[] {
+    return this.met.predict(event);
+  }
+
+  /** Checks a label whose event is yet to come. */
+  checkLabel(label: unknown): void {
+    this.met.checkLabel(label);
+  }
+
+  /** Text that is the same for two good labels when they would count the same, as `1` and `true` do. */
+  meaningOf(label: unknown): string {
+    if (this.met.kind === "binary") return String(sideOf("label", label, this.met.options));
+    return JSON.stringify([...new Set([label].flat().map(String))].sort());
+  }
+
+  /** Checks a labelled event that is about to count, and takes in its classes. */
+  admit({ label, scores }: Labelled, predicted: string[]): void {
+    const { met } = this;
+    if (met.kind === "binary") met.checkLabel(label);
+    else this.schema.admit({ label, scores, prediction: met.kind === "multilabel" ? predicted : predicted[0] });
+  }
+
+  /** Whether the model has had a threshold before its present one. */
+  hasHadThreshold(threshold: number): boolean {
+    return this.earlierThresholds.includes(threshold);
+  }
+
+  /** Throws unless a replica's snapshot is whole, and of this model's kind and options. */
+  checkOptions(snapshot: unknown): void {
+    checkFits(restore<BuiltIn>(snapshot), this.recipe, (threshold) => this.hasHadThreshold(threshold));
+  }
+
+  /** Throws unless `admitSnapshot` would take a snapshot. */
+  checkClasses(snapshot: Snapshot): void {
+    this.mergeInto(this.schema.clone(), snapshot);
+  }
+
+  /** Takes in the classes of a snapshot whose options have been checked, or throws and changes nothing. */
+  admitSnapshot(snapshot: Snapshot): void {
+    this.mergeInto(this.schema, snapshot);
+  }
+
+  state(): ModelClassesState {
+    return { classes: this.met.toJSON(), earlierThresholds: this.earlierThresholds, firstClasses: this.firstClasses };
+  }
+
+  private mergeInto(schema: ClassSchema<TaskAccumulator>, snapshot: Snapshot): void {
+    if (this.met.kind !== "binary" && seriesOf(snapshot) === "quality")
+      schema.merge(this.kind.restore(overallSnapshot(snapshot)));
+  }
+}

@@ -1,0 +1,92 @@
+import type { ClassField } from "../../input/class-cells.js";
+import { MAX_VOCABULARY } from "../../input/finding.js";
+import type { Post } from "../ingest/commands.js";
+import { DAY } from "../storage/cells/tiers.js";
+
+/** How long something that is no longer sent stays noticed. */
+const MEMORY = 7 * DAY;
+/** How many reasons for rejections are kept. */
+const MAX_REJECTIONS = 5;
+
+/** Why some records were refused, and when the last of them was. */
+export interface Rejection {
+  type: Post["type"];
+  /** The field that was at fault. */
+  field: string;
+  /** The message of the latest. */
+  message: string;
+  count: number;
+  time: number;
+}
+
+/** An `InputDiagnostics` as JSON data. Times are the host's. */
+export interface InputDiagnosticsState {
+  rejected: number;
+  rejections: Rejection[];
+  noticed: Noticed;
+}
+
+interface Noticed {
+  /** What a binary model's classes have been called, and when last. */
+  names: Record<ClassField, [name: string, time: number][]>;
+  ignored: number;
+  excused: number;
+  /** When an event last came with no prediction of its own. */
+  lastByScore: number;
+  /** Second predictions for an id that said something else than the first. */
+  differing?: { count: number; id: string; time: number };
+}
+
+/** What the status and the findings need to know of a model's records, and its cells do not hold. */
+export class InputDiagnostics {
+  /** How many records have been refused. */
+  rejected: number;
+  /** The reasons, latest first, with one entry for each field of each type. */
+  readonly rejections: Rejection[];
+  /** How many records `ignore` has left out. */
+  ignored: number;
+  /** How many scores have been missing by one of the `missing` words. */
+  excused: number;
+  lastByScore: number;
+  differing: Noticed["differing"];
+  private readonly names: Record<ClassField, Map<string, number>>;
+
+  constructor({ rejected = 0, rejections = [], noticed: state }: Partial<InputDiagnosticsState>) {
+    this.rejected = rejected;
+    this.rejections = rejections;
+    this.names = { label: new Map(state?.names.label), prediction: new Map(state?.names.prediction) };
+    this.ignored = state?.ignored ?? 0;
+    this.excused = state?.excused ?? 0;
+    this.lastByScore = state?.lastByScore ?? 0;
+    this.differing = state?.differing;
+  }
+
+  /** Whether something that was last seen at a time still matters. */
+  static isRecent(time: number, now: number): boolean {
+    return now - time < MEMORY;
+  }
+
+  noteRejection(rejection: Omit<Rejection, "count">): void {
+    const { rejections } = this;
+    const at = rejections.findIndex(({ type, field }) => type === rejection.type && field === rejection.field);
+    const [earlier] = at < 0 ? [] : rejections.splice(at, 1);
+    rejections.unshift({ ...rejection, count: (earlier?.count ?? 0) + 1 });
+    rejections.splice(MAX_REJECTIONS);
+    this.rejected++;
+  }
+
+  noteName(field: ClassField, value: unknown, now: number): void {
+    const [names, name] = [this.names[field], String(value)];
+    if (names.size < MAX_VOCABULARY || names.has(name)) names.set(name, now);
+  }
+
+  recentNames(field: ClassField, now: number): string[] {
+    return [...this.names[field]].flatMap(([name, time]) => (InputDiagnostics.isRecent(time, now) ? [name] : []));
+  }
+
+  state(): InputDiagnosticsState {
+    const { rejected, rejections, ignored, excused, lastByScore, differing } = this;
+    const names = { label: [...this.names.label], prediction: [...this.names.prediction] };
+    return { rejected, rejections: [...rejections], noticed: { names, ignored, excused, lastByScore, differing } };
+  }
+}

@@ -1,0 +1,170 @@
+import type { PairedAccumulator } from "../../accumulators/paired/paired.js";
+import { overallReport } from "../../accumulators/report.js";
+import type { Reference } from "../../accumulators/traffic/reference.js";
+import { show, showList } from "../../base/errors.js";
+import type { Bounds } from "../../stream/windows/window.js";
+import type { ModelSettings } from "../config/config.js";
+import { TOLERANCE } from "../model/clock.js";
+import type { Model } from "../model/model.js";
+import type { ListedWindow } from "../model/window-list.js";
+import { Refusal } from "../refusal.js";
+import type { Range } from "../storage/cells/tiers.js";
+import { DAY } from "../storage/cells/tiers.js";
+import { allTime, during, ofWindow } from "./cell-source.js";
+import { findingsIn } from "./findings.js";
+import type { Chart, Period, PeriodChoice } from "./period.js";
+import { chartOf, periodOf } from "./period.js";
+import type { References } from "./query.js";
+import { Query } from "./query.js";
+import type { ModelReference } from "./reference.js";
+import type { Reports } from "./reports.js";
+import { reportsOf } from "./reports.js";
+import type { Selection } from "./selection.js";
+import type { SpanView } from "./span-reader.js";
+import { SpanReader } from "./span-reader.js";
+import type { CheckedStatus, ModelStatus } from "./status.js";
+import { statusOf } from "./status.js";
+import { stepsOf } from "./steps.js";
+import type { Figures, WindowReading, WindowRecord } from "./windows.js";
+import { figuresOf, readWindow, storedFigures, windowBounds } from "./windows.js";
+
+export type { ListedWindow };
+
+/** The only way to read a model. A runner lends one to a job that holds the model's lock. */
+export class ModelReader {
+  readonly settings: ModelSettings;
+
+  constructor(
+    readonly name: string,
+    private readonly model: Model,
+    private readonly reference: ModelReference | undefined,
+    readonly now: number,
+  ) {
+    this.settings = model.settings;
+  }
+
+  /** When a prediction or a shard last came. */
+  get lastHeard(): number | null {
+    return this.model.lastHeard;
+  }
+
+  /** A number that changes with each command. */
+  get version(): number {
+    return this.model.clock.uptime;
+  }
+
+  get challengers(): string[] {
+    return this.model.intake.challengers.names;
+  }
+
+  /** The classes that came first, as many as `/metrics` names. */
+  get firstClasses(): string[] {
+    return this.model.intake.classes.firstClasses;
+  }
+
+  /** The events of a range or, with none, of all time. */
+  query(range?: Range, selection?: Selection): Query {
+    return new Query(range ? during(this.model, range) : allTime(this.model), selection);
+  }
+
+  /** `whole` saves merging the cells of all time again. */
+  status(whole = this.query()): Promise<ModelStatus> {
+    return statusOf(this.name, this.model, this.now, whole);
+  }
+
+  async checkedStatus(): Promise<CheckedStatus> {
+    const whole = this.query();
+    return { ...(await this.status(whole)), findings: await findingsIn(this.model, whole, this.now) };
+  }
+
+  /** Sentences on what keeps the reference or the challengers from working. */
+  async warnings(): Promise<string[]> {
+    const { count = 0, message = "", time = -Infinity } = this.model.intake.challengers.leftOut ?? {};
+    const leftOut = `Predictions of challengers have been left out, ${count} so far. The latest is ${message}`;
+    return [...((await this.reference?.warnings(this.now)) ?? []), ...(this.now - time < DAY ? [leftOut] : [])];
+  }
+
+  /** Text that changes whenever the reference may have. */
+  get referenceVersion(): string {
+    return this.reference?.version(this.now) ?? "";
+  }
+
+  /** The reference, if there is one, of all that a selection matches and, `withSlices`, of each of its slices. */
+  async references(selection: Selection, withSlices: boolean): Promise<References | undefined> {
+    return this.reference?.for(selection, withSlices, this.now);
+  }
+
+  /** The reference of all that a selection matches. */
+  readonly referenceFor = async (selection: Selection): Promise<Reference | undefined> =>
+    (await this.references(selection, false))?.(undefined);
+
+  /** The model against a challenger, and how many of the query's labelled events the challenger has no prediction for. */
+  async comparison(query: Query, name: string | undefined): Promise<{ paired: PairedAccumulator; lacking: number }> {
+    const names = this.challengers;
+    const known = names.length > 0 ? `Its challengers are ${showList(names)}.` : "No event has had one.";
+    if (name === undefined)
+      throw new Refusal("bad-request", `Name one of the model's challengers with with=NAME. ${known}`);
+    if (!names.includes(name)) throw new Refusal("not-found", `The model has no challenger ${show(name)}. ${known}`);
+    if (query.selection.only?.size) throw new Refusal("bad-request", "Challengers are not compared by slice.");
+    const paired = await query.paired(name);
+    return { paired, lacking: (await query.overall()).count - paired.count };
+  }
+
+  /** The closed windows, less any that a clock which was ahead has left in the future. */
+  get pastWindows(): ListedWindow[] {
+    return this.model.windows.closed.filter(({ end }) => end <= this.now + TOLERANCE);
+  }
+
+  /** The bounds of the listed windows and the open ones, by their ends. */
+  get windowBounds(): Bounds[] {
+    return windowBounds(this.model);
+  }
+
+  /** A window, if it has closed and is listed. */
+  listed(bounds: Bounds): ListedWindow | undefined {
+    return this.model.windows.find(bounds);
+  }
+
+  /** Whether every window with events is listed from a time on. */
+  listsAllFrom(time: number): boolean {
+    return Math.max(time, this.model.history.earliest) >= this.model.windows.listedFrom;
+  }
+
+  window(bounds: Bounds, reading: WindowReading): Promise<WindowRecord | undefined> {
+    return readWindow(this.model, bounds, this.now, { ...reading, reference: this.referenceFor });
+  }
+
+  /** The same figures as a window's, for any query. */
+  figures(query: Query, reading: WindowReading): Promise<Figures> {
+    return figuresOf(this.model, query, { ...reading, reference: this.referenceFor });
+  }
+
+  async reports(query: Query, selection: Selection): Promise<Reports> {
+    return reportsOf(query, await this.referenceFor(selection));
+  }
+
+  /** The reports of a window. Undefined if it cannot be cut to the selection. */
+  async windowReports(bounds: Bounds, selection: Selection): Promise<Reports | undefined> {
+    const stored = storedFigures(this.model, bounds);
+    if (stored) return selection.only?.size ? undefined : { ...stored, quality: overallReport(stored.report) };
+    return this.reports(new Query(ofWindow(this.model, bounds, !this.listed(bounds)), selection), selection);
+  }
+
+  steps(range: Range, step: number): Range[] {
+    return stepsOf(this.model, range, step);
+  }
+
+  period(choice: PeriodChoice): Period {
+    return periodOf(this.model, choice, this.now);
+  }
+
+  chart(period: Period): Chart {
+    return chartOf(this.model, period);
+  }
+
+  /** What the rules with one view read. */
+  async spans(view: SpanView): Promise<SpanReader> {
+    const references = view.series === "traffic" ? await this.references({ by: view.by }, view.withSlices) : undefined;
+    return new SpanReader(this.model, view, references);
+  }
+}

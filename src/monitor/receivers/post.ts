@@ -1,0 +1,61 @@
+import { codeOf } from "../../base/errors.js";
+import type { Receiver } from "../config/receivers.js";
+import { RECEIVERS } from "./types.js";
+
+const TIMEOUT = 5000;
+/** The longest that a receiver may ask to be left alone. */
+const MAX_RETRY_AFTER = 3_600_000;
+
+/** Why a receiver did not take a body. The message ends a sentence, and holds nothing of the URL, which is often a secret. */
+export class DeliveryError extends Error {
+  constructor(
+    message: string,
+    /** Whether the same body would fail again. */
+    readonly isFinal = false,
+    /** How long the receiver has asked to be left alone. */
+    readonly retryAfter = 0,
+  ) {
+    super(message);
+  }
+}
+
+function retryAfterOf(header: string | null): number | undefined {
+  const wait = /^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now();
+  return wait > 0 ? Math.min(wait, MAX_RETRY_AFTER) : undefined;
+}
+
+/** Slack answers with a word such as `no_service`. Any other answer could repeat the URL, and is left out. */
+async function wordOf({ body }: Response): Promise<string> {
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    const text = new TextDecoder().decode(chunk);
+    return /^[a-z]+(_[a-z]+){1,5}$/.test(text) ? ` (${text})` : "";
+  }
+  return "";
+}
+
+/** Makes one try at posting a body. Undefined when it is taken. */
+export async function post({ type, url, headers }: Receiver, body: object): Promise<DeliveryError | undefined> {
+  const target = new URL(url);
+  target.pathname = RECEIVERS[type].path?.(target.pathname) ?? target.pathname;
+  const signal = AbortSignal.timeout(TIMEOUT);
+  try {
+    // A redirect could take the body, and its headers, anywhere.
+    const response = await fetch(target, {
+      method: "POST",
+      body: JSON.stringify(body),
+      headers,
+      redirect: "manual",
+      signal,
+    });
+    const { ok, status } = response;
+    if (ok) return await response.body?.cancel().then(() => undefined);
+    const why = `it answered ${status}${status < 400 ? ", a redirect, which is not followed" : ""}${await wordOf(response)}.`;
+    const isFinal = status < 500 && status !== 408 && status !== 429;
+    return new DeliveryError(why, isFinal, retryAfterOf(response.headers.get("retry-after")));
+  } catch (error) {
+    const cause = signal.aborted
+      ? `no answer in ${TIMEOUT / 1000} s`
+      : (codeOf((error as Error).cause) ?? "refused by fetch");
+    return new DeliveryError(`it could not be reached (${cause}).`);
+  }
+}

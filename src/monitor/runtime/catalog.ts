@@ -1,0 +1,19 @@
+import type { OutboxState } from "../receivers/outbox.js";
+import type { StoredAlert } from "../rules/alert-state.js";
+
+/** One model's line in the catalog. */
+export interface Listing {
+  name: string;
+  /** The number of its folder, since a name may be anything. */
+  folder: number;
+  standings: StoredAlert[];
+}
+
+/** What is not in any model's folder: which models there are, where their alerts stand, and the unsent notifications. */
+export interface Catalog {
+  models: Listing[];
+  nextFolder: number;
+  outbox?: OutboxState;
+  /** Whether the last start had a config. Undefined in a state that has not said. */
+  hadConfig?: boolean;
+}

@@ -1,0 +1,191 @@
+import { messageOf, show } from "../../base/errors.js";
+import type { ModelSettings } from "../config/config.js";
+import type { Host } from "../host.js";
+import { type Command, loggedPayloadOf, type Moment, type Payload, type Request } from "../ingest/commands.js";
+import { textOf } from "../ingest/records.js";
+import type { Applied } from "../model/model.js";
+import { Model, type ModelState } from "../model/model.js";
+import { reconfigured } from "../model/reconfigure.js";
+import { Refusal } from "../refusal.js";
+import { DamageError } from "../storage/checksum.js";
+import { ModelFolder } from "../storage/model-folder.js";
+import { scrub } from "../storage/scrub.js";
+
+/** A checkpoint is due once a model's changes take about this much memory. */
+const MAX_UNSAVED = 20 * 2 ** 20;
+/** How long after a checkpoint has failed the next is tried. */
+const RETRY_AFTER = 2000;
+
+/** A model on disk: each command is checked, then journalled, then applied. It takes one call at a time. */
+export class DurableModel {
+  /** Why its last write failed; undefined once one has succeeded. */
+  fault: string | undefined;
+  /** Why it answers no more: it is damaged, or has been closed. */
+  halted: Error | undefined;
+  model: Model;
+  /** What makes the host's uptime the model's. */
+  private uptimeOffset = 0;
+  private retryAt = 0;
+
+  private constructor(
+    readonly name: string,
+    readonly folder: ModelFolder,
+    state: ModelState,
+    private readonly host: Host,
+  ) {
+    this.model = new Model(folder.store, state);
+    this.resumeUptime();
+  }
+
+  /** Makes a model in a folder, with its first checkpoint. */
+  static async create(name: string, path: string, state: ModelState, host: Host): Promise<DurableModel> {
+    const folder = await ModelFolder.create(path);
+    try {
+      const durable = new DurableModel(name, folder, state, host);
+      await durable.checkpoint();
+      return durable;
+    } catch (error) {
+      await folder.close();
+      throw error;
+    }
+  }
+
+  /** Brings back the model in a folder, with all that it has acknowledged. */
+  static async open(name: string, path: string, host: Host): Promise<DurableModel> {
+    const { folder, state, replay } = await ModelFolder.open<ModelState, Command>(path);
+    try {
+      const durable = new DurableModel(name, folder, state, host);
+      await replay(async (command, body) => {
+        await durable.replay(command, (model) => model.apply(command, loggedPayloadOf(command, textOf(body))));
+      });
+      return durable;
+    } catch (error) {
+      await folder.close();
+      throw error;
+    }
+  }
+
+  /** About how many bytes of memory wait for a checkpoint. */
+  get unsaved(): number {
+    return this.folder.store.unsaved + this.model.history.unsaved;
+  }
+
+  /** False from a failed write until the store has been opened again. */
+  get isWritable(): boolean {
+    return !this.halted && this.folder.store.failure === undefined;
+  }
+
+  /** 1 when a checkpoint is due. */
+  get fullness(): number {
+    return Math.max(this.folder.fullness, this.unsaved / MAX_UNSAVED);
+  }
+
+  get moment(): Moment {
+    const uptime = Math.max(this.model.clock.uptime, Math.floor(this.host.uptime() + this.uptimeOffset));
+    return { now: this.host.now(), uptime };
+  }
+
+  halt(damage: DamageError): void {
+    if (this.halted) return;
+    [this.halted, this.fault] = [damage, damage.message];
+    this.host.notice(`The model ${show(this.name)} has stopped. ${damage.message}`);
+  }
+
+  /** Carries out a request. `prefetched` is what `Model.prefetch` returned for it. */
+  async submit(
+    request: Request & Pick<Moment, "areLabelsBehind">,
+    payload?: Payload,
+    body?: Uint8Array,
+    prefetched?: () => Promise<void>,
+  ): Promise<Applied> {
+    await this.writing(() => this.makeRoom());
+    const isPost = request.type === "events" || request.type === "labels";
+    const command: Command = { ...request, ...(isPost && { checksRange: true }), ...this.moment };
+    const earlier = await this.model.check(command, payload);
+    if (earlier) return { answer: earlier, closed: [] };
+    await this.writing(() => this.folder.log(command, body));
+    this.fault = undefined;
+    await prefetched?.();
+    return this.model.apply(command, payload);
+  }
+
+  /** Applies a request that is already on the disk. One that failed the first time fails again, and stops nothing. */
+  async replay<T>({ type }: Pick<Request, "type">, apply: (model: Model) => Promise<T>): Promise<T | undefined> {
+    try {
+      return await apply(this.model);
+    } catch (error) {
+      if (error instanceof DamageError) throw error;
+      if (type !== "shard") this.host.notice(`A logged request of ${show(this.name)} failed: ${messageOf(error)}`);
+      return undefined;
+    } finally {
+      this.resumeUptime();
+    }
+  }
+
+  /** Checks every stored value of the last checkpoint, and yields after each batch. It may run beside other calls. */
+  async *scrub(): AsyncGenerator<void> {
+    try {
+      if (!this.halted) yield* scrub(this.folder.backend);
+    } catch (error) {
+      // Anything else means that the store was closed meanwhile, and it is left for the next pass.
+      if (error instanceof DamageError) this.halt(error);
+    }
+  }
+
+  /** Writes all changes to the store. */
+  async checkpoint(): Promise<void> {
+    await this.folder.save(await this.model.flush());
+  }
+
+  /** Takes on new settings. They are durable after the next checkpoint. */
+  async configure(settings: ModelSettings): Promise<void> {
+    const state = reconfigured(await this.model.flush(), settings);
+    this.model = new Model(this.folder.store, state);
+  }
+
+  /** Lets go of the model's files. With `save`, the next start, perhaps of a later release, has nothing to replay. */
+  async close(save: boolean): Promise<void> {
+    try {
+      if (save && !this.halted) {
+        this.model.setClock(this.moment);
+        await this.checkpoint();
+      }
+    } catch (error) {
+      this.host.notice(
+        `No checkpoint could be written, so the next start will replay the journal: ${messageOf(error)}`,
+      );
+    }
+    this.halted = new Refusal("not-found", `There is no model ${show(this.name)}.`);
+    await this.folder.close();
+  }
+
+  /** Time spent down, or replaying, does not count. */
+  private resumeUptime(): void {
+    this.uptimeOffset = this.model.clock.uptime - this.host.uptime();
+  }
+
+  private async writing(write: () => Promise<void>): Promise<void> {
+    try {
+      await write();
+    } catch (error) {
+      if (error instanceof DamageError) throw error;
+      if (!this.fault) this.host.notice(`The state of ${show(this.name)} cannot be written: ${messageOf(error)}`);
+      this.fault = messageOf(error);
+      throw new Refusal("no-room", `The state cannot be written, so nothing was counted: ${this.fault}`);
+    }
+  }
+
+  /** Writes a checkpoint if one is due. While that fails, the journal goes on up to twice its usual length. */
+  private async makeRoom(): Promise<void> {
+    const mustSave = this.fullness >= 2 || !this.folder.isOpen;
+    if (!mustSave && (this.fullness < 1 || this.host.uptime() < this.retryAt)) return;
+    if (this.host.uptime() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
+    try {
+      await this.checkpoint();
+    } catch (error) {
+      this.retryAt = this.host.uptime() + RETRY_AFTER;
+      if (mustSave || !this.folder.isOpen || error instanceof DamageError) throw error;
+      this.host.notice(`A checkpoint of ${show(this.name)} could not be written: ${messageOf(error)}`);
+    }
+  }
+}

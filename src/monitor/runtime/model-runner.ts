@@ -1,0 +1,270 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Snapshot } from "../../accumulators/shared/types.js";
+import { messageOf, show } from "../../base/errors.js";
+import type { ModelSettings } from "../config/config.js";
+import type { Host } from "../host.js";
+import type { Answer, Moment, Payload, Position, Request } from "../ingest/commands.js";
+import { payloadOf } from "../ingest/commands.js";
+import { textOf } from "../ingest/records.js";
+import type { YieldLock } from "../lock.js";
+import { Lock } from "../lock.js";
+import type { ListedWindow } from "../model/window-list.js";
+import { ModelReader } from "../query/model-reader.js";
+import { ModelReference } from "../query/reference.js";
+import { Refusal } from "../refusal.js";
+import type { Notification } from "../rules/alert-state.js";
+import { RuleManager } from "../rules/rule-manager.js";
+import type { SourceReader, SourceStatus } from "../sources/source-reader.js";
+import { areLabelsBehind } from "../sources/source-reader.js";
+import type { CatalogFile } from "../storage/catalog-file.js";
+import { DamageError } from "../storage/checksum.js";
+import type { ModelFolder } from "../storage/model-folder.js";
+import { BackgroundTask } from "./background-task.js";
+import type { Listing } from "./catalog.js";
+import type { DurableModel } from "./durable-model.js";
+import { ReviewSchedule } from "./review-schedule.js";
+
+/** The most bytes of requests that wait for one model. */
+const MAX_QUEUED = 256 * 2 ** 20;
+/** Behind this many bytes, a request is parsed only once it has the lock, since records take several times their text's room. */
+const MAX_PARSED_EARLY = 2 ** 20;
+
+/** Receives the events of models' streams. */
+export interface EventSink {
+  /** Whether anyone is listening. Reports are worked out only then. */
+  isWatching(model: string): boolean;
+  send(model: string, event: "report" | "window" | "alert", data: unknown): void;
+}
+
+/** What a runner needs of the rest of the monitor. */
+export interface RunnerContext {
+  host: Host;
+  sink: EventSink;
+  catalog: CatalogFile;
+  /** Takes each change that may be worth a page. */
+  notify(notification: Notification): void;
+  sources: readonly SourceReader[];
+  /** The snapshot that is the model's reference, if it is one. */
+  reference: Snapshot | undefined;
+}
+
+/** What a reader of a model gets while it holds the lock. */
+export interface ModelView {
+  model: ModelReader;
+  rules: RuleManager;
+  sources: SourceStatus[];
+}
+
+/** Runs one model: its requests, readers and background tasks, one at a time. Nothing else can reach the model. */
+export class ModelRunner {
+  readonly name: string;
+  readonly settings: ModelSettings;
+  readonly rules: RuleManager;
+  private readonly folder: number;
+  private readonly reference: ModelReference | undefined;
+  private readonly lock = new Lock();
+  private readonly tasks: BackgroundTask[];
+  private readonly reviews: ReviewSchedule;
+  private readonly streamed: WeakSet<ListedWindow>;
+  /** The bytes of the requests that are under way. */
+  private queued = 0;
+  /** What has yet to follow the last change. */
+  private readonly stale = { report: true, alerts: true };
+  private lastNotice = "";
+
+  constructor(
+    private readonly durable: DurableModel,
+    { name, folder, standings }: Listing,
+    private readonly context: RunnerContext,
+  ) {
+    const { model } = durable;
+    [this.name, this.folder, this.settings] = [name, folder, model.settings];
+    this.rules = new RuleManager(model.settings, standings);
+    this.reference = ModelReference.of(model, context.reference);
+    this.streamed = new WeakSet(model.windows.closed);
+    this.reviews = new ReviewSchedule(context.host, () => this.review());
+    this.tasks = [() => this.catchUp(), () => this.streamReport()].map(
+      (job) =>
+        new BackgroundTask(
+          context.host,
+          job,
+          (error) => this.noteFailure(error),
+          (timed) => this.withLock(timed),
+        ),
+    );
+  }
+
+  get listing(): Listing {
+    return { name: this.name, folder: this.folder, standings: this.rules.stored };
+  }
+
+  /** How its storage is doing. None of this needs the lock. */
+  get storage(): Readonly<Pick<DurableModel, "fault" | "halted" | "unsaved" | "isWritable" | "scrub">> {
+    return this.durable;
+  }
+
+  positionOf(source: string): Position {
+    return this.durable.model.positions.of(source);
+  }
+
+  /**
+   * Carries out a request, whose body may have been `parsed` already. If it closes a live window, that is judged before the
+   * answer, so no failure is skipped.
+   */
+  async submit(request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
+    if (this.queued + body.length > MAX_QUEUED)
+      throw new Refusal(
+        "too-many",
+        `${MAX_QUEUED / 2 ** 20} MiB of requests may wait for one model. Send fewer at a time.`,
+      );
+    const prepare = (): { payload: Payload; prefetched: () => Promise<void> } => {
+      const payload = parsed ?? payloadOf(request, textOf(body));
+      return { payload, prefetched: this.durable.model.prefetch(request, payload) };
+    };
+    const early = parsed || this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
+    this.queued += body.length;
+    const { answer, closed } = await this.withLock(async () => {
+      const { payload, prefetched } = early ?? prepare();
+      // Records whose time is up must not take the room of new ones.
+      if (this.settings.maxPending !== undefined) await this.catchUp();
+      return this.durable
+        .submit({ ...request, ...this.backlog }, payload, body, prefetched)
+        .finally(() => this.noteChange());
+    }).finally(() => {
+      this.queued -= body.length;
+    });
+    if (closed.length > 0 && !("backfill" in request && request.backfill)) await this.reviewIfDue();
+    return answer;
+  }
+
+  /** Reads the model as of now. With `judged`, its alerts are as of now too. */
+  async read<T>(reader: (view: ModelView) => Promise<T> | T, judged = false): Promise<T> {
+    if (judged) {
+      await this.withLock(() => this.catchUp());
+      await this.reviews.runForReader();
+    }
+    return this.withLock(async () => {
+      if (!judged) await this.catchUp();
+      const sources = this.context.sources.map((each) => each.statusAt(this.positionOf(each.settings.name)));
+      return reader({ model: this.reader(), rules: this.rules, sources });
+    });
+  }
+
+  /** Starts the background tasks whose cooldown has ended. */
+  startTasks(): void {
+    if (this.durable.halted) return;
+    for (const task of this.tasks) task.startIfDue();
+    if (!this.reviews.isBusy) this.reviewIfDue();
+  }
+
+  /** Has the all-time report streamed again, as for a new listener. */
+  resendReport(): void {
+    this.stale.report = true;
+  }
+
+  checkpoint(): Promise<void> {
+    return this.withLock(() => this.durable.checkpoint());
+  }
+
+  /** All that is stored, for a backup. */
+  copy(): ReturnType<ModelFolder["copy"]> {
+    return this.withLock(() => this.durable.folder.copy());
+  }
+
+  close(save: boolean): Promise<void> {
+    return this.lock.run(() => this.durable.close(save));
+  }
+
+  /** Runs a job when no other has the model. Damage that the job meets halts the model. */
+  private withLock<T>(job: (yieldLock: YieldLock) => Promise<T>): Promise<T> {
+    const checkRunning = (): void => {
+      if (this.durable.halted) throw this.durable.halted;
+    };
+    return this.lock.run(async (yieldLock) => {
+      try {
+        checkRunning();
+        return await job(() => yieldLock().then(checkRunning));
+      } catch (error) {
+        if (error instanceof DamageError) this.durable.halt(error);
+        throw error;
+      }
+    });
+  }
+
+  private reader(): ModelReader {
+    return new ModelReader(this.name, this.durable.model, this.reference, this.context.host.now());
+  }
+
+  private get backlog(): Pick<Moment, "areLabelsBehind"> {
+    return { areLabelsBehind: areLabelsBehind(this.context.sources) || undefined };
+  }
+
+  private noteChange(): void {
+    Object.assign(this.stale, { report: true, alerts: true });
+  }
+
+  /** Closes the windows that have ended, and expires records past their ttl. On a full disk, they wait. */
+  private async catchUp(): Promise<void> {
+    const { durable, backlog } = this;
+    if (!durable.model.isDue({ ...durable.moment, ...backlog })) return;
+    try {
+      await durable.submit({ type: "tick", ...backlog });
+      this.noteChange();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+
+  private async streamReport(): Promise<void> {
+    const { sink } = this.context;
+    if (!this.stale.report || !sink.isWatching(this.name)) return;
+    this.stale.report = false;
+    sink.send(this.name, "report", await this.reader().query().report());
+  }
+
+  /** It never fails, since a request whose events are in would then be sent, and counted, again. */
+  private reviewIfDue(): Promise<void> {
+    return this.reviews.runIfDue().catch((error) => this.noteFailure(error));
+  }
+
+  private async review(): Promise<void> {
+    const hasChanged = this.stale.alerts;
+    if (!hasChanged && !this.rules.followsClock) return;
+    this.stale.alerts = false;
+    try {
+      await this.withLock((yieldLock) =>
+        this.reviews.inSlices(yieldLock, hasChanged, (pause) => this.judge(hasChanged, pause)),
+      );
+    } catch (error) {
+      this.stale.alerts = true;
+      throw error;
+    }
+    // The registry logs a failure, and tries again.
+    await this.context.catalog.save().catch(() => {});
+  }
+
+  /** Streams the new and revised windows, has the rules judge them, and tells of what has changed. */
+  private async judge(hasChanged: boolean, pause: YieldLock): Promise<void> {
+    const { name, rules, streamed } = this;
+    const { sink, catalog, notify } = this.context;
+    const model = this.reader();
+    for (const window of hasChanged ? this.durable.model.windows.closed.filter((each) => !streamed.has(each)) : []) {
+      streamed.add(window);
+      const record = sink.isWatching(name) && (await model.window(window, { withWaiting: false }));
+      if (record) sink.send(name, "window", record);
+      await pause();
+    }
+    const before = rules.stored;
+    for (const notification of await rules.review(model, hasChanged, pause)) {
+      notify(notification);
+      if (!notification.isWithdrawn) sink.send(name, "alert", { model: name, ...notification.alert });
+    }
+    if (!isDeepStrictEqual(before, rules.stored)) catalog.noteChange();
+  }
+
+  private noteFailure(error: unknown): void {
+    const message = `The model ${show(this.name)} could not be reported: ${messageOf(error)}`;
+    if (!this.durable.halted && message !== this.lastNotice) this.context.host.notice(message);
+    this.lastNotice = message;
+  }
+}
