@@ -50,16 +50,18 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
       tell(
         "Pipes, --id, --labels, two files compared, --lateness and windows of rows are read in order, by one worker.",
       );
+    // Only one reader of all the rows can keep their order from mattering.
+    const needsOneReader = ({ accumulator }: Evaluation): boolean =>
+      !whole && dealsRows(job) && overallOf(accumulator).count <= MAX_HELD_ROWS;
     if (redis !== undefined) {
       const { evaluateOnRedis } = await import("../cluster/files.js");
-      return evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
+      const merged = await evaluateOnRedis(job, files, { redis, shardSize, onWindow, onProgress, onNotice: tell });
+      return needsOneReader(merged) ? inOrder() : merged.finish();
     }
     if (whole || threads === 1) return inOrder();
     const { readOnThreads } = await import("../evaluation/threads.js");
     const evaluation = await readOnThreads(new Evaluation(job, onWindow), files, { threads, shardSize }, onProgress);
-    // Only one reader of all the rows can make their order count for nothing.
-    const isSmall = dealsRows(job) && overallOf(evaluation.accumulator).count <= MAX_HELD_ROWS;
-    return isSmall ? inOrder() : evaluation.finish();
+    return needsOneReader(evaluation) ? inOrder() : evaluation.finish();
   };
 }
 

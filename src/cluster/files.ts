@@ -22,7 +22,7 @@ interface RedisRunOptions extends CoordinatorOptions {
   onProgress(bytes: number): void;
 }
 
-/** Runs a job on the workers, which must find the files at the same absolute paths. */
+/** Runs a job on the workers, which must find the files at the same absolute paths. The caller finishes the result. */
 export async function evaluateOnRedis(
   local: Job,
   relative: readonly string[],
@@ -55,13 +55,13 @@ export async function evaluateOnRedis(
   const change = await changeIn(files);
   if (change) throw new Error(change);
   for (const window of result.windows) options.onWindow(window);
-  return new Evaluation(job, options.onWindow).merge(result).finish();
+  return new Evaluation(job, options.onWindow).merge(result);
 }
 
 /** Listens for file shards. They are read on threads, since a job that holds the event loop loses its lock. */
 export async function startFileWorker(options: ListenOptions): Promise<RunningWorker> {
   const { startPool } = await import("../evaluation/pool.js");
-  const pool = startPool(options.concurrency ?? 1);
+  const pool = startPool(options.concurrency ?? 1, 0);
   return listen(
     queueName(undefined),
     options,

@@ -81,7 +81,7 @@ export async function startWorker<Data>(options: WorkerOptions<Data>): Promise<R
   const module = String(options.module).startsWith("file:")
     ? String(options.module)
     : pathToFileURL(String(options.module)).href;
-  const pool = startPool(concurrency);
+  const pool = startPool(concurrency, 0);
   return listen(
     queue,
     options,

@@ -4,8 +4,8 @@ import type { Outcome, Work } from "./work.js";
 /** Worker threads that take work. */
 export type Pool = Piscina<{ work: Work; module?: string }, Outcome>;
 
-/** A pool of this many threads, of which `atOnce` start before there is work. */
-export function startPool(threads: number, atOnce = threads): Pool {
+/** A pool of this many threads, of which `atOnce` start before there is work. Ending one as it starts can abort Node. */
+export function startPool(threads: number, atOnce: number): Pool {
   return new Piscina({
     filename: new URL("./thread.js", import.meta.url).href,
     minThreads: atOnce,
