@@ -7,7 +7,7 @@ import type { AnyAccumulator } from "./shared/types.js";
 import { SlicedAccumulator } from "./sliced/sliced.js";
 
 /** The most classes that the slices of one report may list between them. Each takes about 2 kB, with its JSON. */
-export const MAX_LISTED_CLASSES = 250_000;
+const MAX_LISTED_CLASSES = 250_000;
 
 /** How many classes an unsliced accumulator has figures for. A binary one has none. */
 export function classCount(accumulator: unknown): number {

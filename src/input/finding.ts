@@ -1,6 +1,6 @@
 import type { ScoreMeaning } from "./options.js";
 
-/** Every kind of finding. docs/findings.md says what each means. */
+/** Every kind of finding. docs/reference/findings.md says what each means. */
 export const FINDING_CODES = [
   "scores-contradict",
   "scores-backwards",

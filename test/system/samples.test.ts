@@ -13,7 +13,7 @@ import { events } from "../support/simulate.js";
 const { folder, file, subfolder } = scratch();
 const PAGES = [
   "README.md",
-  ...readdirSync(`${ROOT}docs`)
+  ...readdirSync(`${ROOT}docs`, { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -127,7 +127,7 @@ test("the Python example counts each record once, though requests are refused an
 });
 
 test("the manual's configs are valid, and its links lead somewhere", () => {
-  for (const page of ["monitor", "alerts", "receivers"])
+  for (const page of ["reference/monitor", "guides/alerts", "guides/receivers"])
     expect(settingsOf(JSON.parse(blocks(`docs/${page}.md`, "json")[0])).receivers).not.toEqual([]);
   const anchorsOf = (page) =>
     Array.from(read(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
@@ -170,19 +170,19 @@ async function follow(page, csvNames = [], adapt = (text) => text, first = []) {
 }
 
 test("the walk-through for late labels gives the precision that it promises", async () => {
-  const { printed } = await follow("docs/late-labels.md", ["payments.csv", "chargebacks.csv"]);
+  const { printed } = await follow("docs/guides/late-labels.md", ["payments.csv", "chargebacks.csv"]);
   const [day, weeks] = printed.slice(2).map((text) => JSON.parse(text));
   expect([day.overall.precision, weeks[0].report.overall.count, weeks.at(-1).coverage.labelled]).toEqual([0.5, 2, 1]);
 });
 
 test("the guide to the monitor gives the recall and the alert that it promises", async () => {
-  const [, report, , alerts] = (await follow("docs/guide-monitor.md")).printed;
+  const [, report, , alerts] = (await follow("docs/guides/monitor.md")).printed;
   expect(JSON.parse(report).overall.recall).toBe(0.5);
   expect(JSON.parse(alerts)[0]).toMatchObject({ status: "firing", failing: [{ key: "DE" }] });
 });
 
 test("the guide to shards gives the AUC that it promises", async () => {
-  const [parts, merged] = (await follow("docs/guide-shards.md", ["part-1.csv", "part-2.csv"])).printed;
+  const [parts, merged] = (await follow("docs/guides/shards.md", ["part-1.csv", "part-2.csv"])).printed;
   expect(
     [parts.match(/AUC +\S+/g), merged.match(/AUC +\S+/g)].map((lines) => lines.map((line) => Number(line.slice(3)))),
   ).toEqual([[1, 1], [0.75]]);
@@ -191,7 +191,7 @@ test("the guide to shards gives the AUC that it promises", async () => {
 test("the page on brokers feeds a monitor both ways", async () => {
   const { port } = await startRedis(subfolder());
   const adapt = (text) => text.replaceAll("6379", port).replaceAll("redis-cli", `redis-cli -p ${port}`);
-  const monitor = await follow("docs/brokers.md", [], adapt, ["metricfold serve --config monitor.json"]);
+  const monitor = await follow("docs/guides/brokers.md", [], adapt, ["metricfold serve --config monitor.json"]);
   const { get } = modelAt(monitor, "fraud");
   await until(async () => (await get()).count === 1);
   expect((await get()).sources).toEqual({ "payments-0": 41 });

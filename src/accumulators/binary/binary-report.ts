@@ -16,7 +16,7 @@ import type { ReportBasics, ReportOptions } from "../shared/types.js";
 
 type Ratios = "accuracy" | "balancedAccuracy" | "precision" | "recall" | "f1" | "specificity" | "falsePositiveRate";
 
-/** The figures of a two-class model. docs/metrics.md gives the meaning of each. */
+/** The figures of a two-class model. docs/reference/metrics.md gives the meaning of each. */
 export interface BinaryReport extends ReportBasics, Record<Ratios | "mcc" | "kappa", number> {
   kind: "binary";
   confusion: BinaryCounts;

@@ -20,7 +20,7 @@ export interface Confusion {
 
 type Judged = "accuracy" | "balancedAccuracy" | "mcc" | "kappa" | "topKAccuracy";
 
-/** The figures of a model that picks one of many classes. docs/metrics.md gives the meaning of each. */
+/** The figures of a model that picks one of many classes. docs/reference/metrics.md gives the meaning of each. */
 export interface MulticlassReport extends ReportBasics, ClassBreakdown, Record<Judged, number> {
   kind: "multiclass";
   /** `[actual][predicted]`, in `classes` order. Null above 1,000 classes, or fewer in one of many slices. */

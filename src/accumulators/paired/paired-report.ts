@@ -28,7 +28,7 @@ export type Differences<R> = R extends BinaryReport
   : OwnDifferences<R> &
       Record<(typeof AVERAGES)[number], ClassDifferences> & { perClass: Record<string, ClassDifferences> };
 
-/** Two models on the same events. docs/comparing.md gives the method. */
+/** Two models on the same events. docs/guides/comparing.md gives the method. */
 export interface PairedReport<R = TaskReport> {
   kind: "paired";
   count: number;

@@ -10,7 +10,7 @@ import { DECISIONS, decisionOf } from "../shared/binary-classes.js";
 import type { ReportBasics, Task } from "../shared/types.js";
 import type { Estimated, Reference, Spread } from "./reference.js";
 
-/** What can be said of predictions before their labels come. docs/estimates.md gives the meaning of each figure. */
+/** What can be said of predictions before their labels come. docs/guides/estimates.md gives the meaning of each figure. */
 export interface TrafficReport extends ReportBasics {
   kind: "traffic";
   /** The task of the options or the reference. Without either, it is binary while every class could be a decision. */

@@ -81,7 +81,7 @@ const Config = v.strictObject({
   ),
 });
 
-/** One model's part of the config. docs/monitor.md lists the fields. */
+/** One model's part of the config. docs/reference/monitor.md lists the fields. */
 export type ModelConfig = v.InferInput<typeof Model>;
 
 /** What a config file holds. */
