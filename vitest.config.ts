@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     testTimeout: 90_000,
     hookTimeout: 300_000,
     projects: [

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { BinaryAccumulator, InvalidEventError, MulticlassAccumulator } from "../../src/index.js";
-import { expectClose, expectPaths, fill, SHARED, sharedJson } from "../support/check.js";
+import { expectClose, expectPaths, fill, SHARED, sharedCases, sharedJson } from "../support/check.js";
 import { exactRanking } from "../support/oracle.js";
 import { seeded } from "../support/simulate.js";
 
@@ -18,7 +18,7 @@ describe("textbook cases", () => {
     const events = confusion.flatMap((row, a) =>
       row.flatMap((n, p) => Array(n).fill({ label: classes[a], prediction: classes[p] })),
     );
-    const perClass = { dog: { recall: 1, precision: 4 / 6 }, cat: { recall: 1 / 2, precision: 1 } };
+    const perClass = { dog: { recall: 1, precision: 4 / 6 }, cat: { recall: 1 / 2, precision: 1 }, mouse: { f1: 1 } };
     expectClose(fill(new MulticlassAccumulator({ classes }), events).report(), {
       confusion,
       accuracy: 0.8,
@@ -108,24 +108,26 @@ describe("textbook cases", () => {
   });
 });
 
-test.skipIf(!SHARED).each(sharedJson("reported-faults.json").filter((fault) => !fault.window))(
-  "no repeat of the fault $id",
-  (fault) => {
-    const Accumulator = fault.task === "binary" ? BinaryAccumulator : MulticlassAccumulator;
-    let rejected = 0;
-    const shards = fault.shards.map((events) => {
-      const accumulator = new Accumulator(fault.options);
-      for (const event of events.flatMap((e) => Array(e.repeat ?? 1).fill(e))) {
-        try {
-          accumulator.add(event.score === null ? { ...event, score: NaN } : event);
-        } catch (error) {
-          expect(error).toBeInstanceOf(InvalidEventError);
-          rejected++;
-        }
+test.skipIf(!SHARED).each(
+  sharedCases(
+    "other faults",
+    sharedJson("reported-faults.json").filter((fault) => !fault.window),
+  ),
+)("no repeat of the fault $id", (fault) => {
+  const Accumulator = fault.task === "binary" ? BinaryAccumulator : MulticlassAccumulator;
+  let rejected = 0;
+  const shards = fault.shards.map((events) => {
+    const accumulator = new Accumulator(fault.options);
+    for (const event of events.flatMap((e) => Array(e.repeat ?? 1).fill(e))) {
+      try {
+        accumulator.add(event.score === null ? { ...event, score: NaN } : event);
+      } catch (error) {
+        expect(error).toBeInstanceOf(InvalidEventError);
+        rejected++;
       }
-      return accumulator;
-    });
-    expectPaths(shards.reduce((a, b) => a.merge(b)).report(), fault.expect);
-    expect(rejected).toBe(fault.rejected ?? 0);
-  },
-);
+    }
+    return accumulator;
+  });
+  expectPaths(shards.reduce((a, b) => a.merge(b)).report(), fault.expect);
+  expect(rejected).toBe(fault.rejected ?? 0);
+});

@@ -47,7 +47,11 @@ test("junk answers are wrong under one name, which the averages leave out", () =
       [0, 133, 67],
       [0, 0, 0],
     ],
-    perClass: { junk: { confusion: { fp: 134 }, precision: NaN, f1: NaN } },
+    perClass: {
+      yes: { recall: 0.665 },
+      no: { recall: 0.665 },
+      junk: { confusion: { fp: 134 }, precision: NaN, f1: NaN },
+    },
     macro: averages,
     micro: averages,
     weighted: averages,

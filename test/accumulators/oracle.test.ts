@@ -115,6 +115,12 @@ test("curves and thresholds give what counting at that threshold gives", () => {
   );
 });
 
+/** The oracle's figures, with some classes that are listed even if they are no label and no prediction. */
+function withClasses(names, exact) {
+  const unseen = names.map((name) => [name, { support: 0 }]);
+  return { ...exact, perClass: Object.fromEntries([...unseen, ...Object.entries(exact.perClass)]) };
+}
+
 test("multiclass figures equal the oracle's", () => {
   fc.assert(
     fc.property(many(multiclassEvent(anyWeight)), (events) => {
@@ -122,7 +128,10 @@ test("multiclass figures equal the oracle's", () => {
       const ranked = (e) => NAMES.toSorted().sort((a, b) => e.scores[b] - e.scores[a]);
       expectClose(
         report,
-        exactClasses(events.map((e) => ({ ...e, label: [e.label], prediction: [e.prediction ?? ranked(e)[0]] }))),
+        withClasses(
+          events.some((e) => e.scores) ? NAMES : [],
+          exactClasses(events.map((e) => ({ ...e, label: [e.label], prediction: [e.prediction ?? ranked(e)[0]] }))),
+        ),
       );
       for (const name of report.classes)
         expectWithin(report.perClass[name].auc, exactRanking(against(events, name)).auc);
@@ -162,7 +171,7 @@ test("multilabel figures equal the oracle's", () => {
       }));
       const { accuracy, logLoss } = exactBinary(cells);
       expectClose(report, {
-        ...exactClasses(decided),
+        ...withClasses(NAMES, exactClasses(decided)),
         hammingLoss: 1 - accuracy,
         logLoss,
         subsetAccuracy: exactBinary(wholes).recall,

@@ -4,17 +4,19 @@ import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
-import { expectPaths, SHARED, sharedJson, sharedPath } from "../support/check.js";
+import { expectPaths, SHARED, sharedCases, sharedJson, sharedPath } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { monitorWith } from "../support/in-process.js";
 import { cli } from "../support/processes.js";
 
 const { subfolder } = scratch();
-const CASES = sharedJson("inputs", "cases.json");
+const CASES = sharedCases("inputs", sharedJson("inputs", "cases.json"));
 
 /** These need `--label-sampling` or calendar windows, which the command does not have. */
 const NEEDS_OTHER_FLAGS = ["calendar-months", "flagged-rows-reviewed", "berlin-days"];
-const COMMANDS = sharedJson("inputs", "commands.json").filter(({ name }) => !NEEDS_OTHER_FLAGS.includes(name));
+const COMMANDS = sharedCases("commands", sharedJson("inputs", "commands.json")).filter(
+  ({ name }) => !NEEDS_OTHER_FLAGS.includes(name),
+);
 
 describe.skipIf(!SHARED)("as files", () => {
   test.each([...CASES, ...COMMANDS])(

@@ -1,5 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { expectClose, expectWithin, SHARED, sharedJson, sharedPath, sharedRows } from "../support/check.js";
+import {
+  expectClose,
+  expectWithin,
+  SHARED,
+  sharedCases,
+  sharedJson,
+  sharedPath,
+  sharedRows,
+} from "../support/check.js";
 import { cli } from "../support/processes.js";
 
 const MANIFEST = sharedJson("data", "manifest.json");
@@ -70,16 +78,15 @@ function expectScikit(report, expected) {
 describe.skipIf(!SHARED)("real predictions", () => {
   const entry = (start) => MANIFEST.find(({ file, files }) => (file ?? files[0]).startsWith(start));
 
-  test.concurrent.each(MANIFEST.filter(({ file, expected }) => file && !expected.droppedTies))(
-    "$file agrees with scikit-learn",
-    async (each) => {
-      const confidence = each.expected.confidenceAuc ? ["--score", "confidence"] : [];
-      expectScikit(
-        (await evaluate(data(each.file), ...flagsOf(each), ...confidence, "--strict")).report,
-        each.expected,
-      );
-    },
-  );
+  test.concurrent.each(
+    sharedCases(
+      "data",
+      MANIFEST.filter(({ file, expected }) => file && !expected.droppedTies),
+    ),
+  )("$file agrees with scikit-learn", async (each) => {
+    const confidence = each.expected.confidenceAuc ? ["--score", "confidence"] : [];
+    expectScikit((await evaluate(data(each.file), ...flagsOf(each), ...confidence, "--strict")).report, each.expected);
+  });
 
   test("the text report has the matrix and the published figures", async () => {
     const { stdout } = await cli(["eval", data("yardstick_two_class.csv"), ...flagsOf(entry("yardstick_two"))]);

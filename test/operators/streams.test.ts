@@ -1,25 +1,35 @@
 import { EMPTY, filter, from, lastValueFrom, map, of, range, Subject } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { alertOn, BinaryAccumulator, finalMetrics, joinLabels, windowedMetrics } from "../../src/index.js";
-import { expectClose, expectPaths, expectWithin, SHARED, sharedJson, sharedRows } from "../support/check.js";
+import {
+  expectClose,
+  expectPaths,
+  expectWithin,
+  SHARED,
+  sharedCases,
+  sharedJson,
+  sharedRows,
+} from "../support/check.js";
 import { Ids } from "../support/samples.js";
 import { seeded, shuffled } from "../support/simulate.js";
 import { watch } from "../support/watch.js";
 
 const make = () => new BinaryAccumulator();
 
-test.skipIf(!SHARED).each(sharedJson("reported-faults.json").filter((fault) => fault.window))(
-  "no repeat of the fault $id",
-  (fault) => {
-    let late = 0;
-    const { values } = watch(
-      from(fault.shards[0]).pipe(windowedMetrics(make, { ...fault.window, onLate: () => late++ })),
-    );
-    expect(values).toHaveLength(fault.expectWindows.length);
-    for (const [i, expected] of fault.expectWindows.entries()) expectPaths(values[i], expected);
-    expect(late).toBe(fault.late ?? 0);
-  },
-);
+test.skipIf(!SHARED).each(
+  sharedCases(
+    "window faults",
+    sharedJson("reported-faults.json").filter((fault) => fault.window),
+  ),
+)("no repeat of the fault $id", (fault) => {
+  let late = 0;
+  const { values } = watch(
+    from(fault.shards[0]).pipe(windowedMetrics(make, { ...fault.window, onLate: () => late++ })),
+  );
+  expect(values).toHaveLength(fault.expectWindows.length);
+  for (const [i, expected] of fault.expectWindows.entries()) expectPaths(values[i], expected);
+  expect(late).toBe(fault.late ?? 0);
+});
 
 describe.skipIf(!SHARED)("the census files", () => {
   const expected = sharedJson("data", "manifest.json").find((entry) => entry.files)?.expected;

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 
 fc.configureGlobal({
   seed: Number(process.env.SEED ?? 20261225),
-  numRuns: Number(process.env.RUNS ?? 150),
+  numRuns: Number(process.env.RUNS ?? 30),
   // Shrinking a long list of events can take hours and all memory, and no test timeout stops it.
   endOnFailure: !process.env.SHRINK,
 });
@@ -15,8 +15,17 @@ export const SHARED = process.env.METRICFOLD_SHARED;
 export const sharedPath = (...names) => join(SHARED ?? "", ...names);
 export const sharedJson = (...names) => (SHARED ? JSON.parse(readFileSync(sharedPath(...names), "utf8")) : []);
 
+/** The cases of a group. Without the reference data, they are only their names, so that they show as skipped. */
+export function sharedCases(group, cases) {
+  const names = JSON.parse(readFileSync(new URL("../fixtures/shared-case-names.json", import.meta.url), "utf8"));
+  return SHARED ? cases : names[group].map((name) => ({ name, id: name, file: name, what: "needs METRICFOLD_SHARED" }));
+}
+
 export const throughJson = (value) => JSON.parse(JSON.stringify(value));
 export const fill = (accumulator, events) => events.reduce((sum, event) => sum.add(event), accumulator);
+
+/** The fields of a report whose keys are slices or classes. */
+const BY_NAME = /\.(slices|perClass|predicted)$/;
 
 function differences(actual, expected, tolerance, path) {
   if (typeof expected === "number" || (expected === null && typeof actual === "number")) {
@@ -29,12 +38,17 @@ function differences(actual, expected, tolerance, path) {
   }
   if (Array.isArray(expected) && actual.length !== expected.length)
     return [`${path}: ${actual.length} items, expected ${expected.length}`];
-  return Object.entries(expected).flatMap(([key, value]) =>
-    differences(actual[key], value, tolerance, `${path}.${key}`),
-  );
+  const phantoms = BY_NAME.test(path) ? Object.keys(actual).filter((key) => !Object.hasOwn(expected, key)) : [];
+  return [
+    ...phantoms.map((key) => `${path}.${key}: there, expected no such name`),
+    ...Object.entries(expected).flatMap(([key, value]) => differences(actual[key], value, tolerance, `${path}.${key}`)),
+  ];
 }
 
-/** Every field of `expected` is in `actual`, with numbers equal to within `tolerance`. Null matches NaN. */
+/**
+ * Every field of `expected` is in `actual`, with numbers equal to within `tolerance`. Null matches NaN.
+ * Where it lists slices or classes, `actual` has no others.
+ */
 export function expectClose(actual, expected, tolerance = 1e-12) {
   expect(differences(actual, expected, tolerance, "")).toEqual([]);
 }

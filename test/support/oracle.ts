@@ -81,7 +81,7 @@ export function exactClasses(events) {
   };
 }
 
-/** The bins as docs/auc.md defines them: by range and leading bits, at the least shift that leaves few enough. */
+/** The bins as docs/reference/auc.md defines them: by range and leading bits, at the least shift that leaves few enough. */
 export function exactBins(events, maxBins) {
   const sorted = events.filter((e) => e.weight !== 0).sort((a, b) => a.score - b.score);
   const keyed = sorted.map(({ label, score, weight = 1 }) => {

@@ -60,7 +60,9 @@ test("killed again and again under load, it ends with exactly the offline totals
   };
   const killer = async () => {
     for (; kills < 10; kills++) {
-      await sleep(200 + 900 * random());
+      // Each life of the monitor takes some batches, however slow the host is.
+      const goal = sent.length + 1200 + 12_000 * random();
+      await until(() => sent.length >= goal);
       await monitor.stop("SIGKILL");
       monitor = await serve(args);
     }

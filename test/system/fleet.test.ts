@@ -8,6 +8,7 @@ import { BinaryAccumulator, runningSnapshots, windowedSnapshots } from "../../sr
 import { startMonitor } from "../../src/monitor/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { scratch } from "../support/folder.js";
+import { clock, monitorWith } from "../support/in-process.js";
 import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
 import { startNginx } from "../support/nginx.js";
 import { freePort, until } from "../support/processes.js";
@@ -76,9 +77,9 @@ test("three replicas give the offline totals and windows through dropped, repeat
 test.each([[["a", "b"]], [undefined]])(
   "one replica's share raises no alert while the rest are due (expect: %j)",
   async (list) => {
-    const { get, put } = await open({
-      shards: { expect: list, timeout: "1500ms" },
-      quietAfter: "1s",
+    const { get, put } = await monitorWith({
+      shards: { expect: list, timeout: "15m" },
+      quietAfter: "20m",
       window: { duration: 100 },
       alerts: [{ metric: "recall", below: 0.8 }],
     });
@@ -86,13 +87,17 @@ test.each([[["a", "b"]], [undefined]])(
     expect(await get("alerts")).toMatchObject([{ status: "insufficient-data" }]);
     expect(await get("windows")).toMatchObject([{ partial: true, shards: ["a"] }]);
     await put("b", part(positives(500, 500)));
-    await until(async () => (await get("alerts"))[0].status === "ok");
+    // With no list, a new fleet's first window waits out the timeout.
+    if (!list) clock.pass(15 * MINUTE);
+    expect(await get("alerts")).toMatchObject([{ status: "ok" }]);
 
     await put("b", part(positives(500, 500)));
     await put("a", part(positives(20, 0), T0 + MINUTE));
     expect([(await get("alerts"))[0].status, (await get("windows"))[1].missing]).toEqual(["ok", ["b"]]);
-    await until(async () => (await get("alerts"))[0].status === "firing");
-    await until(async () => (await get()).shards.every(({ quiet }) => quiet));
+    clock.pass(15 * MINUTE);
+    expect(await get("alerts")).toMatchObject([{ status: "firing" }]);
+    clock.pass(6 * MINUTE);
+    expect((await get()).shards).toMatchObject([{ quiet: true }, { quiet: true }]);
   },
 );
 

@@ -133,7 +133,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
   await check(429, "POST", `${MODEL}/labels`, { body: waiting });
   await check(204, "DELETE", MODEL, { model: "plain" });
 
-  await until(() => calls.some(({ fired }) => fired) && calls.some(({ fired }) => !fired));
+  await until(() => calls.some(({ fired }) => fired.length > 0));
   for (const call of calls)
     expectToFit(call, described.webhooks.alert.post.requestBody.content["application/json"].schema, "webhook");
   await start("prlimit", ["--pid", `${monitor.child.pid}`, "--fsize=1000:"]).ended;

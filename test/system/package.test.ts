@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -15,12 +15,17 @@ const SUBPATHS = Object.keys(JSON.parse(readFileSync(`${ROOT}package.json`, "utf
   .filter((path) => !path.endsWith(".json"))
   .map((path) => join("metricfold", path));
 
-/** A repository with the working tree's files, committed or not. */
-function repository() {
+/** A copy of the working tree's files, committed or not. */
+function workingCopy() {
   const copy = subfolder();
   for (const name of run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")) {
     if (name && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(copy, name));
   }
+  return copy;
+}
+
+function repository() {
+  const copy = workingCopy();
   run(copy, "git", "init", "-q");
   run(copy, "git", "add", ".");
   run(copy, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Copy");
@@ -29,7 +34,10 @@ function repository() {
 
 let tarball;
 beforeAll(() => {
-  tarball = join(folder, run(ROOT, "npm", "pack", "--silent", "--pack-destination", folder).trim().split("\n").at(-1));
+  // Packing builds, and other tests are running the build that is here.
+  const copy = workingCopy();
+  symlinkSync(`${ROOT}node_modules`, join(copy, "node_modules"));
+  tarball = join(folder, run(copy, "npm", "pack", "--silent", "--pack-destination", folder).trim().split("\n").at(-1));
 });
 
 test("publint and attw find nothing wrong", () => {
@@ -76,7 +84,7 @@ describe.each([
     const home = join(project, "node_modules/metricfold");
     const links = [
       "README.md",
-      ...readdirSync(join(home, "docs"))
+      ...readdirSync(join(home, "docs"), { recursive: true })
         .filter((name) => name.endsWith(".md"))
         .map((name) => `docs/${name}`),
     ].flatMap((page) =>

@@ -22,7 +22,8 @@ const watcher = file(
   require("node:module").syncBuiltinESMExports();`,
   "watcher.cjs",
 );
-const watched = (state) => serve(["--state", state], { env: { NODE_OPTIONS: `--require ${watcher}` } });
+const watched = (state) =>
+  serve(["--state", state, "--drop-history"], { env: { NODE_OPTIONS: `--require ${watcher}` } });
 
 test("a migration, a checkpoint, a restore and a deletion rename nothing that is open", async () => {
   const [old, restored] = [subfolder(), subfolder()];

@@ -13,7 +13,7 @@ const env = { METRICFOLD_TOKEN: "s3cret" };
 
 /** nginx with TLS, and the manual's own `location` block. Returns the monitor's address through it. */
 async function behindNginx(monitor) {
-  const [, location] = /^```nginx\n(.*?)^```/ms.exec(readFileSync(`${ROOT}docs/monitor.md`, "utf8"));
+  const [, location] = /^```nginx\n(.*?)^```/ms.exec(readFileSync(`${ROOT}docs/reference/monitor.md`, "utf8"));
   const port = await startNginx(subfolder(), location.replace("http://127.0.0.1:8080", monitor.url), "ml.localhost");
   // Chromium takes every name under localhost for loopback.
   return `https://ml.localhost:${port}/metricfold/`;

@@ -4,7 +4,7 @@ import { sum } from "../../../metrics/arithmetic.js";
 import type { Entry } from "./sheet.js";
 import { sizeOf } from "./tally.js";
 
-type ListedWindow = [slice: string | null, partial: 0 | 1, rows: number, data?: object, numbers?: number];
+type Listed = [slice: string | null, partial: 0 | 1, rows: number, data?: object, numbers?: number];
 
 const DOUBLE = Float64Array.BYTES_PER_ELEMENT;
 const numbersStart = (listLength: number): number => Math.ceil((4 + listLength) / DOUBLE) * DOUBLE;
@@ -12,7 +12,7 @@ const numbersStart = (listLength: number): number => Math.ceil((4 + listLength) 
 /** The bytes of a page. */
 export function encodePage(entries: readonly Entry[]): Buffer {
   const list = JSON.stringify(
-    entries.map(({ slice, partial, rows, packed }): ListedWindow => {
+    entries.map(({ slice, partial, rows, packed }): Listed => {
       const flag = partial ? 1 : 0;
       return packed ? [slice, flag, rows.length, packed.data, packed.numbers.length] : [slice, flag, rows.length];
     }),
@@ -34,7 +34,7 @@ export function encodePage(entries: readonly Entry[]): Buffer {
 /** The cells of a page. Their numbers are views of its bytes. */
 export function decodePage(page: Buffer): Entry[] {
   const listLength = page.readUInt32LE();
-  const list: ListedWindow[] = JSON.parse(page.toString("utf8", 4, 4 + listLength));
+  const list: Listed[] = JSON.parse(page.toString("utf8", 4, 4 + listLength));
   let at = page.byteOffset + numbersStart(listLength);
   const take = (length: number): Float64Array => {
     at += length * DOUBLE;

@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { expectClose } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { monitorWith } from "../support/in-process.js";
-import { call, DAY, T0 } from "../support/monitor.js";
-import { cli, freePort } from "../support/processes.js";
-import { events } from "../support/simulate.js";
+import { expectClose } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { monitorWith } from "../../support/in-process.js";
+import { call, DAY, T0 } from "../../support/monitor.js";
+import { cli, freePort } from "../../support/processes.js";
+import { events } from "../../support/simulate.js";
 
 const { file, subfolder } = scratch();
 const send = ({ url }, args, options) => cli(["send", ...args, "--url", url, "--model", "m"], options);

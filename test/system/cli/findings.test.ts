@@ -2,11 +2,11 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { FINDING_CODES } from "../../src/input/finding.js";
-import { expectClose } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { cli, ROOT } from "../support/processes.js";
-import { events } from "../support/simulate.js";
+import { FINDING_CODES } from "../../../src/input/finding.js";
+import { expectClose } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { cli, ROOT } from "../../support/processes.js";
+import { events } from "../../support/simulate.js";
 
 const { file, path } = scratch();
 const ROWS = events(3000).map(({ label, score }) => ({ label, prediction: +(score >= 0.5), score }));
@@ -104,7 +104,7 @@ test.each([
 });
 
 test("the manual says what every code means", () => {
-  const listed = [...readFileSync(`${ROOT}docs/findings.md`, "utf8").matchAll(/^\| `([\w-]+)` /gm)].map(
+  const listed = [...readFileSync(`${ROOT}docs/reference/findings.md`, "utf8").matchAll(/^\| `([\w-]+)` /gm)].map(
     ([, code]) => code,
   );
   expect(listed.toSorted()).toEqual(FINDING_CODES.toSorted());

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findingRates, powers, SCENARIOS } from "../support/two-models.js";
+import { findingRates, powers, SCENARIOS } from "../../support/two-models.js";
 
 // Over 1,000 runs a rate of 5% is known to 0.7 points, which tells it from 7.5%. bench/paired.ts has twice as many.
 test.for(SCENARIOS)("with %s, equal models seldom differ", { timeout: 240_000 }, ([name, shape, options]) => {

@@ -1,10 +1,10 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { BinaryAccumulator, restore } from "../../src/index.js";
-import { expectClose, fill, throughJson } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { cli } from "../support/processes.js";
-import { events } from "../support/simulate.js";
+import { BinaryAccumulator, restore } from "../../../src/index.js";
+import { expectClose, fill, throughJson } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { cli } from "../../support/processes.js";
+import { events } from "../../support/simulate.js";
 
 const { file, path, folder, subfolder } = scratch();
 const parts = [1, 2, 3].map((seed) => events(50, undefined, seed));

@@ -4,10 +4,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { expectClose } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { cli } from "../support/processes.js";
-import { events, seeded } from "../support/simulate.js";
+import { expectClose } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { cli } from "../../support/processes.js";
+import { events, seeded } from "../../support/simulate.js";
 
 const { file, subfolder } = scratch();
 const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");

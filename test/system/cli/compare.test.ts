@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { marked } from "marked";
 import { expect, test } from "vitest";
-import { censusEvents } from "../support/census.js";
-import { expectClose, SHARED, sharedPath } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { cli } from "../support/processes.js";
-import { normal, seeded, shuffled, sigmoid } from "../support/simulate.js";
-import { comparisonOf, twoModels } from "../support/two-models.js";
+import { censusEvents } from "../../support/census.js";
+import { expectClose, SHARED, sharedPath } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { cli } from "../../support/processes.js";
+import { normal, seeded, shuffled, sigmoid } from "../../support/simulate.js";
+import { comparisonOf, twoModels } from "../../support/two-models.js";
 
 const { file, path } = scratch();
 const EVENTS = twoModels(1, { rows: 900, gain: -0.5, perUser: 3 });

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { BinaryAccumulator, SlicedAccumulator, TrafficAccumulator } from "../../src/index.js";
-import { CENSUS, censusEvents, unlabelled } from "../support/census.js";
-import { expectClose, fill, SHARED, throughJson } from "../support/check.js";
-import { csv, scratch } from "../support/folder.js";
-import { cli } from "../support/processes.js";
-import { events } from "../support/simulate.js";
+import { BinaryAccumulator, SlicedAccumulator, TrafficAccumulator } from "../../../src/index.js";
+import { CENSUS, censusEvents, unlabelled } from "../../support/census.js";
+import { expectClose, fill, SHARED, throughJson } from "../../support/check.js";
+import { csv, scratch } from "../../support/folder.js";
+import { cli } from "../../support/processes.js";
+import { events } from "../../support/simulate.js";
 
 const { file, path } = scratch();
 const inCountries = (some) => some.map((event, i) => ({ ...event, country: i % 3 ? "DE" : "BR" }));
