@@ -16,6 +16,7 @@ const ALL = [
   "files",
   "monitor",
   "streams",
+  "kafka",
   "history",
   "alerts",
   "cluster",

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 
 const CORE = "base metrics accumulators";
 const LIBRARY = `${CORE} histogram stream input operators files render exporters redis node:`;
-const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/config`;
+const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/retry-after.ts monitor/config`;
 const READERS = `${BASICS} monitor/query monitor/rules`;
 const MODELS = `${BASICS} monitor/storage monitor/ingest monitor/model`;
 const RUNNING = `${MODELS} monitor/query monitor/rules monitor/receivers monitor/sources monitor/runtime`;
@@ -37,7 +37,7 @@ const MAY_IMPORT = {
   "monitor/query": `${MODELS} lru-cache`,
   "monitor/rules": READERS,
   "monitor/receivers": `${BASICS} monitor/rules/alert-state.ts p-retry`,
-  "monitor/sources": `${BASICS} monitor/ingest ioredis`,
+  "monitor/sources": `${BASICS} monitor/ingest ioredis @platformatic hyparquet-compressors`,
   "monitor/runtime": RUNNING,
   "monitor/migrations": RUNNING,
   "monitor/dashboard/browser": `${READERS} monitor/dashboard preact uplot papaparse`,

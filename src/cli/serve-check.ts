@@ -7,7 +7,6 @@ import { describeRule, type MonitorRule } from "../monitor/config/rules.js";
 import { readReference } from "../monitor/query/reference-file.js";
 import { sendTestMessage } from "../monitor/receivers/test-message.js";
 import { urlOf } from "../monitor/server.js";
-import { addressOf } from "../redis/address.js";
 import { counted, durationText, nameText } from "../render/format.js";
 import { DEFAULT_RATE } from "../stream/alerts/rule.js";
 import type { ServeFlags } from "./serve-flags.js";
@@ -36,8 +35,8 @@ function listing({ models, receivers, sources }: Settings): string[] {
     ];
   });
   const reads = sources.map(
-    ({ model, kind, stream, redis }) =>
-      `${nameText(model, 256)}: ${kind} from ${nameText(stream, 256)} at ${addressOf(redis)}`,
+    ({ model, kind, stream, address }) =>
+      `${nameText(model, 256)}: ${kind} from ${nameText(stream, 256)} at ${address}`,
   );
   return [...rules, ...reads];
 }

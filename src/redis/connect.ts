@@ -1,16 +1,10 @@
 import { isIP } from "node:net";
 import type { Redis, RedisOptions } from "ioredis";
 import { codeOf, messageOf } from "../base/errors.js";
+import { optional } from "../base/optional.js";
 import { addressOf, isRedisUrl, REDIS_URL } from "./address.js";
 
 const CONNECT_TIMEOUT = 4000;
-
-/** What an optional package exports. `advice` is the error if it is not installed. */
-export function optional<Package>(importing: Promise<Package>, advice: string): Promise<Package> {
-  return importing.catch((error: unknown) => {
-    throw codeOf(error) === "ERR_MODULE_NOT_FOUND" ? new Error(advice) : error;
-  });
-}
 
 /** The client's class. Before 5.2.5, ioredis exports it only as the default. */
 export async function loadClient(advice: string): Promise<typeof Redis> {

@@ -49,8 +49,8 @@ export function start(command, args, options = {}) {
   return started;
 }
 
-/** Ends every process that `start` began. */
-export const stopAll = () => Promise.all([...running].map((started) => started.stop()));
+/** Ends every process that `start` began, but for those that are marked `isLasting`. */
+export const stopAll = () => Promise.all([...running].flatMap((started) => (started.isLasting ? [] : started.stop())));
 
 export const startCli = (args, options) => start(process.execPath, [CLI, ...args], options);
 

@@ -241,3 +241,12 @@ test.each([
   const { code, stderr } = await cli(["serve", "--check", "--config", file(JSON.stringify({ sources }))]);
   expect([code, stderr.includes("hunter2"), stderr]).toEqual([2, false, expect.stringContaining(message)]);
 });
+
+test("a Redis that is out of memory is still read, so that its streams can be trimmed", async () => {
+  const redis = await startRedis(subfolder());
+  const { client, add } = writerTo(redis);
+  const last = await add("events", positives(3, 3));
+  await client.config("SET", "maxmemory", "1", "maxmemory-policy", "noeviction");
+  await expect(add("events", [])).rejects.toThrow("OOM");
+  expect(await caughtUp(await serve(flagsFor(redis)), last)).toMatchObject({ count: 3, streams: [{ trimmed: 0 }, {}] });
+});

@@ -219,7 +219,7 @@ export function allWarnings({ models, receivers, sources }: Settings): string[] 
   return [...own.flat(), ...unknown, ...unnamed];
 }
 
-/** A config file, checked. A snapshot's path is taken from the file's folder. */
+/** A config file, checked. The paths in it are taken from the file's folder. */
 export async function readConfig(path: string): Promise<MonitorConfig> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw readFailure(path, error);
@@ -229,6 +229,9 @@ export async function readConfig(path: string): Promise<MonitorConfig> {
     settingsOf(config);
     for (const { reference } of Object.values<ModelConfig>(config.models ?? {}))
       if (reference && "snapshot" in reference) reference.snapshot = resolve(dirname(path), reference.snapshot);
+    for (const { kafka } of config.sources ?? [])
+      for (const [part, file] of Object.entries<string>(kafka?.ssl ?? {}))
+        kafka.ssl[part] = resolve(dirname(path), file);
     return config;
   } catch (error) {
     throw new InputError(

@@ -64,10 +64,12 @@ export function checkName(kind: string, name: string): void {
   if (name.length > MAX_NAME) throw new Refusal("bad-request", `${kind} may have ${MAX_NAME} characters at most.`);
 }
 
+const UTF_8 = new TextDecoder("utf-8", { fatal: true });
+
 /** A body's text. */
 export function textOf(body: Uint8Array): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(body);
+    return UTF_8.decode(body);
   } catch {
     throw new Refusal("bad-request", "The body is not UTF-8.");
   }

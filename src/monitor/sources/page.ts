@@ -24,9 +24,12 @@ export interface Page {
   isOld: boolean;
 }
 
+const BINARY = ". It is binary, as Avro and Protobuf are. Write the records as JSON.";
+const isControl = (byte: number): boolean => byte < 32 && !"\t\n\r".includes(String.fromCharCode(byte));
+
 /** An entry's records, with their text as it stands inside an array. Throws a sentence on why it has none. */
 function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; text: string } {
-  if (data === undefined) throw new Error("it has no field called data.");
+  if (typeof data === "string") throw new Error(data);
   if (data.length > maxBytes) throw new Error(`data has ${data.length} bytes, and limits.bodyBytes is ${maxBytes}.`);
   let [text, value]: [string, unknown] = ["", undefined];
   try {
@@ -35,7 +38,9 @@ function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; tex
     value = JSON.parse(text);
   } catch (error) {
     if (text !== "" && error instanceof Refusal) throw error;
-    throw new Error(`data is not JSON in UTF-8: ${messageOf(error)}${whyNotJson(text)}`);
+    throw new Error(
+      `data is not JSON in UTF-8: ${messageOf(error)}${data.some(isControl) ? BINARY : whyNotJson(text)}`,
+    );
   }
   if (!Array.isArray(value)) return { records: [value], text };
   if (value.length > MAX_RECORDS) throw new Error(`data holds more than ${MAX_RECORDS} records.`);
@@ -48,8 +53,9 @@ export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Pa
   const entries: Page["entries"] = [];
   const parts: { records: unknown[]; text: string }[] = [];
   let [bytes, count] = [0, 0];
+  const areOld = all.length > 0 && isOld(all[0]);
   for (const entry of all) {
-    if (bytes >= PAGE_BYTES || isOld(entry) !== isOld(all[0])) break;
+    if (bytes >= PAGE_BYTES || isOld(entry) !== areOld) break;
     try {
       const part = recordsIn(entry, maxBytes);
       count += part.records.length;
@@ -65,6 +71,6 @@ export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Pa
     entries,
     records: ([] as unknown[]).concat(...parts.map(({ records }) => records)),
     body: Buffer.from(`[${parts.map(({ text }) => text).join(",")}]`),
-    isOld: all.length > 0 && isOld(all[0]),
+    isOld: areOld,
   };
 }

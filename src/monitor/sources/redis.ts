@@ -1,4 +1,4 @@
-import type { Redis } from "ioredis";
+import type { ChainableCommander, Redis } from "ioredis";
 import { show } from "../../base/errors.js";
 import { connect, loadClient, reasonOf } from "../../redis/connect.js";
 import type { SourceSettings } from "../config/sources.js";
@@ -28,13 +28,17 @@ function byName<Value>(reply: readonly Value[]): Map<string, Value> {
 
 async function readAfter(client: Redis, key: string, from: RedisPosition, count: number): Promise<Fetched> {
   const { id, trimmed, passed = 0 } = from;
-  // In one transaction, so that the counts are of the very entries that are read.
-  const replies = await client
-    .multi()
-    .exists(key)
-    .xrangeBuffer(key, `(${id}`, "+", "COUNT", count)
-    .callBuffer("XINFO", "STREAM", key, "FULL", "COUNT", 1)
-    .exec();
+  const read = (commands: ChainableCommander): ReturnType<ChainableCommander["exec"]> =>
+    commands
+      .exists(key)
+      .xrangeBuffer(key, `(${id}`, "+", "COUNT", count)
+      .callBuffer("XINFO", "STREAM", key, "FULL", "COUNT", 1)
+      .exec();
+  // In one transaction, so that the counts are of the very entries that are read. A Redis that is out of memory refuses
+  // one, and then takes no new entry between the commands either.
+  const replies = await read(client.multi()).catch((error: unknown) =>
+    reasonOf(error).startsWith("OOM") ? read(client.pipeline()) : Promise.reject(error),
+  );
   const [[, exists], ...rest] = replies ?? [];
   if (!exists) return { entries: [], lag: 0, positionAfter: () => from, absence: `Redis has no key ${show(key)}.` };
   for (const [error] of rest) if (error) throw error;
@@ -48,7 +52,10 @@ async function readAfter(client: Redis, key: string, from: RedisPosition, count:
       `The stream ends at ${lastId}, but ${id} has been read, so only entries past that count. If it is a new stream, give the source a new name.`,
     );
   const [added, length] = ["entries-added", "length"].map((name) => Number(info.get(name)));
-  const entries = range.map(([id, fields]) => ({ id: String(id), data: byName(fields).get("data") }));
+  const entries = range.map(([id, fields]) => ({
+    id: String(id),
+    data: byName(fields).get("data") ?? "it has no field called data.",
+  }));
   const isAllUnread = compareIds(String(info.get("recorded-first-entry-id")), id) > 0;
   // Entries that were deleted from the middle show only once the end is reached.
   let before = isAllUnread ? added - length : Math.min(passed, added - entries.length);
@@ -61,7 +68,7 @@ async function readAfter(client: Redis, key: string, from: RedisPosition, count:
 }
 
 /** A Redis stream, whose entries hold JSON in a field called `data`. */
-export async function redisSource({ redis, stream }: SourceSettings): Promise<Source> {
+export async function redisSource({ redis, stream }: SourceSettings & { redis: string }): Promise<Source> {
   const Client = await loadClient("sources needs one more package: npm install ioredis");
   let connection: Promise<Redis> | undefined;
   const using = <T>(work: (client: Redis) => Promise<T>): Promise<T> => {
@@ -69,6 +76,7 @@ export async function redisSource({ redis, stream }: SourceSettings): Promise<So
     return connection.then(work).catch((error: unknown) => Promise.reject(new Error(reasonOf(error))));
   };
   return {
+    maxEntries: 1000,
     fetch: (from, count) => using((client) => readAfter(client, stream, from, count)),
     wait: ({ id }) =>
       using(async (client) => void (await client.xreadBuffer("COUNT", 1, "BLOCK", BLOCK, "STREAMS", stream, id))),

@@ -5,12 +5,11 @@ import type { Settings } from "../config/config.js";
 import type { SourceSettings } from "../config/sources.js";
 import type { Host } from "../host.js";
 import type { Position, Post } from "../ingest/commands.js";
+import { kafkaSource } from "./kafka.js";
 import { PAGE_BYTES, pageOf } from "./page.js";
 import { redisSource } from "./redis.js";
 import type { Fetched, Source } from "./source.js";
 
-/** The most entries that one fetch asks for. */
-const MAX_ENTRIES = 1000;
 const RETRY_AFTER = 1000;
 /** Trimmed entries are logged this often at most. */
 const LOG_EVERY = 60_000;
@@ -61,7 +60,11 @@ export class SourceReader {
 
   /** Loads the client of a source's broker. It does not connect. */
   static async open(settings: SourceSettings, host: Host): Promise<SourceReader> {
-    return new SourceReader(settings, await redisSource(settings), host);
+    return new SourceReader(
+      settings,
+      await ("kafka" in settings ? kafkaSource(settings) : redisSource(settings)),
+      host,
+    );
   }
 
   statusAt({ id, trimmed }: Position): SourceStatus {
@@ -115,8 +118,8 @@ export class SourceReader {
     const page = { stream: name, after: from.id, place, entries };
     await target.submit(model, { type: kind, backfill: isOld || undefined, page }, body, records);
     this.lag = fetched.lag - entries.length;
-    const largest = Math.max(1, ...fetched.entries.map(({ data }) => data?.length ?? 0));
-    this.count = Math.min(MAX_ENTRIES, 4 * this.count, Math.ceil(PAGE_BYTES / largest));
+    const largest = fetched.entries.reduce((most, { data }) => Math.max(most, data.length), 1);
+    this.count = Math.min(this.source.maxEntries, 4 * this.count, Math.ceil(PAGE_BYTES / largest));
     if (place.trimmed === from.trimmed || this.host.uptime() < this.loggedAt + LOG_EVERY) return;
     this.loggedAt = this.host.uptime();
     this.log(

@@ -4,7 +4,8 @@ import type { Position } from "../ingest/commands.js";
 export interface Entry {
   /** It starts with the epoch milliseconds at which the entry was added, where the broker knows them. */
   id: string;
-  data: Buffer | undefined;
+  /** Its JSON, or the end of a sentence on why it has none. */
+  data: Buffer | string;
 }
 
 /** The first few entries after a position. */
@@ -20,6 +21,8 @@ export interface Fetched {
 
 /** A broker's stream. It keeps no position: each is committed with its batch, and comes back in the next call. */
 export interface Source {
+  /** The most entries that one fetch is asked for. */
+  readonly maxEntries: number;
   /** Up to `count` entries. An error's message is shown to users. */
   fetch(from: Position, count: number): Promise<Fetched>;
   /** Resolves once there may be an entry after a position, or a little time has passed. */
