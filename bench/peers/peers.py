@@ -16,9 +16,12 @@ torch.set_num_threads(1)
 
 def load(path):
     """The scores as doubles, then the labels as bytes."""
-    data = open(path, "rb").read()
+    with open(path, "rb") as file:
+        data = file.read()
     count = len(data) // 9
-    return np.frombuffer(data, np.uint8, count, 8 * count).astype(np.int64), np.frombuffer(data, np.float64, count).copy()
+    return np.frombuffer(data, np.uint8, count, 8 * count).astype(np.int64), np.frombuffer(
+        data, np.float64, count
+    ).copy()
 
 
 def fold(label, score, thresholds, batch):
@@ -40,7 +43,10 @@ def speed(label, score):
     labels, scores = torch.from_numpy(label), torch.from_numpy(score).float()
 
     def at_best(thresholds):
-        works = [lambda batch=batch: fold(labels, scores, thresholds, batch).compute() for batch in (1_000, 10_000, 100_000, len(label))]
+        works = [
+            lambda batch=batch: fold(labels, scores, thresholds, batch).compute()
+            for batch in (1_000, 10_000, 100_000, len(label))
+        ]
         return min(works, key=lambda work: min(seconds(work) for _ in range(3)))
 
     works = {"binned": at_best(200), "exact": at_best(None), "scikit": lambda: roc_auc_score(label, score)}
@@ -51,7 +57,7 @@ def speed(label, score):
 
 def error(label, score):
     # Its thresholds span [0, 1], and it squashes any other scores with a sigmoid. Rescaling them first is kinder.
-    unit = score if 0 <= score.min() and score.max() <= 1 else (score - score.min()) / (score.max() - score.min())
+    unit = score if score.min() >= 0 and score.max() <= 1 else (score - score.min()) / (score.max() - score.min())
     result = {"exact": roc_auc_score(label, score)}
     for thresholds in (200, 10_000):
         metric = fold(torch.from_numpy(label), torch.from_numpy(unit), thresholds, 100_000)

@@ -12,13 +12,17 @@ def with_polars(path):
 
     rows = pl.scan_parquet(path) if path.endswith(".parquet") else pl.scan_csv(path)
     label, prediction = pl.col("label"), pl.col("prediction")
-    positives, count, rank_sum, *_ = rows.select(
-        label.sum(),
-        pl.len(),
-        (pl.col("score").rank() * label).sum(),
-        (label * prediction).sum().alias("hits"),
-        prediction.sum(),
-    ).collect().row(0)
+    positives, count, rank_sum, *_ = (
+        rows.select(
+            label.sum(),
+            pl.len(),
+            (pl.col("score").rank() * label).sum(),
+            (label * prediction).sum().alias("hits"),
+            prediction.sum(),
+        )
+        .collect()
+        .row(0)
+    )
     return (rank_sum - positives * (positives + 1) / 2) / positives / (count - positives)
 
 

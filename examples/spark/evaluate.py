@@ -26,7 +26,9 @@ unless_empty = f'IFS= read -r first || exit 0; {{ printf "%s\\n" "$first"; cat; 
 # Without checkCode, a process that is killed gives a wrong total and no error.
 snapshots = frame.toJSON().pipe(shlex.join(["sh", "-c", unless_empty]), checkCode=True).collect()
 
-merged = subprocess.run([*metricfold, "merge", "-", "--json"], input="\n".join(snapshots), text=True, stdout=subprocess.PIPE, check=True)
+merged = subprocess.run(
+    [*metricfold, "merge", "-", "--json"], input="\n".join(snapshots), text=True, stdout=subprocess.PIPE, check=True
+)
 report = json.loads(merged.stdout)
 auc = report["auc"]
 exact = BinaryClassificationEvaluator(rawPredictionCol="score", numBins=0).evaluate(frame)

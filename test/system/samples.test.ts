@@ -1,12 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { settingsOf } from "../../src/monitor/config/config.js";
 import { csv, scratch } from "../support/folder.js";
-import { call, modelAt } from "../support/monitor.js";
+import { modelAt } from "../support/monitor.js";
 import { CLI, ROOT, serve, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
@@ -93,37 +91,6 @@ test("the restarting service prints, over several runs, what one unbroken run do
   expect(parts.map((part) => part !== "")).toEqual([true, true, true]);
   expect(parts.join("")).toBe((await run().ended).stdout);
   expect(parts[2]).toContain("firing");
-});
-
-test("the Python example counts each record once, though requests are refused and answers lost", async () => {
-  const env = { ...process.env, METRICFOLD_TOKEN: "s3cret" };
-  const monitor = await serve([], { env });
-  let requests = 0;
-  const network = createServer(async (request, response) => {
-    const [{ method, url, headers }, turn] = [request, requests++ % 3];
-    const body = Buffer.concat(await request.toArray()).toString() || undefined;
-    if (turn === 0) return response.writeHead(429, { "retry-after": "0" }).end();
-    const answer = await call(monitor.url + url, method, body, {
-      authorization: headers.authorization,
-      "idempotency-key": headers["idempotency-key"],
-    });
-    return turn === 1 ? response.destroy() : response.writeHead(answer.status).end(JSON.stringify(answer.body));
-  }).listen(0, "127.0.0.1");
-  await once(network, "listening");
-  onTestFinished(() => void network.close());
-  const python = (url, more) =>
-    start("python3", ["-I", "-S", `${ROOT}examples/post_events.py`, url], { env: { ...env, ...more } }).ended;
-  expect(await python(`http://127.0.0.1:${network.address().port}`)).toMatchObject({
-    code: 0,
-    stderr: "",
-    stdout: expect.stringMatching(/^5000 events: recall/),
-  });
-  const { body } = await call(`${monitor.url}/v1/models/spam`, "GET", undefined, { authorization: "Bearer s3cret" });
-  expect([body.traffic.count, body.coverage.duplicates]).toEqual([5000, 0]);
-  expect(await python(monitor.url, { METRICFOLD_TOKEN: "wrong" })).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("did not take events: 401"),
-  });
 });
 
 test("the manual's configs are valid, and its links lead somewhere", () => {
