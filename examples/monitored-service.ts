@@ -2,34 +2,28 @@
 // The traffic is simulated, and the monitor runs in this process only so that the example stands alone.
 
 import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
 import { BinaryAccumulator, runningSnapshots } from "metricfold";
-import { sendToMonitor } from "metricfold/cluster";
+import { postToMonitor, sendToMonitor } from "metricfold/cluster";
 import { startMonitor } from "metricfold/monitor";
-import { lastValueFrom, map, range } from "rxjs";
+import { from, lastValueFrom, map, range } from "rxjs";
 import { simulate } from "./simulate.js";
 
 const { url, close } = await startMonitor({ port: 0 });
 
-async function post(route: string, records: object[]): Promise<void> {
-  // A retry with the same key counts once.
-  const headers = { "idempotency-key": randomUUID() };
-  const response = await fetch(`${url}/v1/models/spam/${route}`, {
-    method: "POST",
-    headers,
-    body: JSON.stringify(records),
-  });
-  console.log(route, await response.json());
-}
-
 const cases = Array.from({ length: 1000 }, (_, id) => ({ id, ...simulate() }));
-await post(
-  "events",
-  cases.map(({ id, score }) => ({ id, score })),
+const post = (kind: "events" | "labels", records: object[]) =>
+  lastValueFrom(from(records).pipe(postToMonitor({ url, model: "spam", kind })));
+console.log(
+  await post(
+    "events",
+    cases.map(({ id, score }) => ({ id, score })),
+  ),
 );
-await post(
-  "labels",
-  cases.map(({ id, label }) => ({ id, label })),
+console.log(
+  await post(
+    "labels",
+    cases.map(({ id, label }) => ({ id, label })),
+  ),
 );
 
 const replica = (shard: string) =>

@@ -91,7 +91,7 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
     if (shown++ < MAX_SHOWN) tell(error.message);
   };
   const backfill = new Backfill(
-    { url, model, token: process.env.METRICFOLD_TOKEN || undefined },
+    { url, model, token: process.env.METRICFOLD_TOKEN || process.env.METRICFOLD_WRITE_TOKEN || undefined },
     { onRejected, onRetry: (error) => tell(`${error.message} Trying again.`) },
     flags.scoreOf !== undefined,
   );

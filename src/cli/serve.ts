@@ -19,17 +19,19 @@ async function run(flags: ServeFlags, command: Command): Promise<void> {
   const demo = flags.demo ? new Demo() : undefined;
   if (demo && isStateNamed) throw new UsageError("--demo makes simulated data, which must not end up in --state.");
   const file = config === undefined ? undefined : await readConfig(config);
-  const token = process.env.METRICFOLD_TOKEN || undefined;
+  const { METRICFOLD_TOKEN: token, METRICFOLD_READ_TOKEN: readToken, METRICFOLD_WRITE_TOKEN: writeToken } = process.env;
   const monitor = await startMonitor({
     port,
     host,
     state,
     dropHistory,
     token,
+    readToken,
+    writeToken,
     config: demo ? { ...file, models: { ...demo.models, ...file?.models } } : file,
     onNotice: tell,
   });
-  demo?.start(monitor.url, token);
+  demo?.start(monitor.url, token || writeToken);
   for (const signal of ["SIGINT", "SIGTERM"]) {
     process.once(signal, () => {
       demo?.stop();
@@ -49,7 +51,7 @@ export function defineServe(program: Command): void {
     .command("serve")
     .description("run the live monitor")
     .option("--port <port>", "0 picks a free one", whole(0, 65_535), 8080)
-    .option("--host <host>", "any but loopback needs a token in METRICFOLD_TOKEN", "127.0.0.1")
+    .option("--host <host>", "any but loopback needs a token", "127.0.0.1")
     .option("--state <folder>", "keep what is acknowledged here, across crashes", "./metricfold-state")
     .addOption(new Option("--temporary", "forget everything at the end").conflicts("state"))
     .option("--drop-history", "agree to a start that drops stored history, or that has no --config where the last had")
@@ -59,7 +61,7 @@ export function defineServe(program: Command): void {
     .option("--demo", "watch simulated classifiers, one of which fails")
     .addHelpText(
       "after",
-      "\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json\n  metricfold serve --config monitor.json --check --test-receivers",
+      "\nMETRICFOLD_TOKEN may do anything, METRICFOLD_READ_TOKEN may only read, and METRICFOLD_WRITE_TOKEN may only send.\n\nExamples:\n  metricfold serve --demo\n  metricfold serve --state ./state --config monitor.json\n  metricfold serve --config monitor.json --check --test-receivers",
     )
     .action(run);
 }

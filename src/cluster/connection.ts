@@ -1,7 +1,8 @@
 import type * as BullMQ from "bullmq";
 import type { Redis } from "ioredis";
+import { optional } from "../base/optional.js";
 import { addressOf } from "../redis/address.js";
-import { connect, loadClient, optional } from "../redis/connect.js";
+import { connect, loadClient } from "../redis/connect.js";
 
 const ADVICE = "A cluster needs two more packages: npm install bullmq ioredis";
 

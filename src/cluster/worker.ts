@@ -1,8 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
 import type { Outcome, Work } from "../evaluation/work.js";
 import { connectQueue } from "./connection.js";
 import { changeIn } from "./fingerprint.js";
 import { type JobData, type JobResult, pack, permanentReason, readReason, unpackAll, VERSION } from "./protocol.js";
+
+/** A worker that is closing gives up on a Redis that is silent for this long. */
+const SILENCE = 5000;
 
 /** Where a worker listens. */
 export interface ListenOptions {
@@ -73,7 +77,23 @@ export async function listen(
   onNotice?.(`Listening at ${address}.`);
   return {
     async close() {
-      await worker.close(client.status !== "ready");
+      const closed = worker.close(client.status !== "ready");
+      const isAnswering = (): Promise<boolean> =>
+        Promise.race([
+          client.ping().then(
+            () => true,
+            () => false,
+          ),
+          sleep(SILENCE, false, { ref: false }),
+        ]);
+      const isClosed = closed.then(() => true);
+      // A shard in hand may take long. So there is no time limit, but for the time that Redis takes to answer.
+      while (!(await Promise.race([isClosed, sleep(500, false, { ref: false })]))) {
+        if (await isAnswering()) continue;
+        onNotice?.(`Redis at ${address} does not answer, so another worker will redo any shard in hand.`);
+        worker.disconnect().catch(() => {});
+        break;
+      }
       client.disconnect();
       await onClose?.();
     },

@@ -60,7 +60,8 @@ const figure = (path: string, help: string, type: Family["type"] = "ratio"): [Fa
   },
   path.split("."),
 ];
-const EXPORTED = new Map([
+/** The path in a report of each family that is a figure. */
+export const FIGURE_FAMILIES: ReadonlyMap<Family, readonly string[]> = new Map([
   ...[...FIGURES].flatMap(([path, { description, isSigned, isLoss }]) =>
     description ? [figure(path, description, isSigned || isLoss ? "gauge" : "ratio")] : [],
   ),
@@ -69,7 +70,7 @@ const EXPORTED = new Map([
 ]);
 
 /** Every family that a report can give. */
-export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...EXPORTED.keys()];
+export const FAMILIES: readonly Family[] = [EVENTS, CONFUSION, ...FIGURE_FAMILIES.keys()];
 
 /** Refuses now what would fail at every scrape, and so hide the other models too. */
 function exportable(report: Report): TaskReport {
@@ -113,7 +114,7 @@ export class ModelSamples {
 
   samples(family: Family): Sample[] {
     const { model } = this.options;
-    const keys = EXPORTED.get(family);
+    const keys = FIGURE_FAMILIES.get(family);
     if (keys) {
       return Object.entries({ total: this.total, window: this.latest?.report })
         .map(([scope, report]) => ({ family, labels: { model, scope }, value: figureAt(report, keys)?.value ?? NaN }))

@@ -9,6 +9,7 @@ export type RefusalCode =
   | "too-large"
   | "unsupported"
   | "too-many"
+  | "unavailable"
   | "no-room";
 
 /** A request is refused, and nothing has changed. */

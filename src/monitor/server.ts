@@ -7,7 +7,7 @@ import { messageOf } from "../base/errors.js";
 import { type MonitorConfig, settingsOf } from "./config/config.js";
 import type { Host } from "./host.js";
 import { SYSTEM_CLOCK } from "./host.js";
-import { guard, isLoopback } from "./http/guard.js";
+import { checkTokens, guard, isLoopback } from "./http/guard.js";
 import { routes } from "./http/routes.js";
 import { Streams } from "./http/streams.js";
 import { upgradeState } from "./migrations/upgrade.js";
@@ -21,6 +21,8 @@ const TICK = 250;
 const TICKS_A_PING = 20;
 /** How long requests under way may take to finish at shutdown. */
 const DRAIN = 5000;
+/** A load balancer that reuses a connection as it is closed answers 502. They keep one for 60 to 600 seconds. */
+const KEEP_ALIVE = 620_000;
 
 /** How to run a monitor. */
 export interface MonitorOptions {
@@ -33,8 +35,12 @@ export interface MonitorOptions {
   /** Agrees to a start that drops stored history, or that has no `config` where the last had one. */
   dropHistory?: boolean;
   config?: MonitorConfig;
-  /** Guards every route but `/healthz`. */
+  /** May do anything. Once any token is set, every route but `/healthz` and `/readyz` needs one. */
   token?: string;
+  /** May only read, and not the backup. */
+  readToken?: string;
+  /** May only send events, labels and shards, and read a model's status. */
+  writeToken?: string;
   /** Takes a sentence on each fault that no request is told of. */
   onNotice?: (message: string) => void;
 }
@@ -82,10 +88,21 @@ export async function runMonitor(
   options: MonitorOptions,
   clock: typeof SYSTEM_CLOCK,
 ): Promise<{ url: string; registry: ModelRegistry; stop(save: boolean): Promise<void> }> {
-  checkNames(options, ["port", "host", "state", "dropHistory", "config", "token", "onNotice"]);
+  checkNames(options, [
+    "port",
+    "host",
+    "state",
+    "dropHistory",
+    "config",
+    "token",
+    "readToken",
+    "writeToken",
+    "onNotice",
+  ]);
   const { port = 8080, host: address = "127.0.0.1", state, dropHistory = false, config, onNotice = () => {} } = options;
-  const token = options.token || undefined;
-  if (!isLoopback(address) && !token)
+  const tokens = { token: options.token, readToken: options.readToken, writeToken: options.writeToken };
+  checkTokens(tokens);
+  if (!isLoopback(address) && !Object.values(tokens).some(Boolean))
     throw new Error(
       `Other machines could reach ${address}, so it needs a token. For the command, set METRICFOLD_TOKEN.`,
     );
@@ -100,10 +117,10 @@ export async function runMonitor(
     .catch((error: unknown) => folder.unlock().then(() => Promise.reject(error)));
   const release = (save: boolean): Promise<void> => registry.close(save).then(folder.unlock);
 
-  const app = routes(registry, streams, guard({ token, publicUrl: settings.publicUrl }), onNotice);
+  const app = routes(registry, streams, guard(tokens, settings.publicUrl), onNotice);
   // A library must not replace the process's Request and Response.
   const server = createServer(
-    { requestTimeout: 60_000 },
+    { requestTimeout: 60_000, keepAliveTimeout: KEEP_ALIVE },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   );
   try {

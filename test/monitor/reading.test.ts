@@ -166,3 +166,63 @@ test.each([
 ])("the config %j is refused", async (model, message) => {
   await expect(monitorWith(model)).rejects.toThrow(message);
 });
+
+test.each([
+  ["predictions[0]", { predictions: [0.9] }, { predictions: [0.9, 0.8] }],
+  ["predictions[0]", { predictions: [0.9, 0.1] }, { predictions: [0.9, 0.1, 0.3] }],
+  [
+    "predictions[0][1]",
+    { predictions: [[0.1, 0.9]] },
+    {
+      predictions: [
+        [0.1, 0.9],
+        [0.8, 0.2],
+      ],
+    },
+  ],
+  [
+    "data.ndarray[0][1]",
+    { data: { ndarray: [[0.1, 0.9]] } },
+    {
+      data: {
+        ndarray: [
+          [0.1, 0.9],
+          [0.8, 0.2],
+        ],
+      },
+    },
+  ],
+  ["outputs[0].data[0]", { outputs: [{ shape: [1], data: [0.9] }] }, { outputs: [{ shape: [2], data: [0.9, 0.2] }] }],
+  [
+    "outputs[0].data[1]",
+    { outputs: [{ shape: [2], data: [0.1, 0.9] }] },
+    { outputs: [{ shape: [2, 2], data: [0.1, 0.9, 0.8, 0.2] }] },
+  ],
+])("a logged request of several rows is rejected, where %s would read one of them", async (score, one, several) => {
+  const { post, get } = await monitorWith({ fields: { score } });
+  const { body } = await post(
+    "events",
+    [one, several].map((record) => ({ ...record, label: 1 })),
+  );
+  expect(body.errors).toEqual([
+    { index: 1, message: expect.stringMatching(/one of this record's \d rows.*an id of its own/) },
+  ]);
+  expect((await get("report")).confusion.tp).toBe(1);
+});
+
+test.each([[[]], [[{ id: "r", label: 1 }]]])(
+  "rows that differ under one id are rejected, and a repeat is not (labels first: %j)",
+  async (labels) => {
+    const { post, get } = await monitorWith({});
+    await post("labels", labels);
+    const { body } = await post(
+      "events",
+      [0.9, 0.2, 0.9].map((score) => ({ id: "r", score })),
+    );
+    expect(body).toMatchObject({
+      accepted: 2,
+      errors: [{ index: 1, message: expect.stringContaining("already has another prediction") }],
+    });
+    expect((await get()).traffic.count).toBe(1);
+  },
+);

@@ -216,6 +216,13 @@ describe("eval --redis", () => {
     });
   });
 
+  test("a worker exits on SIGTERM though its Redis hangs", async () => {
+    const redis = await startRedis(subfolder());
+    const running = await startFileWorker(redis.url);
+    redis.child.kill("SIGSTOP");
+    expect((await running.stop("SIGTERM")).code).toBe(0);
+  });
+
   test("an unreachable Redis or a wrong password is a clear error that does not show the password", async () => {
     const redis = await startRedis(subfolder(), { args: ["--requirepass", "right"] });
     const input = file(csv(events(5)));

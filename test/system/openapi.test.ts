@@ -120,7 +120,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
     if (operation.responses[415]) await check(415, method, path, { body: "[]", headers: { "content-encoding": "br" } });
     if (operation.responses[413]) await check(413, method, path, { body: " ".repeat(200_001) });
     await check(400, method, path, { query: `${query || "?"}&unheard=1` });
-    if (path !== "/healthz") await check(401, method, path, { headers: { authorization: "" } });
+    if (!operation.security) await check(401, method, path, { headers: { authorization: "" } });
     await check(403, method, path, { headers: { origin: "https://elsewhere.example" } });
   }
   for (const route of ["report", "windows", "traffic", "snapshot", "confusion"]) {
@@ -138,6 +138,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
     expectToFit(call, described.webhooks.alert.post.requestBody.content["application/json"].schema, "webhook");
   await start("prlimit", ["--pid", `${monitor.child.pid}`, "--fsize=1000:"]).ended;
   await check(507, "POST", `${MODEL}/events`, { body });
+  await check(503, "GET", "/readyz");
 
   const clock = clockAt(minute(1));
   const later = await monitorWith({ shards: { expect: ["a"] } });

@@ -1,6 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import pRetry from "p-retry";
-import { messageOf } from "../../base/errors.js";
+import { InvalidOptionError, messageOf } from "../../base/errors.js";
+import { retryAfterOf } from "../retry-after.js";
 
 const TIMEOUT = 120_000;
 /** A request that may be repeated is tried again after 0.5, 2, 8 and 20 seconds. */
@@ -31,6 +32,8 @@ export class MonitorError extends Error {
   constructor(
     message: string,
     readonly status?: number,
+    /** How long the monitor has asked to be left alone. */
+    readonly retryAfter = 0,
   ) {
     super(message);
   }
@@ -80,10 +83,14 @@ export async function ask<Answer>(address: Address, question: Question): Promise
   const answer = fieldsIn(await response.text().catch(unreachable));
   if (ok && answerHas in answer) return answer as Answer;
   if (!ok && typeof answer.error === "string")
-    throw new MonitorError(`The monitor answered ${status}: ${answer.error}`, status);
+    throw new MonitorError(`The monitor answered ${status}: ${answer.error}`, status, retryAfterOf(response));
   const what = redirected ? `redirects to ${new URL(response.url).host}, which answered` : "answered";
   const cause = redirected || (status >= 300 && status < 400) ? " Is there a sign-in page in the way?" : "";
-  throw new MonitorError(`That address ${what} ${status}, and not as a monitor does.${cause}`, status);
+  throw new MonitorError(
+    `That address ${what} ${status}, and not as a monitor does.${cause}`,
+    status,
+    retryAfterOf(response),
+  );
 }
 
 /** `ask`, tried again for half a minute while the monitor is away. A key makes that safe. */
@@ -100,4 +107,11 @@ export function askPatiently<Answer>(
       return isPassing;
     },
   });
+}
+
+/** Throws unless some options name a model of a monitor. */
+export function checkAddress({ url, model }: Address): void {
+  if (!/^https?:\/\//.test(String(url)) || !URL.canParse(String(url)))
+    throw new InvalidOptionError("url", undefined, "must be an http or https URL.");
+  if (typeof model !== "string" || model === "") throw new InvalidOptionError("model", model, "must be a name.");
 }

@@ -1,13 +1,10 @@
-import pRetry from "p-retry";
 import { Observable, type OperatorFunction } from "rxjs";
 import { checkNames, countOption, delayOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
-import { InvalidOptionError } from "../../base/errors.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
-import { type Address, ask, MonitorError } from "./connection.js";
-
-const REQUEST_TIMEOUT = 10_000;
-const BACKOFF = { retries: Infinity, minTimeout: 50, maxTimeout: 5000, randomize: true };
+import type { Question } from "./connection.js";
+import { checkAddress, MonitorError } from "./connection.js";
+import { Retries } from "./retries.js";
 
 /** Where to send snapshots. */
 export interface SendOptions<Update> {
@@ -28,21 +25,9 @@ export interface SendOptions<Update> {
 /** Whether the monitor would refuse the same update again. */
 const isFinal = ({ status = Infinity }: MonitorError): boolean => status < 500 && status !== 408 && status !== 429;
 
-/** One try at an update. */
-async function deliver(update: MergeUpdate, address: Address, stop: AbortSignal): Promise<void> {
-  const { shard, run, sequence, snapshot, start, end } = update;
-  const request = new AbortController();
-  const abort = (): void => request.abort();
-  const timer = setTimeout(abort, REQUEST_TIMEOUT);
-  stop.addEventListener("abort", abort);
-  try {
-    const body = JSON.stringify({ run, sequence, snapshot, start, end });
-    const route = `shards/${encodeURIComponent(shard)}`;
-    await ask(address, { route, method: "PUT", body, answerHas: "counted", signal: request.signal });
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener("abort", abort);
-  }
+function questionOf({ shard, run, sequence, snapshot, start, end }: MergeUpdate): Question {
+  const body = JSON.stringify({ run, sequence, snapshot, start, end });
+  return { route: `shards/${encodeURIComponent(shard)}`, method: "PUT", body, answerHas: "counted" };
 }
 
 /**
@@ -55,18 +40,16 @@ export function sendToMonitor<Update extends MergeUpdate>(
   options: SendOptions<Update>,
 ): OperatorFunction<Update, Update> {
   checkNames(options, ["url", "model", "token", "maxBuffer", "drainTimeout", "onDrop", "onRetry"]);
-  const { url, model, maxBuffer = 1000, onDrop, onRetry } = options;
-  if (!/^https?:\/\//.test(String(url)) || !URL.canParse(String(url)))
-    throw new InvalidOptionError("url", undefined, "must be an http or https URL.");
-  if (typeof model !== "string" || model === "") throw new InvalidOptionError("model", model, "must be a name.");
+  const { maxBuffer = 1000, onDrop, onRetry } = options;
+  checkAddress(options);
   countOption("maxBuffer", maxBuffer);
   const drainTimeout = delayOption("drainTimeout", options.drainTimeout ?? 30_000);
 
   return (source) =>
     new Observable<Update>((out) => {
       const waiting = new Map<string, Update>();
-      const stop = new AbortController();
-      let ending: { finish(): void; deadline: number } | undefined;
+      const retries = new Retries(options);
+      let finish: (() => void) | undefined;
       let sending = false;
       const drop = (key: string, update: Update, error: Error): void => {
         if (waiting.get(key) !== update) return;
@@ -74,24 +57,20 @@ export function sendToMonitor<Update extends MergeUpdate>(
         if (!onDrop) throw error;
         onDrop(update, error);
       };
-      const isOutOfTime = (): boolean => ending !== undefined && performance.now() >= ending.deadline;
       /** Sends the first update that waits. Each try takes the newest version of it. */
       const sendFirst = async (): Promise<void> => {
         let [[key, update]] = waiting;
-        const attempt = (): Promise<void> => {
+        const question = (): Question => {
           [[key, update]] = waiting;
-          return deliver(update, options, stop.signal);
+          return questionOf(update);
         };
-        const shouldRetry = ({ error }: { error: Error }): boolean => {
-          if (out.closed || !(error instanceof MonitorError) || isFinal(error) || isOutOfTime()) return false;
-          onRetry?.(update, error);
-          return true;
-        };
-        try {
-          await pRetry(attempt, { ...BACKOFF, signal: stop.signal, shouldRetry });
-        } catch (error) {
-          if (out.closed || !(error instanceof MonitorError && (isFinal(error) || isOutOfTime()))) throw error;
-          for (const entry of isFinal(error) ? [[key, update] as const] : [...waiting]) drop(entry[0], entry[1], error);
+        const answer = await retries.ask(question, (error) => {
+          if (!isFinal(error)) onRetry?.(update, error);
+          return !isFinal(error);
+        });
+        if (answer instanceof MonitorError) {
+          for (const entry of isFinal(answer) ? [[key, update] as const] : [...waiting])
+            drop(entry[0], entry[1], answer);
           return;
         }
         // A newer one that came meanwhile goes to the back, so that a busy total cannot starve the windows.
@@ -103,18 +82,19 @@ export function sendToMonitor<Update extends MergeUpdate>(
       const sendAll = async (): Promise<void> => {
         while (waiting.size > 0 && !out.closed) await sendFirst();
         sending = false;
-        ending?.finish();
+        finish?.();
       };
       const wake = (): void => {
         if (sending) return;
         sending = true;
         sendAll().catch((error: unknown) => out.closed || out.error(error));
       };
-      const end = (finish: () => void): void => {
-        ending = { finish, deadline: performance.now() + drainTimeout };
+      const end = (then: () => void): void => {
+        finish = then;
+        retries.endIn(drainTimeout);
         wake();
       };
-      out.add(() => stop.abort());
+      out.add(() => retries.close());
       return source.subscribe({
         next(update) {
           const key = JSON.stringify([update.shard, update.run, update.start, update.end]);

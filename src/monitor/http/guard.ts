@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import type { MiddlewareHandler } from "hono";
+import type { HonoRequest, MiddlewareHandler } from "hono";
 import { Refusal } from "../refusal.js";
 
 /** Whether a host, without a port, can only be this machine. */
@@ -19,40 +19,70 @@ function secretOf(header = ""): string {
 
 const hashed = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** Who may use a monitor. */
-export interface Access {
-  token: string | undefined;
-  /** Its address behind a proxy. */
-  publicUrl: string | undefined;
+/** The tokens that are set. `token` may do anything. */
+export interface Tokens {
+  token?: string | undefined;
+  readToken?: string | undefined;
+  writeToken?: string | undefined;
+}
+
+/** A load balancer has no token. */
+const OPEN = ["/healthz", "/readyz"];
+
+/** What each token may do, and why it is refused anything else. */
+const RIGHTS: Record<keyof Tokens, { may(request: HonoRequest): boolean; refusal?: string }> = {
+  token: { may: () => true },
+  readToken: {
+    may: ({ method, path }) => (method === "GET" || method === "HEAD") && path !== "/v1/backup",
+    refusal: "The read token may only read, and not the backup.",
+  },
+  writeToken: {
+    may({ method, path, url }) {
+      const [, route] = /^\/v1\/models\/[^/]+(?:\/(events|labels|shards\/[^/]+|snapshot))?$/.exec(path) ?? ["", null];
+      if (route === null || method === "DELETE") return false;
+      // A sender reads its cursors from the status, and the model's options from the snapshot of no events.
+      return route !== "snapshot" || new URL(url).search === "?from=0&to=1";
+    },
+    refusal: "The write token may only send events, labels and shards, and read a model's status.",
+  },
+};
+
+/** Throws if two tokens are the same, since the weaker would then have the rights of both. */
+export function checkTokens(tokens: Tokens): void {
+  const given = Object.values(tokens).filter(Boolean);
+  if (new Set(given).size < given.length) throw new Error("Each of the monitor's tokens must differ from the others.");
 }
 
 /**
- * Keeps out other sites' pages, and whoever lacks the token. A monitor with no token is on loopback, and also keeps out
+ * Keeps out other sites' pages, and whoever lacks a token for the request. A monitor with no token is on loopback, and also keeps out
  * names that were pointed there.
  */
-export function guard({ token, publicUrl }: Access): MiddlewareHandler {
+export function guard(tokens: Tokens, publicUrl: string | undefined): MiddlewareHandler {
+  const hashes = Object.entries(tokens).flatMap(([kind, token]) =>
+    token ? [[kind as keyof Tokens, hashed(token)] as const] : [],
+  );
   const known = publicUrl === undefined ? undefined : new URL(publicUrl);
   return async (c, next) => {
     const host = c.req.header("host") ?? "";
     const name = host.replace(/:\d+$/, "").toLowerCase();
     const origin = c.req.header("origin");
-    if (token === undefined && !isLoopback(name) && name !== known?.hostname)
+    if (hashes.length === 0 && !isLoopback(name) && name !== known?.hostname)
       throw new Refusal(
         "forbidden",
         "This monitor answers only as localhost or 127.0.0.1. Behind a proxy, set METRICFOLD_TOKEN, or publicUrl in its config.",
       );
     if (origin !== undefined && origin !== known?.origin && origin.replace(/^https?:\/\//, "") !== host)
       throw new Refusal("forbidden", "Requests from other origins are refused.");
-    if (
-      token !== undefined &&
-      c.req.path !== "/healthz" &&
-      !timingSafeEqual(hashed(secretOf(c.req.header("authorization"))), hashed(token))
-    ) {
+    if (hashes.length === 0 || OPEN.includes(c.req.path)) return next();
+    const given = hashed(secretOf(c.req.header("authorization")));
+    const [kind] = hashes.find(([, hash]) => timingSafeEqual(given, hash)) ?? [];
+    if (!kind) {
       // Chromium asks for no password when the header holds two challenges. The page's own requests must not ask again and again.
       const asks = c.req.header("user-agent")?.startsWith("Mozilla/") && c.req.header("accept") !== "application/json";
       c.header("www-authenticate", `${asks ? "Basic" : "Bearer"} realm="metricfold"`);
       throw new Refusal("no-token", "Send the token as Authorization: Bearer, or as the password when a browser asks.");
     }
-    await next();
+    if (!RIGHTS[kind].may(c.req)) throw new Refusal("forbidden", `${RIGHTS[kind].refusal}`);
+    return next();
   };
 }

@@ -25,7 +25,7 @@ const RETRY_AFTER = "5";
 
 const SIGN_IN = refusalPage(
   "Sign in to metricfold",
-  "This monitor needs its token, which is the METRICFOLD_TOKEN that it was started with. When the browser asks, give the token as the password. The user name can be anything.",
+  "This monitor needs its token, which is the METRICFOLD_READ_TOKEN or METRICFOLD_TOKEN that it was started with. When the browser asks, give the token as the password. The user name can be anything.",
 );
 
 /** The status for each code of error. Any other is 500. */
@@ -43,6 +43,7 @@ const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode
   ["too-large", 413],
   ["unsupported", 415],
   ["too-many", 429],
+  ["unavailable", 503],
   ["no-room", 507],
 ]);
 
@@ -132,6 +133,9 @@ export function routes(
     c.body(await scrape(registry, streams), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
   app.get("/healthz", takes(), (c) => c.json({ status: registry.isStorageFailing ? "storage failing" : "ok" }));
+  app.get("/readyz", takes(), (c) =>
+    registry.areWritesFailing ? c.json({ status: "writes failing" }, 503) : c.json({ status: "ok" }),
+  );
 
   app.notFound((c) => c.json({ error: "There is no such route." }, 404));
   return app.onError((error, c) => {
@@ -148,7 +152,7 @@ export function routes(
         STATUSES.get(code),
         PAGE_HEADERS,
       );
-    if (code === "too-many" || code === "no-room") c.header("retry-after", RETRY_AFTER);
+    if (code === "too-many" || code === "no-room" || code === "unavailable") c.header("retry-after", RETRY_AFTER);
     return c.json({ error: error.message }, STATUSES.get(code) ?? 500);
   });
 }

@@ -5,6 +5,7 @@ import type { ModelReader } from "../query/model-reader.js";
 import type { Query } from "../query/query.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
+import { sliceSamples } from "./slice-samples.js";
 import type { Streams } from "./streams.js";
 import { alertSamples, family, trafficSamples } from "./watch-samples.js";
 
@@ -46,7 +47,8 @@ async function figureSamples(model: ModelReader, whole: Query): Promise<Sample[]
   ];
 }
 
-async function modelSamples({ model, rules, sources }: ModelView): Promise<Sample[]> {
+async function modelSamples(view: ModelView): Promise<Sample[]> {
+  const { model, rules, sources } = view;
   const { name } = model;
   const whole = model.query();
   const { traffic, rejected, late, coverage, lastHeard, shards } = await model.status(whole);
@@ -58,6 +60,7 @@ async function modelSamples({ model, rules, sources }: ModelView): Promise<Sampl
   const quiet = shards.filter((shard) => shard.quiet).length;
   return [
     ...(await figureSamples(model, whole)),
+    ...(await sliceSamples(view)),
     sample(PREDICTIONS, traffic.count),
     sample(REJECTED, rejected),
     sample(LATE, late),

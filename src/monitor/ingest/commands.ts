@@ -51,8 +51,8 @@ export interface Post {
   isStandard?: boolean;
   /** In place of the model's. */
   scoreOf?: ScoreMeaning;
-  /** Whether a score outside [0, 1] needs a `threshold`. A journal may hold acknowledged requests that lack this. */
-  checksRange?: true;
+  /** Whether stray scores, and several rows under one id, are rejected. A journal may hold acknowledged requests that lack this. */
+  isStrict?: true;
   key?: [key: string, digest: string];
   cursor?: [source: string, cursor: number];
   page?: SourcePage;

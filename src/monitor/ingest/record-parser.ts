@@ -11,10 +11,11 @@ import type { Predicted } from "../storage/cells/traffic.js";
 import type { Post } from "./commands.js";
 import { type Finder, finderOf, renamerOf } from "./field-finder.js";
 import { type Fields, fieldsOf, keepable, ownTime } from "./records.js";
+import { oneRowCheck } from "./row-lists.js";
 import type { SliceNames } from "./slice-names.js";
 
 /** The request's options that affect parsing. */
-export type ParseOptions = Pick<Post, "type" | "isStandard" | "scoreOf" | "checksRange">;
+export type ParseOptions = Pick<Post, "type" | "isStandard" | "scoreOf" | "isStrict">;
 
 /** What a model said of an event, read but not yet checked. */
 export interface Output extends Fields {
@@ -84,6 +85,7 @@ export class RecordParser implements Parser {
   private readonly traffic: TrafficSettings;
   private readonly own: Finders;
   private readonly standard: Finders;
+  private readonly checkOneRow: (record: Fields) => void;
   private readonly findCluster: Finder | undefined;
   /** How much of each list of stored classes has been taken in. */
   private readonly caughtUp: number[];
@@ -104,6 +106,7 @@ export class RecordParser implements Parser {
     };
     [this.own, this.standard] = [findersOf(recipe.by, reading?.fields), findersOf(recipe.by)];
     this.traffic = trafficSettings(trafficOptionsOf(recipe));
+    this.checkOneRow = oneRowCheck(reading?.fields);
     this.findCluster = cluster === undefined ? undefined : finderOf(cluster);
   }
 
@@ -113,6 +116,7 @@ export class RecordParser implements Parser {
     const { label, prediction, score, scores, id, weight, time, challengers } = rename(record);
     const willWait = (label ?? "") === "" && (id ?? "") !== "";
     if ((!willWait && this.isIgnored("label", label)) || this.isIgnored("prediction", prediction)) return undefined;
+    if (options.isStrict && !options.isStandard) this.checkOneRow(record);
     const event = this.output(prediction, score, scores, options) as ParsedEvent;
     event.label = this.labelIn(label);
     event.id = this.idIn(id);
@@ -138,7 +142,7 @@ export class RecordParser implements Parser {
   }
 
   /** What the model, or a challenger, said. A field that is not for its task is not read. */
-  output(given: unknown, score: unknown, scores: unknown, { scoreOf, checksRange }: ParseOptions): Output {
+  output(given: unknown, score: unknown, scores: unknown, { scoreOf, isStrict }: ParseOptions): Output {
     const { task, options } = this.settings.recipe;
     const name = this.classes.prediction("prediction", given);
     // An accumulator tells the number 1 from the text "1" when the positive class is a word.
@@ -150,7 +154,7 @@ export class RecordParser implements Parser {
       scores: task === "binary" ? undefined : keepable("scores", this.read.scores(scores)),
     };
     const isCutByDefault = prediction === undefined && options.threshold === undefined && task !== "multiclass";
-    if (checksRange && isCutByDefault) checkProbabilities(output);
+    if (isStrict && isCutByDefault) checkProbabilities(output);
     return output;
   }
 

@@ -3,9 +3,10 @@ import { InvalidEventError, show } from "../../base/errors.js";
 import { LabelJoin, type LabelJoinState } from "../../stream/join/label-join.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Post } from "../ingest/commands.js";
-import type { Parser } from "../ingest/record-parser.js";
+import type { ParsedEvent, Parser } from "../ingest/record-parser.js";
 import { RecordParser } from "../ingest/record-parser.js";
 import type { Fields } from "../ingest/records.js";
+import { ONE_EVENT_A_ROW } from "../ingest/row-lists.js";
 import { SliceNames } from "../ingest/slice-names.js";
 import type { History, Placed } from "../storage/cells/history.js";
 import type { Labelled } from "../storage/cells/quality-rows.js";
@@ -35,7 +36,13 @@ export interface Batch {
   post: Post;
   clock: Clock;
   parser: Parser;
+  /** What its predictions said that found their labels waiting, by id. */
+  joined: Map<string, string>;
 }
+
+/** Text that is the same for two predictions when they would count the same. */
+const contentOf = ({ score, slice }: Pick<Prediction, "score" | "slice">, classes: string[]): string =>
+  JSON.stringify([classes, score, slice]);
 
 const isGiven = (value: unknown): boolean => value !== undefined && value !== null;
 
@@ -80,7 +87,8 @@ export class Intake {
   }
 
   /** False if `ignore` leaves the record out. `arrived` is its time if it has none. */
-  addEvent(record: unknown, { post, clock, parser }: Batch, arrived: number): boolean {
+  addEvent(record: unknown, batch: Batch, arrived: number): boolean {
+    const { post, clock, parser } = batch;
     const { settings, history, windows } = this;
     const event = parser.event(record, post, clock.now);
     if (!event) return false;
@@ -90,9 +98,13 @@ export class Intake {
     const challenges = this.challengers.read(event, post);
     if (isGiven(event.label)) this.addLabelled(place, classes, event, challenges);
     else if (!settings.requireId && !isGiven(event.id)) history.addGaveUp(place);
-    else if (this.wait(event, place, classes, clock, challenges) === "duplicate") {
-      this.noteRepeat(event, place, classes, clock);
-      return true;
+    else {
+      const outcome = this.wait(event, place, classes, clock, challenges);
+      if (outcome === "duplicate") {
+        this.checkRepeatedPrediction(event, classes, batch);
+        return true;
+      }
+      if (outcome) batch.joined.set(idOf(event.id), contentOf(event, classes));
     }
     if (challenges) this.challengers.enrol(challenges);
     history.addPrediction(place, parser.trafficOf(event, classes));
@@ -137,18 +149,15 @@ export class Intake {
     if (isGiven(prediction)) diagnostics.noteName("prediction", prediction, now);
   }
 
-  /** Once a prediction has its label it is no longer kept, so only a repeat of one that waits can be compared. */
-  private noteRepeat(event: Fields, { slice }: Placed, classes: string[], { now }: Clock): void {
-    const { ids, diagnostics } = this;
+  /** Once a prediction has its label it is no longer kept, so a repeat can be compared only while it waits, or in its batch. */
+  private checkRepeatedPrediction(event: ParsedEvent, classes: string[], { post, clock, joined }: Batch): void {
     const id = idOf(event.id);
-    const first = ids.get(id);
-    if (first?.side !== "prediction") return;
-    const [before, again] = [
-      [first.classes, first.record.score, first.record.slice],
-      [classes, event.score, slice],
-    ];
-    if (JSON.stringify(before) !== JSON.stringify(again))
-      diagnostics.differing = { count: (diagnostics.differing?.count ?? 0) + 1, id, time: now };
+    const known = this.ids.get(id);
+    const first = known?.side === "prediction" ? contentOf(known.record, known.classes) : joined.get(id);
+    if (first === undefined || first === contentOf(event, classes)) return;
+    const { diagnostics } = this;
+    diagnostics.differing = { count: (diagnostics.differing?.count ?? 0) + 1, id, time: clock.now };
+    if (post.isStrict) throw new InvalidEventError("id", id, `already has another prediction. ${ONE_EVENT_A_ROW}`);
   }
 
   private wait(

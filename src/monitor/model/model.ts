@@ -115,7 +115,11 @@ export class Model {
         if (answer === "counted") this.intake.classes.admitSnapshot(update.snapshot as Snapshot);
       } else if (command.type !== "tick") {
         await this.expire(command, budget);
-        answer = await this.post({ post: command, clock: this.clock, parser }, payload as unknown[], settle);
+        answer = await this.post(
+          { post: command, clock: this.clock, parser, joined: new Map() },
+          payload as unknown[],
+          settle,
+        );
       }
     } finally {
       await this.expire(command, budget);

@@ -10,6 +10,7 @@ import type { ListedWindow } from "../model/window-list.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
 import { DAY } from "../storage/cells/tiers.js";
+import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
 import { findingsIn } from "./findings.js";
 import type { Chart, Period, PeriodChoice } from "./period.js";
@@ -20,6 +21,7 @@ import type { ModelReference } from "./reference.js";
 import type { Reports } from "./reports.js";
 import { reportsOf } from "./reports.js";
 import type { Selection } from "./selection.js";
+import { latestSettled } from "./settled.js";
 import type { SpanView } from "./span-reader.js";
 import { SpanReader } from "./span-reader.js";
 import type { CheckedStatus, ModelStatus } from "./status.js";
@@ -148,6 +150,15 @@ export class ModelReader {
     const stored = storedFigures(this.model, bounds);
     if (stored) return selection.only?.size ? undefined : { ...stored, quality: overallReport(stored.report) };
     return this.reports(new Query(ofWindow(this.model, bounds, !this.listed(bounds)), selection), selection);
+  }
+
+  /** The cells of a closed window. */
+  cellsOf(window: Bounds): CellSource {
+    return ofWindow(this.model, window, false);
+  }
+
+  latestSettled(): Promise<CellSource | undefined> {
+    return latestSettled(this.model, this.pastWindows);
   }
 
   steps(range: Range, step: number): Range[] {

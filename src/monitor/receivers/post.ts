@@ -1,10 +1,9 @@
 import { codeOf } from "../../base/errors.js";
 import type { Receiver } from "../config/receivers.js";
+import { retryAfterOf } from "../retry-after.js";
 import { RECEIVERS } from "./types.js";
 
 const TIMEOUT = 5000;
-/** The longest that a receiver may ask to be left alone. */
-const MAX_RETRY_AFTER = 3_600_000;
 
 /** Why a receiver did not take a body. The message ends a sentence, and holds nothing of the URL, which is often a secret. */
 export class DeliveryError extends Error {
@@ -17,11 +16,6 @@ export class DeliveryError extends Error {
   ) {
     super(message);
   }
-}
-
-function retryAfterOf(header: string | null): number | undefined {
-  const wait = /^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now();
-  return wait > 0 ? Math.min(wait, MAX_RETRY_AFTER) : undefined;
 }
 
 /** Slack answers with a word such as `no_service`. Any other answer could repeat the URL, and is left out. */
@@ -51,7 +45,7 @@ export async function post({ type, url, headers }: Receiver, body: object): Prom
     if (ok) return await response.body?.cancel().then(() => undefined);
     const why = `it answered ${status}${status < 400 ? ", a redirect, which is not followed" : ""}${await wordOf(response)}.`;
     const isFinal = status < 500 && status !== 408 && status !== 429;
-    return new DeliveryError(why, isFinal, retryAfterOf(response.headers.get("retry-after")));
+    return new DeliveryError(why, isFinal, retryAfterOf(response));
   } catch (error) {
     const cause = signal.aborted
       ? `no answer in ${TIMEOUT / 1000} s`

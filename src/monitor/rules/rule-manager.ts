@@ -131,8 +131,8 @@ export class RuleManager {
     try {
       if (!this.faults.has(evaluator)) await work();
     } catch (error) {
-      // These mean that the model has stopped, or has been deleted.
-      if (codeOf(error) === "damaged" || codeOf(error) === "not-found") throw error;
+      // The model has stopped, has been deleted, or cannot be read just now.
+      if (["damaged", "not-found", "unavailable"].includes(codeOf(error) ?? "")) throw error;
       this.faults.set(evaluator, messageOf(error));
       evaluator.forget();
     }

@@ -8,12 +8,13 @@ import { Model, type ModelState } from "../model/model.js";
 import { reconfigured } from "../model/reconfigure.js";
 import { Refusal } from "../refusal.js";
 import { DamageError } from "../storage/checksum.js";
+import { ReadError } from "../storage/level-backend.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { scrub } from "../storage/scrub.js";
 
 /** A checkpoint is due once a model's changes take about this much memory. */
 const MAX_UNSAVED = 20 * 2 ** 20;
-/** How long after a checkpoint has failed the next is tried. */
+/** How long after a write has failed the next is tried. */
 const RETRY_AFTER = 2000;
 
 /** A model on disk: each command is checked, then journalled, then applied. It takes one call at a time. */
@@ -23,13 +24,18 @@ export class DurableModel {
   /** Why it answers no more: it is damaged, or has been closed. */
   halted: Error | undefined;
   model: Model;
+  /** Set when a failed read has left a change half made. Only `reload` may be called then. */
+  needsReload = false;
+  /** The size of the last body, which is the one that could not be written while there is a `fault`. */
+  private lastBytes = 0;
   /** What makes the host's uptime the model's. */
   private uptimeOffset = 0;
   private retryAt = 0;
+  private probeAt = 0;
 
   private constructor(
     readonly name: string,
-    readonly folder: ModelFolder,
+    public folder: ModelFolder,
     state: ModelState,
     private readonly host: Host,
   ) {
@@ -98,15 +104,46 @@ export class DurableModel {
     body?: Uint8Array,
     prefetched?: () => Promise<void>,
   ): Promise<Applied> {
+    this.lastBytes = body?.length ?? this.lastBytes;
     await this.writing(() => this.makeRoom());
     const isPost = request.type === "events" || request.type === "labels";
-    const command: Command = { ...request, ...(isPost && { checksRange: true }), ...this.moment };
+    const command: Command = { ...request, ...(isPost && { isStrict: true }), ...this.moment };
     const earlier = await this.model.check(command, payload);
     if (earlier) return { answer: earlier, closed: [] };
-    await this.writing(() => this.folder.log(command, body));
+    const takeBack = await this.writing(() => this.folder.log(command, body));
     this.fault = undefined;
     await prefetched?.();
-    return this.model.apply(command, payload);
+    try {
+      return await this.model.apply(command, payload);
+    } catch (error) {
+      if (!(error instanceof ReadError)) throw error;
+      this.needsReload = true;
+      await takeBack();
+      throw error;
+    }
+  }
+
+  /** Reads the model from the disk again, with all that it has acknowledged. */
+  async reload(): Promise<void> {
+    await this.folder.close();
+    const { folder, model } = await DurableModel.open(this.name, this.folder.path, this.host).catch(
+      (error: unknown) => {
+        throw error instanceof DamageError || error instanceof ReadError
+          ? error
+          : new ReadError(this.name, messageOf(error));
+      },
+    );
+    [this.folder, this.model, this.needsReload] = [folder, model, false];
+  }
+
+  /** Whether a tick should find out if writes work again. A load balancer sends no request while they fail. */
+  get isProbeDue(): boolean {
+    return this.fault !== undefined && this.host.uptime() >= this.probeAt;
+  }
+
+  /** The body for such a tick: as large as the one that could not be written. */
+  get padding(): Buffer | undefined {
+    return this.isProbeDue ? Buffer.alloc(this.lastBytes) : undefined;
   }
 
   /** Applies a request that is already on the disk. One that failed the first time fails again, and stops nothing. */
@@ -114,7 +151,7 @@ export class DurableModel {
     try {
       return await apply(this.model);
     } catch (error) {
-      if (error instanceof DamageError) throw error;
+      if (error instanceof DamageError || error instanceof ReadError) throw error;
       if (type !== "shard") this.host.notice(`A logged request of ${show(this.name)} failed: ${messageOf(error)}`);
       return undefined;
     } finally {
@@ -134,7 +171,12 @@ export class DurableModel {
 
   /** Writes all changes to the store. */
   async checkpoint(): Promise<void> {
-    await this.folder.save(await this.model.flush());
+    try {
+      await this.folder.save(await this.model.flush());
+    } catch (error) {
+      this.needsReload ||= error instanceof ReadError;
+      throw error;
+    }
   }
 
   /** Takes on new settings. They are durable after the next checkpoint. */
@@ -146,7 +188,7 @@ export class DurableModel {
   /** Lets go of the model's files. With `save`, the next start, perhaps of a later release, has nothing to replay. */
   async close(save: boolean): Promise<void> {
     try {
-      if (save && !this.halted) {
+      if (save && !this.halted && !this.needsReload) {
         this.model.setClock(this.moment);
         await this.checkpoint();
       }
@@ -164,11 +206,12 @@ export class DurableModel {
     this.uptimeOffset = this.model.clock.uptime - this.host.uptime();
   }
 
-  private async writing(write: () => Promise<void>): Promise<void> {
+  private async writing<T>(write: () => Promise<T>): Promise<T> {
     try {
-      await write();
+      return await write();
     } catch (error) {
-      if (error instanceof DamageError) throw error;
+      if (error instanceof DamageError || error instanceof ReadError) throw error;
+      this.probeAt = this.host.uptime() + RETRY_AFTER;
       if (!this.fault) this.host.notice(`The state of ${show(this.name)} cannot be written: ${messageOf(error)}`);
       this.fault = messageOf(error);
       throw new Refusal("no-room", `The state cannot be written, so nothing was counted: ${this.fault}`);
@@ -184,7 +227,7 @@ export class DurableModel {
       await this.checkpoint();
     } catch (error) {
       this.retryAt = this.host.uptime() + RETRY_AFTER;
-      if (mustSave || !this.folder.isOpen || error instanceof DamageError) throw error;
+      if (mustSave || !this.folder.isOpen || this.needsReload || error instanceof DamageError) throw error;
       this.host.notice(`A checkpoint of ${show(this.name)} could not be written: ${messageOf(error)}`);
     }
   }

@@ -18,6 +18,7 @@ import type { SourceReader, SourceStatus } from "../sources/source-reader.js";
 import { areLabelsBehind } from "../sources/source-reader.js";
 import type { CatalogFile } from "../storage/catalog-file.js";
 import { DamageError } from "../storage/checksum.js";
+import { ReadError } from "../storage/level-backend.js";
 import type { ModelFolder } from "../storage/model-folder.js";
 import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
@@ -61,7 +62,7 @@ export class ModelRunner {
   readonly settings: ModelSettings;
   readonly rules: RuleManager;
   private readonly folder: number;
-  private readonly reference: ModelReference | undefined;
+  private reference: ModelReference | undefined;
   private readonly lock = new Lock();
   private readonly tasks: BackgroundTask[];
   private readonly reviews: ReviewSchedule;
@@ -177,18 +178,34 @@ export class ModelRunner {
 
   /** Runs a job when no other has the model. Damage that the job meets halts the model. */
   private withLock<T>(job: (yieldLock: YieldLock) => Promise<T>): Promise<T> {
+    const { durable } = this;
     const checkRunning = (): void => {
-      if (this.durable.halted) throw this.durable.halted;
+      if (durable.halted) throw durable.halted;
     };
     return this.lock.run(async (yieldLock) => {
       try {
         checkRunning();
-        return await job(() => yieldLock().then(checkRunning));
+        if (durable.needsReload) await this.reload();
+        const { model } = durable;
+        return await job(async () => {
+          await yieldLock();
+          checkRunning();
+          if (durable.needsReload || durable.model !== model)
+            throw new ReadError(this.name, "it was being read from the disk again");
+        });
       } catch (error) {
         if (error instanceof DamageError) this.durable.halt(error);
         throw error;
       }
     });
+  }
+
+  private async reload(): Promise<void> {
+    await this.durable.reload();
+    const { model } = this.durable;
+    this.reference = ModelReference.of(model, this.context.reference);
+    for (const window of model.windows.closed) this.streamed.add(window);
+    this.noteChange();
   }
 
   private reader(): ModelReader {
@@ -206,12 +223,13 @@ export class ModelRunner {
   /** Closes the windows that have ended, and expires records past their ttl. On a full disk, they wait. */
   private async catchUp(): Promise<void> {
     const { durable, backlog } = this;
-    if (!durable.model.isDue({ ...durable.moment, ...backlog })) return;
+    const isDue = durable.model.isDue({ ...durable.moment, ...backlog });
+    if (!isDue && !durable.isProbeDue) return;
     try {
-      await durable.submit({ type: "tick", ...backlog });
+      await durable.submit({ type: "tick", ...backlog }, undefined, durable.padding);
       this.noteChange();
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal) || durable.needsReload) throw error;
     }
   }
 

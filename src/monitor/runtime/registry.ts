@@ -97,6 +97,11 @@ export class ModelRegistry {
     return this.fault !== undefined || this.storages.some(({ fault }) => fault !== undefined);
   }
 
+  /** Whether some write has failed, and none has succeeded since. A damaged model does not count: the rest still work. */
+  get areWritesFailing(): boolean {
+    return this.fault !== undefined || this.storages.some(({ fault, halted }) => fault !== undefined && !halted);
+  }
+
   /** All that people have been told fires. */
   firing(): Firing[] {
     return [...this.models].flatMap(([model, { rules }]) =>

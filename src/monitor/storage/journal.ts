@@ -72,6 +72,17 @@ export class Journal {
     this.count++;
   }
 
+  /** Takes back the last command, which was appended when the file had this size, and has not been acknowledged. */
+  async dropLast(size: number): Promise<void> {
+    const file = this.file as FileHandle;
+    writeSync(file.fd, header(this.before, size), 0, HEADER, 0);
+    await file.datasync();
+    await file.truncate(size);
+    await file.datasync();
+    this.size = size;
+    this.count--;
+  }
+
   /** Empties the file, once a checkpoint holds all its commands. If this fails, the next `append` tries again. */
   async restart(): Promise<void> {
     await this.close();

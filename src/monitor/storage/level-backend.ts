@@ -22,6 +22,17 @@ export interface View {
   close(): Promise<void>;
 }
 
+/** The system failed a read, as when it is out of file handles. What is stored may well be whole. */
+export class ReadError extends Refusal {
+  constructor(place: string, cause: string) {
+    super("unavailable", `${place} cannot be read just now, so nothing was changed: ${cause}. Try again.`);
+  }
+}
+
+/** LevelDB calls a file that is gone, or cut short, an I/O error too. That is damage. */
+const isPassing = (error: unknown): boolean =>
+  /^IO error(?!.*(No such file|cannot find the|Invalid argument))/.test(messageOf(error));
+
 /** A LevelDB in a folder. */
 export class LevelBackend {
   private readonly db: ClassicLevel;
@@ -50,11 +61,7 @@ export class LevelBackend {
   }
 
   text(key: string): string | undefined {
-    try {
-      return this.db.getSync(key);
-    } catch (error) {
-      return this.fail(error);
-    }
+    return this.read(() => this.db.getSync(key));
   }
 
   /** Many at once, on another thread. */
@@ -63,11 +70,7 @@ export class LevelBackend {
   }
 
   bytes(key: string): Buffer | undefined {
-    try {
-      return this.db.getSync<string, Buffer>(key, AS_BYTES);
-    } catch (error) {
-      return this.fail(error);
-    }
+    return this.read(() => this.db.getSync<string, Buffer>(key, AS_BYTES));
   }
 
   /** Makes all of the changes, or none. */
@@ -125,9 +128,17 @@ export class LevelBackend {
     });
   }
 
+  private read<T>(get: () => T, triesLeft = 2): T {
+    try {
+      return get();
+    } catch (error) {
+      return triesLeft > 0 && isPassing(error) ? this.read(get, triesLeft - 1) : this.fail(error);
+    }
+  }
+
   /** Throws what a failed read means. */
   private readonly fail = (error: unknown): never => {
     if (!this.isOpen) throw new Refusal("no-room", `${this.name} is closed until the disk can be written again.`);
-    throw new DamageError(this.name, messageOf(error));
+    throw isPassing(error) ? new ReadError(this.name, messageOf(error)) : new DamageError(this.name, messageOf(error));
   };
 }

@@ -21,7 +21,7 @@ export class ModelFolder {
   private readonly journal: Journal;
 
   private constructor(
-    private readonly path: string,
+    readonly path: string,
     readonly backend: LevelBackend,
     readonly store: Store,
   ) {
@@ -67,9 +67,11 @@ export class ModelFolder {
     return this.backend.isOpen;
   }
 
-  /** Makes a command durable, or throws and leaves no trace of it. */
-  log(command: object, body?: Uint8Array): Promise<void> {
-    return this.journal.append(command, body);
+  /** Makes a command durable, or throws and leaves no trace of it. Returns how to take it back before the next. */
+  async log(command: object, body?: Uint8Array): Promise<() => Promise<void>> {
+    const { size } = this.journal;
+    await this.journal.append(command, body);
+    return () => this.journal.dropLast(size);
   }
 
   /** Writes a checkpoint: the store's changes, and the state that goes with them. */

@@ -1,0 +1,116 @@
+import type { TaskReport } from "../../accumulators/labelled.js";
+import type { Family, Sample } from "../../exporters/samples.js";
+import { FIGURE_FAMILIES } from "../../exporters/samples.js";
+import { figureAt } from "../../metrics/figure-at.js";
+import { MAIN_FIGURES } from "../../metrics/figures.js";
+import type { CellSource } from "../query/cell-source.js";
+import { coverageOf, isFair } from "../query/coverage.js";
+import type { ModelReader } from "../query/model-reader.js";
+import { Query } from "../query/query.js";
+import { byName } from "../query/tallies.js";
+import type { RuleManager } from "../rules/rule-manager.js";
+import type { ModelView } from "../runtime/model-runner.js";
+import { family } from "./watch-samples.js";
+
+// What `/metrics` says of a model's slices, and of its latest settled span.
+
+/** How many values of each field get series. */
+const BUSIEST = 50;
+/** Samples that took longer than this are used again for `REUSE` times as long, so scrapes cannot crowd out events. */
+const SLOW = 100;
+const REUSE = 50;
+
+const SETTLED_END = family(
+  "settled_end_timestamp_seconds",
+  "gauge",
+  "When the latest span ends in which no prediction waits for a label.",
+);
+const PREDICTIONS = family("slice_predictions", "gauge", `Predictions of each of a field's ${BUSIEST} busiest values.`);
+const LABELLED = family("slice_labelled", "gauge", "How many of those have a label.");
+const MAIN = new Set(Object.values(MAIN_FIGURES).flat());
+const OF_SLICES = [...FIGURE_FAMILIES]
+  .filter(([, path]) => MAIN.has(path.join(".")))
+  .map(([{ name, type, help }, path]) => [family(`slice_${name}`, type, help), path] as const);
+
+const slow = new WeakMap<RuleManager, { until: number; samples: Sample[] }>();
+
+function figuresIn(
+  report: TaskReport,
+  families: Iterable<readonly [Family, readonly string[]]>,
+  labels: Sample["labels"],
+  isSettled = true,
+): Sample[] {
+  return Array.from(families, ([of, path]) => ({
+    family: of,
+    labels,
+    value: (isFair(path.at(-1), isSettled) ? figureAt(report, path)?.value : undefined) ?? NaN,
+  })).filter(({ value }) => !Number.isNaN(value));
+}
+
+/** A value that may have events in overflow gets no series, since its figures could be wrong. */
+async function fieldSamples(
+  { name, settings }: ModelReader,
+  cells: CellSource,
+  field: string,
+  scope: string,
+): Promise<Sample[]> {
+  const query = new Query(cells, { by: field });
+  const traffic = await query.traffic.parts((tally) => tally, true);
+  const quality = await query.quality.parts(
+    (tally) => ({ tally, report: tally.accumulator.report({ maxMatrix: 0 }) }),
+    true,
+  );
+  const [predicted, labelled] = [byName(traffic), byName(quality)];
+  const slices = [...traffic.slices, ...quality.slices];
+  const partial = new Set(slices.filter((slice) => slice.partial).map(({ key }) => key));
+  const values = [...new Set(slices.map(({ key }) => key))]
+    // UTF-8 cannot hold a lone surrogate, so two such values would be one series.
+    .filter((value) => !partial.has(value) && !/\p{Cs}/u.test(value))
+    .map((value) => ({ value, ...coverageOf(labelled.get(value)?.tally, predicted.get(value)) }));
+  return values
+    .sort((a, b) => b.predictions - a.predictions)
+    .slice(0, BUSIEST)
+    .flatMap(({ value, ...coverage }) => {
+      const labels = { model: name, field, value, scope };
+      const report = labelled.get(value)?.report;
+      const isSettled = settings.defaultLabel === undefined || coverage.waiting === 0;
+      return [
+        { family: PREDICTIONS, labels, value: coverage.predictions },
+        { family: LABELLED, labels, value: coverage.labelled },
+        ...(report ? figuresIn(report, OF_SLICES, labels, isSettled) : []),
+      ];
+    });
+}
+
+async function read(model: ModelReader): Promise<Sample[]> {
+  const latest = model.pastWindows.at(-1);
+  const settled = await model.latestSettled();
+  const samples: Sample[] = [];
+  if (settled) {
+    const labels = { model: model.name };
+    const report = (await new Query(settled).overall()).report({ maxMatrix: 0 });
+    samples.push(
+      { family: SETTLED_END, labels, value: settled.to / 1000 },
+      ...figuresIn(report, FIGURE_FAMILIES, { ...labels, scope: "settled" }),
+    );
+  }
+  for (const [scope, cells] of Object.entries({
+    total: model.query().cells,
+    window: latest && model.cellsOf(latest),
+    settled,
+  }))
+    if (cells)
+      for (const field of model.settings.recipe.by) samples.push(...(await fieldSamples(model, cells, field, scope)));
+  return samples;
+}
+
+/** The figures of the latest settled span, and those of the busiest slices for all time, the latest window and that span. */
+export async function sliceSamples({ model, rules }: ModelView): Promise<Sample[]> {
+  const known = slow.get(rules);
+  const began = performance.now();
+  if (known && began < known.until) return known.samples;
+  const samples = await read(model);
+  const took = performance.now() - began;
+  slow.set(rules, { until: took > SLOW ? began + REUSE * took : 0, samples });
+  return samples;
+}
