@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { modelAt } from "../test/support/monitor.js";
 import { serve, start, stopAll } from "../test/support/processes.js";
 import { folder } from "./big-file.js";
 import { compareSlow, row } from "./measure.js";
@@ -44,6 +45,14 @@ try {
     Number.parseInt(execFileSync("du", ["-sb", join(folder, "state")]).toString(), 10) / 1e6,
     { unit: "MB" },
   );
+  const more = await serve();
+  const megabytes = async (models) => {
+    const waiting = Array.from({ length: 1000 }, (_, id) => ({ id, score: id / 1000 }));
+    for (let k = 0; k < models; k++) await modelAt(more, `${models}-${k}`).post("events", waiting);
+    return Number(execFileSync("ps", ["-o", "rss=", "-p", `${more.child.pid}`])) * 1.024e-3;
+  };
+  const [one, hundred] = [await megabytes(1), await megabytes(99)];
+  row("  each further model, with 1,000 waiting", "", (hundred - one) / 99, { unit: "MB" });
 } finally {
   agent.destroy();
   await stopAll();

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 env=${METRICFOLD_ENVS:-$PWD/.cache}/python
-[ -x "$env/bin/pytest" ] || { python3 -m venv "$env" && "$env/bin/pip" install -q ruff mypy pytest numpy; }
+[ -x "$env/bin/pytest" ] || { python3 -m venv "$env" && "$env/bin/pip" install -q ruff mypy pytest numpy pandas; }
 "$env/bin/pip" install -q --force-reinstall ./src/python
 "$env/bin/ruff" check --no-cache .
 "$env/bin/ruff" format --no-cache --check src test examples bench

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 
 import numpy as np
+import pandas as pd
 import pytest
 from metricfold import Monitor, MonitorError, Totals
 
@@ -50,7 +51,7 @@ def test_numpy_values_count_as_they_read(serve):
     with Monitor(serve({"threshold": 0.7, "by": "shop"}), "m") as m:
         when = np.datetime64("2025-03-04T12:00:00.000000000")
         m.prediction(id=np.int64(2**60), score=np.float32(0.7), shop=np.str_("a"), time=when)
-        m.prediction(id=np.int64(2**60 + 1), score=np.array(0.7, np.float16), shop=np.nan)
+        m.prediction(id=np.int64(2**60 + 1), score=np.array(0.7, np.float16), shop=np.nan, note=pd.NA, seen=pd.NaT)
         m.prediction(id=uuid.UUID(int=1), score=np.float64(0.1), prediction=np.bool_(False), shop=np.uint8(3))
         for id, label in [(2**60, np.int8(1)), (2**60 + 1, np.False_), (str(uuid.UUID(int=1)), 1.0)]:
             m.label(id=id, label=label)

@@ -8,7 +8,7 @@ import type { Reply } from "../ingest/commands.js";
 import { checkAddress, MonitorError } from "./connection.js";
 import type { Batch } from "./record-queue.js";
 import { RecordQueue } from "./record-queue.js";
-import { Retries } from "./retries.js";
+import { SendingLoop } from "./sending-loop.js";
 
 /** The most characters of JSON that wait, whatever `maxBuffer` is. */
 const MAX_CHARACTERS = 128 * 2 ** 20;
@@ -61,7 +61,8 @@ function plain(_: string, value: unknown): unknown {
 }
 
 /**
- * Posts predictions or labels to a monitor in batches, so that each counts once, and emits the totals after each batch.
+ * Posts predictions or labels to a monitor in batches, so that each counts once, and emits the totals after each batch
+ * and at the end.
  * The monitor joins them by id, so a label may come to any replica. Nothing that goes wrong with a record or the monitor
  * errors the stream. It ends when its source has and nothing is left to send.
  *
@@ -79,10 +80,8 @@ export function postToMonitor(options: PostOptions): OperatorFunction<object, Po
   return (source) =>
     new Observable<PostTotals>((out) => {
       const { onProblem = logSometimes() } = options;
-      const [queue, retries] = [new RecordQueue(), new Retries(options)];
+      const queue = new RecordQueue();
       const totals = { accepted: 0, rejected: 0, dropped: 0 };
-      let finish: (() => void) | undefined;
-      let sending = false;
       const lose = (how: "rejected" | "dropped", count: number, why: string): void => {
         totals[how] += count;
         onProblem(how, `${counted(totals[how], "record")} ${how} so far. ${why}`);
@@ -95,7 +94,7 @@ export function postToMonitor(options: PostOptions): OperatorFunction<object, Po
           key,
           answerHas: "accepted",
         } as const;
-        const reply = await retries.ask<Reply>(
+        const reply = await loop.ask<Reply>(
           () => question,
           ({ status = 0, message }) => {
             if (!FINAL.includes(status)) onProblem("retry", `${message} It will be tried again.`);
@@ -113,47 +112,27 @@ export function postToMonitor(options: PostOptions): OperatorFunction<object, Po
           while (queue.first()) queue.shift();
         }
       };
-      const sendAll = async (): Promise<void> => {
-        if (!finish) await sleep(LINGER);
+      const loop = new SendingLoop(options, out, drainTimeout, async (hasEnded) => {
+        if (!hasEnded) await sleep(LINGER);
         for (let batch = queue.first(); batch && !out.closed; batch = queue.first()) {
           await send(batch);
           out.next({ ...totals, waiting: queue.size });
         }
-        sending = false;
-        finish?.();
-      };
-      const wake = (): void => {
-        if (sending) return;
-        sending = true;
-        sendAll().catch((error: unknown) => out.closed || out.error(error));
-      };
-      const end = (then: () => void): void => {
-        finish = () => {
-          out.next({ ...totals, waiting: 0 });
-          then();
-        };
-        retries.endIn(drainTimeout);
-        wake();
-      };
+        if (hasEnded) out.next({ ...totals, waiting: 0 });
+      });
       out.add(() => {
-        retries.close();
         if (queue.size > 0)
           lose("dropped", queue.size, "The subscription ended. Complete the source to send all that waits.");
       });
-      return source.subscribe({
-        next(record) {
-          try {
-            if (queue.size >= maxBuffer || queue.characters >= MAX_CHARACTERS) throw new Error("The buffer is full.");
-            // An event that has to wait for the monitor still counts at the time that it was made.
-            const time = kind === "events" ? (Reflect.get(record, "time") ?? Date.now()) : undefined;
-            queue.add(JSON.stringify({ ...record, time }, plain));
-            wake();
-          } catch (error) {
-            lose("dropped", 1, messageOf(error));
-          }
-        },
-        error: (error: unknown) => end(() => out.error(error)),
-        complete: () => end(() => out.complete()),
+      return loop.follow(source, (record) => {
+        try {
+          if (queue.size >= maxBuffer || queue.characters >= MAX_CHARACTERS) throw new Error("The buffer is full.");
+          // An event that has to wait for the monitor still counts at the time that it was made.
+          const time = kind === "events" ? (Reflect.get(record, "time") ?? Date.now()) : undefined;
+          queue.add(JSON.stringify({ ...record, time }, plain));
+        } catch (error) {
+          lose("dropped", 1, messageOf(error));
+        }
       });
     });
 }

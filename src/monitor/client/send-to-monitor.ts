@@ -4,7 +4,7 @@ import type { Duration } from "../../base/duration.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { Question } from "./connection.js";
 import { checkAddress, MonitorError } from "./connection.js";
-import { Retries } from "./retries.js";
+import { SendingLoop } from "./sending-loop.js";
 
 /** Where to send snapshots. */
 export interface SendOptions<Update> {
@@ -48,9 +48,6 @@ export function sendToMonitor<Update extends MergeUpdate>(
   return (source) =>
     new Observable<Update>((out) => {
       const waiting = new Map<string, Update>();
-      const retries = new Retries(options);
-      let finish: (() => void) | undefined;
-      let sending = false;
       const drop = (key: string, update: Update, error: Error): void => {
         if (waiting.get(key) !== update) return;
         waiting.delete(key);
@@ -64,7 +61,7 @@ export function sendToMonitor<Update extends MergeUpdate>(
           [[key, update]] = waiting;
           return questionOf(update);
         };
-        const answer = await retries.ask(question, (error) => {
+        const answer = await loop.ask(question, (error) => {
           if (!isFinal(error)) onRetry?.(update, error);
           return !isFinal(error);
         });
@@ -79,40 +76,16 @@ export function sendToMonitor<Update extends MergeUpdate>(
         if (newer && newer !== update) waiting.set(key, newer);
         out.next(update);
       };
-      const sendAll = async (): Promise<void> => {
+      const loop = new SendingLoop(options, out, drainTimeout, async () => {
         while (waiting.size > 0 && !out.closed) await sendFirst();
-        sending = false;
-        finish?.();
-      };
-      const wake = (): void => {
-        if (sending) return;
-        sending = true;
-        sendAll().catch((error: unknown) => out.closed || out.error(error));
-      };
-      const end = (then: () => void): void => {
-        finish = then;
-        retries.endIn(drainTimeout);
-        wake();
-      };
-      out.add(() => retries.close());
-      return source.subscribe({
-        next(update) {
-          const key = JSON.stringify([update.shard, update.run, update.start, update.end]);
-          if ((update.sequence ?? 0) >= (waiting.get(key)?.sequence ?? 0)) waiting.set(key, update);
-          try {
-            // A total holds all that came before it, so a window goes first.
-            const oldest =
-              waiting.size > maxBuffer &&
-              ([...waiting].find(([, each]) => each.start !== undefined) ?? [...waiting][0]);
-            if (oldest)
-              drop(...oldest, new Error(`More than maxBuffer, ${maxBuffer}, updates are waiting for the monitor.`));
-            wake();
-          } catch (error) {
-            out.error(error);
-          }
-        },
-        error: (error: unknown) => end(() => out.error(error)),
-        complete: () => end(() => out.complete()),
+      });
+      return loop.follow(source, (update) => {
+        const key = JSON.stringify([update.shard, update.run, update.start, update.end]);
+        if ((update.sequence ?? 0) >= (waiting.get(key)?.sequence ?? 0)) waiting.set(key, update);
+        if (waiting.size <= maxBuffer) return;
+        // A total holds all that came before it, so a window goes first.
+        const oldest = [...waiting].find(([, each]) => each.start !== undefined) ?? [...waiting][0];
+        drop(...oldest, new Error(`More than maxBuffer, ${maxBuffer}, updates are waiting for the monitor.`));
       });
     });
 }

@@ -34,7 +34,10 @@ const HEARTBEAT = 60_000;
 /** No replica's window ends further ahead than this, unless the model's own are longer. */
 const LONGEST_WINDOW = 366 * DAY;
 
-/** A model as JSON data, less what its store holds. A new one has only the first two fields. */
+/**
+ * A model as JSON data, less what its store holds. A new one has only the first two fields. The names of its
+ * fields, and of those inside them, are part of the stored format.
+ */
 export interface ModelState extends Partial<IntakeState> {
   settings: ModelSettings;
   clock: Clock;

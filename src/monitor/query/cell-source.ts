@@ -30,7 +30,8 @@ export type PartialReason = keyof typeof PARTIAL_REASONS;
 
 /** Some cells of one series. */
 export interface Cells<T extends Tally> extends Pick<Spans<T>, "kind" | "maxSlices"> {
-  sheets(): Iterable<CellsBySlice>;
+  /** Their events by slice, a span at a time. */
+  bySpan(): Iterable<CellsBySlice>;
   /** Their events, whatever their slices. */
   whole(): Iterable<Content>;
 }
@@ -61,7 +62,7 @@ function cellsOf(
     return {
       kind,
       maxSlices,
-      sheets: () => series.sheets(extents, others),
+      bySpan: () => series.sheets(extents, others),
       whole: () => series.whole(extents, others),
     };
   };

@@ -95,9 +95,9 @@ export class ModelReference {
     let parts: Map<SliceName, Reference>;
     if ("kind" in source) {
       const { kind, maxSlices } = model.history.quality.spans;
-      const sheet = sheetOfSnapshot(kind, source, false);
+      const bySlice = sheetOfSnapshot(kind, source, false);
       const isSliced = source.kind === "sliced";
-      const cells = { kind, maxSlices, sheets: () => [sheet], whole: sheet.whole };
+      const cells = { kind, maxSlices, bySpan: () => [bySlice], whole: bySlice.whole };
       const tallies = new Tallies(cells, model.settings.recipe.by, isSliced ? selection : {});
       const made = await tallies.parts(({ accumulator }) => referenceOf(accumulator), withSlices && isSliced);
       if (!isSliced) return () => made.overall;

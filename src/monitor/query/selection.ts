@@ -10,13 +10,13 @@ export interface Selection {
   by?: string;
 }
 
-/** The slices that a selection picks from a sheet. */
+/** The slices that a selection picks from some cells. */
 export interface Picked {
   /** Each with the group that it goes to, in the order of their names. */
   slices: (Slice & { key: string; group: string })[];
   /** The groups in the order that they came, and whether each is partial. */
   groups: Map<string, boolean>;
-  /** Whether the sheet's overflow may hold events that the selection asks about. */
+  /** Whether the cells' overflow may hold events that the selection asks about. */
   isPartial: boolean;
 }
 
@@ -28,14 +28,14 @@ export function checkSelection(fields: readonly string[], { only, by }: Selectio
   throw new Refusal("bad-request", `The model is not sliced by ${show(unknown)}. ${known}`);
 }
 
-/** Picks slices from the sheet of a model that is sliced by `fields`. */
-export function pick(fields: readonly string[], sheet: CellsBySlice, { only = new Map(), by }: Selection): Picked {
+/** Picks slices from the cells of a model that is sliced by `fields`. */
+export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = new Map(), by }: Selection): Picked {
   const wanted = Array.from(only, ([field, value]) => [fields.indexOf(field), value] as const);
-  const isLossy = sheet.overflow.length > 0;
+  const isLossy = bySlice.overflow.length > 0;
   const isRegrouped = by !== undefined && fields.length > 1;
   const slices: Picked["slices"] = [];
   const groups: Picked["groups"] = new Map();
-  for (const [key, slice] of sheet.slices) {
+  for (const [key, slice] of bySlice.slices) {
     const values: string[] = fields.length > 1 && (isRegrouped || only.size > 0) ? JSON.parse(key) : [key];
     if (wanted.some(([place, value]) => values[place] !== value)) continue;
     const group = isRegrouped ? values[fields.indexOf(by)] : key;

@@ -76,16 +76,16 @@ export class Tallies<T extends Tally> {
   }
 
   private async read(): Promise<Selected> {
-    const sheets: CellsBySlice[] = [];
-    for (const sheet of this.cells.sheets()) {
-      sheets.push(sheet);
+    const spans: CellsBySlice[] = [];
+    for (const span of this.cells.bySpan()) {
+      spans.push(span);
       await yieldIfBusy();
     }
-    const sheet = combine(sheets, Infinity);
-    const picked = pick(this.fields, sheet, this.selection);
+    const all = combine(spans, Infinity);
+    const picked = pick(this.fields, all, this.selection);
     this.isPartial = picked.isPartial;
     // Whether an event in overflow matches a filter cannot be told, so it is left out.
-    return { ...picked, overflow: this.isFiltered ? [] : sheet.overflow };
+    return { ...picked, overflow: this.isFiltered ? [] : all.overflow };
   }
 }
 

@@ -6,6 +6,7 @@ export interface Listing {
   name: string;
   /** The number of its folder, since a name may be anything. */
   folder: number;
+  /** Where its alerts stand. */
   standings: StoredAlert[];
 }
 

@@ -15,11 +15,13 @@ MAX_EXACT = 2**53
 
 
 def plain(value: object) -> object:
-    """A value in JSON's own types. NaN, which pandas writes for a missing value, becomes null."""
+    """A value in JSON's own types. NaN, NA and NaT, which pandas writes for a missing value, become null."""
     if isinstance(value, Enum):
         return plain(value.value)
     if value is None or isinstance(value, (str, bool)):
         return value
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
     if isinstance(value, int):
         return value if abs(value) < MAX_EXACT else str(value)
     if isinstance(value, float):
