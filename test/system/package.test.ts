@@ -100,10 +100,13 @@ describe.each([
     expect(() => run(project, command(), "worker", "--redis", "redis://127.0.0.1:1")).toThrow(
       "npm install bullmq ioredis",
     );
-    const sources = [{ redis: "redis://127.0.0.1:1", stream: "s", model: "m", kind: "events" }];
-    expect(() =>
-      run(project, command(), "serve", "--port", "0", "--config", file(JSON.stringify({ sources }))),
-    ).toThrow("npm install ioredis");
+    for (const [source, name] of [
+      [{ redis: "redis://127.0.0.1:1", stream: "s" }, "ioredis"],
+      [{ kafka: { brokers: ["127.0.0.1:1"] }, topic: "t" }, "@platformatic/kafka"],
+    ]) {
+      const config = file(JSON.stringify({ sources: [{ ...source, model: "m", kind: "events" }] }));
+      expect(() => run(project, command(), "serve", "--port", "0", "--config", config)).toThrow(`npm install ${name}`);
+    }
     expect(() =>
       run(
         project,

@@ -179,7 +179,8 @@ test("drift is measured from all of the reference's predictions, whichever have 
   ]) {
     const args = ["estimate", live, "--by", "country", "--json", "--reference", ...flags];
     const report = await json(cli(args));
-    expectClose(report, { overall: { drift: all.overall.drift }, slices: { BR: { drift: all.slices.BR.drift } } });
+    const slices = { BR: { drift: all.slices.BR.drift }, DE: { drift: all.slices.DE.drift } };
+    expectClose(report, { overall: { drift: all.overall.drift }, slices });
     expect("estimated" in report.overall).toBe(hasLabels);
     expectClose((await json(cli([...args, "--window", "1500"]))).report.overall.drift, all.overall.drift);
   }
