@@ -56,7 +56,7 @@ export class RuleManager {
   async review(model: ModelReader, hasChanged: boolean, pause: YieldLock): Promise<Notification[]> {
     const { now } = model;
     const isStale = this.evaluators.length > 0 && (hasChanged || model.referenceVersion !== this.referenceVersion);
-    const found = isStale ? await this.evaluate(model, pause) : new Map<string, AlertState>();
+    const found = isStale ? await this.evaluate(model, pause).catch(this.startOver) : new Map<string, AlertState>();
     const started = Math.min(now, this.started ?? now);
     this.started = started;
 
@@ -125,6 +125,12 @@ export class RuleManager {
     }
     return found;
   }
+
+  /** A review that is cut short may have judged a window, and not yet the later ones that look back at it. */
+  private readonly startOver = (error: unknown): never => {
+    for (const evaluator of this.evaluators) evaluator.forget();
+    throw error;
+  };
 
   /** Does some of a rule's work, unless it has failed in this review. One rule's fault stops no other. */
   private async attempt(evaluator: RuleEvaluator, work: () => Promise<void>): Promise<void> {
