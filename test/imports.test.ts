@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 
 const CORE = "base metrics accumulators";
 const LIBRARY = `${CORE} histogram stream input operators files render exporters redis node:`;
-const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/retry-after.ts monitor/config`;
+const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/retry.ts monitor/config`;
 const READERS = `${BASICS} monitor/query monitor/rules`;
 const MODELS = `${BASICS} monitor/storage monitor/ingest monitor/model`;
 const RUNNING = `${MODELS} monitor/query monitor/rules monitor/receivers monitor/sources monitor/runtime`;

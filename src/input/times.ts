@@ -119,7 +119,8 @@ export function timeReader(sample: readonly unknown[], options: TimeDialect): (c
   };
 }
 
-const readMilliseconds = timeReader([], { timeUnit: "ms" });
+/** A date, or an epoch time that is known to be in milliseconds. */
+export const readMilliseconds = timeReader([], { timeUnit: "ms" });
 
 /** A time that stands alone, in epoch milliseconds. A number from 1e8 up to 1e11 is seconds, and any other is as it is. */
 export function instantOf(value: unknown): number {

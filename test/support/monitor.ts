@@ -1,3 +1,5 @@
+import { until } from "./processes.js";
+
 /** Calls a monitor, and returns the status with the parsed body. */
 export async function call(url, method = "GET", body = undefined, headers = {}) {
   const response = await fetch(url, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
@@ -45,3 +47,10 @@ export const minute = (k) => T0 + k * MINUTE;
 
 /** A prediction that closes the windows before a minute, and never has a label. */
 export const closing = (k) => ({ id: `closing ${k}`, score: 0.5, country: "none", time: minute(k) + 30_000 });
+
+/** The model's status, once it passes a test. */
+export const statusWhen = (monitor, passes) =>
+  until(async () => {
+    const status = await modelAt(monitor).get();
+    return passes(status) && status;
+  });

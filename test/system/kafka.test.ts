@@ -7,7 +7,7 @@ import { settingsOf } from "../../src/monitor/config/config.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { startKafka } from "../support/kafka.js";
-import { call, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
+import { call, MINUTE, modelAt, positives, statusWhen, T0 } from "../support/monitor.js";
 import { cli, ROOT, serve, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 
@@ -67,12 +67,6 @@ const flagsFor = (sources, model = {}) => [
   file(JSON.stringify({ models: { m: model }, sources })),
 ];
 
-/** The model's status, once it passes a test. */
-const statusWhen = (monitor, passes) =>
-  until(async () => {
-    const status = await modelAt(monitor).get();
-    return passes(status) && status;
-  });
 const caughtUp = (monitor, ...cursors) =>
   statusWhen(monitor, ({ streams }) =>
     streams.every(({ cursor, lag, error }, k) => lag === 0 && !error && cursor === cursors[k]),

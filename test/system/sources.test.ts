@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { BinaryAccumulator, SlicedAccumulator } from "../../src/index.js";
 import { expectClose, fill, throughJson } from "../support/check.js";
 import { scratch } from "../support/folder.js";
-import { call, DAY, MINUTE, modelAt, positives, T0 } from "../support/monitor.js";
+import { call, DAY, MINUTE, modelAt, positives, statusWhen, T0 } from "../support/monitor.js";
 import { cli, freePort, serve, start, startRedis, until } from "../support/processes.js";
 import { events } from "../support/simulate.js";
 import { startWebhook, toWebhook } from "../support/webhook.js";
@@ -24,12 +24,6 @@ function flagsFor(redis, model = {}, more = {}) {
   return ["--state", subfolder(), "--config", file(JSON.stringify({ models: { m: model }, sources, ...more }))];
 }
 
-/** The model's status, once it passes a test. */
-const statusWhen = (monitor, passes) =>
-  until(async () => {
-    const status = await modelAt(monitor).get();
-    return passes(status) && status;
-  });
 const caughtUp = (monitor, ...ids) =>
   statusWhen(monitor, ({ streams }) =>
     streams.every(({ cursor, lag, error }, k) => lag === 0 && !error && cursor === (ids[k] ?? cursor)),

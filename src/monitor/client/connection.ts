@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import pRetry from "p-retry";
 import { InvalidOptionError, messageOf } from "../../base/errors.js";
-import { retryAfterOf } from "../retry-after.js";
+import { retryAfterOf } from "../retry.js";
 
 const TIMEOUT = 120_000;
 /** A request that may be repeated is tried again after 0.5, 2, 8 and 20 seconds. */

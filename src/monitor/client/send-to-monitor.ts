@@ -2,6 +2,7 @@ import { Observable, type OperatorFunction } from "rxjs";
 import { checkNames, countOption, delayOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import { isFinalStatus } from "../retry.js";
 import type { Question } from "./connection.js";
 import { checkAddress, MonitorError } from "./connection.js";
 import { SendingLoop } from "./sending-loop.js";
@@ -23,7 +24,7 @@ export interface SendOptions<Update> {
 }
 
 /** Whether the monitor would refuse the same update again. */
-const isFinal = ({ status = Infinity }: MonitorError): boolean => status < 500 && status !== 408 && status !== 429;
+const isFinal = ({ status }: MonitorError): boolean => status !== undefined && isFinalStatus(status);
 
 function questionOf({ shard, run, sequence, snapshot, start, end }: MergeUpdate): Question {
   const body = JSON.stringify({ run, sequence, snapshot, start, end });

@@ -5,7 +5,7 @@ import { MAIN_FIGURES } from "../../metrics/figures.js";
 import { durationText } from "../../render/format.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { Range } from "../query/cell-source.js";
-import { isFair } from "../query/coverage.js";
+import { isFair, settledOf } from "../query/coverage.js";
 import type { ListedWindow } from "../query/model-reader.js";
 import type { Period } from "../query/period.js";
 import type { Reports } from "../query/reports.js";
@@ -97,12 +97,12 @@ export class PointReader {
   /** A window that is not yet settled has, of the figures that need labels, only its recall. */
   private contentOf(reports: Reports): Content {
     const { predictions, labelled, waiting } = reports.coverage;
-    const settled = this.view.model.settings.defaultLabel === undefined || waiting === 0;
+    const settled = settledOf(this.view.model.settings, reports.coverage);
     const shares = Object.entries(reports.traffic.predicted);
     const fair = this.paths.filter((path) => !needsLabels(path) || isFair(path.split(".").at(-1), settled));
     return {
       ...reports.coverage,
-      isThin: !settled || waiting > labelled || labelled < THIN * predictions,
+      isThin: settled === false || waiting > labelled || labelled < THIN * predictions,
       figures: figuresAt(reports, fair),
       predicted: shares.slice(0, MAX_CLASSES),
       otherShare: shares.length > 0 && shares.length <= MAX_CLASSES ? 0 : NaN,

@@ -4,7 +4,7 @@ import { FIGURE_FAMILIES } from "../../exporters/samples.js";
 import { figureAt } from "../../metrics/figure-at.js";
 import { MAIN_FIGURES } from "../../metrics/figures.js";
 import type { CellSource } from "../query/cell-source.js";
-import { coverageOf, isFair } from "../query/coverage.js";
+import { coverageOf, isFair, settledOf } from "../query/coverage.js";
 import type { ModelReader } from "../query/model-reader.js";
 import { Query } from "../query/query.js";
 import { byName } from "../query/tallies.js";
@@ -73,11 +73,10 @@ async function fieldSamples(
     .flatMap(({ value, ...coverage }) => {
       const labels = { model: name, field, value, scope };
       const report = labelled.get(value)?.report;
-      const isSettled = settings.defaultLabel === undefined || coverage.waiting === 0;
       return [
         { family: PREDICTIONS, labels, value: coverage.predictions },
         { family: LABELLED, labels, value: coverage.labelled },
-        ...(report ? figuresIn(report, OF_SLICES, labels, isSettled) : []),
+        ...(report ? figuresIn(report, OF_SLICES, labels, settledOf(settings, coverage)) : []),
       ];
     });
 }

@@ -3,7 +3,7 @@
 import { checkEvent, timeOf } from "../../accumulators/shared/fields.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
-import { instantOf, timeReader } from "../../input/times.js";
+import { instantOf, readMilliseconds } from "../../input/times.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import { MAX_NAME } from "../config/schema.js";
 import { Refusal } from "../refusal.js";
@@ -117,12 +117,15 @@ function isLong(value: unknown): boolean {
   );
 }
 
-const readMilliseconds = timeReader([], { timeUnit: "ms" });
+/** A time field as it is written, with any number taken as milliseconds. */
+export function millisecondsOf(field: unknown): number {
+  return typeof field === "string" ? readMilliseconds(field) : timeOf({ time: field });
+}
 
 /** An event's time field in epoch milliseconds, if it has one. A number below 10^11 is seconds. */
 export function ownTime(field: unknown, now: number): number | undefined {
   if (field === undefined || field === null) return undefined;
-  const given = typeof field === "string" ? readMilliseconds(field) : timeOf({ time: field });
+  const given = millisecondsOf(field);
   const isNumber = typeof field === "number" || !Number.isNaN(Number(field));
   return checkSkew(isNumber && given >= 0 && given < 1e11 ? instantOf(given) : given, field, now);
 }

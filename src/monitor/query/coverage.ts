@@ -1,3 +1,4 @@
+import type { ModelSettings } from "../config/config.js";
 import type { QualityTally } from "../storage/cells/quality.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
 
@@ -18,6 +19,11 @@ export function coverageOf(quality: QualityTally | undefined, traffic: TrafficTa
     labelled,
     waiting: Math.max(0, own - ownLabelled - (traffic?.gaveUp ?? 0)),
   };
+}
+
+/** Whether the default label has come for every prediction that gets it. Undefined for a model that has none. */
+export function settledOf({ defaultLabel }: ModelSettings, { waiting }: Coverage): boolean | undefined {
+  return defaultLabel === undefined ? undefined : waiting === 0;
 }
 
 /** Whether a figure can be trusted. Until a window is settled only the reported labels are in, which bias all but recall. */

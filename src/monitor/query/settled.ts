@@ -13,7 +13,8 @@ const hasNoneWaiting = async (cells: CellSource): Promise<boolean> => (await new
 export async function latestSettled(model: Model, windows: readonly Bounds[]): Promise<CellSource | undefined> {
   const latest = windows.at(-1);
   if (!latest) return undefined;
-  if (await hasNoneWaiting(ofWindow(model, latest, false))) return ofWindow(model, latest, false);
+  const cells = ofWindow(model, latest, false);
+  if (await hasNoneWaiting(cells)) return cells;
   const { duration, step } = model.settings.window;
   // How many steps back from the latest window nothing waits any more.
   let [waits, settled] = [0, Math.ceil((latest.end - model.history.earliest) / step)];

@@ -12,7 +12,7 @@ import type { ListedWindow } from "../model/window-list.js";
 import type { SeriesName } from "../storage/cells/history.js";
 import { PairedKind } from "../storage/cells/paired.js";
 import { type CellSource, during, ofWindow } from "./cell-source.js";
-import { type Coverage, coverageOf, isFair } from "./coverage.js";
+import { type Coverage, coverageOf, isFair, settledOf } from "./coverage.js";
 import { Query, type References } from "./query.js";
 import { byName, type SliceName } from "./tallies.js";
 import type { Figures } from "./windows.js";
@@ -132,7 +132,7 @@ export class SpanReader {
   }
 
   private basisOf({ start, coverage }: SliceSpan, path: readonly string[]): ReturnType<Span["basisOf"]> {
-    const settled = this.model.settings.defaultLabel === undefined || coverage.waiting === 0;
+    const settled = settledOf(this.model.settings, coverage);
     return { start, coverage: coverage.labelled / coverage.predictions, isFair: isFair(path.at(-1), settled) };
   }
 

@@ -4,6 +4,7 @@ import { type Bounds, type WindowInfo, windowKey } from "../../stream/windows/wi
 import type { Model } from "../model/model.js";
 import { ofWindow, type PartialReason } from "./cell-source.js";
 import type { Coverage } from "./coverage.js";
+import { settledOf } from "./coverage.js";
 import { Query } from "./query.js";
 import type { Selection } from "./selection.js";
 import { type Traffic, trafficOf } from "./traffic.js";
@@ -50,7 +51,7 @@ export async function figuresOf(
   const report = await query.report({ maxMatrix: MAX_MATRIX }, withSlices);
   const [traffic, coverage] = [await trafficOf(query, await reference?.(query.selection)), await query.coverage()];
   for (const reason of query.partialReasons("quality", "traffic")) partialReasons?.add(reason);
-  const settled = settings.defaultLabel === undefined ? undefined : coverage.waiting === 0;
+  const settled = settledOf(settings, coverage);
   return { report, traffic, coverage, settled };
 }
 

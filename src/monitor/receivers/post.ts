@@ -1,6 +1,6 @@
 import { codeOf } from "../../base/errors.js";
 import type { Receiver } from "../config/receivers.js";
-import { retryAfterOf } from "../retry-after.js";
+import { isFinalStatus, retryAfterOf } from "../retry.js";
 import { RECEIVERS } from "./types.js";
 
 const TIMEOUT = 5000;
@@ -44,8 +44,7 @@ export async function post({ type, url, headers }: Receiver, body: object): Prom
     const { ok, status } = response;
     if (ok) return await response.body?.cancel().then(() => undefined);
     const why = `it answered ${status}${status < 400 ? ", a redirect, which is not followed" : ""}${await wordOf(response)}.`;
-    const isFinal = status < 500 && status !== 408 && status !== 429;
-    return new DeliveryError(why, isFinal, retryAfterOf(response));
+    return new DeliveryError(why, isFinalStatus(status), retryAfterOf(response));
   } catch (error) {
     const cause = signal.aborted
       ? `no answer in ${TIMEOUT / 1000} s`

@@ -1,17 +1,14 @@
-import { idOf, sliceKey, timeOf } from "../../../accumulators/shared/fields.js";
-import { timeReader } from "../../../input/times.js";
+import { idOf, sliceKey } from "../../../accumulators/shared/fields.js";
 import type { MergeUpdate } from "../../../operators/merged-metrics.js";
 import type { Bounds } from "../../../stream/windows/window.js";
 import type { Request } from "../../ingest/commands.js";
 import { loggedPayloadOf } from "../../ingest/commands.js";
 import type { ParsedEvent, Parser } from "../../ingest/record-parser.js";
-import { checkSkew, fieldsOf, keepable } from "../../ingest/records.js";
+import { checkSkew, fieldsOf, keepable, millisecondsOf } from "../../ingest/records.js";
 import type { Model } from "../../model/model.js";
 import { labelIn } from "../../model/stored-join.js";
 
 // The requests in a version 1 log were acknowledged, so they count without the checks and spellings that came later.
-
-const readMilliseconds = timeReader([], { timeUnit: "ms" });
 
 function parserOf({ settings, intake }: Model): Parser {
   const { by } = settings.recipe;
@@ -24,11 +21,7 @@ function parserOf({ settings, intake }: Model): Parser {
     event(given, _, now) {
       const event = asItStands(given);
       const time: unknown = event.time ?? undefined;
-      if (time === undefined) return { ...event, time };
-      return {
-        ...event,
-        time: checkSkew(typeof time === "string" ? readMilliseconds(time) : timeOf(event), time, now),
-      };
+      return { ...event, time: time === undefined ? time : checkSkew(millisecondsOf(time), time, now) };
     },
     label(given) {
       const { id, label } = asItStands(given);

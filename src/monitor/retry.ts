@@ -7,3 +7,8 @@ export function retryAfterOf({ headers }: Response): number {
   const wait = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return wait > 0 ? Math.min(wait, LONGEST) : 0;
 }
+
+/** Whether a server that failed a request with this status would refuse it again. */
+export function isFinalStatus(status: number): boolean {
+  return status < 500 && status !== 408 && status !== 429;
+}
