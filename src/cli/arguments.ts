@@ -1,6 +1,11 @@
 import { InvalidArgumentError } from "commander";
+import { timeZoneOption } from "../base/calendar.js";
+import { countOption } from "../base/checks.js";
 import { parseDuration } from "../base/duration.js";
+import type { Bands } from "../input/bands.js";
+import { areEdges } from "../input/bands.js";
 import { instantOf } from "../input/times.js";
+import { lengthOption } from "../stream/windows/period.js";
 
 /** A finite number. */
 export function number(text: string): number {
@@ -41,18 +46,35 @@ export function instant(text: string): number {
   }
 }
 
-/** So many rows, or a length of time. */
-export interface Span {
-  timed: boolean;
-  length: number;
-}
+/** So many rows, or a length of time as it was written. */
+export type Span = number | string;
 
 /** A bare number is rows; one with a unit is time. */
 export function span(text: string): Span {
-  const length = /^\d+$/.test(text) ? Number(text) : parseDuration(text);
-  if (!length)
-    throw new InvalidArgumentError("It must be a number of rows such as 5000, or a time such as 30s, 5m, 1h or 7d.");
-  return { timed: !/^\d+$/.test(text), length };
+  try {
+    return /^\d+$/.test(text) ? countOption("rows", Number(text)) : lengthOption("time", text) && text;
+  } catch {
+    throw new InvalidArgumentError(
+      "It must be a number of rows such as 5000, or a time such as 5m, 1h, 1d, 1w or 1mo.",
+    );
+  }
+}
+
+/** The name of a time zone. */
+export function timeZone(text: string): string {
+  try {
+    return timeZoneOption("timeZone", text);
+  } catch {
+    throw new InvalidArgumentError("It must be a time zone such as Europe/Berlin or UTC.");
+  }
+}
+
+/** Collects the edges of bands, from a flag such as `amount=10,100` that may repeat. */
+export function bands(text: string, earlier: Bands = {}): Bands {
+  const [, column, list] = /^(.+)=([^=]+)$/.exec(text) ?? [];
+  const edges = list?.split(",").map((edge) => Number(edge.trim() || NaN));
+  if (areEdges(edges)) return { ...earlier, [column.trim()]: edges };
+  throw new InvalidArgumentError("It must be a column with rising numbers, such as amount=10,100.");
 }
 
 /** A size in bytes. */

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { Job } from "../evaluation/job.js";
 import { addCompareFlags, type CompareFlags, checkCompareFlags, matchingOf, pairedJob } from "./compare-flags.js";
 import { candidateMethod, comparisonFindings, comparisonNotes } from "./compare-notes.js";
-import { taskOf } from "./eval-flags.js";
+import { taskOf, windowAxisOf } from "./eval-flags.js";
 import { methodOf } from "./eval-notes.js";
 import { evaluateLabelled, openInput, resultOf } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
@@ -20,7 +20,7 @@ async function run(baseline: string, candidate: string | undefined, flags: Compa
   await labelFileSize(flags.labels);
   const input = await openInput([baseline], flags);
   const matching = await matchingOf(input.sources[0], candidate, flags);
-  const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
+  const windows = new WindowOutput(flags, windowAxisOf(flags), input.size === undefined);
   const adapt = (job: Job): Job => pairedJob(job, flags, candidate, matching);
   const evaluated = await evaluateLabelled(input, { ...flags, id: matching.id }, windows, adapt);
   const { job, evaluation, reports, warnings, negative } = evaluated;
@@ -35,7 +35,7 @@ async function run(baseline: string, candidate: string | undefined, flags: Compa
       method: [...methodOf([baseline], job, evaluation.observed, reports[0].scoredCount), candidateMethod(job)],
       inputs,
       negative,
-      windows: flags.window && windows,
+      windows: flags.window ? windows : undefined,
     },
     flags,
   );

@@ -9,7 +9,7 @@ import type { Job } from "../evaluation/job.js";
 import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { trafficFindings } from "./estimate-findings.js";
-import { addEvalFlags, type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
+import { addEvalFlags, type EvalFlags, jobOf, taskOf, windowAxisOf } from "./eval-flags.js";
 import { fileList, methodOf, notesOf, warningsOf } from "./eval-notes.js";
 import { checkRows, openInput, resultOf, runner } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
@@ -71,7 +71,7 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   const opened = await openReference(referenceInput, referenceFlags);
   const { reference, referenceTraffic } = opened;
   const job = trafficJob(trafficFlags, opened);
-  const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
+  const windows = new WindowOutput(flags, windowAxisOf(flags), input.size === undefined);
   const evaluation = await runner(input, flags)(job, (window) => windows.add(window));
   const { accumulator, observed } = evaluation;
   const traffic = (overallOf(accumulator) as object as TrafficAccumulator).report({ reference });
@@ -89,7 +89,7 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
         `The reference is ${fileList([flags.reference])}.`,
       ],
       inputs,
-      windows: flags.window && windows,
+      windows: flags.window ? windows : undefined,
     },
     flags,
   );

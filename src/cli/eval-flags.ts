@@ -3,8 +3,11 @@ import { TASKS, type Task } from "../accumulators/shared/types.js";
 import { maker } from "../accumulators/tasks.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
 import { sliceField } from "../files/columns.js";
+import type { Bands } from "../input/bands.js";
 import { className } from "../input/classes.js";
-import { bytes, duration, instant, list, number, type Span, span, whole } from "./arguments.js";
+import type { WindowAxis } from "../render/time-plot.js";
+import { checkedPeriod } from "../stream/windows/period.js";
+import { bands, bytes, duration, instant, list, number, type Span, span, timeZone, whole } from "./arguments.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";
 import {
   addColumnFlags,
@@ -30,6 +33,8 @@ export interface EvalFlags extends OutputFlags, ReadingFlags {
   window?: Span;
   step?: Span;
   origin?: number;
+  timeZone?: string;
+  bands?: Bands;
   lateness?: number;
   shard?: string;
   jobs?: number;
@@ -54,10 +59,16 @@ export function addEvalFlags(command: Command): Command {
     .option("--top-k <k>", "report top-k accuracy, with --scores", whole(1))
     .optionsGroup("Slices, windows and late labels:")
     .option("--by <column,...>", "also report each slice", list)
+    .option("--bands <column=edge,...>", "slice a number into bands, such as amount=10,100", bands)
     .option("--max-slices <n>", "slices past this many are pooled (default: 1000)", whole(1))
-    .option("--window <rows|time>", "report each window, such as 5000 or 1h", span)
+    .option("--window <rows|time>", "report each window, such as 5000, 1h, 1d, 1w or 1mo", span)
     .option("--step <rows|time>", "slide the window by this much", span)
     .option("--origin <date>", "an instant at which a time window starts (default: 1970-01-01T00:00Z)", instant)
+    .addOption(
+      new Option("--time-zone <zone>", "days, weeks and months are this zone's")
+        .argParser(timeZone)
+        .conflicts("origin"),
+    )
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration);
   addLabelFlags(command, 'what names a row, which then counts once (default with --labels: "id")').option(
     "--keep-repeats",
@@ -69,20 +80,31 @@ export function addEvalFlags(command: Command): Command {
     .addOption(new Option("--redis <url>", "run on the workers that listen there").conflicts("jobs"))
     .option("--shard-size <bytes>", "how much one worker reads at a time (default: 16M)", bytes)
     .option("--shard <name>", "the saved shard's name (default: the input's path)");
+  command.hook("preAction", () => {
+    // A column with bands is sliced by, whether or not --by names it.
+    const { by = [], bands: banded } = command.opts<EvalFlags>();
+    if (banded) command.setOptionValue("by", [...new Set([...by, ...Object.keys(banded)])]);
+  });
   return addOutputFlags(command);
 }
 
-function windowsOf({ window, step, origin, lateness }: EvalFlags): FileWindows | undefined {
+/** What the bounds of the flags' windows are. */
+export const windowAxisOf = (flags: EvalFlags): WindowAxis => ({ timed: isTimed(flags), timeZone: flags.timeZone });
+
+/** Whether there are windows of time, and not of rows. */
+const isTimed = ({ window }: EvalFlags): boolean => typeof window === "string";
+
+function windowsOf(flags: EvalFlags): FileWindows | undefined {
+  const { window, step, origin, timeZone, lateness } = flags;
   if (!window && step) throw new UsageError("--step needs --window.");
-  for (const [flag, value] of Object.entries({ origin, lateness }))
-    if (value !== undefined && !window?.timed)
-      throw new UsageError(`--${flag} needs a time window, such as --window 1h.`);
+  for (const [flag, value] of Object.entries({ origin, "time-zone": timeZone, lateness }))
+    if (value !== undefined && !isTimed(flags))
+      throw new UsageError(`--${flag} needs a time window, such as --window 1d.`);
   if (!window) return undefined;
-  if (step && step.timed !== window.timed)
+  if (step && typeof step !== typeof window)
     throw new UsageError("--window and --step must both be rows, or both be times.");
-  return window.timed
-    ? { duration: window.length, step: step?.length, origin, lateness }
-    : { count: window.length, step: step?.length };
+  if (typeof window === "number") return { count: window, step: step as number | undefined };
+  return { ...checkedPeriod({ duration: window, step, origin, timeZone }), lateness };
 }
 
 /** The flags that are for one task, and so imply it. */
@@ -154,7 +176,9 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
       scoreOf,
       dropsPredictions,
       prediction: dropsPredictions && scoreOf !== "predicted" ? false : flags.prediction,
-      time: flags.window?.timed ? (flags.time ?? "time") : undefined,
+      time: isTimed(flags) ? (flags.time ?? "time") : undefined,
+      timeZone: flags.timeZone,
+      bands: flags.bands,
       id: flags.id ?? (flags.labels === undefined ? undefined : "id"),
       lists: task === "multilabel",
     },

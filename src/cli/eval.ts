@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addEvalFlags, type EvalFlags, taskOf } from "./eval-flags.js";
+import { addEvalFlags, type EvalFlags, taskOf, windowAxisOf } from "./eval-flags.js";
 import { methodOf, notesOf } from "./eval-notes.js";
 import { evaluateLabelled, openInput, resultOf } from "./evaluate-files.js";
 import { keepRowsYoung } from "./heap.js";
@@ -15,7 +15,7 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   await checkOutputs(flags, [...paths, ...labels]);
   await labelFileSize(flags.labels);
   const input = await openInput(paths, flags);
-  const windows = new WindowOutput(flags, flags.window?.timed ?? false, input.size === undefined);
+  const windows = new WindowOutput(flags, windowAxisOf(flags), input.size === undefined);
   const {
     job,
     evaluation,
@@ -35,7 +35,7 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
       method: methodOf(paths, job, observed, report.scoredCount),
       inputs: [...paths, ...labels],
       negative,
-      windows: flags.window && windows,
+      windows: flags.window ? windows : undefined,
     },
     flags,
   );

@@ -17,7 +17,14 @@ import type { SavedVocabulary } from "./merge-findings.js";
 import type { Input } from "./sources.js";
 import { UsageError } from "./terminal.js";
 
-const NOT_FOR_IT = { window: undefined, step: undefined, origin: undefined, lateness: undefined, save: undefined };
+const NOT_FOR_IT = {
+  window: undefined,
+  step: undefined,
+  origin: undefined,
+  timeZone: undefined,
+  lateness: undefined,
+  save: undefined,
+};
 
 /** A reference that can serve. */
 export interface OpenReference extends SavedVocabulary {

@@ -4,6 +4,7 @@ import type { WindowReport } from "../operators/windowed-metrics.js";
 import { counted } from "../render/format.js";
 import type { Verdict } from "../render/run.js";
 import { tableText } from "../render/text-table.js";
+import type { WindowAxis } from "../render/time-plot.js";
 import { MAX_SLICE_NAME, PARTIAL, WindowDigest, windowHeader, windowName, windowRows } from "../render/windows.js";
 import type { OutputFlags } from "./output-flags.js";
 import { type Requirement, verdictOn } from "./require.js";
@@ -28,11 +29,11 @@ export class WindowOutput implements WindowSink {
 
   constructor(
     private readonly flags: OutputFlags,
-    private readonly timed: boolean,
+    private readonly axis: WindowAxis,
     /** Whether the input is a pipe, whose windows are printed at once. */
     private readonly live: boolean,
   ) {
-    this.digest = new WindowDigest(timed);
+    this.digest = new WindowDigest(axis);
   }
 
   add(window: WindowReport<AnyReport>): void {
@@ -43,7 +44,7 @@ export class WindowOutput implements WindowSink {
       const [least, most] = this.ranges.get(each) ?? [value, value];
       this.ranges.set(each, [Math.min(least, value), Math.max(most, value)]);
       if (passed) continue;
-      const name = windowName(window, this.timed) + (partial ? " (partial)" : "");
+      const name = windowName(window, this.axis) + (partial ? " (partial)" : "");
       const { count, first } = this.failures.get(each) ?? { count: 0, first: `${name}, where ${found}` };
       this.failures.set(each, { count: count + 1, first });
     }
@@ -60,7 +61,7 @@ export class WindowOutput implements WindowSink {
   }
 
   reset(): boolean {
-    [this.digest, this.count, this.hasPartial, this.held] = [new WindowDigest(this.timed), 0, false, ""];
+    [this.digest, this.count, this.hasPartial, this.held] = [new WindowDigest(this.axis), 0, false, ""];
     this.failures.clear();
     this.ranges.clear();
     return !this.shown;
@@ -85,12 +86,12 @@ export class WindowOutput implements WindowSink {
   }
 
   private rowsOf(window: WindowReport<AnyReport>): string {
-    const header = windowHeader(window, this.timed);
+    const header = windowHeader(window, this.axis);
     const plain = this.flags.confidence === undefined ? WIDTHS.figure : WIDTHS.interval;
     const figure = isComparison(window.report) ? WIDTHS.difference : plain;
     const first = window.report.kind === "sliced" ? MAX_SLICE_NAME + 2 : WIDTHS.name;
     const widths = header.map(({ length }, k) => Math.max(length, [first, WIDTHS.count][k] ?? figure));
-    return tableText([...(this.count === 0 ? [header] : []), ...windowRows(window, this.timed)], 1, widths);
+    return tableText([...(this.count === 0 ? [header] : []), ...windowRows(window, this.axis)], 1, widths);
   }
 
   private print(text: string): void {

@@ -1,10 +1,10 @@
 import type { SnapshotHeader } from "../accumulators/shared/types.js";
 import type { Recipe } from "../accumulators/tasks.js";
 import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
+import type { CheckedPeriod } from "../stream/windows/period.js";
 
 /** Windows over a file. Time windows with no `lateness` wait for the end, so that order does not matter. */
-export type FileWindows =
-  { count: number; step?: number } | { duration: number; step?: number; origin?: number; lateness?: number };
+export type FileWindows = { count: number; step?: number } | (CheckedPeriod & { lateness?: number });
 
 /** A file of labels to join by id, with its own columns for that if they are named otherwise. */
 export interface LabelFile {

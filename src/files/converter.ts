@@ -1,6 +1,7 @@
 import { InvalidEventError, show } from "../base/errors.js";
+import { bandNamer, edgesOf } from "../input/bands.js";
 import { ClassCells, type ClassField } from "../input/class-cells.js";
-import { className, remembering } from "../input/classes.js";
+import { className, isMissing, remembering } from "../input/classes.js";
 import { withClasses } from "../input/named-scores.js";
 import { sniffDecimal } from "../input/numbers.js";
 import { ScoreCells } from "../input/score-cells.js";
@@ -55,8 +56,9 @@ export class Converter {
     private readonly prefix = "",
   ) {
     const classColumns = Array.isArray(columns.scores) ? columns.scores.map(([, column]) => column) : [];
-    const decimal =
-      options.decimal ?? sniffDecimal(this.sampled(columns.score, columns.weight, ...classColumns), delimiter);
+    const banded = columns.by.flatMap(([, column]) => (edgesOf(options.bands, column.name) ? column : []));
+    const numbers = this.sampled(columns.score, columns.weight, ...classColumns, ...banded);
+    const decimal = options.decimal ?? sniffDecimal(numbers, delimiter);
     const classes = new ClassCells(options, { decimal });
     this.classes = classes;
     this.numbers = new ScoreCells(options, {
@@ -108,14 +110,16 @@ export class Converter {
         ? { field: "id", read: (row: unknown) => this.idOf(row as Row) || lacking("id") }
         : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id")),
       ...by.map(([field, column]) =>
-        this.reader(
-          field,
-          column,
-          remembering((cell) => classes.text(field, cell)),
-          { isName: true },
-        ),
+        this.reader(field, column, remembering(this.sliceReader(field, column)), { isName: true }),
       ),
     ].filter((reader) => reader !== undefined);
+  }
+
+  private sliceReader(field: string, { name }: Column): Read {
+    const edges = edgesOf(this.options.bands, name);
+    if (!edges) return (cell) => this.classes.text(field, cell);
+    const [read, bandOf] = [this.numbers.number(name), bandNamer(edges)];
+    return (cell) => bandOf(isMissing(String(cell ?? "").trim()) ? undefined : read(cell));
   }
 
   private sampled(...columns: (Column | undefined)[]): unknown[] {

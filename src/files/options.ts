@@ -1,5 +1,8 @@
+import { timeZoneOption } from "../base/calendar.js";
 import { checkNames } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
+import type { Bands } from "../input/bands.js";
+import { areEdges } from "../input/bands.js";
 import type { ClassField } from "../input/class-cells.js";
 import { checkValueOptions, VALUE_OPTIONS, type ValueOptions } from "../input/options.js";
 import { DATE_ORDERS, TIME_UNITS } from "../input/times.js";
@@ -41,6 +44,8 @@ export interface ColumnOptions {
   candidate?: ModelColumns;
   /** Columns to slice by. Each becomes an event field of the same name. */
   by?: readonly string[];
+  /** For some of `by`: the edges at which a number is cut into slices, such as `{ amount: [10, 100] }`. */
+  bands?: Bands;
 }
 
 /** @internal The columns that hold what a model said, and what its scores mean. */
@@ -61,6 +66,8 @@ export interface DialectOptions extends ValueOptions {
   dateOrder?: (typeof DATE_ORDERS)[number];
   /** The unit of times that are numbers. */
   timeUnit?: (typeof TIME_UNITS)[number];
+  /** A date with no time of day is this zone's day, and not UTC's. */
+  timeZone?: string;
   /** A quote is a character like any other. */
   noQuotes?: boolean;
 }
@@ -88,7 +95,7 @@ export interface Range {
 }
 
 const CHOICES = { format: FORMATS, decimal: [".", ","], dateOrder: DATE_ORDERS, timeUnit: TIME_UNITS };
-const COLUMNS = ["label", "prediction", "score", "scores", "scoreClasses", "weight", "time", "id", "by"];
+const COLUMNS = ["label", "prediction", "score", "scores", "scoreClasses", "weight", "time", "id", "by", "bands"];
 
 /** The options, if they make sense. */
 export function checkReadOptions(options: ReadOptions): ReadOptions {
@@ -98,6 +105,7 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "encoding",
     "delimiter",
     "noQuotes",
+    "timeZone",
     ...VALUE_OPTIONS,
     "dropsPredictions",
     "optional",
@@ -112,6 +120,9 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "onProgress",
   ]);
   checkValueOptions(options);
+  if (options.timeZone !== undefined) timeZoneOption("timeZone", options.timeZone);
+  if (!Object.values(options.bands ?? {}).every(areEdges))
+    throw new InvalidOptionError("bands", options.bands, "must give rising numbers for each column.");
   for (const [name, choices] of Object.entries<readonly unknown[]>(CHOICES)) {
     const value: unknown = Reflect.get(options, name);
     if (value !== undefined && !choices.includes(value))

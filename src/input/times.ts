@@ -1,3 +1,4 @@
+import { DAY, daysOf } from "../base/calendar.js";
 import { InvalidEventError } from "../base/errors.js";
 import { unwrap } from "./names.js";
 
@@ -8,6 +9,8 @@ export const TIME_UNITS = ["s", "ms", "us", "ns"] as const;
 interface TimeDialect {
   dateOrder?: (typeof DATE_ORDERS)[number];
   timeUnit?: (typeof TIME_UNITS)[number];
+  /** Whose day a date with no time of day is. */
+  timeZone?: string;
 }
 
 const DATE_TIME =
@@ -90,8 +93,13 @@ function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dat
 export function timeReader(sample: readonly unknown[], options: TimeDialect): (cell: unknown) => number {
   const unit = options.timeUnit ?? sniffUnit(sample);
   const order = options.dateOrder ?? sniffOrder(sample);
+  const days = options.timeZone === undefined ? undefined : daysOf(options.timeZone);
+  const dayAt = (midnight: number): number => days?.startOf(midnight / DAY) ?? midnight;
+  // Parquet's dates come as UTC's midnights.
+  const isMidnight = (cell: unknown): boolean => cell instanceof Date && cell.getTime() % DAY === 0;
+  const areDates = sample.every((cell) => isMidnight(cell) || cell === null);
   const read = (cell: unknown): number => {
-    if (cell instanceof Date) return cell.getTime();
+    if (cell instanceof Date) return areDates && isMidnight(cell) ? dayAt(cell.getTime()) : cell.getTime();
     const plain = typeof cell === "string" && PLAIN_ISO.test(cell) ? Date.parse(cell) : NaN;
     if (!Number.isNaN(plain)) return plain;
     const epoch = epochOf(cell);
@@ -106,7 +114,8 @@ export function timeReader(sample: readonly unknown[], options: TimeDialect): (c
     const text = unwrap(String(cell ?? ""));
     if (text === "") throw new InvalidEventError("time", undefined, "is missing.");
     const parts = DATE_TIME.exec(text);
-    return parts ? fromParts(text, parts, order, options.dateOrder !== undefined) : NaN;
+    const time = parts ? fromParts(text, parts, order, options.dateOrder !== undefined) : NaN;
+    return parts?.[5] === undefined ? dayAt(time) : time;
   };
   return (cell) => {
     const time = read(cell);

@@ -95,6 +95,11 @@ export class OperatorState {
     return this.holder ? sealed(this.holder.meaning, this.holder.save()) : (this.saved ?? null);
   }
 
+  /** @internal One of the options under which it was saved. */
+  savedOption(name: string): unknown {
+    return this.saved && Reflect.get(this.saved.options, name);
+  }
+
   /** @internal Throws if what was saved has another meaning. */
   check({ operator, options, make }: Meaning): void {
     const { saved } = this;

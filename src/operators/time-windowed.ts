@@ -38,7 +38,7 @@ interface TimeWindowedState {
   lastHeard?: number;
 }
 
-const ARRIVAL_OPTIONS = ["duration", "step", "origin", "clock", "scheduler", "onInvalid", "onLate"];
+const ARRIVAL_OPTIONS = ["duration", "step", "origin", "timeZone", "clock", "scheduler", "onInvalid", "onLate"];
 const EVENT_OPTIONS = [...ARRIVAL_OPTIONS, "lateness", "retain", "maxSkew", "idleTimeout", "revisionDelay"];
 
 /** Emits windows by the events' own time, or by the time of their arrival. */
@@ -48,7 +48,9 @@ export function timeWindowed<A extends AnyAccumulator, Event, Out>(
   { operator, extra, startPresenting }: WindowUse<A, Out>,
 ): OperatorFunction<Event, Out> {
   const { clock, onLate, state, scheduler = asyncScheduler } = options;
-  const shape = checkedShape(options);
+  // A saved state's weeks stay where they are, though those of an earlier release start on Thursday.
+  const keepsOrigin = options.origin === undefined && state?.savedOption("origin") === 0;
+  const shape = checkedShape(keepsOrigin ? { ...options, origin: 0 } : options);
   // A lateness or retain of 0 is the default, and so suits either clock.
   const given = { ...options, lateness: shape.lateness || undefined, retain: shape.retain || undefined };
   checkNames(given, [...(clock === "arrival" ? ARRIVAL_OPTIONS : EVENT_OPTIONS), ...extra]);

@@ -46,15 +46,14 @@ const CHARTS: [title: string, has: RegExp][] = [
 ];
 
 /** Each chart is drawn a second time for a phone, so that its text stays legible. */
-function windowPanels({ points, paths, timed, table, listed }: WindowDigest): Panel[] {
+function windowPanels({ points, paths, axis, table, listed }: WindowDigest): Panel[] {
   const hasPartial = points.some(({ partial }) => partial);
   const charts = CHARTS.flatMap(([title, has]) => {
     const places = paths.flatMap((path, k) =>
       has.test(path) && points.some(({ values }) => Number.isFinite(values[k])) ? [k] : [],
     );
     const own = points.map((point) => ({ ...point, values: places.map((k) => point.values[k]) }));
-    const drawn = (width: number): Markup =>
-      timeChart(own, { title, paths: places.map((k) => paths[k]), timed, width });
+    const drawn = (width: number): Markup => timeChart(own, { title, paths: places.map((k) => paths[k]), axis, width });
     const both = html`<div class="wide-only">${drawn(1160)}</div><div class="narrow-only">${drawn(340)}</div>`;
     const note = hasPartial ? `A ring is a partial window. ${PARTIAL}` : undefined;
     return places.length > 0 ? [picturePanel(title, both, { isWide: true, note })] : [];
@@ -118,7 +117,7 @@ export function contentOf(
  * @example await writeFile("report.html", renderHtml(accumulator, { title: "Spam filter", confidence: 0.95 }))
  */
 export function renderHtml(accumulator: AnyAccumulator, options: HtmlOptions = {}): string {
-  const windows = new WindowDigest(options.axis !== "events");
+  const windows = new WindowDigest({ timed: options.axis !== "events" });
   for (const window of latestWindows(options.windows ?? [])) windows.add(window);
   const whole = accumulator.report({ confidence: options.confidence, reference: options.reference }) as AnyReport;
   return reportPage(contentOf(accumulator, whole, options), { title: options.title, notes: options.notes, windows });

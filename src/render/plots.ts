@@ -54,5 +54,5 @@ export function timePlot(
 ): string {
   for (const metric of metrics) pathOption("metrics", metric);
   const points = latestWindows(windows).map((window) => pointOf(window, metrics));
-  return timeChart(points, { title: "Over time", paths: metrics, timed: axis !== "events", width: 800 }).text;
+  return timeChart(points, { title: "Over time", paths: metrics, axis: { timed: axis !== "events" }, width: 800 }).text;
 }

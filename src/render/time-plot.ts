@@ -1,3 +1,4 @@
+import { instantIn, offsetAt } from "../base/calendar.js";
 import { type Axis, axis, chart, type Key, line, MARGIN } from "./chart.js";
 import { CLASS_COLOURS, figureColour } from "./colours.js";
 import { html, type Markup } from "./markup.js";
@@ -17,7 +18,7 @@ export interface TimeChartOptions {
   title: string;
   paths: readonly string[];
   /** Whether window bounds are times, and not event offsets. */
-  timed: boolean;
+  axis: WindowAxis;
   width: number;
 }
 
@@ -47,11 +48,18 @@ function valueAxis(points: readonly TimePoint[]): Axis {
 }
 
 /** Values against the starts of their windows. A line breaks at a gap, and a partial window is a ring beside it. */
-export function timeChart(points: readonly TimePoint[], { title, paths, timed, width }: TimeChartOptions): Markup {
+export function timeChart(
+  points: readonly TimePoint[],
+  { title, paths, axis: { timed, timeZone }, width }: TimeChartOptions,
+): Markup {
   const from = points[0]?.start ?? 0;
   const to = Math.max(points.at(-1)?.start ?? 0, points[0]?.end ?? 1);
+  const ticks = (): Axis["ticks"] =>
+    timeTicks(from + offsetAt(from, timeZone), to + offsetAt(to, timeZone), width - MARGIN.left - MARGIN.right).map(
+      ([shown, ...lines]) => [instantIn(timeZone, shown), ...lines],
+    );
   const x = timed
-    ? { name: "window start (UTC)", from, to, ticks: timeTicks(from, to, width - MARGIN.left - MARGIN.right) }
+    ? { name: `window start (${timeZone ?? "UTC"})`, from, to, ticks: ticks() }
     : axis("window start (events)", from, to);
   const legend = keysOf(paths);
   return chart({ title, x, y: valueAxis(points), legend, width }, (scales) =>
@@ -69,4 +77,10 @@ export function timeChart(points: readonly TimePoint[], { title, paths, timed, w
       return html`${line(path, scales, key)}${dots}`;
     }),
   );
+}
+
+/** Whether windows' bounds are times, and not event offsets, and the zone that they are shown in. */
+export interface WindowAxis {
+  timed: boolean;
+  timeZone?: string;
 }

@@ -1,12 +1,13 @@
 // Windows as rows of a table and points of a chart. Wherever it is shown, a window is named by its start.
 
 import { type AnyReport, overallReport, type Report } from "../accumulators/report.js";
+import { offsetAt } from "../base/calendar.js";
 import { MAIN_FIGURES } from "../metrics/figures.js";
 import { differencePaths } from "./comparison.js";
 import { timeText } from "./format.js";
 import { valueAt } from "./summary.js";
 import { figureHeader, figureRow, sliceRows, type TextTable } from "./tables.js";
-import type { TimePoint } from "./time-plot.js";
+import type { TimePoint, WindowAxis } from "./time-plot.js";
 import { figuresIn } from "./traffic-summary.js";
 
 /** The longest name of a slice under a window. */
@@ -33,24 +34,24 @@ function windowFigures(whole: AnyReport): string[] {
   return report.kind === "traffic" ? figuresIn(report) : MAIN_FIGURES[report.kind];
 }
 
-/** What a window is called. `timed` says whether its bounds are times, and not event offsets. */
-export function windowName({ start, end }: AnyWindow, timed: boolean): string {
-  return timed ? timeText(start) : `${start} to ${end}`;
+/** What a window is called. */
+export function windowName({ start, end }: AnyWindow, { timed, timeZone }: WindowAxis): string {
+  return timed ? timeText(start + offsetAt(start, timeZone)) : `${start} to ${end}`;
 }
 
 /** The header of the rows of windows that are like this one. */
-export function windowHeader({ report }: AnyWindow, timed: boolean): string[] {
-  return figureHeader(timed ? "window start (UTC)" : "window", windowFigures(report));
+export function windowHeader({ report }: AnyWindow, { timed, timeZone = "UTC" }: WindowAxis): string[] {
+  return figureHeader(timed ? `window start (${timeZone})` : "window", windowFigures(report));
 }
 
 /** A window's row, and then one for each of its slices. */
-export function windowRows(window: AnyWindow, timed: boolean): TextTable {
+export function windowRows(window: AnyWindow, axis: WindowAxis): TextTable {
   const { report, partial } = window;
   const overall = overallReport(report);
   const paths = windowFigures(overall);
   const slices = report.kind === "sliced" ? sliceRows(report, paths, MAX_SLICE_NAME) : [];
   return [
-    figureRow(windowName(window, timed) + (partial ? " (partial)" : ""), overall, paths),
+    figureRow(windowName(window, axis) + (partial ? " (partial)" : ""), overall, paths),
     ...slices.map(([name, ...cells]) => [`  ${name}`, ...cells]),
   ];
 }
@@ -75,16 +76,16 @@ export class WindowDigest {
   /** How many windows the table has. */
   listed = 0;
 
-  constructor(readonly timed: boolean) {}
+  constructor(readonly axis: WindowAxis) {}
 
   add(window: AnyWindow): void {
     if (this.points.length === 0) {
       this.paths = windowFigures(window.report);
-      this.table.push(windowHeader(window, this.timed));
+      this.table.push(windowHeader(window, this.axis));
     }
     this.points.push(pointOf(window, this.paths));
     if (this.table.length > MAX_ROWS) return;
-    for (const row of windowRows(window, this.timed)) this.table.push(row);
+    for (const row of windowRows(window, this.axis)) this.table.push(row);
     this.listed++;
   }
 }

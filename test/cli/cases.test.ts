@@ -13,7 +13,7 @@ const { subfolder } = scratch();
 const CASES = sharedCases("inputs", sharedJson("inputs", "cases.json"));
 
 /** These need `--label-sampling` or calendar windows, which the command does not have. */
-const NEEDS_OTHER_FLAGS = ["calendar-months", "flagged-rows-reviewed", "berlin-days"];
+const NEEDS_OTHER_FLAGS = ["flagged-rows-reviewed"];
 const COMMANDS = sharedCases("commands", sharedJson("inputs", "commands.json")).filter(
   ({ name }) => !NEEDS_OTHER_FLAGS.includes(name),
 );

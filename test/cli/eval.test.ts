@@ -293,3 +293,20 @@ test("a first time window that the rows cover only in part is partial, in any or
     ).toEqual([first, false, true]);
   }
 });
+
+test("--bands slices a number, and a band holds its lower edge", async () => {
+  const rows = "label;score;amount\n1;0,9;9,99\n1;0,1;10\n1;0,9;99,5\n1;0,9;100\n1;0,9;NA\n1;0,9;\n";
+  const { slices } = await json(run(rows, "--bands", "amount=10,100", "--json"));
+  const counts = Object.entries(slices).map(([name, { count }]) => [name, count]);
+  expect(Object.fromEntries(counts)).toEqual({ "": 2, "..10": 1, "10..100": 2, "100..": 1 });
+  expect((await run(`${rows}1;0,9;many\n`, "--bands", "amount=10")).stderr).toMatch(/line 8: amount "many"/);
+  expect((await run(rows, "--bands", "amount=100,10")).stderr).toContain("rising numbers");
+});
+
+test("under --time-zone a date is that zone's day, and windows are named by its clock", async () => {
+  const rows = "time,label,score\n2025-10-31,1,0.9\n2025-11-01,1,0.1\n2025-11-01,0,0.1\n";
+  const flags = ["--window", "1mo", "--time-zone", "America/New_York"];
+  const { stdout } = await run(rows, ...flags);
+  expect(stdout).toMatch(/window start \(America\/New_York\).*\n2025-10-01 \D+1 .*\n2025-11-01 \D+2 /);
+  expect((await run(rows, ...flags, "--origin", "2025-01-01")).stderr).toContain("cannot be used with");
+});

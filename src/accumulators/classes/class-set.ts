@@ -181,7 +181,7 @@ export class ClassSet {
         `Cannot merge: class ${show(past)} would pass maxClasses, ${this.settings.maxClasses}.`,
       );
     }
-    for (const side of [this, other]) {
+    for (const side of this.settings.classes ? [] : [this, other]) {
       if (!side.closed || side.names.length === size) continue;
       const lacking = [...this.names, ...fresh].filter((name) => !side.indexes.has(name));
       throw new IncompatibleMergeError(`Cannot merge: the scores of one do not cover ${showList(lacking)}. ${SPARSE}`);
@@ -190,7 +190,9 @@ export class ClassSet {
     this.closed ||= other.closed;
     if (other.unmet) {
       this.unmet ??= ScoreSummary.empty(this.settings.maxBins);
-      for (const [k, summary] of this.summaries.entries()) summary.merge(other.summaryOf(this.names[k]) ?? other.unmet);
+      const isNarrower = other.closed && other.names.length < this.names.length;
+      const unscored = isNarrower ? other.summaries[0].atZero() : other.unmet;
+      for (const [k, summary] of this.summaries.entries()) summary.merge(other.summaryOf(this.names[k]) ?? unscored);
       this.unmet.merge(other.unmet);
     }
     return other.reported.map((name) => this.indexes.get(name) ?? this.names.length);

@@ -163,6 +163,11 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   merge(other: this): this {
     option.checkMergeable(this, other);
+    return this.absorb(other);
+  }
+
+  /** @internal `merge` for one whose classes may be only some of those that this one declares. */
+  absorb(other: this): this {
     if (this.matrix.size + other.matrix.size > MAX_CELLS) {
       const numbers = this.clone().classes.merge(other.classes);
       const fresh = other.matrix.cells(numbers).filter((cell) => !this.matrix.has(cell.actual, cell.predicted));

@@ -140,6 +140,11 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
 
   merge(other: this): this {
     option.checkMergeable(this, other);
+    return this.absorb(other);
+  }
+
+  /** @internal `merge` for one whose classes may be only some of those that this one declares. */
+  absorb(other: this): this {
     const numbers = this.core.merge(other.core);
     for (const [k, cells] of other.cells) addInto(this.cellsOf(numbers[k]), cells);
     addInto(this.subsets, other.subsets);

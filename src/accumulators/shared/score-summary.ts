@@ -123,6 +123,14 @@ export class ScoreSummary {
     return copy;
   }
 
+  /** The same events, as negatives with a score of 0. */
+  atZero(): ScoreSummary {
+    const zeros = ScoreSummary.empty(this.histogram.maxBins);
+    zeros.add(0, 0, this.weight);
+    zeros.sums[SQUARES] = this.sums[SQUARES] + this.sums[SQUARES + 1];
+    return zeros;
+  }
+
   scale(factor: number): void {
     this.histogram.scale(factor);
     this.sums[LOG_LOSS] = this.logLossSum;

@@ -1,8 +1,8 @@
 // The demo's simulated models.
 
+import { DAY } from "../../base/calendar.js";
 import type { ModelConfig } from "../config/config.js";
 
-export const DAY = 86_400_000;
 /** How much history the demo starts with. */
 export const HISTORY = 14 * DAY;
 /** Fraud in Germany goes unseen from 10 to 70 seconds of every 100. */

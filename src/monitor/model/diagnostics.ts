@@ -1,7 +1,7 @@
+import { DAY } from "../../base/calendar.js";
 import type { ClassField } from "../../input/class-cells.js";
 import { MAX_VOCABULARY } from "../../input/finding.js";
 import type { Post } from "../ingest/commands.js";
-import { DAY } from "../storage/cells/tiers.js";
 
 /** How long something that is no longer sent stays noticed. */
 const MEMORY = 7 * DAY;

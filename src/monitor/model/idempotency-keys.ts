@@ -1,6 +1,6 @@
+import { DAY } from "../../base/calendar.js";
 import type { Reply } from "../ingest/commands.js";
 import { Refusal } from "../refusal.js";
-import { DAY } from "../storage/cells/tiers.js";
 import { ExpiryQueue, type ExpiryQueueState } from "../storage/expiry-queue.js";
 import type { Store } from "../storage/store.js";
 import { SWEEP } from "./stored-join.js";

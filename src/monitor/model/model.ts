@@ -1,4 +1,5 @@
 import type { Snapshot } from "../../accumulators/shared/types.js";
+import { DAY } from "../../base/calendar.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
@@ -7,7 +8,6 @@ import type { Parser } from "../ingest/record-parser.js";
 import { MAX_SKEW } from "../ingest/records.js";
 import { Refusal } from "../refusal.js";
 import { History, type HistoryState } from "../storage/cells/history.js";
-import { DAY } from "../storage/cells/tiers.js";
 import type { Store } from "../storage/store.js";
 import { yieldIfBusy } from "../yield.js";
 import { countBatch, emptyReply } from "./batch.js";

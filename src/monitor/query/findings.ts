@@ -1,4 +1,5 @@
 import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { DAY } from "../../base/calendar.js";
 import { show } from "../../base/errors.js";
 import { ClassCells, type ClassField } from "../../input/class-cells.js";
 import { type Circumstances, type Finding, found } from "../../input/finding.js";
@@ -7,7 +8,6 @@ import { sliceFindings } from "../../input/spelling-findings.js";
 import { noteVocabulary } from "../../input/vocabulary.js";
 import { InputDiagnostics } from "../model/diagnostics.js";
 import type { Model } from "../model/model.js";
-import { DAY } from "../storage/cells/tiers.js";
 import { during } from "./cell-source.js";
 import { Query } from "./query.js";
 

@@ -1,6 +1,7 @@
 import type { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { overallReport } from "../../accumulators/report.js";
 import type { Reference } from "../../accumulators/traffic/reference.js";
+import { DAY } from "../../base/calendar.js";
 import { show, showList } from "../../base/errors.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
@@ -9,7 +10,6 @@ import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
-import { DAY } from "../storage/cells/tiers.js";
 import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
 import { findingsIn } from "./findings.js";

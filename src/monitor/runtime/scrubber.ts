@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY } from "../storage/cells/tiers.js";
+import { DAY } from "../../base/calendar.js";
 import type { DurableModel } from "./durable-model.js";
 
 /** How long a start waits for the check. What is left is done while the monitor runs. */

@@ -74,7 +74,7 @@ export class Panes<A extends AnyAccumulator> {
     guard.check(event, () =>
       this.list.slice(
         this.indexFrom(grid.firstStart(position)),
-        this.indexFrom(grid.lastStart(position) + grid.length),
+        this.indexFrom(grid.window(grid.lastStart(position)).end),
       ),
     );
   }

@@ -1,19 +1,15 @@
 import { stored } from "../../accumulators/shared/snapshot.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/shared/types.js";
-import { delayOption, instantOption, periodOption } from "../../base/checks.js";
+import { delayOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
-import { Grid } from "./grid.js";
+import type { Grid } from "./grid.js";
 import { Panes, type PanesState } from "./panes.js";
+import { type CheckedPeriod, checkedPeriod, gridOf, type Period } from "./period.js";
 import { TwoStacks } from "./two-stacks.js";
 import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
 
 /** The shape of time windows. */
-export interface TimeWindowShape {
-  duration: Duration;
-  /** Windows start at `origin` plus its multiples. Default `duration`. */
-  step?: Duration;
-  /** An instant at which a window starts, such as a local midnight, in epoch milliseconds. Default 0. */
-  origin?: number;
+export interface TimeWindowShape extends Period {
   /** How far behind the newest time an event may be before its window is emitted. Default 0. */
   lateness?: Duration;
   /** How long after that, in event time, late events still revise the window. Default 0. */
@@ -21,14 +17,12 @@ export interface TimeWindowShape {
 }
 
 /** A shape in milliseconds, with its defaults. */
-export type CheckedShape = Record<keyof TimeWindowShape, number>;
+export type CheckedShape = CheckedPeriod & { lateness: number; retain: number };
 
 export function checkedShape(shape: TimeWindowShape): CheckedShape {
-  const { duration, step = duration, origin = 0, lateness = 0, retain = 0 } = shape;
+  const { lateness = 0, retain = 0 } = shape;
   return {
-    duration: periodOption("duration", duration),
-    step: periodOption("step", step),
-    origin: instantOption("origin", origin),
+    ...checkedPeriod(shape),
     lateness: delayOption("lateness", lateness),
     retain: delayOption("retain", retain),
   };
@@ -76,8 +70,8 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   private revisions = new Map<number, number>();
 
   constructor(make: () => A, shape: TimeWindowShape) {
-    const { duration, step, origin, lateness, retain } = checkedShape(shape);
-    this.grid = new Grid("duration", duration, step, origin);
+    const { lateness, retain, ...period } = checkedShape(shape);
+    this.grid = gridOf(period);
     this.lateness = lateness;
     this.retain = retain;
     this.panes = new Panes(make, this.grid);
@@ -101,11 +95,11 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     }
     const pane = this.panes.add(time, event);
     this.stacks.amend(pane, event);
-    const inClosedWindow = this.keptFrom < this.openFrom && pane < this.openFrom - grid.step + grid.length;
+    const inClosedWindow = this.keptFrom < this.openFrom && pane < grid.plus(this.openFrom, grid.length - grid.step);
     if (inClosedWindow && !this.changedPanes.has(pane)) {
       this.changedPanes.add(pane);
-      const last = Math.min(pane, this.openFrom - grid.step);
-      for (let start = Math.max(grid.firstStart(pane), this.keptFrom); start <= last; start += grid.step)
+      const last = Math.min(pane, this.openFrom - 1);
+      for (let start = Math.max(grid.firstStart(pane), this.keptFrom); start <= last; start = grid.next(start))
         this.changed.add(start);
     }
     if (time < this.oldest) this.oldest = time;
@@ -120,8 +114,9 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
 
   /** The `newest` time at which a window next closes or stops being kept. */
   get deadline(): number {
-    const expiring = this.retain === Infinity ? Infinity : this.keptFrom + this.retain;
-    return Math.min(this.openFrom, expiring) + this.grid.length + this.lateness;
+    const { grid } = this;
+    const expiring = this.retain === Infinity ? Infinity : grid.plus(this.keptFrom, grid.length) + this.retain;
+    return Math.min(grid.plus(this.openFrom, grid.length), expiring) + this.lateness;
   }
 
   /** Whether `revised` would yield anything. */
@@ -138,7 +133,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
 
   /** For a silence or the end of a stream: closes every window that has events, and expires none. */
   *flush(): Generator<ClosedWindow<A>> {
-    const afterLast = this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity) + this.grid.step;
+    const afterLast = this.grid.next(this.grid.lastStart(this.panes.list.at(-1)?.start ?? -Infinity));
     yield* this.closeBefore(afterLast, this.retain === 0 ? afterLast : this.keptFrom);
   }
 
@@ -188,7 +183,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
       yield* this.revised();
       const start = this.clockStart > -Infinity ? this.openFrom : this.nextWithEvents(this.openFrom);
       if (start >= limit) break;
-      this.openFrom = start + this.grid.step;
+      this.openFrom = this.grid.next(start);
       if (this.retain === 0) this.keptFrom = this.openFrom;
       yield this.emit(start, this.stacks);
     }
@@ -213,7 +208,7 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   }
 
   private emit(start: number, stacks: TwoStacks<A>): ClosedWindow<A> {
-    const end = start + this.grid.length;
+    const { end } = this.grid.window(start);
     const accumulator = stacks.merged(start, end);
     const revision = (this.revisions.get(start) ?? -1) + 1;
     if (this.retain > 0) this.revisions.set(start, revision);

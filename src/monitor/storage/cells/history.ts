@@ -1,4 +1,5 @@
 import { DEFAULT_MAX_SLICES } from "../../../accumulators/shared/options.js";
+import { DAY } from "../../../base/calendar.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import type { ModelSettings } from "../../config/config.js";
 import type { Store } from "../store.js";
@@ -8,7 +9,7 @@ import type { Labelled, RowNames } from "./quality-rows.js";
 import { Series, type SeriesState } from "./series.js";
 import { Spans } from "./spans.js";
 import type { Tally } from "./tally.js";
-import { DAY, EARLIEST, type Extent, type Range, Tiers } from "./tiers.js";
+import { EARLIEST, type Extent, type Range, Tiers } from "./tiers.js";
 import { type Predicted, TrafficKind, type TrafficTally } from "./traffic.js";
 
 /** About what a cell with events waiting costs in memory, beyond its numbers. */

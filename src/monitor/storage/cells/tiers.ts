@@ -1,8 +1,8 @@
+import { DAY } from "../../../base/calendar.js";
 import { Grid } from "../../../stream/windows/grid.js";
 import type { ModelSettings } from "../../config/config.js";
 
 const HOUR = 3_600_000;
-export const DAY = 24 * HOUR;
 /** How long hourly cells stay. */
 const HOURLY_FOR = 90 * DAY;
 /** A window of more steps than this gets a tier between its panes and the hours. */
