@@ -88,4 +88,5 @@ export { type WindowReport, windowedMetrics } from "./operators/windowed-metrics
 export { type WindowSnapshot, windowedSnapshots } from "./operators/windowed-snapshots.js";
 export type { Alert, AlertStatus, FailingKey } from "./stream/alerts/alert.js";
 export type { AlertRule } from "./stream/alerts/rule.js";
-export type { LabelCoverage, UnmatchedReason } from "./stream/join/label-join.js";
+export type { LabelCoverage } from "./stream/join/coverage-counts.js";
+export type { UnmatchedReason } from "./stream/join/label-join.js";

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 
 const CORE = "base metrics accumulators";
 const LIBRARY = `${CORE} histogram stream input operators files render exporters redis node:`;
-const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/retry.ts monitor/config`;
+const BASICS = `${LIBRARY} monitor/refusal.ts monitor/yield.ts monitor/lock.ts monitor/host.ts monitor/retry.ts monitor/digest.ts monitor/config`;
 const READERS = `${BASICS} monitor/query monitor/rules`;
 const MODELS = `${BASICS} monitor/storage monitor/ingest monitor/model`;
 const RUNNING = `${MODELS} monitor/query monitor/rules monitor/receivers monitor/sources monitor/runtime`;
@@ -32,7 +32,7 @@ const MAY_IMPORT = {
 
   "monitor/config": `${LIBRARY} valibot`,
   "monitor/storage": `${BASICS} classic-level lru-cache`,
-  "monitor/ingest": `${BASICS} monitor/storage/cells`,
+  "monitor/ingest": `${BASICS} monitor/storage/events/records.ts`,
   "monitor/model": `${MODELS} monitor/migrations/report-only-windows.ts`,
   "monitor/query": `${MODELS} lru-cache`,
   "monitor/rules": READERS,
@@ -42,7 +42,7 @@ const MAY_IMPORT = {
   "monitor/migrations": RUNNING,
   "monitor/dashboard/browser": `${READERS} monitor/dashboard preact uplot papaparse`,
   "monitor/dashboard": `${READERS} monitor/receivers/message.ts monitor/sources monitor/runtime lru-cache`,
-  "monitor/http": `${READERS} monitor/ingest monitor/runtime monitor/dashboard hono @hono`,
+  "monitor/http": `${READERS} monitor/ingest monitor/runtime monitor/dashboard valibot hono @hono`,
   "monitor/demo": BASICS,
   "monitor/client": `${BASICS} monitor/ingest/commands.ts evaluation/id-file.ts rxjs p-retry`,
   monitor: `${LIBRARY} @hono`,

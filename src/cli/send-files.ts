@@ -16,6 +16,8 @@ export interface FileToSend {
   type: "events" | "labels";
   source: Source;
   id?: ReadOptions["id"];
+  /** For one of predictions. */
+  header?: Header;
 }
 
 const TIME_LIKE =
@@ -45,23 +47,23 @@ function unusedColumns(source: Source, { names, has }: Header, flags: ReadingFla
   );
 }
 
-/** Labels go first, or an old prediction would take the model's default label before its own had come. */
+/** The files in the order that they are named, and then that of `--labels`. */
 export async function filesToSend(
   input: Input,
   flags: ReadingFlags,
 ): Promise<{ files: FileToSend[]; findings: Finding[] }> {
   const labels = labelFileOf(flags);
-  const files: FileToSend[] = labels ? [{ type: "labels", source: labels.file, id: labels.id }] : [];
-  const predictions: FileToSend[] = [];
+  const files: FileToSend[] = [];
   const findings = new Map(input.findings.map((finding) => [finding.code, finding]));
   const namesOutput = (flags.prediction ?? flags.score ?? flags.scores) !== undefined;
   for (const source of input.sources) {
     const header = await headerOf(source, { ...readOptionsOf(flags), id: flags.id ?? "id" });
     if (!namesOutput && hasLabelsAlone(header, flags)) files.push({ type: "labels", source });
     else {
-      predictions.push({ type: "events", source });
+      files.push({ type: "events", source, header });
       for (const finding of unusedColumns(source, header, flags)) findings.set(finding.code, finding);
     }
   }
-  return { files: [...files, ...predictions], findings: [...findings.values()] };
+  if (labels) files.push({ type: "labels", source: labels.file, id: labels.id });
+  return { files, findings: [...findings.values()] };
 }

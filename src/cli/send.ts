@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { codeOf, messageOf } from "../base/errors.js";
+import { codeOf, messageOf, show } from "../base/errors.js";
 import { noObservations, type Observations, observing, skip } from "../evaluation/observations.js";
 import type { InputError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
@@ -29,6 +29,7 @@ const MAX_SHOWN = 10;
 interface SendFlags extends ReadingFlags, FindingFlags {
   url: string;
   model: string;
+  replace?: boolean;
 }
 
 function address(text: string): string {
@@ -93,19 +94,27 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
   const backfill = new Backfill(
     { url, model, token: process.env.METRICFOLD_TOKEN || process.env.METRICFOLD_WRITE_TOKEN || undefined },
     { onRejected, onRetry: (error) => tell(`${error.message} Trying again.`) },
-    flags.scoreOf !== undefined,
+    { areScoresRead: flags.scoreOf !== undefined, replace: flags.replace },
   );
-  const reader = new FileRecords(await backfill.emptyAccumulator(), readOptionsOf(flags), labels !== undefined);
+  const shape = await backfill.model();
+  const reader = new FileRecords(shape, readOptionsOf(flags), labels !== undefined);
   const recordsOf = (
-    { type, source, id }: FileToSend,
+    { type, source, id, header }: FileToSend,
     observed: Observations,
     onProgress: ReadOptions["onProgress"],
   ): AsyncGenerator<FileRecord[]> => {
     const onInvalid = skipInvalid ? (error: InputError) => skip(observed, error) : undefined;
-    return reader[type](source, { ...observing(observed), onInvalid, onProgress }, id);
+    const hooks = { ...observing(observed), onInvalid, onProgress };
+    return type === "labels"
+      ? reader.labels(source, hooks, id)
+      : reader.events(
+          source,
+          hooks,
+          shape.tags.filter((tag) => header?.has(tag)),
+        );
   };
 
-  // Nothing that is sent can be taken back, so every file is first read through. A pipe cannot be.
+  // A file with a fault is better not sent at all, so every file is first read through. A pipe cannot be.
   const [checked, checking] = [noObservations(), progressBar(size, "Checking")];
   for (const file of files) if (typeof file.source === "string") await check(recordsOf(file, checked, checking));
   heed([...findings, ...readingFindings(checked)], flags, "Nothing was sent.");
@@ -113,9 +122,11 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
   const [observed, sending] = [noObservations(), progressBar(size, "Sending")];
   for (const file of files) await backfill.send(file.type, recordsOf(file, observed, sending));
   for (const warning of warningsOf(observed)) tell(warning);
+  for (const tag of shape.tags.filter((each) => files.some(({ header }) => header?.has(each) === false)))
+    tell(`The model keeps the tag ${show(tag)}, and not every file has such a column.`);
   if (observed.swallowed.count > checked.swallowed.count)
     heed(readingFindings(observed), { ...flags, repeatedFlags: [] }, "The other rows were sent.");
-  const main = files[files.length - 1].type;
+  const main = files.some(({ type }) => type === "events") ? "events" : "labels";
   if (backfill.accepted[main] === 0)
     throw new Error(
       `${paths.join(", ") || labels?.file}: no ${main === "events" ? "prediction" : "label"} was counted.`,
@@ -140,7 +151,10 @@ export function defineSend(program: Command): void {
     "a column for each of the model's slice fields (default: their names)",
     list,
   );
-  addLabelFlags(command, 'the id by which a row with no label waits for one (default: "id")');
+  addLabelFlags(command, 'the id by which a row with no label waits for one (default: "id")').option(
+    "--replace",
+    "a label that differs replaces the one that its id has",
+  );
   addFindingFlags(addReadingFlags(command))
     .addHelpText(
       "after",

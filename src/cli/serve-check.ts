@@ -1,13 +1,14 @@
-// `metricfold serve --check` and `--test-receivers`. Neither opens the state, so both can run beside a live monitor.
+// `metricfold serve --check` and `--test-receivers`. Neither changes the state, so both can run beside a live monitor.
 
 import { existsSync } from "node:fs";
+import { checkStart } from "../monitor/check-start.js";
 import { allWarnings, type ModelSettings, readConfig, type Settings, settingsOf } from "../monitor/config/config.js";
 import { hears, type Receiver } from "../monitor/config/receivers.js";
 import { describeRule, type MonitorRule } from "../monitor/config/rules.js";
 import { readReference } from "../monitor/query/reference-file.js";
 import { sendTestMessage } from "../monitor/receivers/test-message.js";
 import { urlOf } from "../monitor/server.js";
-import { counted, durationText, nameText } from "../render/format.js";
+import { counted, durationText, nameText, printable } from "../render/format.js";
 import { DEFAULT_RATE } from "../stream/alerts/rule.js";
 import type { ServeFlags } from "./serve-flags.js";
 import { coloured, tell, UsageError } from "./terminal.js";
@@ -52,15 +53,27 @@ async function testReceivers(receivers: readonly Receiver[], base: string): Prom
   if (failures.some(Boolean)) process.exitCode = 1;
 }
 
+/** What a start would do to the state, if there is one. Throws what would stop it. */
+async function planOf(settings: Settings, { state, temporary, dropHistory = false }: ServeFlags): Promise<string[]> {
+  if (temporary || !existsSync(state)) {
+    for (const [name, model] of settings.models) await readReference(name, model, () => false);
+    return [];
+  }
+  const sentences = await checkStart(state, settings, { hasConfig: true, dropHistory });
+  return sentences.length === 0
+    ? [`A start keeps all that is in ${state}.`]
+    : [`At a start on ${state}:`, ...sentences.map((text) => `  ${text}`)];
+}
+
 /** Checks a config file, and then lists its rules, tests its receivers, or both. */
 export async function checkConfig(flags: ServeFlags): Promise<void> {
   if (flags.config === undefined)
     throw new UsageError(`${flags.check ? "--check" : "--test-receivers"} needs --config.`);
   const settings = settingsOf(await readConfig(flags.config));
-  // Only the state knows which thresholds a model has had, so with one that check is left for the start.
-  for (const [name, model] of settings.models)
-    await readReference(name, model, () => !flags.temporary && existsSync(flags.state));
-  if (flags.check) process.stdout.write([...listing(settings), "The config is valid.", ""].join("\n"));
+  if (flags.check) {
+    const plan = await planOf(settings, flags);
+    process.stdout.write([...listing(settings), ...plan.map(printable), "The config is valid.", ""].join("\n"));
+  }
   for (const warning of allWarnings(settings)) tell(warning, "warning: ");
   if (flags.testReceivers) await testReceivers(settings.receivers, settings.publicUrl ?? urlOf(flags.host, flags.port));
 }

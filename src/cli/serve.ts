@@ -56,7 +56,7 @@ export function defineServe(program: Command): void {
     .addOption(new Option("--temporary", "forget everything at the end").conflicts("state"))
     .option("--drop-history", "agree to a start that drops stored history, or that has no --config where the last had")
     .option("--config <file>", "models, windows, alerts and receivers, as JSON")
-    .option("--check", "check the config and list its rules, and do not start")
+    .option("--check", "check the config, list its rules, and say what a start would do to the state")
     .option("--test-receivers", "send each receiver a test message, and do not start")
     .option("--demo", "watch simulated classifiers, one of which fails")
     .addHelpText(

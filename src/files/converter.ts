@@ -1,4 +1,4 @@
-import { InvalidEventError, show } from "../base/errors.js";
+import { InvalidEventError, show, unlessRefused } from "../base/errors.js";
 import { bandNamer, edgesOf } from "../input/bands.js";
 import { ClassCells, type ClassField } from "../input/class-cells.js";
 import { className, isMissing, remembering } from "../input/classes.js";
@@ -56,7 +56,9 @@ export class Converter {
     private readonly prefix = "",
   ) {
     const classColumns = Array.isArray(columns.scores) ? columns.scores.map(([, column]) => column) : [];
-    const banded = columns.by.flatMap(([, column]) => (edgesOf(options.bands, column.name) ? column : []));
+    const banded = columns.by.flatMap(([, column]) =>
+      edgesOf(options.bands, column.name) || options.mayBeNumbers?.includes(column.name) ? column : [],
+    );
     const numbers = this.sampled(columns.score, columns.weight, ...classColumns, ...banded);
     const decimal = options.decimal ?? sniffDecimal(numbers, delimiter);
     const classes = new ClassCells(options, { decimal });
@@ -117,8 +119,13 @@ export class Converter {
 
   private sliceReader(field: string, { name }: Column): Read {
     const edges = edgesOf(this.options.bands, name);
-    if (!edges) return (cell) => this.classes.text(field, cell);
-    const [read, bandOf] = [this.numbers.number(name), bandNamer(edges)];
+    const read = this.numbers.number(name);
+    const hasDecimalComma = (cell: unknown): boolean =>
+      /^-?[\d.]+,\d+$/.test(String(cell)) && !!this.options.mayBeNumbers?.includes(name);
+    if (!edges)
+      return (cell) =>
+        this.classes.text(field, (hasDecimalComma(cell) ? unlessRefused(() => read(cell)) : undefined) ?? cell);
+    const bandOf = bandNamer(edges);
     return (cell) => bandOf(isMissing(String(cell ?? "").trim()) ? undefined : read(cell));
   }
 

@@ -36,6 +36,8 @@ export interface ColumnOptions {
   optional?: readonly ("label" | "time" | "id")[];
   /** @internal What errors call the option of a field, where that is not its own name. */
   optionNames?: Readonly<Record<string, string>>;
+  /** @internal Those of `by` whose numbers are to have a decimal point, whatever the file's mark. */
+  mayBeNumbers?: readonly string[];
   /** @internal A file need not have the `label` column. */
   mayLackLabels?: boolean;
   /** @internal The prediction is read only to tell which class a score is of. */
@@ -111,6 +113,7 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "optional",
     "optionNames",
     "mayLackLabels",
+    "mayBeNumbers",
     "candidate",
     "onInvalid",
     "onIgnored",

@@ -10,6 +10,7 @@ export type RefusalCode =
   | "unsupported"
   | "too-many"
   | "unavailable"
+  | "rebuilding"
   | "no-room";
 
 /** A request is refused, and nothing has changed. */

@@ -4,14 +4,13 @@ import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
 import { checkNames, finiteOption, periodOption } from "../base/checks.js";
 import type { Duration } from "../base/duration.js";
 import { tagged, untagged } from "../base/tagged-json.js";
-import { HeapJoinStore, type JoinEntry } from "../stream/join/join-store.js";
+import type { CoverageState, LabelCoverage } from "../stream/join/coverage-counts.js";
+import { type JoinEntry, JoinStore } from "../stream/join/join-store.js";
 import {
   type Identified,
   type Joined,
-  type LabelCoverage,
   LabelJoin,
   type LabelJoinOptions,
-  type LabelJoinState,
   type LabelRecord,
   type UnmatchedReason,
 } from "../stream/join/label-join.js";
@@ -37,7 +36,7 @@ export interface JoinOptions<Prediction, Truth>
 
 interface JoinState {
   store: unknown;
-  join: LabelJoinState;
+  join: CoverageState;
 }
 
 const NO_CLASSES: string[] = [];
@@ -94,14 +93,14 @@ export function joinLabels<Prediction extends Identified, Truth extends LabelRec
   const coverageInterval = periodOption("coverageInterval", options.coverageInterval ?? 1000);
   finiteOption("threshold", threshold);
   // Built once here so that bad options throw now, not at subscription.
-  const { ttl, maxPending } = new HeapJoinStore(options);
+  const { ttl, maxPending } = new JoinStore(options);
   const isLossHeard = (options.maxPending ?? options.onUnmatched ?? onCoverage) !== undefined;
   const hooks = isLossHeard ? options : { onUnmatched: refuseEviction };
   const meaning = { operator: "joinLabels", options: { ttl, maxPending, threshold } };
   type Arrival = { side: "prediction"; record: Prediction } | { side: "label"; record: Truth };
 
   const joining = resumable<Arrival, Joined<Prediction, Truth>, JoinState>(state, meaning, (out, held) => {
-    const store = new HeapJoinStore<Prediction, Truth>(options);
+    const store = new JoinStore<Prediction, Truth>(options);
     if (held) store.load(untagged(held.store));
     const join = new LabelJoin(store, hooks, held?.join);
     const tell = new Alarm(out, scheduler, () => {

@@ -110,8 +110,7 @@ test("a bad challenger costs the model nothing and is told of, and one that skip
     status: 404,
     body: { error: expect.stringContaining('are "good"') },
   });
-  for (const parameters of [{}, { with: "good", "slice.country": "DE" }])
-    expect((await ask("compare", parameters)).status).toBe(400);
+  expect((await ask("compare")).status).toBe(400);
 });
 
 test("a rule on a difference fires when the challenger is surely worse, says whose it is, and clears", async () => {

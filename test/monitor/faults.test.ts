@@ -125,9 +125,6 @@ test("a model whose first POST was wholly rejected takes the config that its err
 test.each([
   [{ positive: "1" }, 'positive is not set in the state and "1" in the config'],
   [{ task: "multiclass" }, 'task is "binary" in the state'],
-  [{ by: "country" }, "by is [] in the state"],
-  [{ window: { duration: "1h" } }, "window.duration is 60000 ms in the state and 3600000 ms in the config"],
-  [{ window: { origin: 1000 } }, "window.origin"],
 ])("a model that has counted something refuses %j, and starts again without it", async (settings, message) => {
   const { post, get, restart } = await monitorWith({}, { state: subfolder() });
   await post("events", positives(1, 1));

@@ -27,17 +27,18 @@ test("labels that come days late count in their daily windows", async () => {
   expect(await get()).toMatchObject({ count: 80, late: 0 });
 });
 
-test("time spent down does not count against ttl, and time spent running does", async () => {
+test("a prediction settles by its own time, and its label counts however long the monitor was down", async () => {
   const clock = clockAt(NOW);
   const { post, get, restart } = await monitorWith({ ttl: "2d" }, { state: subfolder() });
   await post("events", predictions("p", 2, 0.9));
   clock.pass(DAY);
-  await restart({ between: () => clock.pass(30 * DAY) });
+  expect((await get()).coverage).toMatchObject({ waiting: { predictions: 2 }, unmatched: { predictions: 0 } });
+  await restart({ between: () => clock.pass(300 * DAY) });
+  await post("events", predictions("new", 1, 0.9));
   await post("labels", [{ id: "p0", label: 1 }]);
-  clock.pass(DAY + HOUR);
   expect(await get()).toMatchObject({
     count: 1,
-    coverage: { waiting: { predictions: 0 }, unmatched: { predictions: 1 } },
+    coverage: { waiting: { predictions: 1 }, unmatched: { predictions: 1 } },
   });
 });
 
@@ -52,7 +53,9 @@ test("a second label is a repeat if it means the same, and is rejected with the 
     expect(body).toEqual({
       accepted: 3,
       rejected: 1,
-      errors: [{ index: 3, message: `label 1 cannot count: id "${id}" already has 0.` }],
+      errors: [
+        { index: 3, message: `label 1 cannot count: id "${id}" already has 0. To correct it, post with replace=true.` },
+      ],
     });
   }
   expect(await get()).toMatchObject({ count: 1, rejected: 2, coverage: { duplicates: 4 } });
@@ -141,9 +144,8 @@ describe("defaultLabel", () => {
     clock.pass(DAY + HOUR);
     expect((await get("windows"))[0]).toMatchObject({ settled: true, report: { precision: 0.5, count: 90 } });
     expect(await get("alerts")).toMatchObject([{ status: "firing" }, { status: "firing" }]);
-    expect((await post("labels", labelled(falseAlarms.slice(0, 1), 1))).body.errors[0].message).toContain(
-      "defaultLabel",
-    );
+    await post("labels", labelled(falseAlarms.slice(0, 15), 1));
+    expect((await get("windows"))[0]).toMatchObject({ settled: true, report: { precision: 0.75, count: 90 } });
   });
 
   test("an old prediction takes a label that came first, and otherwise the default at once", async () => {
@@ -154,13 +156,16 @@ describe("defaultLabel", () => {
     expect((await get("report")).confusion).toMatchObject({ tp: 1, fp: 2 });
   });
 
-  test("a clock that is a year fast gives no prediction its default", async () => {
+  test("the defaults that a clock which is a year fast has given are taken back, and nothing has aged out", async () => {
     const clock = clockAt(NOW);
     const { post, get } = await monitorWith(MODEL);
     await post("events", predictions("before", 1, 0.9, NOW));
     clock.jump(365 * DAY);
     await post("events", predictions("during", 1, 0.9, NOW));
-    expect(await get()).toMatchObject({ count: 0, coverage: { waiting: { predictions: 2 } } });
+    expect((await get()).count).toBe(2);
+    clock.jump(-365 * DAY);
+    await post("labels", [{ id: "before0", label: 1 }]);
+    expect(await get()).toMatchObject({ count: 1, rejected: 0, coverage: { waiting: { predictions: 1 } } });
   });
 
   test("one that does not suit the model is refused in the config", async () => {
@@ -191,7 +196,6 @@ test("a changed threshold keeps the decisions that were made: in cells, waiting 
   expect(statuses.map(({ status }) => status)).toEqual([200, 200, 409]);
   expect((await get("report")).confusion).toMatchObject({ tp: 22, fn: 2 });
   expect((await ask("report", { from: NOW - DAY })).body.confusion).toMatchObject({ tp: 21, fn: 1 });
-  expect((await get("snapshot")).options.threshold).toBe(0.8);
 });
 
 test("a backfill pages nobody, and a live failure after it does", async () => {

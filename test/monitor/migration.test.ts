@@ -50,7 +50,7 @@ describe.each(["stopped.log", "killed.log"])("state version 1 in %s", (name) => 
       await expectOldAnswers(monitor);
     }
     expect(notices).toEqual([
-      expect.stringContaining("upgraded to version 2"),
+      expect.stringContaining("upgraded to version 3"),
       expect.stringContaining("The setting webhook had"),
     ]);
   });
@@ -160,7 +160,7 @@ test("the state.log that is left is no state by itself, and an old one does not 
   const state = folderWith("stopped.log");
   await (await monitorWith(undefined, { state })).monitor.close();
   expect(readFileSync(join(state, "state.log"), "utf8")).toMatch(
-    /^\w{16} {"format":"metricfold-monitor","version":2}\n$/,
+    /^\w{16} {"format":"metricfold-monitor","version":3}\n$/,
   );
   const alone = subfolder();
   copyFileSync(join(state, "state.log"), join(alone, "state.log"));

@@ -13,7 +13,7 @@ const snapshotOf = (some) => fill(new BinaryAccumulator(), some).toJSON();
 
 test("a range and a slice narrow the report, the snapshot and the confusion alike", async () => {
   clockAt(NOW);
-  const { post, ask } = await monitorWith({ by: ["country", "channel"] });
+  const { post, ask } = await monitorWith({ by: ["country", "channel"], ttl: "30d" });
   const tuesday = within(positives(10, 7, NOW - 7 * DAY), { country: "BR", channel: "web" });
   await post("events", [
     ...tuesday,
@@ -41,10 +41,12 @@ test("a range and a slice narrow the report, the snapshot and the confusion alik
   ]);
 });
 
-test("cells are as fine as the step for listed windows, then hourly, then daily from the origin, until keep", async () => {
-  clockAt(NOW);
+test("once events have aged out, cells are as fine as the step for listed windows, then hourly, then daily from the origin, until keep", async () => {
+  const clock = clockAt(NOW);
   const { post, ask, get } = await monitorWith({
     keep: "200d",
+    ttl: "1s",
+    keepEvents: "10s",
     window: { history: 2, retain: 0, origin: "2024-01-01T00:00-03:00" },
   });
   const ages = [300 * DAY, 100 * DAY, 10 * DAY, 3 * MINUTE, 2 * MINUTE, 0];
@@ -53,6 +55,9 @@ test("cells are as fine as the step for listed windows, then hourly, then daily 
     ages.flatMap((age) => positives(1, 1, NOW - age)),
   );
   const around = (age) => ask("report", { from: NOW - age, to: NOW - age + 1 });
+  expect(await around(100 * DAY)).toMatchObject({ body: { count: 1 }, partial: null, range: null });
+  clock.pass(20_000);
+  await post("events", [{ id: "newest", score: 0 }]);
   const spanOf = (start, length) => ({
     body: { count: 1 },
     partial: null,
@@ -69,7 +74,7 @@ test("cells are as fine as the step for listed windows, then hourly, then daily 
 
 test("a series has an item for every step, with or without events, and runs until now", async () => {
   clockAt(NOW);
-  const { post, ask } = await monitorWith({});
+  const { post, ask } = await monitorWith({ ttl: "2d" });
   await post("events", [...positives(4, 1, NOW - DAY), { id: 1, score: 0.1, time: NOW - DAY }]);
   expect((await ask("windows", { from: "2025-06-08", step: "1d" })).body).toMatchObject([
     { start: Date.UTC(2025, 5, 8), report: { count: 0 }, coverage: { predictions: 0 } },
@@ -78,8 +83,8 @@ test("a series has an item for every step, with or without events, and runs unti
   ]);
 });
 
-test("a slice that may be in overflow is partial, and the whole is exact", async () => {
-  clockAt(NOW);
+test("a slice that went to overflow is exact while its events are kept, and then partial", async () => {
+  const clock = clockAt(NOW);
   const monitor = await monitorWith({ by: "country", maxSlices: 2 }, { state: subfolder() });
   await monitor.post(
     "events",
@@ -95,8 +100,14 @@ test("a slice that may be in overflow is partial, and the whole is exact", async
       partial: null,
       body: { overall: { count: 2 } },
     });
-    expect((await monitor.ask("report", { "slice.country": "BR" })).partial).toContain("overflow");
+    expect(await monitor.ask("report", { "slice.country": "BR" })).toMatchObject({
+      partial: null,
+      body: { overall: { count: 2 } },
+    });
   }
+  clock.pass(100 * DAY);
+  await monitor.post("events", positives(1, 1));
+  expect((await monitor.ask("report", { "slice.country": "BR" })).partial).toContain("overflow");
 });
 
 test("replicas' windows on the grid enter ranges, and running totals or other windows make them partial", async () => {

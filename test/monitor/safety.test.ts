@@ -58,7 +58,7 @@ test("a shorter keep that drops nothing yet, and history that ages out as config
   expect((await get("report")).count).toBe(50);
 });
 
-test("a start with a ttl that waiting records have already passed stops, so that they take no default label", async () => {
+test("the default labels that a shorter ttl gives are taken back when it is put right", async () => {
   const clock = clockAt(T0);
   const { post, get, restart } = await monitorWith({ ttl: "45d", defaultLabel: 0 }, { state: subfolder() });
   await post(
@@ -67,11 +67,21 @@ test("a start with a ttl that waiting records have already passed stops, so that
   );
   await post("labels", [{ id: 1, label: 1 }]);
   clock.pass(HOUR);
-  await expect(restart({ settings: { ttl: "45m", defaultLabel: 0 } })).rejects.toThrow(
-    "ttl is 45 min, so 2 waiting records would give up",
-  );
-  await restart({ settings: { ttl: "30d", defaultLabel: 0 } });
+  await restart({ settings: { ttl: "45m", defaultLabel: 0 } });
+  expect(await get()).toMatchObject({ count: 3, coverage: { waiting: { predictions: 0 } } });
+  await restart();
   expect(await get()).toMatchObject({ count: 1, coverage: { waiting: { predictions: 2 } } });
+});
+
+test("a start with a keepEvents that kept events have passed stops, and says how many would go", async () => {
+  const clock = clockAt(T0);
+  const { post, ask, restart } = await monitorWith({}, { state: subfolder() });
+  await post("events", positives(3, 3));
+  clock.pass(10 * DAY);
+  await post("events", positives(1, 1));
+  await expect(restart({ settings: { keepEvents: "5d" } })).rejects.toThrow("keepEvents is 5 d, which drops 3 events");
+  await restart({ settings: { keepEvents: "5d" }, dropHistory: true });
+  expect([(await ask("events")).body.events.length, (await ask("report")).body.count]).toEqual([1, 4]);
 });
 
 test.each([{ ttl: 45 }, { keep: 400 }])("%j lacks its unit", async (model) => {

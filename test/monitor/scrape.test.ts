@@ -11,6 +11,7 @@ async function series({ monitor }, name) {
 }
 
 test("each field's values have series for all time, the latest window and the latest settled one", async () => {
+  clockAt(minute(5));
   const model = await monitorWith({ by: ["country", "card"] });
   const some = (country, card, found, k) =>
     positives(4, found, minute(k)).map((event) => ({ ...event, country, card }));

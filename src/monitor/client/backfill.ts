@@ -2,13 +2,14 @@ import { createHash } from "node:crypto";
 import { restore } from "../../accumulators/restore.js";
 import type { BuiltIn } from "../../accumulators/tasks.js";
 import { InputError } from "../../files/input-error.js";
+import { bodyDigest } from "../digest.js";
 import type { Post, Reply } from "../ingest/commands.js";
 import { type Address, ask, askPatiently, MonitorError } from "./connection.js";
-import type { FileRecord } from "./file-records.js";
+import type { FileRecord, ModelShape } from "./file-records.js";
 
 // A later run must cut and name a file's batches as an earlier one did, so these never change.
 const BATCH = { records: 2000, characters: 2 ** 19 };
-/** A file is known by this many of its first records, whatever it is called. */
+/** A file with no ids is known by this many of its first records, whatever it is called. */
 const OPENING = 20;
 const POST = { method: "POST", answerHas: "accepted" } as const;
 
@@ -54,14 +55,20 @@ export class Backfill {
   constructor(
     private readonly address: Address,
     private readonly hooks: BackfillHooks,
-    /** Whether scores have already been made those of the positive class. If not, the model's `scoreOf` says. */
-    private readonly areScoresRead = false,
+    /** `areScoresRead` if they have been made those of the positive class. If not, the model's `scoreOf` says. */
+    private readonly options: { areScoresRead?: boolean; replace?: boolean } = {},
   ) {}
 
-  /** An accumulator with the model's task, options and slices. The model is made if it is not there. */
-  async emptyAccumulator(): Promise<BuiltIn> {
+  /** What the model counts and keeps. It is made if it is not there. */
+  async model(): Promise<ModelShape> {
     await ask(this.address, { ...POST, route: "events?backfill=true", body: "[]" });
-    return restore<BuiltIn>(await ask(this.address, { route: "snapshot?from=0&to=1", answerHas: "format" }));
+    const empty = restore<BuiltIn>(await ask(this.address, { route: "snapshot?from=0&to=1", answerHas: "format" }));
+    const {
+      tags = [],
+      bands,
+      timeZone,
+    } = await ask<Partial<ModelShape>>(this.address, { route: "", answerHas: "task" });
+    return { empty, tags, bands, timeZone };
   }
 
   /** Posts one file's records. */
@@ -71,11 +78,10 @@ export class Backfill {
     for await (const batch of batchesOf(records)) {
       file ??= this.nameOf(batch);
       const body = `[${batch.lines.join(",")}]`;
-      // Records that the monitor joins by id count once however they are cut. The others are known by their place.
-      const isJoined = batch.records.every(
-        ({ fields }) => type === "labels" || (fields.label === undefined && fields.id !== undefined),
-      );
-      await this.post(type, batch, body, isJoined ? `send ${digestOf(body)}` : `send ${file} ${number}`);
+      // An id counts once however its file is cut. The key is for when its event has aged out.
+      const hasIds = batch.records.every(({ fields }) => fields.id !== undefined);
+      const key = hasIds ? `send ${bodyDigest(body)}` : `send ${file} ${number}`;
+      await this.post(type, batch, body, type === "labels" || (hasIds && this.options.replace) ? undefined : key);
       number++;
     }
   }
@@ -87,9 +93,10 @@ export class Backfill {
     return `${opening} ${this.openings.filter((other) => other === opening).length}`;
   }
 
-  private async post(type: Post["type"], { records }: Batch, body: string, key: string): Promise<void> {
+  private async post(type: Post["type"], { records }: Batch, body: string, key?: string): Promise<void> {
     const { onRetry, onRejected } = this.hooks;
-    const route = `${type}?backfill=true&fields=standard${this.areScoresRead ? "&scoreOf=positive" : ""}`;
+    const { areScoresRead, replace } = this.options;
+    const route = `${type}?backfill=true&fields=standard${areScoresRead ? "&scoreOf=positive" : ""}${replace ? "&replace=true" : ""}`;
     const reply = await askPatiently<Reply>(this.address, { ...POST, route, body, key }, onRetry).catch(
       (error: unknown) => {
         if (!(error instanceof MonitorError && error.status === 409)) throw error;

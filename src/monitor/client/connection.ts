@@ -47,7 +47,7 @@ export class MonitorError extends Error {
 /** fetch refuses a URL with a password, and shows it in the error. So that goes where a browser would put it. */
 function targetOf({ url, model, token }: Address, route: string): { href: string; authorization: string } {
   const { origin, pathname, username, password } = new URL(url);
-  const href = `${origin}${pathname.replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}/${route}`;
+  const href = `${origin}${pathname.replace(/\/$/, "")}/v1/models/${encodeURIComponent(model)}${route && `/${route}`}`;
   const basic = (username || password) && Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
   return { href, authorization: token ? `Bearer ${token}` : basic && `Basic ${basic}` };
 }

@@ -8,11 +8,20 @@ import { sliceField } from "../../files/columns.js";
 import { type Place, rowError } from "../../files/input-error.js";
 import type { ReadOptions, Source } from "../../files/options.js";
 import { readBatches } from "../../files/read.js";
+import type { Bands } from "../../input/bands.js";
 
 /** A row as the monitor takes it, and where it came from. */
 export interface FileRecord {
   fields: Record<string, unknown>;
   place: Place;
+}
+
+/** What a sender knows of a model. `empty` is its accumulator. */
+export interface ModelShape {
+  empty: BuiltIn;
+  tags: string[];
+  bands?: Bands;
+  timeZone?: string;
 }
 
 /** The column for each of a model's slice fields: the same names in any order, or others in the model's order. */
@@ -35,9 +44,9 @@ export class FileRecords {
   /** The model's slice fields, each with the field that the reader gives it. */
   private readonly slices: [field: string, read: string][];
 
-  /** `empty` is the model's accumulator. With `labelsApart`, the predictions' own labels are not read. */
+  /** With `labelsApart`, the predictions' own labels are not read. */
   constructor(
-    empty: BuiltIn,
+    { empty, tags, bands = {}, timeZone }: ModelShape,
     options: ReadOptions,
     private readonly labelsApart: boolean,
   ) {
@@ -52,19 +61,23 @@ export class FileRecords {
     this.options = {
       ...options,
       by,
+      timeZone,
+      mayBeNumbers: [...tags, ...by.filter((_, k) => Object.hasOwn(bands, fields[k]))],
       id: options.id ?? (labelsApart ? "id" : undefined),
       lists: task.kind === "multilabel",
       ...{ positive, negative, threshold, classes, other, sparseScores },
     };
   }
 
-  /** The rows of a file of predictions. Those with no label keep their id, and wait for one. */
-  events(source: Source, hooks: ReadOptions): AsyncGenerator<FileRecord[]> {
+  /** The rows of a file of predictions. Those with no label keep their id, and wait for one. `tags` are those that it has. */
+  events(source: Source, hooks: ReadOptions, tags: readonly string[]): AsyncGenerator<FileRecord[]> {
     const label = this.labelsApart ? false : this.options.label;
-    return this.read(source, { ...this.options, ...hooks, label, optional: ["label", "time", "id"] }, (row) => {
+    const by = [...(this.options.by ?? []), ...tags];
+    return this.read(source, { ...this.options, ...hooks, by, label, optional: ["label", "time", "id"] }, (row) => {
       const { prediction, score, scores, weight, time, id } = row;
       const event: FileRecord["fields"] = { label: row.label, prediction, score, scores, weight, time, id };
       for (const [field, read] of this.slices) event[field] = row[read];
+      for (const tag of tags) event[tag] = row[sliceField(tag)];
       this.task.predict(event as never);
       if (event.label !== undefined) this.task.checkLabel(event.label);
       return event;

@@ -6,16 +6,27 @@ import { overallOf } from "../../accumulators/restore.js";
 import type { Label } from "../../accumulators/shared/types.js";
 import { TASKS } from "../../accumulators/shared/types.js";
 import { maker, type Recipe } from "../../accumulators/tasks.js";
+import { DAY } from "../../base/calendar.js";
 import { messageOf, show } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import { readFailure } from "../../files/bytes.js";
 import { InputError } from "../../files/input-error.js";
+import type { Bands } from "../../input/bands.js";
+import { areEdges } from "../../input/bands.js";
+import { checkedPeriod } from "../../stream/windows/period.js";
 import type { CheckedShape } from "../../stream/windows/time-windows.js";
-import { checkReading, ReadingConfig, type ReadingSettings } from "./reading.js";
+import { checkReading, EVENT_FIELDS, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
-import { Class, Instant, MAX_WINDOWS, Name, parse, Retention, time, whole } from "./schema.js";
+import { Class, Instant, Length, MAX_WINDOWS, Name, parse, Retention, time, whole } from "./schema.js";
 import { type SourceSettings, SourcesConfig, sourcesOf } from "./sources.js";
+
+const MAX_TAGS = 100;
+/** By default. One query then holds a model for a few seconds at most. */
+export const MAX_QUERY_EVENTS = 20_000_000;
+
+/** How long events stay by default. */
+export const usualKeepEvents = (ttl: number): number => Math.max(90 * DAY, 2 * ttl);
 
 const Reference = v.union(
   [v.strictObject({ from: Instant, to: Instant }), v.strictObject({ snapshot: v.pipe(v.string(), v.minLength(1)) })],
@@ -35,12 +46,15 @@ const Model = v.strictObject({
   topK: v.optional(v.number()),
   maxBins: v.optional(whole(4, 2 ** 20)),
   by: v.optional(v.union([Name, v.array(Name)]), []),
+  tags: v.optional(v.union([Name, v.pipe(v.array(Name), v.maxLength(MAX_TAGS))]), []),
+  bands: v.optional(v.record(Name, v.custom<number[]>(areEdges, "expected rising numbers, such as [10, 100]"))),
   maxSlices: v.optional(whole(1, 10_000)),
+  timeZone: v.optional(v.string()),
   window: v.optional(
     v.strictObject({
-      duration: v.optional(time(1), "1m"),
-      step: v.optional(time(1)),
-      origin: v.optional(Instant, 0),
+      duration: v.optional(Length, "1m"),
+      step: v.optional(Length),
+      origin: v.optional(Instant),
       lateness: v.optional(time(0), "5s"),
       retain: v.optional(time(0)),
       history: v.optional(whole(1, MAX_WINDOWS), 240),
@@ -50,6 +64,8 @@ const Model = v.strictObject({
   ttl: v.optional(Retention, "24h"),
   maxPending: v.optional(whole(1, 2 ** 40)),
   keep: v.optional(Retention),
+  keepEvents: v.optional(Retention),
+  maxQueryEvents: v.optional(whole(1, 2 ** 40), MAX_QUERY_EVENTS),
   defaultLabel: v.optional(v.union([Class, v.array(Class)])),
   requireId: v.optional(v.boolean(), true),
   quietAfter: v.optional(time(1), "5m"),
@@ -90,12 +106,17 @@ export type MonitorConfig = v.InferInput<typeof Config>;
 /** A model's config with its defaults filled in. It is stored with the model's state. */
 export interface ModelSettings {
   recipe: Recipe;
+  /** The fields that are kept beside `recipe.by`, and have no cells. */
+  tags: string[];
+  bands?: Bands;
   reading?: ReadingSettings;
   window: CheckedShape;
   history: number;
   ttl: number;
   maxPending?: number;
   keep?: number;
+  keepEvents: number;
+  maxQueryEvents: number;
   defaultLabel?: Label | Label[];
   requireId: boolean;
   quietAfter: number;
@@ -130,47 +151,79 @@ function checkDefaultLabel(empty: TaskAccumulator, label: unknown): void {
   }
 }
 
+function windowOf(
+  { history: _, lateness, retain, ...shape }: v.InferOutput<typeof Model>["window"],
+  timeZone?: string,
+): CheckedShape {
+  const period = checkedPeriod({ ...shape, timeZone });
+  const { duration, step } = period;
+  const kept = retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
+  if ((duration + lateness + kept) / step > MAX_WINDOWS)
+    throw new Error(`window keeps more than ${MAX_WINDOWS} steps. Use a longer step.`);
+  return { ...period, lateness, retain: kept };
+}
+
+/** A field with bands is sliced by, unless it is a tag. */
+function keptFieldsOf(model: Pick<v.InferOutput<typeof Model>, "by" | "tags" | "bands">): {
+  by: string[];
+  tags: string[];
+} {
+  const [by, named] = [[model.by].flat(), [model.tags].flat()];
+  const banded = Object.keys(model.bands ?? {}).filter((field) => !by.includes(field) && !named.includes(field));
+  const own = named.find((tag) => EVENT_FIELDS.includes(tag));
+  if (own !== undefined) throw new Error(`tags names ${show(own)}, which every event keeps already.`);
+  return { by: [...by, ...banded], tags: [...new Set(named)].filter((tag) => !by.includes(tag)) };
+}
+
+function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
+  const { fields, scoreOf, ignore, missing, listSeparator, ...counting } = model;
+  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, ...rest } = counting;
+  const { ttl, maxPending, keep, keepEvents = usualKeepEvents(ttl), maxQueryEvents, ...others } = rest;
+  const { defaultLabel, requireId, quietAfter, shards, reference, cluster, ...options } = others;
+  const reading = { fields, scoreOf, ignore, missing, listSeparator };
+  const { by, tags } = keptFieldsOf(model);
+  const recipe = { task, options, by, maxSlices };
+  const empty = maker(recipe)();
+  checkReference(reference, recipe);
+  checkReading(reading, task, [...by, ...tags]);
+  const rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
+  if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
+  if (keepEvents < ttl) throw new Error("keepEvents is shorter than ttl, so predictions would go while they wait.");
+  const twice = rules.find((rule, i) => rules.findIndex((other) => other.name === rule.name) !== i);
+  if (twice) throw new Error(`two alerts are called ${show(twice.name)}. Give one a name.`);
+  return {
+    recipe,
+    tags,
+    bands,
+    reading: Object.values(reading).some((value) => value !== undefined) ? reading : undefined,
+    window: windowOf(window, timeZone),
+    history: window.history,
+    ...{
+      ttl,
+      maxPending,
+      keep,
+      keepEvents,
+      maxQueryEvents,
+      defaultLabel,
+      requireId,
+      quietAfter,
+      shards,
+      reference,
+      cluster,
+    },
+    alerts: rules,
+  };
+}
+
 function modelSettings(name: string, config: unknown): ModelSettings {
   parse(Name, name, "models", name);
-  const { fields, scoreOf, ignore, missing, listSeparator, ...model } = parse(Model, config, "models", name);
-  const reading = { fields, scoreOf, ignore, missing, listSeparator };
-  const { task, by, maxSlices, window, alerts, ...rest } = model;
-  const { ttl, maxPending, keep, defaultLabel, requireId, quietAfter, shards, reference, cluster, ...options } = rest;
-  const { duration, step = duration, origin, lateness, history } = window;
-  const retain = window.retain ?? Math.min(Math.max(7_200_000, 2 * duration), 3600 * step);
-  const recipe = { task, options, by: [by].flat(), maxSlices };
-  let rules: MonitorRule[];
+  const model = parse(Model, config, "models", name);
   try {
-    const empty = maker(recipe)();
-    checkReference(reference, recipe);
-    checkReading(reading, recipe);
-    rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
-    if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
-    if ((duration + lateness + retain) / step > MAX_WINDOWS)
-      throw new Error(`window keeps more than ${MAX_WINDOWS} steps. Use a longer step.`);
-    const twice = rules.find((rule, i) => rules.findIndex((other) => other.name === rule.name) !== i);
-    if (twice) throw new Error(`two alerts are called ${show(twice.name)}. Give one a name.`);
+    // Through JSON, so that it compares equal to the stored copy.
+    return JSON.parse(JSON.stringify(checkedSettings(model)));
   } catch (error) {
     throw new RangeError(`${formatPath(["models", name])}: ${messageOf(error)}`);
   }
-  const settings = {
-    recipe,
-    reading: Object.values(reading).some((value) => value !== undefined) ? reading : undefined,
-    window: { duration, step, origin, lateness, retain },
-    history,
-    ttl,
-    maxPending,
-    keep,
-    defaultLabel,
-    requireId,
-    quietAfter,
-    shards,
-    reference,
-    cluster,
-    alerts: rules,
-  };
-  // Through JSON, so that it compares equal to the stored copy.
-  return JSON.parse(JSON.stringify(settings));
 }
 
 /** Checks all of a config, and fills in the defaults. */

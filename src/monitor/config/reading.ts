@@ -1,13 +1,23 @@
 // How a model's records are written.
 
 import * as v from "valibot";
-import type { Recipe } from "../../accumulators/tasks.js";
+import type { Task } from "../../accumulators/shared/types.js";
 import { show, showList } from "../../base/errors.js";
 import { SCORE_MEANINGS } from "../../input/options.js";
 import { Class, Name } from "./schema.js";
 
 /** The usual names of an event's fields. */
-export const EVENT_FIELDS = ["label", "prediction", "score", "scores", "weight", "time", "id", "challengers"];
+export const EVENT_FIELDS = [
+  "label",
+  "prediction",
+  "score",
+  "scores",
+  "weight",
+  "time",
+  "id",
+  "threshold",
+  "challengers",
+];
 
 export const ReadingConfig = v.object({
   fields: v.optional(v.record(v.string(), v.union([Name, v.pipe(v.array(Name), v.minLength(1))]))),
@@ -20,9 +30,13 @@ export const ReadingConfig = v.object({
 /** `fields` has the place of an event's field in a record, or several to try in turn. */
 export type ReadingSettings = v.InferOutput<typeof ReadingConfig>;
 
-/** Throws unless the settings suit a model. */
-export function checkReading({ fields = {}, scoreOf, listSeparator }: ReadingSettings, { task, by }: Recipe): void {
-  const known = [...EVENT_FIELDS, ...by];
+/** Throws unless the settings suit a model of some task, with some `kept` fields. */
+export function checkReading(
+  { fields = {}, scoreOf, listSeparator }: ReadingSettings,
+  task: Task,
+  kept: readonly string[],
+): void {
+  const known = [...EVENT_FIELDS, ...kept];
   const unknown = Object.keys(fields).find((field) => !known.includes(field));
   if (unknown !== undefined)
     throw new Error(`fields names ${show(unknown)}, which is not one of ${showList(known, 20)}.`);

@@ -20,6 +20,14 @@ export const time = (least: number) =>
     v.integer(),
     v.minValue(least),
   );
+/** The length of a window, as it was written: weeks and months have their own starts. */
+export const Length = v.pipe(
+  v.union([v.number(), v.string()]),
+  v.check(
+    (value) => /^[1-9]\d* ?mo$/.test(String(value)) || v.is(time(1), value),
+    'expected milliseconds, or a time such as "5m", "1h", "1d", "1w" or "1mo"',
+  ),
+);
 /** How long something is kept. A small bare number is surely days or hours, and as milliseconds would keep nothing. */
 export const Retention = v.pipe(
   v.union([v.number(), v.string()]),

@@ -16,6 +16,7 @@ const Common = {
   model: Name,
   kind: v.picklist(["events", "labels"], 'expected "events" or "labels"'),
   name: v.optional(Name),
+  replace: v.optional(v.boolean()),
 };
 
 const RedisConfig = v.strictObject(
@@ -67,7 +68,7 @@ export const SourcesConfig = v.pipe(
 export type KafkaSettings = v.InferOutput<typeof Kafka>;
 
 /** One stream or topic, read into one model. The state knows it by its `name` alone, so that its broker may move. */
-export type SourceSettings = Pick<v.InferOutput<typeof RedisConfig>, "model" | "kind" | "stream"> & {
+export type SourceSettings = Pick<v.InferOutput<typeof RedisConfig>, "model" | "kind" | "stream" | "replace"> & {
   name: string;
   /** Where it is, with no password. */
   address: string;
@@ -87,9 +88,9 @@ function withPassword({ sasl, ...kafka }: KafkaSettings, place: string): KafkaSe
 export function sourcesOf(configs: v.InferOutput<typeof SourcesConfig>): SourceSettings[] {
   const sources = configs.map((config, at): SourceSettings => {
     if ("redis" in config) return { ...config, name: config.name ?? config.stream, address: addressOf(config.redis) };
-    const { topic: stream, name = stream, model, kind } = config;
+    const { topic: stream, name = stream, model, kind, replace } = config;
     const kafka = withPassword(config.kafka, `sources.${at}.kafka.sasl`);
-    return { name, model, kind, stream, kafka, address: kafka.brokers.join(", ") };
+    return { name, model, kind, replace, stream, kafka, address: kafka.brokers.join(", ") };
   });
   for (const [at, { name, model }] of sources.entries())
     if (sources.findIndex((other) => other.name === name && other.model === model) < at)

@@ -15,6 +15,7 @@ import { compared, scoreChart } from "../../render/score-plot.js";
 import { cautions, mainFigures } from "../../render/summary.js";
 import { PARTIAL_REASONS } from "../query/cell-source.js";
 import type { Coverage } from "../query/coverage.js";
+import { notSettled } from "../query/coverage.js";
 import { Query } from "../query/query.js";
 import { reportsOf } from "../query/reports.js";
 import { Refusal } from "../refusal.js";
@@ -37,10 +38,7 @@ function summaryOf({ predictions, labelled, waiting }: Coverage): string {
 
 function waitingCautions({ labelled, waiting }: Coverage, hasDefault: boolean): string[] {
   const count = counted(waiting, "prediction");
-  if (hasDefault && waiting > 0)
-    return [
-      `Not yet settled: the default label is still to come for ${count}. Until then, only recall is fair, and precision looks better than it is.`,
-    ];
+  if (hasDefault && waiting > 0) return [notSettled(waiting)];
   return waiting > labelled && labelled > 0
     ? [`Most labels are still to come, for ${count}. The measured figures may change.`]
     : [];

@@ -36,7 +36,7 @@ function questionIn(c: Context, runner: ModelRunner): Question {
 
 export function dashboardRoutes(registry: ModelRegistry): Hono {
   const app = new Hono();
-  app.get("/", takes(...HISTORY, ...QUESTION, "model", "threshold", "tz"), (c) => c.html(PAGE, 200, PAGE_HEADERS));
+  app.get("/", takes(...HISTORY, ...QUESTION, "model", "threshold"), (c) => c.html(PAGE, 200, PAGE_HEADERS));
   for (const [extension, type] of [
     ["js", "text/javascript"],
     ["css", "text/css"],

@@ -39,7 +39,7 @@ const RIGHTS: Record<keyof Tokens, { may(request: HonoRequest): boolean; refusal
   writeToken: {
     may({ method, path, url }) {
       const [, route] = /^\/v1\/models\/[^/]+(?:\/(events|labels|shards\/[^/]+|snapshot))?$/.exec(path) ?? ["", null];
-      if (route === null || method === "DELETE") return false;
+      if (route === null || method === "DELETE" || (route === "events" && method !== "POST")) return false;
       // A sender reads its cursors from the status, and the model's options from the snapshot of no events.
       return route !== "snapshot" || new URL(url).search === "?from=0&to=1";
     },

@@ -4,6 +4,8 @@ import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { BinaryAccumulator } from "../../accumulators/binary/binary.js";
 import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
+import { slicedReport } from "../../accumulators/sliced/sliced-report.js";
+import { finiteOption } from "../../base/checks.js";
 import type { Range } from "../query/cell-source.js";
 import { PARTIAL_REASONS, type PartialReason } from "../query/cell-source.js";
 import type { ModelReader } from "../query/model-reader.js";
@@ -11,7 +13,8 @@ import type { Query } from "../query/query.js";
 import { checkSelection } from "../query/selection.js";
 import { Refusal } from "../refusal.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
-import { HISTORY, type Parameters, queryParameters } from "./parameters.js";
+import { HISTORY, type Parameters, queryParameters, refuse, wordIn } from "./parameters.js";
+import { reportText } from "./report-text.js";
 
 /** The most bytes in a list of windows. */
 const MAX_REPLY = 512 * 2 ** 20;
@@ -25,13 +28,13 @@ interface Items {
 
 /** The range and slices that a request asks for, and the route's `own` parameters. */
 export function parametersOf(c: Context, { settings }: ModelRunner, own: readonly string[]): Parameters {
-  const parameters = queryParameters(c.req.url, [...HISTORY, ...own]);
-  checkSelection(settings.recipe.by, parameters.selection);
+  const parameters = queryParameters(c.req.url, [...HISTORY, ...own], settings.window.timeZone);
+  checkSelection(settings, parameters.selection);
   return parameters;
 }
 
 /** Says where an answer is not quite to the question that was asked. */
-function describe(
+export function describe(
   c: Context,
   asked: Range | undefined,
   covered: Range | undefined,
@@ -50,7 +53,7 @@ function describe(
 const jsonReply = (c: Context, pieces: readonly Buffer[]): Response =>
   c.body(Readable.toWeb(Readable.from(pieces)) as ReadableStream, 200, { "content-type": "application/json" });
 
-/** Answers with one query, which gives an object or the pieces of its JSON. */
+/** Answers with one query, which gives an object, the pieces of its JSON, or what makes the reply. */
 async function answer(
   c: Context,
   runner: ModelRunner,
@@ -73,20 +76,27 @@ async function answer(
       );
     return result;
   });
+  if (typeof body === "function") return body();
   return Array.isArray(body) ? jsonReply(c, body) : c.json(body);
 }
 
 /** `GET /report`. */
 export function report(c: Context, runner: ModelRunner): Promise<Response> {
-  const parameters = parametersOf(c, runner, ["by", "confidence"]);
+  const parameters = parametersOf(c, runner, ["by", "weight", "confidence", "format"]);
   const options = { confidence: parameters.confidence };
+  const format = wordIn("format", c.req.query("format"), ["json", "html", "markdown"]) ?? "json";
   checkReportOptions(options);
-  return answer(c, runner, parameters, (query) => query.reportJson(options));
+  return answer(c, runner, parameters, async (query, model) => {
+    if (format === "json") return query.reportJson(options);
+    const text = await reportText(format, model, query, parameters);
+    return () =>
+      c.body(text, 200, { "content-type": `text/${format}; charset=utf-8`, "x-content-type-options": "nosniff" });
+  });
 }
 
 /** `GET /traffic`. Drift and estimates mean little without intervals, so they have them unasked. */
 export function traffic(c: Context, runner: ModelRunner): Promise<Response> {
-  const parameters = parametersOf(c, runner, ["by", "confidence"]);
+  const parameters = parametersOf(c, runner, ["by", "weight", "confidence"]);
   const { confidence, selection } = parameters;
   checkReportOptions({ confidence });
   const ask = async (query: Query, model: ModelReader): Promise<object> => {
@@ -100,24 +110,33 @@ export function traffic(c: Context, runner: ModelRunner): Promise<Response> {
 
 /** `GET /compare`. */
 export function compare(c: Context, runner: ModelRunner): Promise<Response> {
-  const parameters = parametersOf(c, runner, ["with", "confidence"]);
+  const parameters = parametersOf(c, runner, ["with", "by", "weight", "confidence"]);
   const options = { confidence: parameters.confidence };
   checkReportOptions(options);
   return answer(c, runner, parameters, async (query, model, partialReasons) => {
-    const { paired, lacking } = await model.comparison(query, c.req.query("with"));
+    const { tallies, paired, lacking } = await model.comparison(query, c.req.query("with"));
     if (lacking > 0) partialReasons.add("unpaired");
-    return paired.report(options);
+    const { by } = parameters.selection;
+    if (by === undefined) return paired.report(options);
+    return slicedReport([by], await tallies.parts(({ accumulator }) => accumulator.report(options), true));
   });
 }
 
 /** `GET /snapshot`. */
 export function snapshot(c: Context, runner: ModelRunner): Promise<Response> {
-  return answer(c, runner, parametersOf(c, runner, []), (query) => query.snapshot());
+  const parameters = parametersOf(c, runner, ["weight", "threshold"]);
+  const { range, threshold } = parameters;
+  if (threshold !== undefined && runner.settings.recipe.task === "multiclass")
+    refuse("A multiclass model has no threshold.");
+  if (threshold !== undefined) finiteOption("threshold", threshold);
+  return answer(c, runner, parameters, (query, model) =>
+    query.snapshot(threshold ?? model.pastThreshold(range && query.cells)),
+  );
 }
 
 /** `GET /confusion`. */
 export function confusion(c: Context, runner: ModelRunner): Promise<Response> {
-  const parameters = parametersOf(c, runner, ["threshold"]);
+  const parameters = parametersOf(c, runner, ["weight", "threshold"]);
   return answer(c, runner, parameters, async (query) => {
     const accumulator = await query.overall();
     if (!(accumulator instanceof BinaryAccumulator))
@@ -154,11 +173,13 @@ function stepItems(
   runner: ModelRunner,
   range: Range,
   step: number,
-  { selection }: Parameters,
+  { selection, timeZone }: Parameters,
   partialReasons: Set<PartialReason>,
 ): Promise<Items> {
   return runner.read(({ model }) => {
-    const steps = model.steps({ from: range.from, to: range.to === Infinity ? model.now : range.to }, step);
+    // This throws if the selection needs more events than may be read, in all the steps together.
+    model.query(range, selection);
+    const steps = model.steps({ from: range.from, to: range.to === Infinity ? model.now : range.to }, step, timeZone);
     return {
       covered:
         steps.length > 0
@@ -181,7 +202,7 @@ function stepItems(
 
 /** `GET /windows`. */
 export async function windows(c: Context, runner: ModelRunner): Promise<Response> {
-  const parameters = parametersOf(c, runner, ["by", "step"]);
+  const parameters = parametersOf(c, runner, ["by", "weight", "step"]);
   const { range, step } = parameters;
   const partialReasons = new Set<PartialReason>();
   const { covered, readers } = await (range && step

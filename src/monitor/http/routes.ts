@@ -11,6 +11,7 @@ import type { ModelRunner } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
 import { bodyOf } from "./body.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
+import { events, undo } from "./event-routes.js";
 import { compare, confusion, report, snapshot, traffic, windows } from "./history-routes.js";
 import { postParameters, takes } from "./parameters.js";
 import { scrape } from "./scrape.js";
@@ -44,6 +45,7 @@ const STATUSES: ReadonlyMap<unknown, ContentfulStatusCode> = new Map<RefusalCode
   ["unsupported", 415],
   ["too-many", 429],
   ["unavailable", 503],
+  ["rebuilding", 503],
   ["no-room", 507],
 ]);
 
@@ -85,6 +87,7 @@ export function routes(
       return c.json(await registry.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
     });
   }
+  app.post(`${MODEL}/undo`, takes(), async (c) => undo(c, modelIn(c), await bodyOf(c.env.incoming, bodyBytes)));
   app.put(`${MODEL}/shards/:shard`, takes(), async (c) =>
     c.json({
       counted: await registry.putShard(
@@ -103,7 +106,7 @@ export function routes(
 
   app.get("/v1/models", takes(), async (c) => c.json(await statuses(registry)));
   app.get(MODEL, takes(), async (c) => c.json(await status(modelIn(c))));
-  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare }))
+  for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare, events }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
   app.get(`${MODEL}/alerts`, takes(), async (c) =>
     c.json(await modelIn(c).read(({ rules }) => rules.alerts.map(shownAlert), true)),
@@ -153,6 +156,7 @@ export function routes(
         PAGE_HEADERS,
       );
     if (code === "too-many" || code === "no-room" || code === "unavailable") c.header("retry-after", RETRY_AFTER);
+    if (code === "rebuilding") c.header("retry-after", "1");
     return c.json({ error: error.message }, STATUSES.get(code) ?? 500);
   });
 }

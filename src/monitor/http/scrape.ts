@@ -1,6 +1,7 @@
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
 import { isFair } from "../query/coverage.js";
+import { unlessRebuilding } from "../query/event-limits.js";
 import type { ModelReader } from "../query/model-reader.js";
 import type { Query } from "../query/query.js";
 import type { ModelView } from "../runtime/model-runner.js";
@@ -16,6 +17,7 @@ const DUPLICATES = family("duplicates", "counter", "Predictions and labels whose
 const UNMATCHED = family("unmatched", "counter", "Predictions and labels that gave up waiting.");
 const WAITING = family("waiting", "gauge", "Predictions and labels that are waiting.");
 const HEARD = family("last_event_timestamp_seconds", "gauge", "When a prediction or a shard last came.");
+const STALE = family("stale_spans", "gauge", "Spans whose cells are to be rebuilt after a change.");
 const SHARDS = family("shards", "gauge", "Replicas, by whether they have gone quiet.");
 const LAG = family("source_lag", "gauge", "Entries of a source that have yet to be read.");
 const TRIMMED = family("source_trimmed", "counter", "Entries that were gone from a source before they were read.");
@@ -51,7 +53,7 @@ async function modelSamples(view: ModelView): Promise<Sample[]> {
   const { model, rules, sources } = view;
   const { name } = model;
   const whole = model.query();
-  const { traffic, rejected, late, coverage, lastHeard, shards } = await model.status(whole);
+  const { traffic, rejected, late, coverage, lastHeard, shards, rebuilding } = await model.status(whole);
   const sample = (of: Family, value: number, labels = {}): Sample => ({
     family: of,
     labels: { model: name, ...labels },
@@ -59,9 +61,10 @@ async function modelSamples(view: ModelView): Promise<Sample[]> {
   });
   const quiet = shards.filter((shard) => shard.quiet).length;
   return [
-    ...(await figureSamples(model, whole)),
-    ...(await sliceSamples(view)),
-    sample(PREDICTIONS, traffic.count),
+    ...((await unlessRebuilding(figureSamples(model, whole))) ?? []),
+    ...((await unlessRebuilding(sliceSamples(view))) ?? []),
+    ...(Number.isNaN(traffic.count) ? [] : [sample(PREDICTIONS, traffic.count)]),
+    sample(STALE, rebuilding ? rebuilding.total - rebuilding.done : 0),
     sample(REJECTED, rejected),
     sample(LATE, late),
     sample(DUPLICATES, coverage.duplicates),

@@ -32,7 +32,7 @@ const OF_SLICES = [...FIGURE_FAMILIES]
   .filter(([, path]) => MAIN.has(path.join(".")))
   .map(([{ name, type, help }, path]) => [family(`slice_${name}`, type, help), path] as const);
 
-const slow = new WeakMap<RuleManager, { until: number; samples: Sample[] }>();
+const slow = new WeakMap<RuleManager, { until: number; corrections: number; samples: Sample[] }>();
 
 function figuresIn(
   report: TaskReport,
@@ -54,7 +54,7 @@ async function fieldSamples(
   field: string,
   scope: string,
 ): Promise<Sample[]> {
-  const query = new Query(cells, { by: field });
+  const query = new Query(cells, { by: field, keepsOverflow: true });
   const traffic = await query.traffic.parts((tally) => tally, true);
   const quality = await query.quality.parts(
     (tally) => ({ tally, report: tally.accumulator.report({ maxMatrix: 0 }) }),
@@ -107,9 +107,9 @@ async function read(model: ModelReader): Promise<Sample[]> {
 export async function sliceSamples({ model, rules }: ModelView): Promise<Sample[]> {
   const known = slow.get(rules);
   const began = performance.now();
-  if (known && began < known.until) return known.samples;
+  if (known && began < known.until && known.corrections === model.corrections) return known.samples;
   const samples = await read(model);
   const took = performance.now() - began;
-  slow.set(rules, { until: took > SLOW ? began + REUSE * took : 0, samples });
+  slow.set(rules, { until: took > SLOW ? began + REUSE * took : 0, corrections: model.corrections, samples });
   return samples;
 }

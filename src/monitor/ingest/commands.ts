@@ -2,17 +2,18 @@
 
 import type { ScoreMeaning } from "../../input/options.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
+import type { Prediction, Truth } from "../storage/events/records.js";
 import { checkShape } from "./json-shape.js";
-import { parseRecords, parseUpdate } from "./records.js";
+import { parseRecords, parseUpdate, textOf } from "./records.js";
 
-/** Two readings of time, and what else a command depends on. */
+/** The time of a command. */
 export interface Moment {
   /** The host's clock, which may jump either way. */
   now: number;
-  /** Milliseconds that run only while the monitor does, and never jump. Waiting is measured in these. */
-  uptime: number;
-  /** Set while a stream of labels has entries that are not in yet. No prediction then takes the `defaultLabel`. */
-  areLabelsBehind?: true;
+  /** The same without its jumps. Timeouts go by this, and so does whatever cannot be taken back. */
+  steady: number;
+  /** Set while a source lags: the time of the last entry that it has brought. Nothing ages past that. */
+  readUntil?: number;
 }
 
 /** How far a source has been read. A source may add fields of its own. */
@@ -51,21 +52,57 @@ export interface Post {
   isStandard?: boolean;
   /** In place of the model's. */
   scoreOf?: ScoreMeaning;
-  /** Whether stray scores, and several rows under one id, are rejected. A journal may hold acknowledged requests that lack this. */
-  isStrict?: true;
+  /** Whether a label that differs takes the place of the earlier one. */
+  replace?: boolean;
   key?: [key: string, digest: string];
   cursor?: [source: string, cursor: number];
   page?: SourcePage;
 }
 
-/** What is asked of a model. A tick closes the windows that have ended, and expires records past their ttl. */
-export type Request = Post | { type: "shard"; shard: string } | { type: "tick" };
+/** Removes the records of one kind that were received in a range, or that have some ids. */
+export interface Undo {
+  type: "undo";
+  kind: Post["type"];
+  received?: { from: number; to: number };
+  ids?: string[];
+}
+
+/** What is asked of a model. A tick closes the windows that have ended, settles predictions, and ages events. */
+export type Request = Post | Undo | { type: "shard"; shard: string } | { type: "tick" };
+
+export const isPost = <R extends Request>(request: R): request is R & Post =>
+  request.type === "events" || request.type === "labels";
 
 /** A request at the moment that it came. */
 export type Command = Request & Moment;
 
 /** A request's body, parsed. */
 export type Payload = readonly unknown[] | MergeUpdate | undefined;
+
+/** A prediction that has been checked, with its label if it came with one. */
+export interface EventRecord extends Prediction {
+  label?: unknown;
+  /** Why some of its challengers have been left out. */
+  warnings?: string[];
+  /** How many of its scores were missing by one of the model's `missing` words. */
+  excused?: number;
+}
+
+/** A label that has been checked. Null withdraws the id's label. */
+export interface LabelRecord extends Truth {
+  id: string;
+  /** Tells which of an id's predictions it is for, where there are several. */
+  time?: number;
+}
+
+/** What a model is given for each record of a POST. Null is one that `ignore` leaves out. */
+export type CanonicalRecord = EventRecord | LabelRecord | { error: [field: string, message: string] } | null;
+
+/** What goes with a command. The journal holds it as JSON, so a replay needs no parser. */
+export type CommandContent = readonly CanonicalRecord[] | MergeUpdate | undefined;
+
+/** How many errors a reply lists. */
+export const MAX_ERRORS = 1000;
 
 /** The answer to a POST. `index` is a record's position, from 0. */
 export interface Reply {
@@ -83,18 +120,16 @@ export interface Reply {
 /** What became of a replica's update. */
 export type ShardOutcome = "counted" | "repeat" | "late";
 
-/** What a command comes to. */
-export type Answer = Reply | ShardOutcome | undefined;
+/** What a command comes to. For an undo, that is how many records it has removed. */
+export type Answer = Reply | ShardOutcome | number | undefined;
+
+/** A request's bytes, or what they have been parsed into and how many they were. */
+export type RequestBody = Uint8Array | { parsed: Payload; length: number };
 
 /** Parses a request's body. One that would hold up the monitor is refused. */
-export function payloadOf(request: Request, body: string): Payload {
-  if (request.type === "tick") return undefined;
-  checkShape(body);
-  return request.type === "shard" ? parseUpdate(request.shard, body) : parseRecords(body);
-}
-
-/** Parses a body in the journal. It has been acknowledged, so no limit may refuse it now. */
-export function loggedPayloadOf(request: Request, body: string): Payload {
-  if (request.type === "tick") return undefined;
-  return request.type === "shard" ? parseUpdate(request.shard, body) : parseRecords(body, Infinity);
+export function payloadIn(request: Request, body: RequestBody): Payload {
+  if ("parsed" in body) return body.parsed;
+  const text = textOf(body);
+  checkShape(text);
+  return request.type === "shard" ? parseUpdate(request.shard, text) : parseRecords(text);
 }

@@ -30,6 +30,10 @@ function parseLine(line: string): unknown {
   }
 }
 
+/** What `JSON.parse` has found wrong, without the text that it quotes. */
+export const syntaxErrorOf = (error: unknown): string =>
+  messageOf(error).replace(/, (\.\.\.)?".*is not valid JSON$/s, "");
+
 const isRecord = (value: unknown): boolean => typeof value === "object" && !(value instanceof Unreadable);
 
 /** Undefined when no line is a record, or more than `most` are not. */
@@ -55,7 +59,7 @@ function parseAll(body: string, mostUnreadable: number): unknown[] {
     const records = body.trimStart().startsWith("[") ? undefined : parseLines(body, mostUnreadable);
     if (records) return records;
     const cause = whyNotJson(body) || (/^\s*[[{]/.test(body) ? "" : ". For a file such as CSV, use metricfold send.");
-    throw new Refusal("bad-request", `The body is not a JSON array or JSON Lines: ${messageOf(error)}${cause}`);
+    throw new Refusal("bad-request", `The body is not a JSON array or JSON Lines: ${syntaxErrorOf(error)}${cause}`);
   }
 }
 
@@ -97,8 +101,10 @@ export function parseRecords(body: string, mostUnreadable = MAX_UNREADABLE): unk
 
 /** A record, if it is an object. */
 export function fieldsOf(record: unknown): Fields {
+  // The line may hold fields that the model does not name, and a rejection is stored.
   if (record instanceof Unreadable)
-    throw new InvalidEventError("line", record.line, `is not JSON.${whyNotJson(record.line)}`);
+    throw new InvalidEventError("line", undefined, `is not JSON.${whyNotJson(record.line)}`);
+  if (typeof record === "string") throw new InvalidEventError("event", undefined, "is text, and not an object.");
   checkEvent(record);
   return record as Fields;
 }

@@ -1,21 +1,17 @@
 import type { TaskAccumulator } from "../../accumulators/labelled.js";
-import { restore } from "../../accumulators/restore.js";
 import { sideOf } from "../../accumulators/shared/binary-classes.js";
 import { ClassSchema } from "../../accumulators/shared/class-schema.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
-import type { BuiltIn, Recipe } from "../../accumulators/tasks.js";
 import { DEFAULT_NAMED } from "../../exporters/samples.js";
 import type { Fields } from "../ingest/records.js";
-import type { SeriesName } from "../storage/cells/history.js";
+import type { SeriesName } from "../storage/cells/kinds.js";
 import type { QualityKind } from "../storage/cells/quality.js";
-import type { Labelled } from "../storage/cells/quality-rows.js";
-import { checkFits } from "./fit.js";
+import { scoreIn } from "../storage/cells/quality-rows.js";
+import type { Output } from "../storage/events/records.js";
 
 /** A `ModelClasses` as JSON data. */
 export interface ModelClassesState {
   classes: Snapshot;
-  /** The thresholds that the model has had. A replica may still be on one of them. */
-  earlierThresholds: number[];
   firstClasses?: string[];
 }
 
@@ -26,22 +22,19 @@ export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overa
 export const seriesOf = (snapshot: Snapshot): SeriesName =>
   overallSnapshot(snapshot).kind === "traffic" ? "traffic" : "quality";
 
-/** The classes and thresholds of a model and its replicas. It refuses what could not be merged, so no query has to. */
+/** The classes of a model and its replicas. It refuses what could not be merged, so no query has to. */
 export class ModelClasses {
   private readonly schema: ClassSchema<TaskAccumulator>;
   private readonly met: TaskAccumulator;
-  private readonly earlierThresholds: number[];
   /** A snapshot sorts its classes, so this keeps the order in which they came. */
   private readonly earliest: string[];
 
   constructor(
-    private readonly recipe: Recipe,
     private readonly kind: QualityKind,
     state?: ModelClassesState,
   ) {
     this.met = state ? kind.restore(state.classes) : kind.make().accumulator;
     this.schema = new ClassSchema(this.met);
-    this.earlierThresholds = state?.earlierThresholds ?? [];
     this.earliest = state?.firstClasses ?? [];
   }
 
@@ -71,21 +64,19 @@ export class ModelClasses {
     return JSON.stringify([...new Set([label].flat().map(String))].sort());
   }
 
-  /** Checks a labelled event that is about to count, and takes in its classes. */
-  admit({ label, scores }: Labelled, predicted: string[]): void {
+  areSame(label: unknown, other: unknown): boolean {
+    return label === other || this.meaningOf(label) === this.meaningOf(other);
+  }
+
+  /** Checks a label with the output that it is about to count for, and takes in their classes. */
+  admit(label: unknown, { decision, scores }: Output): void {
     const { met } = this;
     if (met.kind === "binary") met.checkLabel(label);
-    else this.schema.admit({ label, scores, prediction: met.kind === "multilabel" ? predicted : predicted[0] });
-  }
-
-  /** Whether the model has had a threshold before its present one. */
-  hasHadThreshold(threshold: number): boolean {
-    return this.earlierThresholds.includes(threshold);
-  }
-
-  /** Throws unless a replica's snapshot is whole, and of this model's kind and options. */
-  checkOptions(snapshot: unknown): void {
-    checkFits(restore<BuiltIn>(snapshot), this.recipe, (threshold) => this.hasHadThreshold(threshold));
+    else {
+      const { classes, sparseScores } = met.options;
+      const whole = scores && classes && !sparseScores ? classes.map((name) => scoreIn(scores, name)) : scores;
+      this.schema.admit({ label, scores: whole, prediction: decision });
+    }
   }
 
   /** Throws unless `admitSnapshot` would take a snapshot. */
@@ -99,7 +90,7 @@ export class ModelClasses {
   }
 
   state(): ModelClassesState {
-    return { classes: this.met.toJSON(), earlierThresholds: this.earlierThresholds, firstClasses: this.firstClasses };
+    return { classes: this.met.toJSON(), firstClasses: this.firstClasses };
   }
 
   private mergeInto(schema: ClassSchema<TaskAccumulator>, snapshot: Snapshot): void {

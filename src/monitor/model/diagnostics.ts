@@ -23,10 +23,6 @@ export interface Rejection {
 export interface InputDiagnosticsState {
   rejected: number;
   rejections: Rejection[];
-  noticed: Noticed;
-}
-
-interface Noticed {
   /** What a binary model's classes have been called, and when last. */
   names: Record<ClassField, [name: string, time: number][]>;
   ignored: number;
@@ -48,13 +44,13 @@ export class InputDiagnostics {
   /** How many scores have been missing by one of the `missing` words. */
   excused: number;
   lastByScore: number;
-  differing: Noticed["differing"];
+  differing: InputDiagnosticsState["differing"];
   private readonly names: Record<ClassField, Map<string, number>>;
 
-  constructor({ rejected = 0, rejections = [], noticed: state }: Partial<InputDiagnosticsState>) {
-    this.rejected = rejected;
-    this.rejections = rejections;
-    this.names = { label: new Map(state?.names.label), prediction: new Map(state?.names.prediction) };
+  constructor(state?: Partial<InputDiagnosticsState>) {
+    this.rejected = state?.rejected ?? 0;
+    this.rejections = state?.rejections ?? [];
+    this.names = { label: new Map(state?.names?.label), prediction: new Map(state?.names?.prediction) };
     this.ignored = state?.ignored ?? 0;
     this.excused = state?.excused ?? 0;
     this.lastByScore = state?.lastByScore ?? 0;
@@ -70,14 +66,16 @@ export class InputDiagnostics {
     const { rejections } = this;
     const at = rejections.findIndex(({ type, field }) => type === rejection.type && field === rejection.field);
     const [earlier] = at < 0 ? [] : rejections.splice(at, 1);
-    rejections.unshift({ ...rejection, count: (earlier?.count ?? 0) + 1 });
+    const message = rejection.message || (earlier?.message ?? `${rejection.field} is not valid.`);
+    rejections.unshift({ ...rejection, message, count: (earlier?.count ?? 0) + 1 });
     rejections.splice(MAX_REJECTIONS);
     this.rejected++;
   }
 
-  noteName(field: ClassField, value: unknown, now: number): void {
-    const [names, name] = [this.names[field], String(value)];
-    if (names.size < MAX_VOCABULARY || names.has(name)) names.set(name, now);
+  /** Notes what a binary model's classes are called in a record. */
+  noteNames({ label, prediction }: { label?: unknown; prediction?: unknown }, now: number): void {
+    if (label !== undefined && label !== null) this.noteName("label", String(label), now);
+    if (prediction !== undefined) this.noteName("prediction", String(prediction), now);
   }
 
   recentNames(field: ClassField, now: number): string[] {
@@ -87,6 +85,11 @@ export class InputDiagnostics {
   state(): InputDiagnosticsState {
     const { rejected, rejections, ignored, excused, lastByScore, differing } = this;
     const names = { label: [...this.names.label], prediction: [...this.names.prediction] };
-    return { rejected, rejections: [...rejections], noticed: { names, ignored, excused, lastByScore, differing } };
+    return { rejected, rejections: [...rejections], names, ignored, excused, lastByScore, differing };
+  }
+
+  private noteName(field: ClassField, name: string, now: number): void {
+    const names = this.names[field];
+    if (names.size < MAX_VOCABULARY || names.has(name)) names.set(name, now);
   }
 }

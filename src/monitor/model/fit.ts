@@ -1,5 +1,6 @@
 // Whether an accumulator that was made elsewhere counts as a model does.
 
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
 import { overallOf } from "../../accumulators/restore.js";
 import { decisionOf } from "../../accumulators/shared/binary-classes.js";
 import { SlicedAccumulator } from "../../accumulators/sliced/sliced.js";
@@ -25,11 +26,22 @@ function trafficFor({ task, options }: Recipe, theirs: TrafficAccumulator): Traf
   return { ...theirs.options, task: isOpen ? undefined : task, positive, negative, threshold, classes };
 }
 
-/** Throws `IncompatibleMergeError` unless an accumulator has a model's kind and options, or a threshold that it has had. */
+/** The option of an accumulator whose classes are all among those that a model declares. */
+function fewerClasses(theirs: TaskAccumulator, { options }: Recipe): Pick<Recipe["options"], "classes"> | undefined {
+  const declared = new Set(options.classes?.map(String));
+  if (!options.classes || (theirs.kind !== "multiclass" && theirs.kind !== "multilabel")) return undefined;
+  return theirs.classes.names.every((name) => declared.has(name)) ? { classes: theirs.options.classes } : undefined;
+}
+
+/**
+ * Throws `IncompatibleMergeError` unless an accumulator has a model's kind and options. It may have a threshold that the
+ * model has had, and only some of its classes.
+ */
 export function checkFits(theirs: BuiltIn, recipe: Recipe, hasHad: (threshold: number) => boolean): void {
   const overall: unknown = overallOf(theirs);
   const { threshold = NaN } = overallOf(theirs).options as { threshold?: number };
-  const ours = hasHad(threshold) ? { ...recipe, options: { ...recipe.options, threshold } } : recipe;
+  const allowed = { ...(hasHad(threshold) && { threshold }), ...fewerClasses(overallOf(theirs), recipe) };
+  const ours = { ...recipe, options: { ...recipe.options, ...allowed } };
   if (!(overall instanceof TrafficAccumulator)) {
     maker(ours)().merge(theirs);
     return;

@@ -13,9 +13,11 @@ import type { ModelSettings } from "../config/config.js";
 import type { Moment, ShardOutcome } from "../ingest/commands.js";
 import { MAX_SKEW } from "../ingest/records.js";
 import { Refusal } from "../refusal.js";
-import type { History } from "../storage/cells/history.js";
+import type { Layer } from "../storage/cells/layer.js";
 import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Span } from "../storage/cells/spans.js";
+import { include } from "../storage/events/segment.js";
+import type { History } from "../storage/history.js";
 import { overallSnapshot, seriesOf } from "./classes.js";
 import { ReplicaLiveness, type ReplicaLivenessState } from "./liveness.js";
 import { OF_PARTS, type Part, Parts, partsIn, type Sent, sentIn } from "./parts.js";
@@ -33,7 +35,7 @@ export type HeldWindow = MergedWindow<Parts>;
 export interface FleetState {
   totals: ShardMergerState;
   windows: WindowMergerState;
-  roster: ReplicaLivenessState;
+  liveness: ReplicaLivenessState;
   unplaced: [string, number][];
 }
 
@@ -53,7 +55,7 @@ export class Fleet {
     this.windows = new WindowMerger(settings.shards.timeout, OF_PARTS);
     // A replica that sends only windows is silent between them.
     const patience = (): number => Math.max(settings.quietAfter, this.windows.size > 0 ? 2 * settings.window.step : 0);
-    this.liveness = new ReplicaLiveness(settings.shards, patience, state?.roster);
+    this.liveness = new ReplicaLiveness(settings.shards, patience, state?.liveness);
     this.unplaced = new Map(state?.unplaced);
     if (!state) return;
     this.totals.load(state.totals);
@@ -65,14 +67,17 @@ export class Fleet {
     return [...this.unplaced.values()].some((count) => count > 0);
   }
 
-  /** Whether a window is one cell of the model's, so that its events can join the history. */
-  isOnGrid({ start, end }: Bounds): boolean {
-    const { duration, step, origin } = this.settings.window;
-    return duration <= step && end - start === duration && (start - origin) % step === 0;
+  /** Whether a part's window is one cell of its base, so that its events can join the history. */
+  isOnGrid(part: Sent, window: Bounds): boolean {
+    return this.baseOf(part).tiers.isPane(window);
+  }
+
+  baseOf({ base = 0 }: Sent): Layer {
+    return this.history.bases[base];
   }
 
   /** Counts an update once. Its snapshot has been checked. If this throws, nothing has changed. */
-  async put(update: MergeUpdate, { now, uptime }: Moment): Promise<ShardOutcome> {
+  async put(update: MergeUpdate, { now, steady }: Moment): Promise<ShardOutcome> {
     const displaced = this.liveness.makeRoomForShard(update.shard, now);
     const snapshot = update.snapshot as Snapshot;
     const [checksum, shards] = [identityOf(snapshot), snapshot.shards];
@@ -85,7 +90,7 @@ export class Fleet {
     const merger = (): ShardMerger<Parts> | undefined => (window ? this.windows.get(window)?.merger : this.totals);
 
     const before = partsIn(merger());
-    const outcome = window ? this.windows.put(window, uptime) : this.putTotal(standIn, now);
+    const outcome = window ? this.windows.put(window, steady) : this.putTotal(standIn, now);
     this.liveness.noteShard(update.shard, now, displaced);
     if (outcome !== "counted") return outcome;
     await this.store(part, snapshot, window, now);
@@ -95,7 +100,7 @@ export class Fleet {
       this.countPlaced(replaced, -1, window);
     }
     const ended = this.totals.takeFolded()?.report() ?? [];
-    for (const each of ended) await this.copy(each, [this.history.tiers.allTime], 0);
+    for (const each of ended) await this.copy(each, [this.baseOf(each).tiers.allTime], 0);
     this.free(ended);
     return outcome;
   }
@@ -105,22 +110,31 @@ export class Fleet {
     // A saved merge of other shards is added to what its sender has, and replaces nothing.
     const key = JSON.stringify([shard, run, snapshot.shards === undefined ? "" : identityOf(snapshot)]);
     const count = overallSnapshot(snapshot).count as number;
-    return { key, shard, count, series: seriesOf(snapshot), span: NOT_YET_STORED };
+    return {
+      key,
+      shard,
+      count,
+      series: seriesOf(snapshot),
+      span: NOT_YET_STORED,
+      base: this.history.bases.length - 1 || undefined,
+    };
   }
 
   /** Stores the events of a part that counts, in a window or else in a running total. */
   async store(part: Part, snapshot: Snapshot, window: Bounds | undefined, now: number): Promise<void> {
-    const { spans } = this.history[part.series];
+    const { spans } = this.baseOf(part).series(part.series);
     part.span = await spans.write(sheetOfSnapshot(spans.kind, snapshot, true));
     this.countPlaced(part, 1, window);
-    if (window && this.isOnGrid(window)) this.history.include(window.start);
-    else if (window)
-      this.history.addGap({ cause: "off-grid", from: window.start, to: Math.min(window.end, now + MAX_SKEW) });
+    if (!window) return;
+    if (this.isOnGrid(part, window)) {
+      for (const time of [window.start, window.end - 1]) include(this.baseOf(part).times, time);
+      this.history.touch(window.start);
+    } else this.history.addGap({ cause: "off-grid", from: window.start, to: Math.min(window.end, now + MAX_SKEW) });
   }
 
   /** Gives back the room that some parts take. */
   free(sent: readonly Sent[]): void {
-    for (const { series, span } of sent) this.history[series].spans.free(span);
+    for (const each of sent) this.baseOf(each).series(each.series).spans.free(each.span);
   }
 
   /** The shards that a window still lacks. */
@@ -130,28 +144,29 @@ export class Fleet {
   }
 
   /** Whether `release` would give anything. */
-  isDue({ now, uptime }: Moment): boolean {
-    return this.windows.due(uptime, ...this.tests(now)).length > 0;
+  isDue({ now, steady }: Moment): boolean {
+    return this.windows.due(steady, ...this.tests(now)).length > 0;
   }
 
   /** The windows to judge now. */
-  release({ now, uptime }: Moment): HeldWindow[] {
-    return [...this.windows.release(uptime, ...this.tests(now))];
+  release({ now, steady }: Moment): HeldWindow[] {
+    return [...this.windows.release(steady, ...this.tests(now))];
   }
 
   /** Lets go of old windows, and copies those on the grid into the history. The caller keeps or frees their parts. */
-  async forget({ uptime }: Moment): Promise<(Bounds & { sent: Sent[] })[]> {
+  async forget({ steady }: Moment): Promise<(Bounds & { sent: Sent[] })[]> {
     const gone = this.windows
-      .forget(uptime - Math.max(LEAST_RETAIN, this.settings.window.retain))
+      .forget(steady - Math.max(LEAST_RETAIN, this.settings.window.retain))
       .map(({ start, end, merger }) => ({ start, end, sent: sentIn(merger) }));
-    for (const { start, sent } of gone.filter((window) => this.isOnGrid(window)))
-      for (const each of sent) await this.copy(each, this.history.timedLevels, start);
+    for (const window of gone)
+      for (const each of window.sent)
+        if (this.isOnGrid(each, window)) await this.copy(each, this.baseOf(each).timedLevels, window.start);
     return gone;
   }
 
   state(): FleetState {
     const { totals, windows, liveness, unplaced } = this;
-    return { totals: totals.state(), windows: windows.state(), roster: liveness.state(), unplaced: [...unplaced] };
+    return { totals: totals.state(), windows: windows.state(), liveness: liveness.state(), unplaced: [...unplaced] };
   }
 
   /** Whether a window has all that it waits for, and whether it has yet to end. */
@@ -171,16 +186,17 @@ export class Fleet {
   }
 
   /** `sign` is 1 for a part that comes, and -1 for one that goes. */
-  private countPlaced({ shard, series, count }: Part, sign: number, window: Bounds | undefined): void {
-    if (window && !this.isOnGrid(window)) return;
+  private countPlaced(part: Part, sign: number, window: Bounds | undefined): void {
+    if (window && !this.isOnGrid(part, window)) return;
+    const { shard, series, count } = part;
     const key = `${series} ${shard}`;
     const left = (this.unplaced.get(key) ?? 0) + sign * (window ? -count : count);
     if (left === 0) this.unplaced.delete(key);
     else this.unplaced.set(key, left);
   }
 
-  private async copy({ series, span }: Sent, levels: readonly number[], time: number): Promise<void> {
-    const into = this.history[series];
-    for (const level of levels) await into.absorb(level, time, into.spans.sheet(span));
+  private async copy(part: Sent, levels: readonly number[], time: number): Promise<void> {
+    const into = this.baseOf(part).series(part.series);
+    for (const level of levels) await into.absorb(level, time, into.spans.sheet(part.span));
   }
 }

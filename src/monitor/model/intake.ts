@@ -1,219 +1,130 @@
-import { idOf, weightOf } from "../../accumulators/shared/fields.js";
-import { InvalidEventError, show } from "../../base/errors.js";
-import { LabelJoin, type LabelJoinState } from "../../stream/join/label-join.js";
-import type { ModelSettings } from "../config/config.js";
-import type { Post } from "../ingest/commands.js";
-import type { ParsedEvent, Parser } from "../ingest/record-parser.js";
-import { RecordParser } from "../ingest/record-parser.js";
-import type { Fields } from "../ingest/records.js";
+// One record at a time into a model. A bad one throws `InvalidEventError`, and changes nothing.
+
+import { isDeepStrictEqual } from "node:util";
+import { InvalidEventError } from "../../base/errors.js";
+import { timeText } from "../../render/format.js";
+import type { EventRecord, Moment, Post } from "../ingest/commands.js";
 import { ONE_EVENT_A_ROW } from "../ingest/row-lists.js";
-import { SliceNames } from "../ingest/slice-names.js";
-import type { History, Placed } from "../storage/cells/history.js";
-import type { Labelled } from "../storage/cells/quality-rows.js";
-import type { Store } from "../storage/store.js";
-import type { ChallengersState, Challenges } from "./challengers.js";
-import { Challengers } from "./challengers.js";
-import type { ModelClassesState } from "./classes.js";
-import { ModelClasses } from "./classes.js";
-import { type Clock, surely } from "./clock.js";
-import type { InputDiagnosticsState } from "./diagnostics.js";
-import { InputDiagnostics } from "./diagnostics.js";
-import type { Prediction, StoredJoinState, Truth } from "./stored-join.js";
-import { labelIn, StoredJoin } from "./stored-join.js";
-import type { WindowList } from "./window-list.js";
+import type { IdEntry, IndexedEvent } from "../storage/events/id-index.js";
+import { FLAGS, type Label, ORIGINS, type Prediction, truthOf } from "../storage/events/records.js";
+import { checkFoldedLabel, checkReplaceable, checkWeight, relabel, setWaiting } from "./labels.js";
+import type { Model } from "./model.js";
 
-/** An `Intake` as JSON data. */
-export interface IntakeState extends InputDiagnosticsState {
-  slices: string[];
-  gate: ModelClassesState;
-  challengers: ChallengersState;
-  join: LabelJoinState;
-  ids: StoredJoinState;
+/** The most kept predictions that share an id. */
+const MAX_REUSES = 1000;
+/** A prediction that differs, and is this far from its id's first, is another event's and not a second try. */
+const ANOTHER_DAY = 12 * 3_600_000;
+
+/** Whether two predictions say the same. A field that only one has is no difference, nor is a threshold that has changed. */
+function isRepeat(first: Prediction, next: Prediction): boolean {
+  const both = first.flags & next.flags;
+  return (
+    (first.time === next.time || !(both & FLAGS.hasOwnTime)) &&
+    first.score === next.score &&
+    ((both & FLAGS.isCut) !== 0 || isDeepStrictEqual(first.decision, next.decision)) &&
+    (first.scores === next.scores || isDeepStrictEqual(first.scores, next.scores)) &&
+    first.fields.every((value, k) => value === null || String(next.fields[k] ?? value) === String(value))
+  );
 }
 
-/** What the records of one request share. */
-export interface Batch {
-  post: Post;
-  clock: Clock;
-  parser: Parser;
-  /** What its predictions said that found their labels waiting, by id. */
-  joined: Map<string, string>;
+function rejectDiffering(model: Model, id: string, entry: IdEntry, first: IndexedEvent, time: number): never {
+  const { diagnostics, ids, clock } = model;
+  diagnostics.differing = { count: (diagnostics.differing?.count ?? 0) + 1, id, time: clock.now };
+  if (Math.abs(time - first.time) < ANOTHER_DAY)
+    throw new InvalidEventError("id", id, `already has another prediction. ${ONE_EVENT_A_ROW}`);
+  first.isContested = true;
+  ids.set(id, entry);
+  const problem = `already has another prediction, of ${timeText(first.time)} UTC, which is within ttl. Give each event an id of its own.`;
+  throw new InvalidEventError("id", id, problem);
 }
 
-/** Text that is the same for two predictions when they would count the same. */
-const contentOf = ({ score, slice }: Pick<Prediction, "score" | "slice">, classes: string[]): string =>
-  JSON.stringify([classes, score, slice]);
+/** Puts a prediction in the log with its labels, and counts it. Returns its entry for the index of ids. */
+export function keepEvent(model: Model, event: Prediction, labels: readonly Label[], received: number): IndexedEvent {
+  const { history, indexer, outcomes, classes, challengers } = model;
+  const truth = truthOf(labels);
+  if (truth) {
+    checkWeight(event, truth);
+    classes.admit(truth.label, event);
+  }
+  if (event.challenges) challengers.enrol(event.challenges);
+  const segment = history.log.segmentFor(event, received);
+  const index = segment.add(event, received);
+  for (const label of labels) segment.addLabel(index, label);
+  indexer.add(event, outcomes.of(event, truth));
+  const { id, time, flags, score, weight, decision, prediction, scores, challenges, fields } = event;
+  return {
+    segment: segment.state.id,
+    index,
+    id,
+    time,
+    flags,
+    score,
+    weight,
+    decision,
+    prediction,
+    scores,
+    challenges,
+    fields,
+    truth,
+  };
+}
 
-const isGiven = (value: unknown): boolean => value !== undefined && value !== null;
-
-/** Counts one record at a time into a model's history and windows. A bad one throws `InvalidEventError`, and changes nothing. */
-export class Intake {
-  readonly classes: ModelClasses;
-  readonly slices: SliceNames;
-  readonly diagnostics: InputDiagnostics;
-  readonly parser: RecordParser;
-  readonly challengers: Challengers;
-  readonly ids: StoredJoin;
-  readonly join: LabelJoin<Prediction, Truth>;
-
-  constructor(
-    private readonly settings: ModelSettings,
-    store: Store,
-    private readonly history: History,
-    private readonly windows: WindowList,
-    state: Partial<IntakeState>,
-  ) {
-    const { recipe, ttl, defaultLabel } = settings;
-    this.classes = new ModelClasses(recipe, history.qualityKind, state.gate);
-    this.slices = new SliceNames(recipe.by, state.slices);
-    this.diagnostics = new InputDiagnostics(state);
-    this.ids = new StoredJoin(store, ttl, state.ids);
-    this.parser = new RecordParser(settings, {
-      slices: this.slices,
-      storedClasses: recipe.task === "binary" ? [] : [this.classes.names, history.predictedClasses],
-      hasId: (id) => this.ids.get(id) !== undefined,
-      onExcused: () => this.diagnostics.excused++,
-    });
-    this.challengers = new Challengers(settings, history, this.parser, state.challengers);
-    this.join = new LabelJoin<Prediction, Truth>(
-      this.ids,
-      {
-        accept: (prediction, truth, classes) => this.addPair(prediction, truth, classes),
-        defaultFor: ({ id }) => (defaultLabel === undefined ? undefined : { id, label: defaultLabel }),
-        onUnmatched: (record, _, side) => side === "prediction" && this.giveUp(record as Prediction),
-      },
-      state.join,
+function addWithId(
+  model: Model,
+  record: EventRecord,
+  id: string,
+  own: Label | undefined,
+  post: Post & Moment,
+): boolean {
+  const { ids, counts, settings } = model;
+  const entry = ids.get(id);
+  const { events, folded, waiting } = entry;
+  const first = events.find((event) => isRepeat(event, record));
+  if (first) {
+    if (!own || (first.truth && model.classes.areSame(first.truth.label, own.label))) counts.duplicates++;
+    else relabel(model, entry, first, { ...own, weight: record.weight, origin: ORIGINS.events }, post.replace);
+    return false;
+  }
+  const near = events.find(({ time }) => Math.abs(time - record.time) < settings.ttl);
+  if (near) rejectDiffering(model, id, entry, near, record.time);
+  if (folded && record.time < folded.time + settings.ttl) {
+    if (own) checkFoldedLabel(model, id, folded, own.label);
+    counts.duplicates++;
+    return false;
+  }
+  if (events.length >= MAX_REUSES)
+    throw new InvalidEventError(
+      "id",
+      id,
+      `has ${MAX_REUSES} predictions, which is the limit. Give each event an id of its own.`,
     );
-  }
-
-  /** False if `ignore` leaves the record out. `arrived` is its time if it has none. */
-  addEvent(record: unknown, batch: Batch, arrived: number): boolean {
-    const { post, clock, parser } = batch;
-    const { settings, history, windows } = this;
-    const event = parser.event(record, post, clock.now);
-    if (!event) return false;
-    const { time = arrived, slice } = event;
-    const classes = this.classes.predict(event);
-    const place = { time, slice };
-    const challenges = this.challengers.read(event, post);
-    if (isGiven(event.label)) this.addLabelled(place, classes, event, challenges);
-    else if (!settings.requireId && !isGiven(event.id)) history.addGaveUp(place);
-    else {
-      const outcome = this.wait(event, place, classes, clock, challenges);
-      if (outcome === "duplicate") {
-        this.checkRepeatedPrediction(event, classes, batch);
-        return true;
-      }
-      if (outcome) batch.joined.set(idOf(event.id), contentOf(event, classes));
-    }
-    if (challenges) this.challengers.enrol(challenges);
-    history.addPrediction(place, parser.trafficOf(event, classes));
-    windows.watermark.notePrediction(time, clock.uptime);
-    if (!isGiven(event.label)) windows.noteEvent(time);
-    this.slices.note(slice);
-    this.notice(event, clock);
-    if (!isGiven(event.prediction)) this.diagnostics.lastByScore = clock.now;
-    return true;
-  }
-
-  /** The same for a label. */
-  addLabel(record: unknown, { post, clock, parser }: Batch): boolean {
-    const fields = parser.label(record, post);
-    if (!fields) return false;
-    const { label, weight } = fields;
-    const id = idOf(fields.id);
-    const known = this.ids.get(id);
-    // A label that has to wait is checked now, while its sender can still be told.
-    if (!known) this.classes.checkLabel(label);
-    else this.checkRepeat(id, label, labelIn(known));
-    this.join.addLabel({ id, label, weight: isGiven(weight) ? weightOf(weight) : undefined }, clock.uptime);
-    this.notice({ label }, clock);
-    return true;
-  }
-
-  state(): IntakeState {
-    return {
-      ...this.diagnostics.state(),
-      slices: this.slices.keys,
-      gate: this.classes.state(),
-      challengers: this.challengers.state(),
-      join: this.join.state(),
-      ids: this.ids.state(),
-    };
-  }
-
-  private notice({ label, prediction }: Fields, { now }: Clock): void {
-    const { settings, diagnostics } = this;
-    if (settings.recipe.task !== "binary") return;
-    if (isGiven(label)) diagnostics.noteName("label", label, now);
-    if (isGiven(prediction)) diagnostics.noteName("prediction", prediction, now);
-  }
-
-  /** Once a prediction has its label it is no longer kept, so a repeat can be compared only while it waits, or in its batch. */
-  private checkRepeatedPrediction(event: ParsedEvent, classes: string[], { post, clock, joined }: Batch): void {
-    const id = idOf(event.id);
-    const known = this.ids.get(id);
-    const first = known?.side === "prediction" ? contentOf(known.record, known.classes) : joined.get(id);
-    if (first === undefined || first === contentOf(event, classes)) return;
-    const { diagnostics } = this;
-    diagnostics.differing = { count: (diagnostics.differing?.count ?? 0) + 1, id, time: clock.now };
-    if (post.isStrict) throw new InvalidEventError("id", id, `already has another prediction. ${ONE_EVENT_A_ROW}`);
-  }
-
-  private wait(
-    event: Fields,
-    { time, slice }: Placed,
-    classes: string[],
-    clock: Clock,
-    challenges?: Challenges,
-  ): unknown {
-    if (event.id === undefined) {
-      const problem = "is missing, and there is no id to wait for it by. To count such events, set requireId to false.";
-      throw new InvalidEventError("label", undefined, problem);
-    }
-    const { defaultLabel, recipe } = this.settings;
-    const scores = recipe.task === "binary" ? undefined : event.scores;
-    const score = Number.isFinite(event.score) ? event.score : undefined;
-    const prediction = { id: idOf(event.id), time, slice, score, scores, weight: event.weight, challenges };
-    const age = defaultLabel === undefined ? 0 : Math.max(0, Math.round(surely(clock) - time));
-    return this.join.addPrediction(prediction, classes, clock.uptime, clock.uptime - age);
-  }
-
-  private addPair(prediction: Prediction, { label, weight }: Truth, classes: string[]): void {
-    if (weight !== undefined && weight !== (prediction.weight ?? weight)) {
-      const problem = `of the label is not that of its prediction, ${show(prediction.weight)}.`;
-      throw new InvalidEventError("weight", weight, problem);
-    }
-    const { score, scores } = prediction;
-    this.addLabelled(
-      prediction,
-      classes,
-      { label, score, scores, weight: weight ?? prediction.weight },
-      prediction.challenges,
+  // Where an id is reused, the labels that an undo has left waiting are for one time alone.
+  const all = waiting?.labels ?? [];
+  const isReused = events.length > 0 || new Set(all.flatMap(({ time }) => time ?? [])).size > 1;
+  const earlier = isReused ? all.filter(({ time }) => time === record.time) : all;
+  if (own && !post.replace) checkReplaceable(model, id, truthOf(earlier), own.label);
+  events.push(keepEvent(model, record, own ? [...earlier, own] : earlier, post.now));
+  if (earlier.length > 0)
+    setWaiting(
+      model,
+      id,
+      entry,
+      all.filter((label) => !earlier.includes(label)),
     );
-  }
+  ids.set(id, entry);
+  return true;
+}
 
-  private addLabelled(place: Placed, classes: string[], event: Labelled, challenges?: Challenges): void {
-    this.classes.admit(event, classes);
-    this.history.addLabelled(place, classes, event);
-    if (challenges) this.challengers.add(place.time, [event, classes], challenges);
-    this.windows.noteEvent(place.time);
-  }
-
-  private giveUp(prediction: Prediction): void {
-    this.history.addGaveUp(prediction);
-    this.windows.noteGaveUp(prediction.time);
-  }
-
-  /** Throws if an id's second label says something else than its first. A first that is not known passes. */
-  private checkRepeat(id: string, label: unknown, first: unknown): void {
-    const { classes, settings } = this;
-    if (first === undefined) return;
-    classes.checkLabel(label);
-    if (classes.meaningOf(label) === classes.meaningOf(first)) return;
-    const { defaultLabel } = settings;
-    const maybeDefault = defaultLabel !== undefined && classes.meaningOf(first) === classes.meaningOf(defaultLabel);
-    const origin = maybeDefault ? ", from an earlier label or as the defaultLabel once its ttl had passed" : "";
-    throw new InvalidEventError("label", label, `cannot count: id ${show(id)} already has ${show(first)}${origin}.`);
-  }
+/** Counts a prediction once, and its label if it has one. */
+export function addEvent(model: Model, record: EventRecord, post: Post & Moment): void {
+  const { fields, windows, diagnostics, challengers } = model;
+  const { id, label, time } = record;
+  const own = label === undefined ? undefined : { label, received: post.now, origin: ORIGINS.prediction };
+  fields.respell(record);
+  if (id === undefined) keepEvent(model, record, own ? [own] : [], post.now);
+  else if (!addWithId(model, record, id, own, post)) return;
+  windows.watermark.notePrediction(time, post.steady);
+  for (const warning of record.warnings ?? []) challengers.noteFault(warning);
+  diagnostics.excused += record.excused ?? 0;
+  if (record.flags & FLAGS.isCut) diagnostics.lastByScore = post.now;
 }

@@ -1,11 +1,13 @@
 import type { Accumulator, RestoreOptions, Snapshot } from "../../accumulators/shared/types.js";
-import type { SeriesName } from "../storage/cells/history.js";
+import type { SeriesName } from "../storage/cells/kinds.js";
 import type { Span } from "../storage/cells/spans.js";
 
 /** Where some events that a replica counted are stored. */
 export interface Sent {
   series: SeriesName;
   span: Span;
+  /** The base whose layout it has, unless that is the first. */
+  base?: number;
 }
 
 /** One update of one replica, in the store. */
@@ -59,4 +61,4 @@ export function partsIn(merger: { result(): { accumulator: unknown } } | undefin
 
 /** Where those parts are stored. */
 export const sentIn = (merger: Parameters<typeof partsIn>[0]): Sent[] =>
-  partsIn(merger).map(({ series, span }) => ({ series, span }));
+  partsIn(merger).map(({ series, span, base }) => ({ series, span, base }));

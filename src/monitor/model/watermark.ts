@@ -1,4 +1,5 @@
-import { Grid } from "../../stream/windows/grid.js";
+import type { Grid } from "../../stream/windows/grid.js";
+import { gridOf } from "../../stream/windows/period.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Moment } from "../ingest/commands.js";
 import { EARLIEST } from "../storage/cells/tiers.js";
@@ -24,7 +25,7 @@ export class Watermark {
   openFrom: number;
   /** The panes with events that lie in an open window. */
   readonly open: Panes;
-  /** The greatest time of a prediction, and the uptime at which it came. */
+  /** The greatest time of a prediction, and the steady time at which it came. */
   private newest: number;
   private newestArrived: number;
 
@@ -32,17 +33,17 @@ export class Watermark {
     private readonly shape: ModelSettings["window"],
     state?: WatermarkState,
   ) {
-    this.grid = new Grid("duration", shape.duration, shape.step, shape.origin);
+    this.grid = gridOf(shape);
     this.openFrom = state?.openFrom ?? EARLIEST;
     this.open = new Map(state?.open);
     this.newest = state?.newest ?? EARLIEST;
     this.newestArrived = state?.newestArrived ?? 0;
   }
 
-  notePrediction(time: number, uptime: number): void {
+  notePrediction(time: number, steady: number): void {
     if (time < this.newest) return;
     this.newest = time;
-    this.newestArrived = uptime;
+    this.newestArrived = steady;
   }
 
   /** Whether silence has lasted long enough to close a window with events. */
@@ -64,7 +65,8 @@ export class Watermark {
   /** Whether the window that starts here is open, and has events. */
   awaitsEvents(start: number): boolean {
     return (
-      start >= this.openFrom && [...this.open.keys()].some((pane) => pane >= start && pane < start + this.grid.length)
+      start >= this.openFrom &&
+      [...this.open.keys()].some((pane) => pane >= start && pane < this.grid.window(start).end)
     );
   }
 
@@ -76,7 +78,7 @@ export class Watermark {
       const start = Math.max(from, this.grid.firstStart(pane));
       if (start > pane) continue;
       starts.push(start);
-      from = this.grid.lastStart(start + this.grid.length - 1) + this.grid.step;
+      from = this.grid.next(this.grid.lastStart(this.grid.window(start).end - 1));
     }
     return starts;
   }
@@ -88,7 +90,7 @@ export class Watermark {
     let next = grid.lastStart(to - 1);
     for (const pane of [...panes].sort((a, b) => b - a)) {
       const first = Math.max(from, grid.firstStart(pane));
-      for (next = Math.min(next, grid.lastStart(pane)); next >= first; next -= grid.step)
+      for (next = Math.min(next, grid.lastStart(pane)); next >= first; next = grid.lastStart(next - 1))
         if (starts.push(next) >= most) return starts;
     }
     return starts;
@@ -100,12 +102,12 @@ export class Watermark {
   }
 
   /** Silence closes only windows that have events, so a backlog that comes later is not judged piece by piece. */
-  private limit({ now, uptime }: Moment, tick: boolean): number {
+  private limit({ now, steady }: Moment, tick: boolean): number {
     const { grid, newest } = this;
     const at = (time: number): number => grid.firstStart(Math.min(now, time) - this.shape.lateness);
-    const silence = uptime - this.newestArrived;
+    const silence = steady - this.newestArrived;
     if (!tick || silence < IDLE) return at(newest);
     const lastPane = [...this.open.keys()].reduce((a, b) => Math.max(a, b), EARLIEST);
-    return Math.max(at(newest), Math.min(at(newest + silence), grid.lastStart(lastPane) + grid.step));
+    return Math.max(at(newest), Math.min(at(newest + silence), grid.next(grid.lastStart(lastPane))));
   }
 }

@@ -1,11 +1,12 @@
 import { countBefore } from "../../base/sorted.js";
+import type { Grid } from "../../stream/windows/grid.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Moment } from "../ingest/commands.js";
 import type { ReportOnlyState, ReportOnlyWindow } from "../migrations/report-only-windows.js";
 import { ReportOnlyWindows } from "../migrations/report-only-windows.js";
-import type { History } from "../storage/cells/history.js";
 import { EARLIEST } from "../storage/cells/tiers.js";
+import type { History } from "../storage/history.js";
 import type { Store } from "../storage/store.js";
 import { TOLERANCE } from "./clock.js";
 import type { Fleet } from "./fleet.js";
@@ -23,12 +24,16 @@ export interface ListedWindow extends Readonly<Bounds>, ReportOnlyWindow {
   readonly replicas?: { shards: string[]; missing: string[] };
   /** Replicas' parts that are not in the cells, as when they do not lie on the grid. */
   readonly sent?: Sent[];
+  /** Whether it has the bounds of an earlier config, and is read from the cells all the same. */
+  readonly isFormer?: boolean;
 }
 
 /** A `WindowList` as JSON data. */
 export interface WindowListState extends ReportOnlyState {
   closed: ListedWindow[];
   watermark: WatermarkState;
+  /** Windows that start before this would cut the cells of an earlier layout, and are not listed. */
+  ownFrom?: number;
   /** All that came too late for their windows, and how many of them a window has told of. */
   late: number;
   lateTold: number;
@@ -43,6 +48,8 @@ export class WindowList {
   late: number;
   readonly reportOnly: ReportOnlyWindows;
   private lateTold: number;
+  private readonly ownFrom: number;
+  private haveFormerChanged = false;
   /** How many windows are listed. Whatever `history` says, a rule needs those of its run of failures and its lookback. */
   private readonly most: number;
   /** The panes that have changed since `settle`, and whether more than their waiting count has. */
@@ -63,6 +70,7 @@ export class WindowList {
     this.watermark = new Watermark(window, state?.watermark);
     this.closed = state?.closed ?? [];
     this.reportOnly = new ReportOnlyWindows(store, state);
+    this.ownFrom = state?.ownFrom ?? EARLIEST;
     this.late = state?.late ?? 0;
     this.lateTold = state?.lateTold ?? 0;
   }
@@ -71,18 +79,22 @@ export class WindowList {
   get listedFrom(): number {
     const { closed, watermark } = this;
     const first = closed.length < this.most ? EARLIEST : watermark.grid.firstStart(closed[0].end - 1);
-    return Math.max(first, this.reportOnly.until, this.history.tiers.floors[0]);
+    return Math.max(first, this.panesFrom);
+  }
+
+  /** The finest cells have to stay from this time on. */
+  get cellsNeededFrom(): number {
+    return Math.min(this.listedFrom, this.closed.find(({ isFormer }) => isFormer)?.start ?? Infinity);
   }
 
   /** Whether a window has the bounds of one of the model's own. */
-  isOwn({ start, end }: Bounds): boolean {
-    const { grid } = this.watermark;
-    return end - start === grid.length && grid.lastStart(start) === start;
+  isOwn(bounds: Bounds): boolean {
+    return this.watermark.grid.has(bounds);
   }
 
   /** Whether a window is one of the model's own, with cells that are fine enough for it. */
   hasPanes(bounds: Bounds): boolean {
-    return this.isOwn(bounds) && bounds.start >= Math.max(this.reportOnly.until, this.history.tiers.floors[0]);
+    return (this.isOwn(bounds) && bounds.start >= this.panesFrom) || !!this.find(bounds)?.isFormer;
   }
 
   find(bounds: Bounds): ListedWindow | undefined {
@@ -102,18 +114,23 @@ export class WindowList {
 
   /** Notes that a prediction, a label or both have come for this time. */
   noteEvent(time: number): void {
+    if (time < this.history.keptFrom || time < this.reportOnly.until) this.late++;
+    if (time >= this.reportOnly.until) this.notePane(time);
+  }
+
+  /** Notes that the windows over a time are to be listed or revised. */
+  notePane(time: number): void {
     if (time >= this.recentPane.start && time < this.recentPane.end) return;
-    if (time < this.history.tiers.keptFrom || time < this.reportOnly.until) this.late++;
-    else {
-      this.recentPane = this.watermark.grid.pane(time);
-      this.changed.set(this.recentPane.start, true);
-    }
+    this.recentPane = this.watermark.grid.pane(time);
+    this.changed.set(this.recentPane.start, true);
+    this.haveFormerChanged ||= time < this.ownFrom;
   }
 
   /** Notes that a prediction of this time waits no longer. */
   noteGaveUp(time: number): void {
     const { start } = this.watermark.grid.pane(time);
     if (!this.changed.has(start)) this.changed.set(start, false);
+    this.haveFormerChanged ||= time < this.ownFrom;
   }
 
   /** Revises the closed windows that have had events, and closes those that have ended. Returns the latter. */
@@ -125,8 +142,11 @@ export class WindowList {
     const grown = [...changed].flatMap(([pane, hasGrown]) => (hasGrown ? [pane] : []));
     for (const pane of grown) if (pane >= wasOpenFrom) watermark.open.set(pane, watermark.open.get(pane) || !backfill);
 
+    if (this.haveFormerChanged)
+      for (const window of this.closed.filter(({ isFormer }) => isFormer)) this.refresh(window);
+    this.haveFormerChanged = false;
     const lastListed = this.closed.at(-1)?.end ?? EARLIEST;
-    for (const start of watermark.startsOver(changed.keys(), from, lastListed - watermark.grid.length + 1, most))
+    for (const start of watermark.startsOver(changed.keys(), from, watermark.grid.firstStart(lastListed), most))
       this.refresh(this.own(start));
     const revised = watermark.startsOver(grown, from, wasOpenFrom, most);
     for (const start of revised.reverse()) this.publish(this.own(start), moment, backfill);
@@ -140,9 +160,10 @@ export class WindowList {
     for (const window of released) this.publish(window, moment, false);
 
     for (const { sent, ...bounds } of await fleet.forget(moment)) {
-      const isInCells = fleet.isOnGrid(bounds) && this.hasPanes(bounds);
-      if (this.find(bounds) && !isInCells) this.refresh(bounds, { sent });
-      else fleet.free(sent);
+      const isNeeded = (part: Sent): boolean =>
+        !!this.find(bounds) && !(fleet.isOnGrid(part, bounds) && this.hasPanes(bounds));
+      fleet.free(sent.filter((part) => !isNeeded(part)));
+      if (sent.some(isNeeded)) this.refresh(bounds, { sent: sent.filter(isNeeded) });
     }
     this.drop(this.closed.splice(0, Math.max(0, this.closed.length - most)));
     return [...ended.map((start) => this.own(start)), ...released];
@@ -162,19 +183,36 @@ export class WindowList {
     const from = watermark.grid.firstStart(now - settings.window.lateness);
     history.rewind(from);
     watermark.openFrom = from;
-    for (const pane of history.startsIn({ level: 0, from, to: Infinity })) watermark.open.set(pane, true);
+    for (const layer of [history.index, history.base])
+      for (const start of layer.startsIn({ level: 0, from, to: Infinity }))
+        watermark.open.set(watermark.grid.pane(start).start, true);
     const isEarly = (window: ListedWindow): boolean =>
       window.start >= from && this.isOwn(window) && !window.replicas && !fleet.windows.get(window);
     closed.splice(0, closed.length, ...closed.filter((window) => !isEarly(window)));
   }
 
   state(): WindowListState {
-    const { closed, late, lateTold } = this;
-    return { closed, watermark: this.watermark.state(), ...this.reportOnly.state(), late, lateTold };
+    const { closed, ownFrom, late, lateTold } = this;
+    return { closed, watermark: this.watermark.state(), ownFrom, ...this.reportOnly.state(), late, lateTold };
+  }
+
+  /** Its state for a new grid, on which windows are listed from `ownFrom`. Those before that stay, as do replicas'. */
+  stateFor(grid: Grid, ownFrom: number): WindowListState {
+    const closed = this.closed.flatMap((window) => {
+      const isReplaced = window.start >= ownFrom;
+      if (this.hasPanes(window) && !isReplaced) return { ...window, isFormer: true };
+      return isReplaced && this.hasPanes(window) && !window.sent && !grid.has(window) ? [] : window;
+    });
+    const watermark = { ...this.watermark.state(), openFrom: EARLIEST, open: [] };
+    return { ...this.state(), closed, watermark, ownFrom };
+  }
+
+  private get panesFrom(): number {
+    return Math.max(this.reportOnly.until, this.ownFrom, this.history.base.tiers.floors[0]);
   }
 
   private own(start: number): Bounds {
-    return { start, end: start + this.watermark.grid.length };
+    return this.watermark.grid.window(start);
   }
 
   /** Lists a window, or its next revision, unless it waits for replicas or for events, or is older than the list. */

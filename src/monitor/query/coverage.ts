@@ -1,3 +1,4 @@
+import { counted } from "../../render/format.js";
 import type { ModelSettings } from "../config/config.js";
 import type { QualityTally } from "../storage/cells/quality.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
@@ -30,3 +31,7 @@ export function settledOf({ defaultLabel }: ModelSettings, { waiting }: Coverage
 export function isFair(figure: string | undefined, settled: boolean | undefined): boolean {
   return settled !== false || figure === "recall";
 }
+
+/** A sentence on figures that are not settled, since so many predictions wait. */
+export const notSettled = (waiting: number): string =>
+  `Not yet settled: the default label is still to come for ${counted(waiting, "prediction")}. Until then, only recall is fair, and precision looks better than it is.`;

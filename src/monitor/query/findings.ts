@@ -9,15 +9,13 @@ import { noteVocabulary } from "../../input/vocabulary.js";
 import { InputDiagnostics } from "../model/diagnostics.js";
 import type { Model } from "../model/model.js";
 import { during } from "./cell-source.js";
+import { unlessRebuilding } from "./event-limits.js";
 import { Query } from "./query.js";
 
 /** A finding ends once it is gone from the shortest of these spans of the latest events that has enough labelled ones. */
 const RECENT = { days: [1, 7, 30, 90], events: 1000 };
 
-function circumstancesOf(
-  { settings: { recipe, reading }, intake: { diagnostics } }: Model,
-  now: number,
-): Circumstances {
+function circumstancesOf({ settings: { recipe, reading }, diagnostics }: Model, now: number): Circumstances {
   const cells = new ClassCells({ ignore: reading?.ignore });
   const namesOf = (field: ClassField): string[] => {
     const known = new Set<string>();
@@ -46,9 +44,8 @@ async function latestEvents(model: Model): Promise<TaskAccumulator | undefined> 
   return undefined;
 }
 
-function feedFindings({ lastHeard, intake }: Model, now: number): Finding[] {
-  const { differing } = intake.diagnostics;
-  const { waiting, unmatched } = intake.join.coverage();
+function feedFindings({ lastHeard, diagnostics, counts: { waiting, unmatched } }: Model, now: number): Finding[] {
+  const { differing } = diagnostics;
   const labels = waiting.labels + unmatched.labels;
   return found(
     lastHeard === null &&
@@ -68,13 +65,10 @@ function feedFindings({ lastHeard, intake }: Model, now: number): Finding[] {
 export async function findingsIn(model: Model, whole: Query, now: number): Promise<Finding[]> {
   const circumstances = circumstancesOf(model, now);
   const check = (events: TaskAccumulator): Finding[] => findingsOf(events, events.report(), circumstances);
-  const ever = check(await whole.overall());
-  const latest = ever.length > 0 ? await latestEvents(model) : undefined;
+  const events = await unlessRebuilding(whole.overall());
+  const ever = events ? check(events) : [];
+  const latest = ever.length > 0 ? await unlessRebuilding(latestEvents(model)) : undefined;
   const still = latest ? check(latest).filter(({ code }) => ever.some((finding) => finding.code === code)) : ever;
-  const all = [
-    ...feedFindings(model, now),
-    ...still,
-    ...sliceFindings(model.settings.recipe.by, model.intake.slices.keys),
-  ];
+  const all = [...feedFindings(model, now), ...still, ...sliceFindings(model.settings.recipe.by, model.fields.slices)];
   return all.map(({ code, message }) => ({ code, message }));
 }

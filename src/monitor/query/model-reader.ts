@@ -9,10 +9,15 @@ import { TOLERANCE } from "../model/clock.js";
 import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
 import { Refusal } from "../refusal.js";
+import type { PairedTally } from "../storage/cells/paired.js";
 import type { Range } from "../storage/cells/tiers.js";
+import { ALL_TIME } from "../storage/events/segment.js";
 import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
+import type { ExampleFilter, Examples } from "./examples.js";
+import { examplesOf } from "./examples.js";
 import { findingsIn } from "./findings.js";
+import { pastThreshold } from "./past-threshold.js";
 import type { Chart, Period, PeriodChoice } from "./period.js";
 import { chartOf, periodOf } from "./period.js";
 import type { References } from "./query.js";
@@ -26,7 +31,8 @@ import type { SpanView } from "./span-reader.js";
 import { SpanReader } from "./span-reader.js";
 import type { CheckedStatus, ModelStatus } from "./status.js";
 import { statusOf } from "./status.js";
-import { stepsOf } from "./steps.js";
+import { stepGrid, stepsOf } from "./steps.js";
+import type { Tallies } from "./tallies.js";
 import type { Figures, WindowReading, WindowRecord } from "./windows.js";
 import { figuresOf, readWindow, storedFigures, windowBounds } from "./windows.js";
 
@@ -50,18 +56,24 @@ export class ModelReader {
     return this.model.lastHeard;
   }
 
-  /** A number that changes with each command. */
-  get version(): number {
-    return this.model.clock.uptime;
+  /** Text that changes with each command, and when a rebuild ends. */
+  get version(): string {
+    const { clock, commands, history } = this.model;
+    return `${clock.steady} ${commands} ${history.index.staleCount === 0}`;
+  }
+
+  /** A number that changes whenever something that had counted is corrected or undone. */
+  get corrections(): number {
+    return this.model.indexer.corrections;
   }
 
   get challengers(): string[] {
-    return this.model.intake.challengers.names;
+    return this.model.challengers.names;
   }
 
   /** The classes that came first, as many as `/metrics` names. */
   get firstClasses(): string[] {
-    return this.model.intake.classes.firstClasses;
+    return this.model.classes.firstClasses;
   }
 
   /** The events of a range or, with none, of all time. */
@@ -81,7 +93,7 @@ export class ModelReader {
 
   /** Sentences on what keeps the reference or the challengers from working. */
   async warnings(): Promise<string[]> {
-    const { count = 0, message = "", time = -Infinity } = this.model.intake.challengers.leftOut ?? {};
+    const { count = 0, message = "", time = -Infinity } = this.model.challengers.leftOut ?? {};
     const leftOut = `Predictions of challengers have been left out, ${count} so far. The latest is ${message}`;
     return [...((await this.reference?.warnings(this.now)) ?? []), ...(this.now - time < DAY ? [leftOut] : [])];
   }
@@ -101,15 +113,28 @@ export class ModelReader {
     (await this.references(selection, false))?.(undefined);
 
   /** The model against a challenger, and how many of the query's labelled events the challenger has no prediction for. */
-  async comparison(query: Query, name: string | undefined): Promise<{ paired: PairedAccumulator; lacking: number }> {
+  async comparison(
+    query: Query,
+    name: string | undefined,
+  ): Promise<{ tallies: Tallies<PairedTally>; paired: PairedAccumulator; lacking: number }> {
     const names = this.challengers;
     const known = names.length > 0 ? `Its challengers are ${showList(names)}.` : "No event has had one.";
     if (name === undefined)
       throw new Refusal("bad-request", `Name one of the model's challengers with with=NAME. ${known}`);
     if (!names.includes(name)) throw new Refusal("not-found", `The model has no challenger ${show(name)}. ${known}`);
-    if (query.selection.only?.size) throw new Refusal("bad-request", "Challengers are not compared by slice.");
-    const paired = await query.paired(name);
-    return { paired, lacking: (await query.overall()).count - paired.count };
+    const tallies = query.versus(name);
+    const { accumulator: paired } = await tallies.total();
+    return { tallies, paired, lacking: (await query.overall()).count - paired.count };
+  }
+
+  /** A page of the kept events that match. */
+  examples(range: Range | undefined, selection: Selection, filter: ExampleFilter): Promise<Examples> {
+    return examplesOf(this.model, range ?? ALL_TIME, selection, filter);
+  }
+
+  /** The threshold that decided the events of a range, where that is not the present one. Throws if several did. */
+  pastThreshold(range: Range | undefined): number | undefined {
+    return pastThreshold(this.model, range);
   }
 
   /** The closed windows, less any that a clock which was ahead has left in the future. */
@@ -148,7 +173,10 @@ export class ModelReader {
   /** The reports of a window. Undefined if it cannot be cut to the selection. */
   async windowReports(bounds: Bounds, selection: Selection): Promise<Reports | undefined> {
     const stored = storedFigures(this.model, bounds);
-    if (stored) return selection.only?.size ? undefined : { ...stored, quality: overallReport(stored.report) };
+    if (stored)
+      return selection.only?.size || selection.weight !== undefined
+        ? undefined
+        : { ...stored, quality: overallReport(stored.report) };
     return this.reports(new Query(ofWindow(this.model, bounds, !this.listed(bounds)), selection), selection);
   }
 
@@ -161,8 +189,8 @@ export class ModelReader {
     return latestSettled(this.model, this.pastWindows);
   }
 
-  steps(range: Range, step: number): Range[] {
-    return stepsOf(this.model, range, step);
+  steps(range: Range, step: number, timeZone: string | undefined): Range[] {
+    return stepsOf(this.model, range, stepGrid(step, range.from, timeZone));
   }
 
   period(choice: PeriodChoice): Period {

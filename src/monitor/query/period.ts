@@ -1,5 +1,7 @@
 // From the range that a page asks for to the cells that are read, and the steps that are drawn.
 
+import type { Grid } from "../../stream/windows/grid.js";
+import { gridOf } from "../../stream/windows/period.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { Model } from "../model/model.js";
 import type { Range } from "../storage/cells/tiers.js";
@@ -33,13 +35,10 @@ export interface Period extends Range {
 }
 
 /** How wide the cells of each tier are that reach back to a time, the finest first. */
-function widthsAt({ history, settings }: Model, time: number): number[] {
-  const { tiers, timedLevels } = history;
+function widthsAt({ history }: Model, time: number): number[] {
+  const { tiers, timedLevels } = history.base;
   const finest = Math.min(tiers.finestAt(Math.max(time, history.earliest)), tiers.allTime - 1);
-  return timedLevels.slice(finest).map((level) => {
-    const { start, end } = tiers.spanAt(level, time);
-    return level === 0 ? settings.window.step : end - start;
-  });
+  return timedLevels.slice(finest).map((level) => tiers.widthAt(level));
 }
 
 /** The step to draw a range in. It is one cell where it can be, since those are the quickest to read. */
@@ -53,11 +52,11 @@ function stepFor(model: Model, { from, to }: Range): number {
   return finer * Math.ceil(count(finer) / POINTS.most);
 }
 
+/** Steps of some width that start where the model's windows do. */
+const gridFor = ({ settings }: Model, step: number): Grid => gridOf({ ...settings.window, duration: step, step });
+
 /** The start of the step that holds a time. */
-function stepStart({ settings }: Model, time: number, step: number): number {
-  const { origin } = settings.window;
-  return Math.floor((time - origin) / step) * step + origin;
-}
+const stepStart = (model: Model, time: number, step: number): number => gridFor(model, step).lastStart(time);
 
 /** A range that runs on with the events. `to` is only how far it is drawn. */
 function openPeriod(model: Model, from: number, to: number): Period {
@@ -72,9 +71,9 @@ export function periodOf(model: Model, { range, last }: PeriodChoice, now: numbe
   const { history, settings, fleet } = model;
   const windows = windowBounds(model);
   const { step } = settings.window;
-  const endOf = (time: number): number => stepStart(model, time, step) + step;
+  const endOf = (time: number): number => gridFor(model, step).pane(time).end;
   const newest = Math.max(endOf(history.latest), windows.findLast(({ end }) => end <= now)?.end ?? -Infinity);
-  const oldest = Math.min(Math.max(history.earliest, history.tiers.keptFrom), windows[0]?.start ?? now);
+  const oldest = Math.min(Math.max(history.earliest, history.keptFrom), windows[0]?.start ?? now);
   if (range) {
     const cells = during(model, range);
     const from = Number.isFinite(cells.from) ? cells.from : Math.min(oldest, cells.to - step);
@@ -97,11 +96,15 @@ export function periodOf(model: Model, { range, last }: PeriodChoice, now: numbe
 function withContext(model: Model, { from, to, isLatest }: Period): Range {
   const [width] = widthsAt(model, from);
   if (isLatest || to - from >= CONTEXT.below * width) return { from, to };
-  const { tiers, earliest, latest } = model.history;
+  const {
+    base: { tiers },
+    earliest,
+    latest,
+  } = model.history;
   const floor = Math.max(stepStart(model, earliest, width), tiers.floors[tiers.finestAt(from)]);
   return {
     from: Math.min(from, Math.max(floor, from - CONTEXT.before * width)),
-    to: Math.max(to, Math.min(stepStart(model, latest, width) + width, to + CONTEXT.after * width)),
+    to: Math.max(to, Math.min(gridFor(model, width).pane(latest).end, to + CONTEXT.after * width)),
   };
 }
 
@@ -114,6 +117,6 @@ export function chartOf(model: Model, period: Period): Chart {
   if (period.isLatest || (first >= model.windows.listedFrom && windows.length <= POINTS.most))
     return { ...range, windows };
   const step = stepFor(model, range);
-  const steps = stepsOf(model, { from: stepStart(model, first, step), to: range.to }, step);
+  const steps = stepsOf(model, { from: stepStart(model, first, step), to: range.to }, gridFor(model, step));
   return { ...range, step, steps: steps.map(({ from, to }) => ({ from: Math.max(from, range.from), to })) };
 }

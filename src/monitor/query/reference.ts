@@ -8,10 +8,11 @@ import type { QualityTally } from "../storage/cells/quality.js";
 import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Range } from "../storage/cells/tiers.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
-import { during } from "./cell-source.js";
+import { during, hasBase } from "./cell-source.js";
 import { coverageOf } from "./coverage.js";
 import { Query, type References } from "./query.js";
 import type { Selection } from "./selection.js";
+import { needsEvents, pick } from "./selection.js";
 import { byName, type SliceName, Tallies } from "./tallies.js";
 
 /** How many selections' references are kept ready. */
@@ -55,8 +56,13 @@ export class ModelReference {
   version(now: number): string {
     const { source, model } = this;
     if ("kind" in source) return "";
-    const { extents } = model.history.tiers.cover(source);
-    return JSON.stringify([model.history.referenceChanges, now >= source.to, extents]);
+    const { from, to } = model.history.widened(source);
+    return JSON.stringify([
+      model.history.referenceChanges,
+      now >= source.to,
+      Math.max(from, model.history.keptFrom),
+      to,
+    ]);
   }
 
   /** The reference of all that a selection matches and, `withSlices`, of each of its slices. */
@@ -64,7 +70,7 @@ export class ModelReference {
     const { kept } = this;
     if (this.keptVersion !== this.version(now)) kept.clear();
     this.keptVersion = this.version(now);
-    const key = JSON.stringify([[...(selection.only ?? [])], selection.by, withSlices]);
+    const key = JSON.stringify([[...(selection.only ?? [])], selection.by, selection.weight, withSlices]);
     const references = kept.get(key) ?? (await this.read(selection, withSlices, now));
     kept.set(key, references);
     return references;
@@ -79,8 +85,8 @@ export class ModelReference {
       return source.kind !== "sliced" && model.settings.recipe.by.length > 0
         ? ["The reference is not sliced, so every slice is compared with all of it. Save it with --by."]
         : [];
-    const covered = model.history.tiers.cover(source);
-    const from = Math.max(covered.from, model.history.tiers.keptFrom);
+    const covered = model.history.widened(source);
+    const from = Math.max(covered.from, model.history.keptFrom);
     if (from === source.from && covered.to === source.to) return [];
     return [
       `The reference is read from ${timeText(from)} to ${timeText(covered.to)} UTC, where its cells start and end.`,
@@ -94,22 +100,29 @@ export class ModelReference {
       () => ({ task, problem });
     let parts: Map<SliceName, Reference>;
     if ("kind" in source) {
-      const { kind, maxSlices } = model.history.quality.spans;
+      const [kind, { by, maxSlices }] = [model.history.kinds.quality, model.history.index.layout];
       const bySlice = sheetOfSnapshot(kind, source, false);
       const isSliced = source.kind === "sliced";
-      const cells = { kind, maxSlices, bySpan: () => [bySlice], whole: bySlice.whole };
-      const tallies = new Tallies(cells, model.settings.recipe.by, isSliced ? selection : {});
+      if (needsEvents(by, selection)) return lacking("is a snapshot, which has no tags");
+      const asked = isSliced ? selection : {};
+      const tallies = new Tallies(
+        { kind, maxSlices, whole: bySlice.whole, pick: async () => pick(by, bySlice, asked) },
+        asked,
+      );
       const made = await tallies.parts(({ accumulator }) => referenceOf(accumulator), withSlices && isSliced);
       if (!isSliced) return () => made.overall;
       parts = byName(made);
     } else {
       if (now < source.to) return lacking(`is not yet full: it runs until ${timeText(source.to)} UTC`);
-      if (source.to <= model.history.tiers.keptFrom) return lacking("is older than the model's keep");
-      const query = new Query(during(model, source), selection);
+      if (source.to <= model.history.keptFrom) return lacking("is older than the model's keep");
+      const cells = during(model, source);
+      if (needsEvents(model.settings.recipe.by, selection) && hasBase(cells))
+        return lacking("has aged out, and so has no tags");
+      const query = new Query(cells, selection);
       const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
       parts = byName(await query.quality.parts((tally, slice) => referenceFrom(tally, traffic.get(slice)), withSlices));
       for (const [slice, tally] of traffic)
-        if (!parts.has(slice)) parts.set(slice, referenceFrom(model.history.qualityKind.make(), tally));
+        if (!parts.has(slice)) parts.set(slice, referenceFrom(model.history.kinds.quality.make(), tally));
     }
     // Two overflows need not hold the same slices.
     parts.delete(null);

@@ -1,13 +1,21 @@
 import { show, showList } from "../../base/errors.js";
+import type { ModelSettings } from "../config/config.js";
+import type { KeptFields } from "../model/kept-fields.js";
+import { valuesOfSlice } from "../model/kept-fields.js";
 import { Refusal } from "../refusal.js";
-import type { CellsBySlice, Slice } from "../storage/cells/sheet.js";
+import type { CellsBySlice, Share, Slice } from "../storage/cells/sheet.js";
+import type { Prediction } from "../storage/events/records.js";
 
-/** Which slices are asked for, and how they are to be grouped. */
+/** Which events are asked for, and how they are to be grouped and weighed. */
 export interface Selection {
-  /** A value for some of the model's `by` fields. */
+  /** A value for some of the model's `by` fields and tags. */
   only?: ReadonlyMap<string, string>;
   /** The one field to group by. */
   by?: string;
+  /** A field whose number multiplies each event's weight. */
+  weight?: string;
+  /** Leaves what is in overflow there, for a reader that comes too often to read its events. */
+  keepsOverflow?: boolean;
 }
 
 /** The slices that a selection picks from some cells. */
@@ -16,19 +24,30 @@ export interface Picked {
   slices: (Slice & { key: string; group: string })[];
   /** The groups in the order that they came, and whether each is partial. */
   groups: Map<string, boolean>;
+  /** Events that match, and are in no group. */
+  overflow: Share[];
   /** Whether the cells' overflow may hold events that the selection asks about. */
   isPartial: boolean;
 }
 
-/** Throws unless a selection names only fields that the model is sliced by. */
-export function checkSelection(fields: readonly string[], { only, by }: Selection): void {
-  const unknown = [...(only?.keys() ?? []), by].find((field) => field !== undefined && !fields.includes(field));
+const fieldsIn = ({ only, by, weight }: Selection): string[] =>
+  [...(only?.keys() ?? []), by, weight].filter((field) => field !== undefined);
+
+/** Throws unless a selection names only fields that the model keeps. */
+export function checkSelection({ recipe: { by }, tags }: ModelSettings, selection: Selection): void {
+  const kept = [...by, ...tags];
+  const unknown = fieldsIn(selection).find((field) => !kept.includes(field));
   if (unknown === undefined) return;
-  const known = fields.length === 0 ? 'It has no "by" in its config.' : `Its fields are ${showList(fields)}.`;
+  const known = kept.length === 0 ? 'It has no "by" or "tags" in its config.' : `Its fields are ${showList(kept)}.`;
   throw new Refusal("bad-request", `The model is not sliced by ${show(unknown)}. ${known}`);
 }
 
-/** Picks slices from the cells of a model that is sliced by `fields`. */
+/** Whether cells that are sliced by `fields` cannot answer a selection. */
+export function needsEvents(fields: readonly string[], selection: Selection): boolean {
+  return selection.weight !== undefined || fieldsIn(selection).some((field) => !fields.includes(field));
+}
+
+/** Picks slices from cells that are sliced by `fields`. */
 export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = new Map(), by }: Selection): Picked {
   const wanted = Array.from(only, ([field, value]) => [fields.indexOf(field), value] as const);
   const isLossy = bySlice.overflow.length > 0;
@@ -36,7 +55,7 @@ export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = 
   const slices: Picked["slices"] = [];
   const groups: Picked["groups"] = new Map();
   for (const [key, slice] of bySlice.slices) {
-    const values: string[] = fields.length > 1 && (isRegrouped || only.size > 0) ? JSON.parse(key) : [key];
+    const values = isRegrouped || only.size > 0 ? valuesOfSlice(key, fields) : [key];
     if (wanted.some(([place, value]) => values[place] !== value)) continue;
     const group = isRegrouped ? values[fields.indexOf(by)] : key;
     slices.push({ ...slice, key, group });
@@ -44,5 +63,19 @@ export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = 
   }
   const isOneWholeSlice = only.size === fields.length && slices.length === 1 && !slices[0].partial;
   const isPartial = isLossy && (only.size > 0 || by !== undefined) && !isOneWholeSlice;
-  return { slices: slices.sort((a, b) => (a.key < b.key ? -1 : 1)), groups, isPartial };
+  // Whether an event in overflow matches a filter cannot be told, so it is left out.
+  const overflow = only.size > 0 ? [] : bySlice.overflow;
+  return { slices: slices.sort((a, b) => (a.key < b.key ? -1 : 1)), groups, overflow, isPartial };
+}
+
+/** What says whether a kept event has a selection's values. */
+export function matcherOf(fields: KeptFields, { only = new Map() }: Selection): (event: Prediction) => boolean {
+  const tests = Array.from(only, ([field, value]) => [fields.sliceReader([field]), value] as const);
+  return (event) => tests.every(([read, value]) => read(event) === value);
+}
+
+/** A selection with the stored spelling of each value. */
+export function spelledAsStored(fields: KeptFields, selection: Selection): Selection {
+  const only = Array.from(selection.only ?? [], ([field, value]) => [field, fields.spelled(field, value)] as const);
+  return { ...selection, only: new Map(only) };
 }

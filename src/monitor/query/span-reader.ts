@@ -9,8 +9,7 @@ import type { Bounds } from "../../stream/windows/window.js";
 import { type Part, splitPath } from "../config/rules.js";
 import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
-import type { SeriesName } from "../storage/cells/history.js";
-import { PairedKind } from "../storage/cells/paired.js";
+import type { SeriesName } from "../storage/cells/kinds.js";
 import { type CellSource, during, ofWindow } from "./cell-source.js";
 import { type Coverage, coverageOf, isFair, settledOf } from "./coverage.js";
 import { Query, type References } from "./query.js";
@@ -71,10 +70,8 @@ export class SpanReader {
     private readonly view: SpanView,
     private readonly references: References | undefined,
   ) {
-    const kind =
-      view.challenger === undefined
-        ? model.history[view.series].spans.kind
-        : new PairedKind(model.settings, model.history.qualityKind);
+    const { kinds } = model.history;
+    const kind = view.challenger === undefined ? kinds[view.series] : kinds.paired(view.challenger);
     const { accumulator } = kind.make();
     this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
   }
@@ -91,8 +88,13 @@ export class SpanReader {
     const { duration, step } = model.settings.window;
     if (model.windows.reportOnly.has(window)) return NO_SPANS;
     if (duration <= step || !model.windows.hasPanes(window)) return this.whole(window);
-    const [start, end] = [window.end - step, window.end];
+    const [start, end] = [this.before(window, step), window.end];
     return this.read({ start, end }, () => during(model, { from: start, to: end }));
+  }
+
+  /** The time that is so many milliseconds' worth of steps before a window's end. */
+  before({ end }: Bounds, length: number): number {
+    return this.model.windows.watermark.grid.plus(end, -length);
   }
 
   /** How many predictions a window has. This reads no slice. */
@@ -138,7 +140,7 @@ export class SpanReader {
 
   /** Whether the view is of a challenger that no event has had. */
   get lacksChallenger(): boolean {
-    return this.view.challenger !== undefined && !this.model.history.challengers.has(this.view.challenger);
+    return this.view.challenger !== undefined && !this.model.challengers.names.includes(this.view.challenger);
   }
 
   /** Why the reference cannot serve a slice; undefined when it can, or there is none. */
@@ -155,7 +157,7 @@ export class SpanReader {
     const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
     const spans = new Map<SliceName, SliceSpan>();
     if (challenger !== undefined) {
-      const accumulator = await query.paired(challenger);
+      const { accumulator } = await query.versus(challenger).total();
       if (!withScores) accumulator.forgetScores();
       spans.set(undefined, { start, end, accumulator, coverage: await query.coverage() });
     } else if (series === "traffic") {
@@ -166,7 +168,7 @@ export class SpanReader {
     } else {
       const quality = byName(await query.quality.parts((tally) => tally, withSlices));
       for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
-        const tally = quality.get(slice) ?? this.model.history.qualityKind.make();
+        const tally = quality.get(slice) ?? this.model.history.kinds.quality.make();
         const { accumulator } = tally;
         if (!withScores && accumulator instanceof BinaryAccumulator) accumulator.forgetScores();
         spans.set(slice, { start, end, accumulator, coverage: coverageOf(tally, traffic.get(slice)) });

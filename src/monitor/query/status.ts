@@ -1,9 +1,13 @@
 import type { Task } from "../../accumulators/shared/types.js";
+import type { Bands } from "../../input/bands.js";
 import type { Finding } from "../../input/finding.js";
-import type { LabelCoverage } from "../../stream/join/label-join.js";
+import type { LabelCoverage } from "../../stream/join/coverage-counts.js";
 import type { Rejection } from "../model/diagnostics.js";
 import type { ShardStatus } from "../model/liveness.js";
 import type { Model } from "../model/model.js";
+import type { RebuildProgress } from "../model/rebuild.js";
+import { rebuildProgress } from "../model/rebuild.js";
+import { unlessRebuilding } from "./event-limits.js";
 import type { Query } from "./query.js";
 import { type Traffic, trafficOf } from "./traffic.js";
 
@@ -11,7 +15,7 @@ import { type Traffic, trafficOf } from "./traffic.js";
 export interface ModelStatus {
   name: string;
   task: Task;
-  /** Labelled events, the shards' among them. */
+  /** Labelled events, the shards' among them. It and the traffic's count are NaN while a large rebuild runs. */
   count: number;
   lastHeard: number | null;
   /** True once no prediction or shard has come for `quietAfter`. */
@@ -29,27 +33,36 @@ export interface ModelStatus {
   challengers: string[];
   /** The last cursor of each source that posts with one. */
   sources: Record<string, number>;
+  rebuilding: RebuildProgress | null;
+  /** What a sender needs to know, beside the options in a snapshot. */
+  tags: string[];
+  bands?: Bands;
+  timeZone?: string;
 }
 
 /** A model's status. `whole` is the query of all time. */
 export async function statusOf(name: string, model: Model, now: number, whole: Query): Promise<ModelStatus> {
-  const { settings, lastHeard, intake } = model;
-  const { rejected, rejections, ignored } = intake.diagnostics;
+  const { settings, lastHeard } = model;
+  const { rejected, rejections, ignored } = model.diagnostics;
   return {
     name,
     task: settings.recipe.task,
-    count: (await whole.overall()).count,
+    count: (await unlessRebuilding(whole.overall()))?.count ?? NaN,
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,
     rejections: [...rejections],
     ignored,
     late: model.windows.late,
-    traffic: await trafficOf(whole),
-    coverage: intake.join.coverage(),
+    traffic: (await unlessRebuilding(trafficOf(whole))) ?? { count: NaN, predicted: {}, scoreQuantiles: [] },
+    coverage: model.counts.coverage(),
     shards: model.fleet.liveness.statuses(now),
-    challengers: intake.challengers.names,
+    challengers: model.challengers.names,
     sources: model.positions.cursors,
+    rebuilding: rebuildProgress(model),
+    tags: settings.tags,
+    bands: settings.bands,
+    timeZone: settings.window.timeZone,
   };
 }
 

@@ -1,37 +1,46 @@
 import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
-import { type CellsBySlice, combine, contentsOf, type Share } from "../storage/cells/sheet.js";
+import { contentsOf, type Share } from "../storage/cells/sheet.js";
+import type { TallyKind } from "../storage/cells/tally.js";
 import { type Content, fold, type Tally } from "../storage/cells/tally.js";
 import { yieldIfBusy } from "../yield.js";
-import type { Cells } from "./cell-source.js";
-import { type Picked, pick, type Selection } from "./selection.js";
+import type { Picked, Selection } from "./selection.js";
 
 /** Which part of an answer: a slice by its name, null for the overflow, or undefined for all that matched. */
 export type SliceName = string | null | undefined;
 
-type Selected = Picked & Pick<CellsBySlice, "overflow">;
+/** Some events of one series. */
+export interface Cells<T extends Tally> {
+  kind: TallyKind<T>;
+  maxSlices: number;
+  /** All of them, whatever their slices, by the quickest way. */
+  whole(): Iterable<Content>;
+  /** Those that a selection asks for, by slice. */
+  pick(): Promise<Picked>;
+}
 
 /** The cells that a selection picks, folded. It holds one slice's tally at a time where it can. */
 export class Tallies<T extends Tally> {
   /** Whether some events that were asked about so far may be in overflow. */
   isPartial = false;
-  private readonly isFiltered: boolean;
-  private selected: Promise<Selected> | undefined;
+  private readonly isWhole: boolean;
+  private picked: Promise<Picked> | undefined;
   private folded: Promise<T> | undefined;
 
   constructor(
     private readonly cells: Cells<T>,
-    private readonly fields: readonly string[],
-    private readonly selection: Selection,
+    { only, weight }: Selection,
   ) {
-    this.isFiltered = (selection.only?.size ?? 0) > 0;
+    this.isWhole = !only?.size && weight === undefined;
   }
 
   /** All that match. */
   total(): Promise<T> {
     const tally = (contents: Iterable<Content>): Promise<T> => fold(this.cells.kind.make(), contents);
-    this.folded ??= this.isFiltered
-      ? this.select().then(({ slices }) => tally(contentsOf(slices.flatMap(({ shares }) => shares))))
-      : tally(this.cells.whole());
+    this.folded ??= this.isWhole
+      ? tally(this.cells.whole())
+      : this.select().then(({ slices, overflow }) =>
+          tally(contentsOf([...slices.flatMap(({ shares }) => shares), ...overflow])),
+        );
     return this.folded;
   }
 
@@ -70,22 +79,11 @@ export class Tallies<T extends Tally> {
     return [...(await this.select()).groups.keys()];
   }
 
-  private select(): Promise<Selected> {
-    this.selected ??= this.read();
-    return this.selected;
-  }
-
-  private async read(): Promise<Selected> {
-    const spans: CellsBySlice[] = [];
-    for (const span of this.cells.bySpan()) {
-      spans.push(span);
-      await yieldIfBusy();
-    }
-    const all = combine(spans, Infinity);
-    const picked = pick(this.fields, all, this.selection);
+  private async select(): Promise<Picked> {
+    this.picked ??= this.cells.pick();
+    const picked = await this.picked;
     this.isPartial = picked.isPartial;
-    // Whether an event in overflow matches a filter cannot be told, so it is left out.
-    return { ...picked, overflow: this.isFiltered ? [] : all.overflow };
+    return picked;
   }
 }
 

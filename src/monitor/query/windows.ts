@@ -66,7 +66,7 @@ export function storedFigures({ windows }: Model, bounds: Bounds): Figures | und
 /** The bounds of the listed windows and the open ones, by their ends. */
 export function windowBounds({ windows, fleet }: Model): Bounds[] {
   const { grid } = windows.watermark;
-  const open = windows.watermark.openStarts().map((start) => ({ start, end: start + grid.length }));
+  const open = windows.watermark.openStarts().map((start) => grid.window(start));
   const waiting = fleet.windows.all().filter(({ released }) => released === null);
   const all = new Map(
     [...windows.closed, ...open, ...waiting].map(({ start, end }) => [windowKey({ start, end }), { start, end }]),
@@ -87,7 +87,7 @@ export async function readWindow(
   const [listed, held] = [windows.find(bounds), fleet.windows.get(bounds)];
   if (!listed && !held && !windows.hasPanes(bounds)) return undefined;
   const stored = storedFigures(model, bounds);
-  if (stored && (selection.only?.size || selection.by !== undefined)) {
+  if (stored && (selection.only?.size || (selection.by ?? selection.weight) !== undefined)) {
     partialReasons?.add("state-version-1");
     return undefined;
   }

@@ -33,7 +33,7 @@ export async function lookBack(
     for (const [k, length] of lengths.entries()) {
       const before = merged?.coverage.labelled ?? 0;
       // Replicas' windows that do not lie on the model's grid may overlap, and no event may count twice.
-      for (; own[next]?.start >= window.end - length; next++)
+      for (; own[next]?.start >= reader.before(window, length); next++)
         if (own[next].end <= (merged?.start ?? window.end)) merged = joined(merged, own[next]);
       if (merged && merged.coverage.labelled > before && merged.start !== window.start)
         longer[k].set(slice, reader.reported(merged, slice));

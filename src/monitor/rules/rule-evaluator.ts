@@ -80,7 +80,7 @@ export class RuleEvaluator {
     let lastChange = -Infinity;
     return new Set(
       windows.filter((window) => {
-        if (this.judged.has(window)) return window.end < lastChange + this.reach;
+        if (this.judged.has(window)) return reader.before(window, this.reach) < lastChange;
         lastChange = window.end;
         return true;
       }),
@@ -99,13 +99,13 @@ export class RuleEvaluator {
     const all = await reader.whole(window);
     const own = new Map([...all].filter(([slice]) => this.isAbout(slice)));
     let first = at;
-    while (windows[first - 1]?.end > end - this.reach) first--;
+    while (windows[first - 1]?.end > reader.before(window, this.reach)) first--;
     // A slice with nothing in this window has had all its events judged already.
     const active = [...own].flatMap(([slice, { coverage }]) =>
       coverage.labelled > 0 && this.reach > 0 ? [slice] : [],
     );
     const longer = await lookBack(reader, windows.slice(first, at + 1).reverse(), this.lengths, active);
-    const shorter = this.lengths.filter((length) => length < end - start).length;
+    const shorter = this.lengths.filter((length) => reader.before(window, length) > start).length;
     this.engine.judge(
       { start, end, revision },
       longer.toSpliced(shorter, 0, own).map((spans) => reader.spanOf(spans)),

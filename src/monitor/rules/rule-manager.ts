@@ -110,7 +110,7 @@ export class RuleManager {
         await this.attempt(each, () => each.judge(windows, at, readers[k]));
         await pause();
       }
-      for (const reader of new Set(readers)) reader.forgetUntil(window.end - reach);
+      for (const reader of new Set(readers)) reader.forgetUntil(reader.before(window, reach));
     }
     const found = new Map<string, AlertState>();
     for (const [k, each] of evaluators.entries()) {
@@ -138,7 +138,7 @@ export class RuleManager {
       if (!this.faults.has(evaluator)) await work();
     } catch (error) {
       // The model has stopped, has been deleted, or cannot be read just now.
-      if (["damaged", "not-found", "unavailable"].includes(codeOf(error) ?? "")) throw error;
+      if (["damaged", "not-found", "unavailable", "rebuilding"].includes(codeOf(error) ?? "")) throw error;
       this.faults.set(evaluator, messageOf(error));
       evaluator.forget();
     }

@@ -13,6 +13,7 @@ export class BackgroundTask {
     private readonly work: () => Promise<void>,
     private readonly onError: (error: unknown) => void,
     private readonly whenAllowed = (job: () => Promise<void>): Promise<void> => job(),
+    private readonly maxCooldown = Infinity,
   ) {}
 
   /** Starts it, unless it is running or cooling down. */
@@ -24,6 +25,6 @@ export class BackgroundTask {
       began = performance.now();
       return this.work();
     }).catch(this.onError);
-    this.coolsUntil = this.host.uptime() + (COOLDOWN - 1) * (performance.now() - began);
+    this.coolsUntil = this.host.uptime() + Math.min(this.maxCooldown, (COOLDOWN - 1) * (performance.now() - began));
   }
 }

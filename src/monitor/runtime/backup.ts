@@ -46,9 +46,9 @@ function* changesIn(values: [string, number][], body: Buffer): Generator<Change>
   }
 }
 
-/** Unpacks the backup that is a folder's state.log, whose frames begin at `start`. */
-export async function restoreBackup(state: StateFolder, start: number): Promise<void> {
-  const file = await open(state.log, "r");
+/** Unpacks a backup, whose frames begin at `start`, into a folder. */
+export async function restoreBackup(path: string, start: number, state: StateFolder): Promise<void> {
+  const file = await open(path, "r");
   let model: ModelFolder | undefined;
   let read = start;
   try {
@@ -62,7 +62,7 @@ export async function restoreBackup(state: StateFolder, start: number): Promise<
         await model.putJournal(body);
       }
     }
-    throw new DamageError(`The backup in ${state.log}`, `it is cut short or changed after byte ${read}`);
+    throw new DamageError(`The backup in ${path}`, `it is cut short or changed after byte ${read}`);
   } finally {
     await model?.close();
     await file.close();

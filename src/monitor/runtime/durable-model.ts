@@ -1,16 +1,22 @@
 import { messageOf, show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Host } from "../host.js";
-import { type Command, loggedPayloadOf, type Moment, type Payload, type Request } from "../ingest/commands.js";
-import { textOf } from "../ingest/records.js";
-import type { Applied } from "../model/model.js";
+import { canonicalRecords } from "../ingest/canonical.js";
+import type { Command, CommandContent, Moment, Payload, Request } from "../ingest/commands.js";
+import { isPost } from "../ingest/commands.js";
+import type { Applied } from "../model/apply.js";
+import { apply } from "../model/apply.js";
+import { earlierReply } from "../model/batch.js";
 import { Model, type ModelState } from "../model/model.js";
+import { rebuildStep } from "../model/rebuild.js";
 import { reconfigured } from "../model/reconfigure.js";
+import { checkCommand } from "../model/refusals.js";
 import { Refusal } from "../refusal.js";
 import { DamageError } from "../storage/checksum.js";
 import { ReadError } from "../storage/level-backend.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { scrub } from "../storage/scrub.js";
+import { SteadyClock } from "./steady-clock.js";
 
 /** A checkpoint is due once a model's changes take about this much memory. */
 const MAX_UNSAVED = 20 * 2 ** 20;
@@ -28,19 +34,20 @@ export class DurableModel {
   needsReload = false;
   /** The size of the last body, which is the one that could not be written while there is a `fault`. */
   private lastBytes = 0;
-  /** What makes the host's uptime the model's. */
-  private uptimeOffset = 0;
+  /** Set while the journal holds records that have been undone, which no backup may have. */
+  holdsUndone = false;
+  private clock: SteadyClock;
   private retryAt = 0;
   private probeAt = 0;
 
-  private constructor(
+  constructor(
     readonly name: string,
     public folder: ModelFolder,
     state: ModelState,
     private readonly host: Host,
   ) {
     this.model = new Model(folder.store, state);
-    this.resumeUptime();
+    this.clock = new SteadyClock(host, state.clock.steady);
   }
 
   /** Makes a model in a folder, with its first checkpoint. */
@@ -62,7 +69,8 @@ export class DurableModel {
     try {
       const durable = new DurableModel(name, folder, state, host);
       await replay(async (command, body) => {
-        await durable.replay(command, (model) => model.apply(command, loggedPayloadOf(command, textOf(body))));
+        const content = command.type === "tick" || body.length === 0 ? undefined : JSON.parse(body.toString());
+        await durable.replay(command, (model) => apply(model, command, content));
       });
       return durable;
     } catch (error) {
@@ -86,9 +94,13 @@ export class DurableModel {
     return Math.max(this.folder.fullness, this.unsaved / MAX_UNSAVED);
   }
 
+  /** Whether some cells are to be rebuilt. */
+  get isStale(): boolean {
+    return this.model.history.index.staleCount > 0;
+  }
+
   get moment(): Moment {
-    const uptime = Math.max(this.model.clock.uptime, Math.floor(this.host.uptime() + this.uptimeOffset));
-    return { now: this.host.now(), uptime };
+    return this.clock.read();
   }
 
   halt(damage: DamageError): void {
@@ -99,22 +111,29 @@ export class DurableModel {
 
   /** Carries out a request. `prefetched` is what `Model.prefetch` returned for it. */
   async submit(
-    request: Request & Pick<Moment, "areLabelsBehind">,
+    request: Request & Pick<Moment, "readUntil">,
     payload?: Payload,
-    body?: Uint8Array,
     prefetched?: () => Promise<void>,
   ): Promise<Applied> {
-    this.lastBytes = body?.length ?? this.lastBytes;
     await this.writing(() => this.makeRoom());
-    const isPost = request.type === "events" || request.type === "labels";
-    const command: Command = { ...request, ...(isPost && { isStrict: true }), ...this.moment };
-    const earlier = await this.model.check(command, payload);
+    const command: Command = { ...request, ...this.moment };
+    const earlier = isPost(command) && earlierReply(this.model, command);
     if (earlier) return { answer: earlier, closed: [] };
+    const content = isPost(command)
+      ? await canonicalRecords(this.model.parser, payload as unknown[], command, command.now)
+      : (payload as CommandContent);
+    await checkCommand(this.model, command, content);
+    // A tick that finds out if writes work again is as large as the body that could not be written.
+    const body = content
+      ? Buffer.from(JSON.stringify(content))
+      : Buffer.alloc(this.isProbeDue && command.type === "tick" ? this.lastBytes : 0);
+    if (content) this.lastBytes = body.length;
     const takeBack = await this.writing(() => this.folder.log(command, body));
+    this.holdsUndone ||= command.type === "undo";
     this.fault = undefined;
     await prefetched?.();
     try {
-      return await this.model.apply(command, payload);
+      return await apply(this.model, command, content);
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
       this.needsReload = true;
@@ -123,17 +142,24 @@ export class DurableModel {
     }
   }
 
+  /** Rebuilds stale cells for about so many milliseconds. */
+  async rebuild(milliseconds: number): Promise<void> {
+    await this.writing(() => this.makeRoom());
+    const deadline = performance.now() + milliseconds;
+    while (this.isStale && this.isWritable && performance.now() < deadline) await rebuildStep(this.model);
+  }
+
   /** Reads the model from the disk again, with all that it has acknowledged. */
   async reload(): Promise<void> {
     await this.folder.close();
-    const { folder, model } = await DurableModel.open(this.name, this.folder.path, this.host).catch(
+    const { folder, model, holdsUndone } = await DurableModel.open(this.name, this.folder.path, this.host).catch(
       (error: unknown) => {
         throw error instanceof DamageError || error instanceof ReadError
           ? error
           : new ReadError(this.name, messageOf(error));
       },
     );
-    [this.folder, this.model, this.needsReload] = [folder, model, false];
+    [this.folder, this.model, this.holdsUndone, this.needsReload] = [folder, model, holdsUndone, false];
   }
 
   /** Whether a tick should find out if writes work again. A load balancer sends no request while they fail. */
@@ -141,21 +167,17 @@ export class DurableModel {
     return this.fault !== undefined && this.host.uptime() >= this.probeAt;
   }
 
-  /** The body for such a tick: as large as the one that could not be written. */
-  get padding(): Buffer | undefined {
-    return this.isProbeDue ? Buffer.alloc(this.lastBytes) : undefined;
-  }
-
   /** Applies a request that is already on the disk. One that failed the first time fails again, and stops nothing. */
-  async replay<T>({ type }: Pick<Request, "type">, apply: (model: Model) => Promise<T>): Promise<T | undefined> {
+  async replay<T>({ type }: Pick<Request, "type">, work: (model: Model) => Promise<T>): Promise<T | undefined> {
     try {
-      return await apply(this.model);
+      return await work(this.model);
     } catch (error) {
       if (error instanceof DamageError || error instanceof ReadError) throw error;
       if (type !== "shard") this.host.notice(`A logged request of ${show(this.name)} failed: ${messageOf(error)}`);
       return undefined;
     } finally {
-      this.resumeUptime();
+      this.holdsUndone ||= type === "undo";
+      this.clock = new SteadyClock(this.host, this.model.clock.steady);
     }
   }
 
@@ -173,6 +195,7 @@ export class DurableModel {
   async checkpoint(): Promise<void> {
     try {
       await this.folder.save(await this.model.flush());
+      this.holdsUndone = false;
     } catch (error) {
       this.needsReload ||= error instanceof ReadError;
       throw error;
@@ -181,15 +204,14 @@ export class DurableModel {
 
   /** Takes on new settings. They are durable after the next checkpoint. */
   async configure(settings: ModelSettings): Promise<void> {
-    const state = reconfigured(await this.model.flush(), settings);
-    this.model = new Model(this.folder.store, state);
+    this.model = await reconfigured(this.folder.store, this.model, settings);
   }
 
   /** Lets go of the model's files. With `save`, the next start, perhaps of a later release, has nothing to replay. */
   async close(save: boolean): Promise<void> {
     try {
       if (save && !this.halted && !this.needsReload) {
-        this.model.setClock(this.moment);
+        this.model.setClock({ ...this.moment, readUntil: this.model.clock.readUntil });
         await this.checkpoint();
       }
     } catch (error) {
@@ -199,11 +221,6 @@ export class DurableModel {
     }
     this.halted = new Refusal("not-found", `There is no model ${show(this.name)}.`);
     await this.folder.close();
-  }
-
-  /** Time spent down, or replaying, does not count. */
-  private resumeUptime(): void {
-    this.uptimeOffset = this.model.clock.uptime - this.host.uptime();
   }
 
   private async writing<T>(write: () => Promise<T>): Promise<T> {

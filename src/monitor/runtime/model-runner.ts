@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Snapshot } from "../../accumulators/shared/types.js";
-import { messageOf, show } from "../../base/errors.js";
+import { codeOf, messageOf, show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
 import type { Host } from "../host.js";
-import type { Answer, Moment, Payload, Position, Request } from "../ingest/commands.js";
-import { payloadOf } from "../ingest/commands.js";
-import { textOf } from "../ingest/records.js";
+import type { Answer, Moment, Payload, Position, Request, RequestBody, Undo } from "../ingest/commands.js";
+import { payloadIn } from "../ingest/commands.js";
 import type { YieldLock } from "../lock.js";
 import { Lock } from "../lock.js";
+import { isTickDue, UNDO_BUDGET } from "../model/apply.js";
+import { checkUndo } from "../model/refusals.js";
+import { Undoing } from "../model/undo.js";
 import type { ListedWindow } from "../model/window-list.js";
 import { ModelReader } from "../query/model-reader.js";
 import { ModelReference } from "../query/reference.js";
@@ -15,11 +17,11 @@ import { Refusal } from "../refusal.js";
 import type { Notification } from "../rules/alert-state.js";
 import { RuleManager } from "../rules/rule-manager.js";
 import type { SourceReader, SourceStatus } from "../sources/source-reader.js";
-import { areLabelsBehind } from "../sources/source-reader.js";
 import type { CatalogFile } from "../storage/catalog-file.js";
 import { DamageError } from "../storage/checksum.js";
 import { ReadError } from "../storage/level-backend.js";
 import type { ModelFolder } from "../storage/model-folder.js";
+import { yieldIfBusy } from "../yield.js";
 import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
 import type { DurableModel } from "./durable-model.js";
@@ -29,6 +31,12 @@ import { ReviewSchedule } from "./review-schedule.js";
 const MAX_QUEUED = 256 * 2 ** 20;
 /** Behind this many bytes, a request is parsed only once it has the lock, since records take several times their text's room. */
 const MAX_PARSED_EARLY = 2 ** 20;
+
+/** A rebuild holds the lock for about this many milliseconds at a time. One of more stretches than `LONG_REBUILD` is long. */
+const REBUILD_STRETCH = 100;
+const LONG_REBUILD = 20;
+/** Corrections that keep coming are rebuilt together, at least this often. */
+const MAX_REBUILD_COOLDOWN = 2000;
 
 /** Receives the events of models' streams. */
 export interface EventSink {
@@ -65,6 +73,7 @@ export class ModelRunner {
   private reference: ModelReference | undefined;
   private readonly lock = new Lock();
   private readonly tasks: BackgroundTask[];
+  private readonly rebuilder: BackgroundTask;
   private readonly reviews: ReviewSchedule;
   private readonly streamed: WeakSet<ListedWindow>;
   /** The bytes of the requests that are under way. */
@@ -84,6 +93,13 @@ export class ModelRunner {
     this.reference = ModelReference.of(model, context.reference);
     this.streamed = new WeakSet(model.windows.closed);
     this.reviews = new ReviewSchedule(context.host, () => this.review());
+    this.rebuilder = new BackgroundTask(
+      context.host,
+      () => this.rebuild(),
+      (error) => this.noteFailure(error),
+      undefined,
+      MAX_REBUILD_COOLDOWN,
+    );
     this.tasks = [() => this.catchUp(), () => this.streamReport()].map(
       (job) =>
         new BackgroundTask(
@@ -108,34 +124,47 @@ export class ModelRunner {
     return this.durable.model.positions.of(source);
   }
 
-  /**
-   * Carries out a request, whose body may have been `parsed` already. If it closes a live window, that is judged before the
-   * answer, so no failure is skipped.
-   */
-  async submit(request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
+  /** Carries out a request. If it closes a live window, that is judged before the answer, so no failure is skipped. */
+  async submit(request: Request, body: RequestBody): Promise<Answer> {
     if (this.queued + body.length > MAX_QUEUED)
       throw new Refusal(
         "too-many",
         `${MAX_QUEUED / 2 ** 20} MiB of requests may wait for one model. Send fewer at a time.`,
       );
     const prepare = (): { payload: Payload; prefetched: () => Promise<void> } => {
-      const payload = parsed ?? payloadOf(request, textOf(body));
+      const payload = payloadIn(request, body);
       return { payload, prefetched: this.durable.model.prefetch(request, payload) };
     };
-    const early = parsed || this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
+    const early = "parsed" in body || this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
     this.queued += body.length;
     const { answer, closed } = await this.withLock(async () => {
       const { payload, prefetched } = early ?? prepare();
       // Records whose time is up must not take the room of new ones.
       if (this.settings.maxPending !== undefined) await this.catchUp();
-      return this.durable
-        .submit({ ...request, ...this.backlog }, payload, body, prefetched)
-        .finally(() => this.noteChange());
+      return this.durable.submit({ ...request, ...this.backlog }, payload, prefetched).finally(() => this.noteChange());
     }).finally(() => {
       this.queued -= body.length;
     });
     if (closed.length > 0 && !("backfill" in request && request.backfill)) await this.reviewIfDue();
     return answer;
+  }
+
+  /** Removes some records, all under one hold of the lock. With `isDry`, it only counts them. */
+  undo(asked: Undo, isDry: boolean): Promise<{ undone: number; isPartial: boolean }> {
+    return this.withLock(async () => {
+      const { durable } = this;
+      const { parser, history } = durable.model;
+      const undo = { ...asked, ids: asked.ids && [...new Set(asked.ids.map((id) => parser.idIn(id)))] };
+      checkUndo(durable.model, undo);
+      const isPartial = (undo.received?.from ?? Infinity) <= history.log.goneUntil;
+      if (isDry) return { undone: await new Undoing(durable.model, undo).count(), isPartial };
+      let undone = 0;
+      for (let count = Infinity; count >= UNDO_BUDGET; undone += count)
+        count = (await durable.submit({ ...undo, ...this.backlog }).finally(() => this.noteChange())).answer as number;
+      // If this fails, the journal has the undo, and a backup tries again.
+      await durable.checkpoint().catch((error: unknown) => this.noteFailure(error));
+      return { undone, isPartial };
+    });
   }
 
   /** Reads the model as of now. With `judged`, its alerts are as of now too. */
@@ -155,6 +184,7 @@ export class ModelRunner {
   startTasks(): void {
     if (this.durable.halted) return;
     for (const task of this.tasks) task.startIfDue();
+    if (this.durable.isStale) this.rebuilder.startIfDue();
     if (!this.reviews.isBusy) this.reviewIfDue();
   }
 
@@ -169,7 +199,10 @@ export class ModelRunner {
 
   /** All that is stored, for a backup. */
   copy(): ReturnType<ModelFolder["copy"]> {
-    return this.withLock(() => this.durable.folder.copy());
+    return this.withLock(async () => {
+      if (this.durable.holdsUndone) await this.durable.checkpoint();
+      return this.durable.folder.copy();
+    });
   }
 
   close(save: boolean): Promise<void> {
@@ -212,25 +245,38 @@ export class ModelRunner {
     return new ModelReader(this.name, this.durable.model, this.reference, this.context.host.now());
   }
 
-  private get backlog(): Pick<Moment, "areLabelsBehind"> {
-    return { areLabelsBehind: areLabelsBehind(this.context.sources) || undefined };
+  private get backlog(): Pick<Moment, "readUntil"> {
+    const times = this.context.sources.flatMap(({ readUntil }) => readUntil ?? []);
+    return { readUntil: times.length > 0 ? Math.min(...times) : undefined };
   }
 
   private noteChange(): void {
     Object.assign(this.stale, { report: true, alerts: true });
   }
 
-  /** Closes the windows that have ended, and expires records past their ttl. On a full disk, they wait. */
+  /** Closes the windows that have ended, settles predictions and ages events. On a full disk, they wait. */
   private async catchUp(): Promise<void> {
     const { durable, backlog } = this;
-    const isDue = durable.model.isDue({ ...durable.moment, ...backlog });
+    const isDue = isTickDue(durable.model, { ...durable.moment, ...backlog });
     if (!isDue && !durable.isProbeDue) return;
     try {
-      await durable.submit({ type: "tick", ...backlog }, undefined, durable.padding);
+      await durable.submit({ type: "tick", ...backlog });
       this.noteChange();
     } catch (error) {
       if (!(error instanceof Refusal) || durable.needsReload) throw error;
     }
+  }
+
+  /** Requests get the lock between its stretches. A long one is saved, so that a crash need not repeat it. */
+  private async rebuild(): Promise<void> {
+    const { durable } = this;
+    let stretches = 0;
+    for (; durable.isStale && durable.isWritable; stretches++) {
+      await this.withLock(() => durable.rebuild(REBUILD_STRETCH));
+      await yieldIfBusy();
+    }
+    this.noteChange();
+    if (stretches > LONG_REBUILD && durable.isWritable) await this.checkpoint();
   }
 
   private async streamReport(): Promise<void> {
@@ -255,6 +301,7 @@ export class ModelRunner {
       );
     } catch (error) {
       this.stale.alerts = true;
+      if (codeOf(error) === "rebuilding") return;
       throw error;
     }
     // The registry logs a failure, and tries again.
@@ -282,7 +329,8 @@ export class ModelRunner {
 
   private noteFailure(error: unknown): void {
     const message = `The model ${show(this.name)} could not be reported: ${messageOf(error)}`;
-    if (!this.durable.halted && message !== this.lastNotice) this.context.host.notice(message);
+    const isTold = this.durable.halted || ["rebuilding", "no-room"].includes(codeOf(error) ?? "");
+    if (!isTold && message !== this.lastNotice) this.context.host.notice(message);
     this.lastNotice = message;
   }
 }

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { messageOf, show } from "../../base/errors.js";
 import { sum } from "../../metrics/arithmetic.js";
 import type { Settings } from "../config/config.js";
 import { allWarnings } from "../config/config.js";
-import type { Answer, Payload, Position, Post, Reply, Request } from "../ingest/commands.js";
-import { payloadOf, START } from "../ingest/commands.js";
+import { bodyDigest } from "../digest.js";
+import type { Answer, Position, Post, Reply, Request, RequestBody } from "../ingest/commands.js";
+import { payloadIn, START } from "../ingest/commands.js";
 import { checkName, textOf } from "../ingest/records.js";
 import { Lock } from "../lock.js";
 import { newState } from "../model/model.js";
@@ -23,7 +23,7 @@ import type { RunnerContext } from "./model-runner.js";
 import { ModelRunner } from "./model-runner.js";
 import { Scrubber } from "./scrubber.js";
 import type { Start } from "./startup.js";
-import { applyConfig } from "./startup.js";
+import { applyPlan, planStart } from "./startup.js";
 
 /** Past this many bytes of changes in all models together, those with the most write a checkpoint. */
 const MAX_UNSAVED = 32 * 2 ** 20;
@@ -124,8 +124,10 @@ export class ModelRegistry {
 
   async post(name: string, post: Post, body: Uint8Array, idempotencyKey = ""): Promise<Reply> {
     checkName("An Idempotency-Key", idempotencyKey);
-    const digest = (): string => createHash("sha256").update(textOf(body)).digest("base64").slice(0, 22);
-    const request: Post = { ...post, key: idempotencyKey ? [`${post.type} ${idempotencyKey}`, digest()] : undefined };
+    const request: Post = {
+      ...post,
+      key: idempotencyKey ? [`${post.type} ${idempotencyKey}`, bodyDigest(textOf(body))] : undefined,
+    };
     return (await this.submit(name, request, body)) as Reply;
   }
 
@@ -137,9 +139,9 @@ export class ModelRegistry {
     return outcome === "counted";
   }
 
-  /** Hands a request to its model, which is made if it is not there. `parsed` saves parsing the body again. */
-  async submit(name: string, request: Request, body: Uint8Array, parsed?: Payload): Promise<Answer> {
-    const toExisting = (): Promise<Answer> | undefined => this.models.get(name)?.submit(request, body, parsed);
+  /** Hands a request to its model, which is made if it is not there. */
+  async submit(name: string, request: Request, body: RequestBody): Promise<Answer> {
+    const toExisting = (): Promise<Answer> | undefined => this.models.get(name)?.submit(request, body);
     return toExisting() ?? this.lock.run(() => toExisting() ?? this.submitToNew(name, request, body));
   }
 
@@ -189,14 +191,15 @@ export class ModelRegistry {
     const { settings } = this;
     const stored = [...opened.values()];
     await this.scrubber.start(stored);
-    const { references, notices } = await applyConfig(stored, settings, { ...start, hadConfig, now: this.now });
-    this.references = references;
+    const plan = await planStart(stored, settings, { ...start, hadConfig, now: this.now });
+    await applyPlan(stored, plan);
+    this.references = plan.references;
     for (const [listing, durable] of opened) this.models.set(listing.name, this.list(durable, listing));
     for (const name of [...settings.models.keys(), ...settings.sources.map(({ model }) => model)])
       if (!this.models.has(name)) this.models.set(name, await this.create(name));
     const givenUp = this.outbox.adopt(settings.receivers);
     await this.file.save();
-    for (const notice of [...notices, ...givenUp, ...allWarnings(settings)]) this.context.host.notice(notice);
+    for (const notice of [...plan.notices, ...givenUp, ...allWarnings(settings)]) this.context.host.notice(notice);
   }
 
   private list(durable: DurableModel, listing: Listing): ModelRunner {
@@ -233,9 +236,9 @@ export class ModelRegistry {
   }
 
   /** Makes the model for a first request. If that is refused, there is no model. */
-  private async submitToNew(name: string, request: Request, body: Uint8Array): Promise<Answer> {
+  private async submitToNew(name: string, request: Request, body: RequestBody): Promise<Answer> {
     const { models, limits } = this.settings;
-    const payload = payloadOf(request, textOf(body));
+    const parsed = payloadIn(request, body);
     if (this.isClosed) throw new Error("The monitor is stopping.");
     checkName("A model's name", name);
     if (!models.has(name) && this.models.size >= limits.models)
@@ -250,7 +253,7 @@ export class ModelRegistry {
     const runner = await this.create(name).catch(noRoom);
     try {
       await this.saveCatalog().catch(noRoom);
-      const answer = await runner.submit(request, body, payload);
+      const answer = await runner.submit(request, { parsed, length: body.length });
       this.models.set(name, runner);
       return answer;
     } catch (error) {

@@ -3,9 +3,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { show } from "../../base/errors.js";
-import type { Settings } from "../config/config.js";
-import { checkCompatible, hasHadThreshold, unwatched } from "../model/reconfigure.js";
+import { counted } from "../../render/format.js";
+import type { ModelSettings, Settings } from "../config/config.js";
+import { checkCompatible, rebuildsFor, unwatched } from "../model/reconfigure.js";
+import { allTime, hasBase } from "../query/cell-source.js";
 import { readReference } from "../query/reference-file.js";
+import { ALL_TIME } from "../storage/events/segment.js";
 import type { DurableModel } from "./durable-model.js";
 import { lossesUnder } from "./losses.js";
 
@@ -23,39 +26,65 @@ export interface Start {
 const isWatched = ({ model: { settings } }: DurableModel): boolean =>
   settings.alerts.length > 0 || settings.reference !== undefined;
 
+/** What a start does to stored models. */
+export interface Plan {
+  /** The new settings of each. */
+  wanted: ModelSettings[];
+  /** The snapshots that are references. */
+  references: Map<string, Snapshot | undefined>;
+  /** Sentences for the log. */
+  notices: string[];
+}
+
+function rebuildNotice({ name, model }: DurableModel, wanted: ModelSettings): string[] {
+  const [changes, count] = [rebuildsFor(model.settings, wanted), model.history.log.countIn([ALL_TIME])];
+  if (changes.length === 0 || model.lastHeard === null) return [];
+  const base = hasBase(allTime(model)) ? " Its older cells stay as they are." : "";
+  return [
+    `The model ${show(name)} has a change to ${changes.join(" and ")}, which rebuilds the cells of ${counted(count, "kept event")}.${base}`,
+  ];
+}
+
 /**
- * Gives stored models the config's settings, or throws and changes none. A model that the config does not name keeps all
- * but its alerts and reference. Returns the snapshots that are references, and sentences for the log.
+ * What a config does to stored models, or an error that stops the start. It changes nothing. A model that the config
+ * does not name keeps all but its alerts and reference.
  */
-export async function applyConfig(
+export async function planStart(
   stored: readonly DurableModel[],
   { models }: Settings,
   { hasConfig, dropHistory, hadConfig, now }: Start & { hadConfig: boolean | undefined; now: number },
-): Promise<{ references: Map<string, Snapshot | undefined>; notices: string[] }> {
+): Promise<Plan> {
   const wanted = stored.map(({ name, model }) => models.get(name) ?? unwatched(model.settings));
   for (const [k, { name, model }] of stored.entries()) checkCompatible(name, model, wanted[k]);
   const watched = stored.filter(isWatched).map(({ name }) => name);
-  if (!dropHistory) {
-    const losses = !hasConfig && (hadConfig ?? watched.length > 0) ? [NO_CONFIG] : [];
-    for (const [k, { name, model }] of stored.entries())
-      losses.push(...(await lossesUnder(name, model, wanted[k], now)));
-    if (losses.length > 0)
-      throw new Error(
-        `This start would drop what is stored. ${losses.join(" ")} Nothing was dropped. If you mean it, start once with --drop-history.`,
-      );
-  }
+  const losses = !hasConfig && (hadConfig ?? watched.length > 0) ? [NO_CONFIG] : [];
+  for (const [k, { name, model }] of stored.entries()) losses.push(...(await lossesUnder(name, model, wanted[k], now)));
+  if (losses.length > 0 && !dropHistory)
+    throw new Error(
+      `This start would drop what is stored. ${losses.join(" ")} Nothing was dropped. If you mean it, start once with --drop-history.`,
+    );
   const references = new Map<string, Snapshot | undefined>();
   for (const [name, settings] of models) {
     const model = stored.find((each) => each.name === name)?.model;
-    references.set(name, await readReference(name, settings, (threshold) => hasHadThreshold(model, threshold)));
+    const hasHad = (threshold: number): boolean =>
+      !!model && model.lastHeard !== null && model.thresholds.has(threshold);
+    references.set(name, await readReference(name, settings, hasHad));
   }
+  const unnamed = watched
+    .filter((name) => !models.has(name))
+    .map((name) => `The config no longer names the model ${show(name)}, so it has no rules or reference.`);
+  return {
+    wanted,
+    references,
+    notices: [...losses, ...stored.flatMap((each, k) => rebuildNotice(each, wanted[k])), ...unnamed],
+  };
+}
+
+/** Gives stored models the settings of a plan. */
+export async function applyPlan(stored: readonly DurableModel[], { wanted }: Plan): Promise<void> {
   for (const [k, durable] of stored.entries()) {
     if (isDeepStrictEqual(durable.model.settings, wanted[k])) continue;
     await durable.configure(wanted[k]);
     await durable.checkpoint();
   }
-  const notices = watched
-    .filter((name) => !models.has(name))
-    .map((name) => `The config no longer names the model ${show(name)}, so it has no rules or reference.`);
-  return { references, notices };
 }

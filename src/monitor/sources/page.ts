@@ -5,7 +5,7 @@ import { whyNotJson } from "../../input/json.js";
 import type { SourcePage } from "../ingest/commands.js";
 import { timeOfEntry } from "../ingest/commands.js";
 import { checkShape, MAX_RECORDS } from "../ingest/json-shape.js";
-import { textOf } from "../ingest/records.js";
+import { syntaxErrorOf, textOf } from "../ingest/records.js";
 import { Refusal } from "../refusal.js";
 import type { Entry } from "./source.js";
 
@@ -18,8 +18,8 @@ const HISTORY_AGE = 24 * 3_600_000;
 export interface Page {
   entries: SourcePage["entries"];
   records: unknown[];
-  /** The records as a JSON array, for the journal. */
-  body: Buffer;
+  /** The length of their text. */
+  bytes: number;
   /** Whether they are history. */
   isOld: boolean;
 }
@@ -27,8 +27,8 @@ export interface Page {
 const BINARY = ". It is binary, as Avro and Protobuf are. Write the records as JSON.";
 const isControl = (byte: number): boolean => byte < 32 && !"\t\n\r".includes(String.fromCharCode(byte));
 
-/** An entry's records, with their text as it stands inside an array. Throws a sentence on why it has none. */
-function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; text: string } {
+/** An entry's records, with the length of their text. Throws a sentence on why it has none. */
+function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; bytes: number } {
   if (typeof data === "string") throw new Error(data);
   if (data.length > maxBytes) throw new Error(`data has ${data.length} bytes, and limits.bodyBytes is ${maxBytes}.`);
   let [text, value]: [string, unknown] = ["", undefined];
@@ -39,19 +39,19 @@ function recordsIn({ data }: Entry, maxBytes: number): { records: unknown[]; tex
   } catch (error) {
     if (text !== "" && error instanceof Refusal) throw error;
     throw new Error(
-      `data is not JSON in UTF-8: ${messageOf(error)}${data.some(isControl) ? BINARY : whyNotJson(text)}`,
+      `data is not JSON in UTF-8: ${syntaxErrorOf(error)}${data.some(isControl) ? BINARY : whyNotJson(text)}`,
     );
   }
-  if (!Array.isArray(value)) return { records: [value], text };
+  if (!Array.isArray(value)) return { records: [value], bytes: text.length };
   if (value.length > MAX_RECORDS) throw new Error(`data holds more than ${MAX_RECORDS} records.`);
-  return { records: value, text: text.slice(1, -1) };
+  return { records: value, bytes: text.length };
 }
 
 /** As many of some entries as go in one batch: the first, and those after it that fit. */
 export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Page {
   const isOld = ({ id }: Entry): boolean => timeOfEntry(id, now) < now - HISTORY_AGE;
   const entries: Page["entries"] = [];
-  const parts: { records: unknown[]; text: string }[] = [];
+  const parts: { records: unknown[]; bytes: number }[] = [];
   let [bytes, count] = [0, 0];
   const areOld = all.length > 0 && isOld(all[0]);
   for (const entry of all) {
@@ -60,7 +60,7 @@ export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Pa
       const part = recordsIn(entry, maxBytes);
       count += part.records.length;
       if (count > MAX_RECORDS) break;
-      bytes += part.text.length;
+      bytes += part.bytes;
       if (part.records.length > 0) parts.push(part);
       entries.push([entry.id, part.records.length]);
     } catch (error) {
@@ -70,7 +70,7 @@ export function pageOf(all: readonly Entry[], maxBytes: number, now: number): Pa
   return {
     entries,
     records: ([] as unknown[]).concat(...parts.map(({ records }) => records)),
-    body: Buffer.from(`[${parts.map(({ text }) => text).join(",")}]`),
+    bytes,
     isOld: areOld,
   };
 }

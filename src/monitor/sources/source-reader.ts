@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, messageOf, show } from "../../base/errors.js";
+import { messageOf, show } from "../../base/errors.js";
 import { counted } from "../../render/format.js";
 import type { Settings } from "../config/config.js";
 import type { SourceSettings } from "../config/sources.js";
 import type { Host } from "../host.js";
-import type { Position, Post } from "../ingest/commands.js";
+import type { Position, Post, RequestBody } from "../ingest/commands.js";
+import { timeOfEntry } from "../ingest/commands.js";
 import { kafkaSource } from "./kafka.js";
 import { PAGE_BYTES, pageOf } from "./page.js";
 import { redisSource } from "./redis.js";
@@ -18,7 +19,7 @@ const LOG_EVERY = 60_000;
 export interface SourceTarget {
   readonly settings: Settings;
   positionOf(model: string, source: string): Position;
-  submit(model: string, post: Post, body: Uint8Array, records: readonly unknown[]): Promise<unknown>;
+  submit(model: string, post: Post, body: RequestBody): Promise<unknown>;
 }
 
 /** A source, as a model's status lists it. */
@@ -27,12 +28,6 @@ export interface SourceStatus extends Pick<SourceSettings, "name" | "kind">, Pic
   cursor: string;
   /** The entries that were gone before they were read. */
   trimmed: number;
-}
-
-/** Whether labels may be on their way. While a source needs room, it is expiry that has to come first. */
-export function areLabelsBehind(readers: readonly SourceReader[]): boolean {
-  const ofLabels = readers.filter(({ settings }) => settings.kind === "labels");
-  return ofLabels.some(({ lag, error }) => lag !== 0 || error !== null) && !ofLabels.some(({ needsRoom }) => needsRoom);
 }
 
 /**
@@ -44,8 +39,8 @@ export class SourceReader {
   lag: number | null = null;
   /** Why it stands still. */
   error: string | null = null;
-  /** Whether it waits for records of its model to expire. */
-  needsRoom = false;
+  /** While it lags: when the entry that it has reached was added. Until the broker has answered, nothing is known. */
+  readUntil: number | undefined = 0;
   /** How many entries to ask for. It follows their size. */
   private count = 1;
   private loggedAt = -Infinity;
@@ -103,20 +98,26 @@ export class SourceReader {
     this.lag = fetched.lag;
     if (fetched.entries.length > 0 || fetched.positionAfter(0) !== from) await this.commit(target, fetched, from);
     if (this.error !== null) this.log("is being read again.");
-    [this.error, this.needsRoom] = [null, false];
+    this.error = null;
+    if (this.lag === 0) this.readUntil = undefined;
     if (fetched.entries.length === 0 && !this.stop.signal.aborted) await this.source.wait(from);
   }
 
   private async commit(target: SourceTarget, fetched: Fetched, from: Position): Promise<void> {
-    const { name, model, kind } = this.settings;
-    const { entries, records, body, isOld } = pageOf(
+    const { name, model, kind, replace } = this.settings;
+    const { entries, records, bytes, isOld } = pageOf(
       fetched.entries,
       target.settings.limits.bodyBytes,
       this.host.now(),
     );
     const place = fetched.positionAfter(entries.length);
     const page = { stream: name, after: from.id, place, entries };
-    await target.submit(model, { type: kind, backfill: isOld || undefined, page }, body, records);
+    if (entries.length > 0) this.readUntil = timeOfEntry(entries[0][0], this.host.now());
+    await target.submit(
+      model,
+      { type: kind, backfill: isOld || undefined, replace, page },
+      { parsed: records, length: bytes },
+    );
     this.lag = fetched.lag - entries.length;
     const largest = fetched.entries.reduce((most, { data }) => Math.max(most, data.length), 1);
     this.count = Math.min(this.source.maxEntries, 4 * this.count, Math.ceil(PAGE_BYTES / largest));
@@ -130,7 +131,8 @@ export class SourceReader {
   private fail(error: unknown): void {
     const reason = messageOf(error);
     if (reason !== this.error) this.log(`stands still, and will be tried again. ${reason}`);
-    [this.error, this.needsRoom, this.count] = [reason, codeOf(error) === "too-many", 1];
+    [this.error, this.count] = [reason, 1];
+    this.readUntil ??= this.host.now();
     this.source.disconnect();
   }
 

@@ -2,12 +2,14 @@ import { LRUCache } from "lru-cache";
 import type { BlobId, Store } from "./store.js";
 
 const BLOCK_SIZE = 2048;
+/** How many items are taken at a time, between which other requests get in. */
+export const SWEEP = 250;
 /** How many blocks stay parsed. Records that came in order need one. */
 const CACHED_BLOCKS = 8;
 
 type Item = [since: number, key: string];
 /** Some items in a blob, oldest first. Those before `taken` have left, and `since` is the next one's. */
-type Block = [id: BlobId, since: number, taken: number];
+type Block = [id: BlobId, since: number, taken: number, last: number];
 
 /** An `ExpiryQueue` as JSON data. */
 export interface ExpiryQueueState {
@@ -17,7 +19,7 @@ export interface ExpiryQueueState {
   size: number;
 }
 
-/** Keys by the time that they began to wait, in any order of arrival. Memory holds three numbers for each 2,048. */
+/** Keys by the time that they began to wait, in any order of arrival. Memory holds four numbers for each 2,048. */
 export class ExpiryQueue {
   private readonly cache = new LRUCache<BlobId, Item[]>({
     max: CACHED_BLOCKS,
@@ -63,17 +65,17 @@ export class ExpiryQueue {
     return taken;
   }
 
-  /** The items that `take` would give, in no order. They stay. */
-  *due(cutoff: number): Generator<Item> {
-    const isDue = ([since]: Item): boolean => since <= cutoff;
-    for (const [id, since, taken] of this.state.blocks)
-      if (since <= cutoff) yield* this.cache.memo(id).slice(taken).filter(isDue);
-    yield* this.state.tail.filter(isDue);
+  /** The items that began to wait at or after a time, in no order. They stay. */
+  *since(time: number): Generator<Item> {
+    const isLater = ([since]: Item): boolean => since >= time;
+    for (const [id, , taken, last] of this.state.blocks)
+      if (last >= time) yield* this.cache.memo(id).slice(taken).filter(isLater);
+    yield* this.state.tail.filter(isLater);
   }
 
   private sealTail(): void {
     const items = this.state.tail.sort((a, b) => a[0] - b[0]);
-    const block: Block = [this.store.putJson(items), this.tailSince, 0];
+    const block: Block = [this.store.putJson(items), this.tailSince, 0, items[items.length - 1][0]];
     this.state.blocks.push(block);
     if (!this.first || block[1] < this.first[1]) this.first = block;
     [this.state.tail, this.tailSince] = [[], Infinity];

@@ -3,14 +3,15 @@ import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DamageError, sealed, unsealed } from "./checksum.js";
-import { replaceFile, syncFolder } from "./files.js";
+import { cloneFolder, replaceFile, syncFolder } from "./files.js";
 import { lockFolder } from "./folder-lock.js";
 import { NO_BYTES } from "./frames.js";
 import { line, linesOf } from "./lines.js";
 
 /** The first line of state.log, with the version of the state's format that this release writes. */
-export const HEADER = { format: "metricfold-monitor", version: 2 };
+export const HEADER = { format: "metricfold-monitor", version: 3 };
 const DELETED = ".deleted";
+const SCRATCH = "scratch-";
 
 /** The temporary folders that are in use. They share one listener, since Node warns of more than ten. */
 const temporaries = new Set<string>();
@@ -20,7 +21,8 @@ function removeTemporaries(): void {
 }
 
 /** What a state folder holds. All but the current version must be imported. A backup's frames start at `start`. */
-export type Holding = { kind: "nothing" } | { kind: "state"; version: number } | { kind: "backup"; start: number };
+export type Holding =
+  { kind: "nothing" } | { kind: "state"; version: number } | { kind: "backup"; version: number; start: number };
 
 /** The folder that `--state` names: state.log, a catalog, and a folder for each model. */
 export class StateFolder {
@@ -31,7 +33,7 @@ export class StateFolder {
   private readonly marker: string;
 
   private constructor(
-    path: string,
+    readonly path: string,
     readonly unlock: () => Promise<void>,
   ) {
     [this.log, this.catalog, this.models, this.marker] = ["state.log", "catalog", "models", "importing"].map((name) =>
@@ -55,6 +57,47 @@ export class StateFolder {
     });
   }
 
+  /** A copy of a state that may be in use, inside its folder. It goes when it is unlocked. */
+  static async copyOf(path: string): Promise<StateFolder> {
+    const copy = await new StateFolder(path, async () => {}).scratch();
+    await cloneFolder(path, copy.path, (name) => name.startsWith(SCRATCH)).catch((error: unknown) =>
+      copy.unlock().then(() => Promise.reject(error)),
+    );
+    return copy;
+  }
+
+  /** An empty state inside this one, which goes when it is unlocked. */
+  async scratch(): Promise<StateFolder> {
+    const path = await mkdtemp(join(this.path, SCRATCH));
+    return new StateFolder(path, () => rm(path, { recursive: true, force: true }));
+  }
+
+  /**
+   * Moves the whole state into a folder inside this one, unless an earlier start has, and imports from there. If that
+   * fails, the state is put back. Returns that folder.
+   */
+  async importFromAside(name: string, fill: (old: StateFolder) => Promise<void>): Promise<string> {
+    const aside = new StateFolder(join(this.path, name), async () => {});
+    if (!existsSync(aside.path)) await this.readCatalog();
+    else if (!existsSync(this.marker) && existsSync(this.catalog) && existsSync(aside.catalog))
+      throw new Error(
+        `${aside.path} is left from an earlier upgrade. Move it away, or delete it. Nothing was changed.`,
+      );
+    await mkdir(aside.path, { recursive: true, mode: 0o700 });
+    await copyFile(this.log, aside.log);
+    await this.moveTo(aside);
+    try {
+      await this.import(() => fill(aside));
+      return aside.path;
+    } catch (error) {
+      if (!existsSync(this.marker)) {
+        await aside.moveTo(this);
+        await rm(aside.path, { recursive: true });
+      }
+      throw error;
+    }
+  }
+
   /** Keeps a copy of state.log, which an import is about to replace. Returns its path. */
   async keepLog(name: string): Promise<string> {
     const copy = join(this.log, "..", name);
@@ -67,7 +110,7 @@ export class StateFolder {
     for await (const { value, end } of linesOf(this.log)) {
       const { format, version, backup } = value as Partial<typeof HEADER> & { backup?: boolean };
       if (format === HEADER.format && version && version <= HEADER.version)
-        return backup ? { kind: "backup", start: end } : { kind: "state", version };
+        return backup ? { kind: "backup", version, start: end } : { kind: "state", version };
       throw new Error(
         `${this.log} has format version ${version}, and this release reads up to ${HEADER.version}. Upgrade metricfold. Nothing was changed.`,
       );
@@ -131,6 +174,12 @@ export class StateFolder {
   /** Removes a deleted model's mark, once the catalog no longer lists it. */
   forgetModel(model: number): Promise<void> {
     return rm(this.pathOf(model) + DELETED, { recursive: true, force: true });
+  }
+
+  private async moveTo(other: StateFolder): Promise<void> {
+    for (const part of ["models", "catalog"] as const)
+      if (!existsSync(other[part])) await rename(this[part], other[part]);
+    for (const { path } of [other, this]) await syncFolder(path);
   }
 
   private async clear(): Promise<void> {

@@ -28,7 +28,7 @@ export interface Root<State> {
   state: State;
 }
 
-/** The key of a blob. IdempotencyKeys sort as their ids do. */
+/** The key of a blob. Keys sort as their ids do. */
 export const blobKey = (id: BlobId): string => BLOB_PREFIX + id.toString(16).padStart(13, "0");
 
 /** The hash of a stored record, or undefined when its text does not match it. */
@@ -55,6 +55,9 @@ export function rootOf<State>(place: string, stored: Buffer | undefined): Root<S
  * memory until `commit` writes them together with the root, so the backend always holds one whole checkpoint.
  */
 export class Store {
+  private static opened = 0;
+  /** Tells it from every other store of this process, and from itself once it has been opened again. */
+  readonly serial = Store.opened++;
   /** Why a write failed. Nothing more is written until whoever mends the backend clears it. */
   failure: unknown;
   /** Null is a record that is not there. */

@@ -11,25 +11,16 @@ const MAP_ROOM = 8_000_000;
 export type Waiting<Prediction, Truth> =
   { side: "prediction"; record: Prediction; classes: string[] } | { side: "label"; record: Truth };
 
-/** What a join knows of one id. A store may leave out a matched id's label. */
-export type JoinEntry<Prediction, Truth> = Waiting<Prediction, Truth> | { side: "matched"; label?: unknown };
+/** What a join knows of one id. */
+export type JoinEntry<Prediction, Truth> = Waiting<Prediction, Truth> | { side: "matched" };
 
-/** Where a join keeps its ids: on the heap for an operator, on disk for the monitor. */
-export interface JoinStore<Prediction, Truth> {
-  get(id: string): JoinEntry<Prediction, Truth> | undefined;
-  /** Takes the place of what the id had. Its `ttl` runs from `since`. */
-  set(id: string, entry: JoinEntry<Prediction, Truth>, since: number): void;
-  /** Forgets entries that have had their `ttl` or have no room, and tells `drop` of those that were waiting. */
-  expire(now: number, drop: (entry: Waiting<Prediction, Truth>, expired: boolean) => void): void;
-}
+/** A `JoinStore` as plain data. It is JSON if the records are. */
+export type JoinStoreState<Prediction, Truth> = ExpiringMapState<JoinEntry<Prediction, Truth>>[];
 
-/** A `HeapJoinStore` as plain data. It is JSON if the records are. */
-export type HeapJoinState<Prediction, Truth> = ExpiringMapState<JoinEntry<Prediction, Truth>>[];
-
-const MATCHED = { side: "matched" } as const;
+export const MATCHED = { side: "matched" } as const;
 
 /** Holds up to `maxPending` predictions, as many labels, and as many matched ids. */
-export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, Truth> {
+export class JoinStore<Prediction, Truth> {
   readonly ttl: number;
   readonly maxPending: number;
   private readonly matched = new Queue<JoinEntry<Prediction, Truth>>();
@@ -65,16 +56,18 @@ export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, T
     return this.find(id)?.value;
   }
 
+  /** Takes the place of what the id had. Its `ttl` runs from `since`. */
   set(id: string, value: JoinEntry<Prediction, Truth>, since: number): void {
     const entry = this.find(id) ?? queued(id, value, since);
     if (this.latest.entry) this.queueOf(entry.value).remove(entry);
     else this.mapWithRoom().set(id, entry);
-    entry.value = value.side === "matched" ? MATCHED : value;
+    entry.value = value;
     entry.since = since;
     this.queueOf(value).push(entry);
     this.latest.entry = entry;
   }
 
+  /** Forgets entries that have had their `ttl` or have no room, and tells `drop` of those that were waiting. */
   expire(now: number, drop: (entry: Waiting<Prediction, Truth>, expired: boolean) => void): void {
     if (!this.isDue(now)) return;
     for (const queue of [this.matched, this.predictions, this.labels]) {
@@ -86,12 +79,12 @@ export class HeapJoinStore<Prediction, Truth> implements JoinStore<Prediction, T
     }
   }
 
-  state(): HeapJoinState<Prediction, Truth> {
+  state(): JoinStoreState<Prediction, Truth> {
     return [this.matched.state(), this.predictions.state(), this.labels.state()];
   }
 
   /** Fills a fresh store from `state()`. */
-  load(state: HeapJoinState<Prediction, Truth>): this {
+  load(state: JoinStoreState<Prediction, Truth>): this {
     for (const entry of state.flat()) this.set(...entry);
     return this;
   }

@@ -17,7 +17,7 @@ export class Grid {
     readonly length: number,
     readonly step: number = length,
     private readonly origin = 0,
-    private readonly calendar?: Calendar,
+    readonly calendar?: Calendar,
   ) {
     if (countOption(lengthName, length) / countOption("step", step) > MAX_STEPS) {
       throw new InvalidOptionError("step", step, `is too small: a window may span ${MAX_STEPS} steps.`);

@@ -23,7 +23,7 @@ test("exactly the keys that have had their time leave, in any order of arrival, 
         const fresh = Array.from({ length: count }, () => [Math.floor(random() * 1000), `${next++}`]);
         for (const [since, key] of fresh) queue.add(key, since);
         waiting = waiting.concat(fresh);
-        const [due, taken] = [[...queue.due(cutoff)], []];
+        const [later, taken] = [[...queue.since(cutoff + 1)], []];
         while (queue.isDue(cutoff)) taken.push(...queue.take(cutoff, most));
         expect(taken.sort().join()).toBe(
           waiting
@@ -31,8 +31,8 @@ test("exactly the keys that have had their time leave, in any order of arrival, 
             .sort()
             .join(),
         );
-        expect(due.sort().join()).toBe(taken.join());
         waiting = waiting.filter(([since]) => since > cutoff);
+        expect(later.sort().join()).toBe(waiting.toSorted().join());
         await store.commit({});
         queue = new ExpiryQueue(store, throughJson(queue.state));
       }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { HeapJoinStore } from "../../../src/stream/join/join-store.js";
+import { JoinStore } from "../../../src/stream/join/join-store.js";
 import { LabelJoin } from "../../../src/stream/join/label-join.js";
 import { many } from "../../support/arbitraries.js";
 import { throughJson } from "../../support/check.js";
@@ -10,12 +10,12 @@ const arrivals = many(fc.record({ isLabel: fc.boolean(), id: fc.nat(12), wait: f
 function run(all, options, restoreAt) {
   const log = [];
   const hooks = { onUnmatched: (_record, reason) => log.push(reason) };
-  let store = new HeapJoinStore(options);
+  let store = new JoinStore(options);
   let join = new LabelJoin(store, hooks);
   let now = 0;
   for (const [i, { isLabel, id, wait }] of all.entries()) {
     if (i === restoreAt) {
-      store = new HeapJoinStore(options).load(throughJson(store.state()));
+      store = new JoinStore(options).load(throughJson(store.state()));
       join = new LabelJoin(store, hooks, throughJson(join.state()));
     }
     now += wait;
@@ -25,7 +25,7 @@ function run(all, options, restoreAt) {
       : join.addPrediction({ id, i }, [`${id % 2}`], now);
     join.expire(now);
     if (result) log.push(result);
-    expect(Math.max(...Object.values(join.waiting))).toBeLessThanOrEqual(options.maxPending ?? Infinity);
+    expect(Math.max(...Object.values(join.coverage().waiting))).toBeLessThanOrEqual(options.maxPending ?? Infinity);
   }
   join.finish();
   return { log, coverage: join.coverage() };
@@ -67,11 +67,11 @@ test("every record is joined, repeated or lost with a reason, and a restore chan
 test("a record expires at its deadline on a clock with fractions too", () => {
   fc.assert(
     fc.property(fc.double({ min: 0, max: 1e7, noNaN: true }), (now) => {
-      const store = new HeapJoinStore({ ttl: 3_600_000 });
+      const store = new JoinStore({ ttl: 3_600_000 });
       const join = new LabelJoin(store, {});
       join.addPrediction({ id: 1 }, [], now);
       join.expire(store.deadline);
-      expect(join.waiting.predictions).toBe(0);
+      expect(join.coverage().waiting.predictions).toBe(0);
     }),
   );
 });

@@ -13,7 +13,9 @@ import type { ListedWindow } from "../../model/window-list.js";
 import type { DurableModel } from "../../runtime/durable-model.js";
 import { sheetOfSnapshot } from "../../storage/cells/sheet.js";
 import { EARLIEST } from "../../storage/cells/tiers.js";
+import { include } from "../../storage/events/segment.js";
 import type { Store } from "../../storage/store.js";
+import { adoptKey, adoptLabel, adoptMatched, adoptPrediction } from "../old-records.js";
 import { type Observations, type OldModel, upgraded } from "./format.js";
 import { trafficSheet } from "./traffic.js";
 
@@ -32,19 +34,20 @@ function slicesIn({ total, join, settings: { recipe } }: OldModel): string[] {
   return [...labelled.map(({ key }) => key), ...join.predictions.map(([, [event]]) => sliceKey(event, recipe.by))];
 }
 
-/** All of the new state that needs no store. Version 1 had one clock, so the uptime starts at its time. */
+/** All of the new state that needs no store. */
 export function stateOf(old: OldModel, now: number): ModelState {
   const { join, fleet, counts, lastHeard } = old;
+  const { by } = old.settings.recipe;
   const { own, newestArrived } = old.windows;
   const { predictions, labelled, duplicates, lostPredictions, lostLabels } = join.counts;
   const openFrom = own.openFrom ?? EARLIEST;
   const open = own.panes.flatMap(([start]): [number, boolean][] => (start >= openFrom ? [[start, true]] : []));
   return {
-    ...newState(upgraded(old.settings), now, now),
-    rejected: counts.rejected,
+    ...newState(upgraded(old.settings), now),
+    diagnostics: { rejected: counts.rejected },
     lastHeard,
-    slices: slicesIn(old),
-    gate: { classes: overallSnapshot(old.total.quality), earlierThresholds: [] },
+    fields: { names: [...by], by, slices: slicesIn(old) },
+    classes: { classes: overallSnapshot(old.total.quality) },
     windows: {
       closed: [],
       watermark: { newest: own.newest ?? EARLIEST, newestArrived, openFrom, open },
@@ -55,14 +58,14 @@ export function stateOf(old: OldModel, now: number): ModelState {
     fleet: {
       totals: { folded: null, receipts: [] },
       windows: { windows: [], forgotten: [] },
-      roster: {
+      liveness: {
         lastHeardFrom: fleet.heard,
         openRuns: fleet.grown.map(([shard, run, lastGrew]) => ({ shard, run, lastGrew })),
         wokeAt: fleet.joined,
       },
       unplaced: [],
     },
-    join: {
+    counts: {
       predictions,
       labelled,
       duplicates,
@@ -74,17 +77,18 @@ export function stateOf(old: OldModel, now: number): ModelState {
 }
 
 async function loadCells(model: Model, old: OldModel): Promise<void> {
-  const { history, windows } = model;
+  const { history, windows, thresholds } = model;
+  const { base } = history;
   const add = async (levels: number[], time: number, observations: Observations, waiting: number): Promise<void> => {
     for (const level of levels) {
       if (labelledIn(observations) > 0)
-        await history.quality.absorb(level, time, sheetOfSnapshot(history.qualityKind, observations.quality, false));
+        await base
+          .series("quality")
+          .absorb(level, time, sheetOfSnapshot(history.kinds.quality, observations.quality, false));
       if (observations.count > 0)
-        await history.traffic.absorb(
-          level,
-          time,
-          trafficSheet(model.settings, observations, labelledIn(observations) + waiting),
-        );
+        await base
+          .series("traffic")
+          .absorb(level, time, trafficSheet(model.settings, observations, labelledIn(observations) + waiting));
     }
   };
   const waiting = new Map<number, number>();
@@ -92,10 +96,13 @@ async function loadCells(model: Model, old: OldModel): Promise<void> {
     const { start } = windows.watermark.grid.pane(time);
     waiting.set(start, (waiting.get(start) ?? 0) + 1);
   }
-  await add([history.tiers.allTime], 0, old.total, old.join.predictions.length);
+  await add([base.tiers.allTime], 0, old.total, old.join.predictions.length);
   for (const [start, pane] of old.windows.own.panes) {
-    history.include(start);
-    await add(history.timedLevels, start, pane, waiting.get(start) ?? 0);
+    for (const time of [start, windows.watermark.grid.pane(start).end - 1]) {
+      include(base.times, time);
+      thresholds.note(time);
+    }
+    await add(base.timedLevels, start, pane, waiting.get(start) ?? 0);
   }
   if (frozenUntil(old) > EARLIEST) history.addGap({ cause: "state-version-1", from: EARLIEST, to: frozenUntil(old) });
 }
@@ -145,25 +152,29 @@ function loadWindows({ windows, fleet, settings }: Model, store: Store, { own, l
 }
 
 /** Each is one change to a model. */
-function* recordsOf({ intake: { ids }, keys, settings }: Model, { join, keys: oldKeys }: OldModel): Generator<void> {
-  const { by, task } = settings.recipe;
+function* recordsOf(model: Model, { join, keys }: OldModel): Generator<void> {
+  const { by } = model.settings.recipe;
   for (const [id, [event, classes], since] of join.predictions) {
     const { time, score, scores, weight } = event;
-    const slice = by.length === 0 ? "" : sliceKey(event, by);
-    const record = { id, time, slice, score, weight, scores: task === "binary" ? undefined : scores };
-    yield ids.set(id, { side: "prediction", record, classes }, since);
+    yield adoptPrediction(
+      model,
+      id,
+      { time, slice: sliceKey(event, by), said: [classes, score, scores], weight },
+      since,
+    );
   }
-  for (const [id, { label }, since] of join.labels) yield ids.set(id, { side: "label", record: { id, label } }, since);
-  for (const [id, , since] of join.matched) yield ids.set(id, { side: "matched" }, since);
-  for (const [key, [digest, reply], since] of oldKeys) yield keys.remember([key, digest], reply, since);
+  for (const [id, { label }, since] of join.labels) yield adoptLabel(model, id, { label }, since);
+  for (const [id, , since] of join.matched) yield adoptMatched(model, id, undefined, since);
+  for (const [key, [digest, reply], since] of keys) yield adoptKey(model, [key, digest], reply, since);
 }
 
 /** Fills the store of a model that was made from `stateOf(old)`. */
 export async function loadModel(durable: DurableModel, old: OldModel): Promise<void> {
   const { model } = durable;
+  model.history.log.goneUntil = model.clock.now;
   await loadCells(model, old);
   await loadReplicas(model, old.fleet);
   loadWindows(model, durable.folder.store, old.windows);
-  model.age();
+  model.dropOldHistory();
   for (const _ of recordsOf(model, old)) if (durable.fullness >= 1) await durable.checkpoint();
 }

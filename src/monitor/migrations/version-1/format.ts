@@ -10,11 +10,13 @@ import type { Reply } from "../../ingest/commands.js";
 import type { Fields } from "../../ingest/records.js";
 import type { Traffic } from "../../query/traffic.js";
 import type { AlertState, Notification } from "../../rules/alert-state.js";
+import type { SettingsOf2 } from "../version-2/format.js";
+import { settingsFrom2 } from "../version-2/format.js";
 
 /** A key, a value, and when it came. */
 type Aged<Value> = [string, Value, number][];
 
-export interface OldSettings extends Omit<ModelSettings, "window" | "requireId"> {
+export interface OldSettings extends Omit<SettingsOf2, "window" | "requireId"> {
   window: Omit<ModelSettings["window"], "origin">;
   webhook: boolean;
 }
@@ -95,5 +97,6 @@ export type OldCommand = { now: number } & (
 
 /** Old settings as new ones. The old default for `maxPending` gives way to the new, which is none. */
 export function upgraded({ webhook: _, window, maxPending, ...rest }: OldSettings): ModelSettings {
-  return { ...rest, window: { ...window, origin: 0 }, requireId: true, ...(maxPending !== 500_000 && { maxPending }) };
+  const own = maxPending !== 500_000 && { maxPending };
+  return settingsFrom2({ ...rest, window: { ...window, origin: 0 }, requireId: true, ...own });
 }

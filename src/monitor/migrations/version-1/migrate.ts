@@ -101,7 +101,7 @@ class Migration {
     for (const [name, { durable, replicas }] of this.models) {
       const wanted = models.get(name);
       if (wanted) checkCompatible(name, durable.model, wanted);
-      admits(durable.model.intake.classes, replicas.state().classes);
+      admits(durable.model.classes, replicas.state().classes);
       await durable.checkpoint();
     }
     const listings = Array.from(
@@ -126,7 +126,7 @@ class Migration {
   private async modelFor({ model: name, settings, now }: Extract<OldCommand, { model: string }>): Promise<Migrating> {
     const known = this.models.get(name) as Migrating;
     if (!settings) return known;
-    if (!known) return this.create(name, newState(upgraded(settings), now, now), settings, []);
+    if (!known) return this.create(name, newState(upgraded(settings), now), settings, []);
     await known.durable.configure(upgraded(settings));
     const rules = new RuleManager(known.durable.model.settings, known.rules.stored);
     return Object.assign(known, { rules, webhook: settings.webhook });
@@ -141,7 +141,7 @@ class Migration {
     const folder = this.nextFolder++;
     const durable = await DurableModel.create(name, this.folder.pathOf(folder), state, this.host);
     const { settings, history } = durable.model;
-    const replicas = new ModelClasses(settings.recipe, history.qualityKind);
+    const replicas = new ModelClasses(history.kinds.quality);
     const entry = { folder, durable, rules: new RuleManager(settings, alerts), webhook, replicas };
     this.models.set(name, entry);
     return entry;
@@ -149,7 +149,7 @@ class Migration {
 }
 
 /** Writes the models and the catalog that a version 1 state.log comes to. It leaves that file as it is. */
-export async function migrate(folder: StateFolder, settings: Settings, host: Host): Promise<void> {
+export async function migrateFrom1(folder: StateFolder, settings: Settings, host: Host): Promise<void> {
   const migration = new Migration(folder, host);
   let [inCheckpoint, lines] = [true, 0];
   try {

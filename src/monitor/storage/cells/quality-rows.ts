@@ -19,7 +19,7 @@ export interface Labelled {
 /** What a model's rows need in order to be read. Binary ones need nothing. */
 export interface RowNames {
   classes: string[];
-  /** The classes that a row's scores are for, in order. They are settled by the first event that has any. */
+  /** The classes that a row's scores are for, in order. They are the declared ones, or those of the first event that has any. */
   scored: string[];
 }
 
@@ -64,22 +64,30 @@ interface ScoreFormat {
   read(values: number[]): object;
 }
 
+/** The score of a class that came after the event did is 0. */
+export const scoreIn = (scores: object, name: string): number =>
+  Object.hasOwn(scores, name) ? Reflect.get(scores, name) : 0;
+
 /** A score for each of `names.scored`. */
 function denseScores(names: RowNames, declared: readonly string[] | undefined): ScoreFormat {
+  names.scored = [...new Set([...names.scored, ...(declared ?? [])])];
+  const placeOf = new Map(names.scored.map((name, k) => [name, k]));
+  const places = declared?.map((name) => placeOf.get(name) as number);
   return {
     write(scores) {
-      if (names.scored.length === 0) names.scored = [...(declared ?? Object.keys(scores))];
-      return Array.isArray(scores) ? scores : names.scored.map((name) => Reflect.get(scores, name));
+      if (names.scored.length === 0) names.scored = Object.keys(scores);
+      return names.scored.map((name) => scoreIn(scores, name));
     },
-    read: (values) => (declared ? values : Object.fromEntries(values.map((value, k) => [names.scored[k], value]))),
+    read: (values) =>
+      places?.map((k) => values[k] ?? 0) ?? Object.fromEntries(values.map((value, k) => [names.scored[k], value])),
   };
 }
 
 /** How many classes have a score, and then each one's number and score. */
-function sparseScores(classes: ClassNames, declared: readonly string[] = []): ScoreFormat {
+function sparseScores(classes: ClassNames): ScoreFormat {
   return {
     write(scores) {
-      const entries = Array.isArray(scores) ? declared.map((name, k) => [name, scores[k]]) : Object.entries(scores);
+      const entries = Object.entries(scores);
       return [entries.length, ...entries.flatMap(([name, score]) => [classes.numberOf(name), score ?? 0])];
     },
     read: (values) =>
@@ -92,7 +100,7 @@ function sparseScores(classes: ClassNames, declared: readonly string[] = []): Sc
 /** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
 export function classRows(names: RowNames, options: ClassSettings, hasLists: boolean): RowFormat {
   const classes = new ClassNames(names.classes);
-  const format = options.sparseScores ? sparseScores(classes, options.classes) : denseScores(names, options.classes);
+  const format = options.sparseScores ? sparseScores(classes) : denseScores(names, options.classes);
   const numbersOf = (list: readonly unknown[]): number[] => [
     ...new Set(list.map((name) => classes.numberOf(String(name)))),
   ];

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { MulticlassAccumulator } from "../../../accumulators/classes/multiclass.js";
 import type { TaskAccumulator } from "../../../accumulators/labelled.js";
 import { restoreTrusted } from "../../../accumulators/restore.js";
 import type { Snapshot } from "../../../accumulators/shared/types.js";
@@ -83,7 +85,7 @@ export class QualityKind implements TallyKind<QualityTally> {
   private readonly makeAccumulator: () => TaskAccumulator;
   private readonly maxBins: number;
   private readonly isSparse: boolean;
-  private readonly options: unknown;
+  private readonly options: { classes?: string[] | null; other?: string };
 
   constructor(
     recipe: Recipe,
@@ -97,7 +99,7 @@ export class QualityKind implements TallyKind<QualityTally> {
         : classRows(names, empty.options, empty.kind === "multilabel");
     this.maxBins = empty.options.maxBins;
     this.isSparse = recipe.options.sparseScores ?? false;
-    this.options = empty.toJSON().options;
+    this.options = empty.toJSON().options as object;
   }
 
   get heavy(): number {
@@ -123,8 +125,13 @@ export class QualityKind implements TallyKind<QualityTally> {
     return this.restore(whole);
   }
 
-  /** The accumulator of a task's snapshot that has been checked, under the model's present options. */
+  /** The accumulator of a task's snapshot that has been checked, under the model's present options. It may have fewer classes. */
   restore(snapshot: Snapshot): TaskAccumulator {
-    return restoreTrusted({ ...snapshot, options: this.options }) as TaskAccumulator;
+    const { options } = this;
+    const own = (snapshot.classes as string[] | undefined)?.filter((name) => name !== options.other) ?? [];
+    if (!options.classes || isDeepStrictEqual(own, options.classes))
+      return restoreTrusted({ ...snapshot, options }) as TaskAccumulator;
+    const narrow = restoreTrusted({ ...snapshot, options: { ...options, classes: own.length > 0 ? own : null } });
+    return (this.makeAccumulator() as MulticlassAccumulator).absorb(narrow as MulticlassAccumulator);
   }
 }

@@ -95,3 +95,13 @@ export function combine(sheets: readonly CellsBySlice[], maxSlices: number): Cel
     },
   };
 }
+
+/** A sheet whose slices have other names. Several may get the same. */
+export function renamed(sheet: CellsBySlice, nameOf: (key: string) => string): CellsBySlice {
+  const slices = new Map<string, Slice>();
+  for (const [key, { partial, shares }] of sheet.slices) {
+    const slice = slices.get(nameOf(key)) ?? { partial: sheet.overflow.length > 0, shares: [] };
+    slices.set(nameOf(key), { partial: slice.partial || partial, shares: [...slice.shares, ...shares] });
+  }
+  return { ...sheet, slices };
+}

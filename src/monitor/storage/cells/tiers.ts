@@ -1,6 +1,8 @@
 import { DAY } from "../../../base/calendar.js";
-import { Grid } from "../../../stream/windows/grid.js";
-import type { ModelSettings } from "../../config/config.js";
+import type { Grid } from "../../../stream/windows/grid.js";
+import type { CheckedPeriod } from "../../../stream/windows/period.js";
+import { gridOf } from "../../../stream/windows/period.js";
+import type { Bounds } from "../../../stream/windows/window.js";
 
 const HOUR = 3_600_000;
 /** How long hourly cells stay. */
@@ -22,13 +24,16 @@ export interface Extent extends Range {
   level: number;
 }
 
-/** The extents that hold a range. Its bounds have moved out to the edges of cells. */
-export interface Cover extends Range {
+/** The spans that lie wholly in a range, and the stretches of it that none of them holds. */
+export interface Cover {
   extents: Extent[];
+  uncovered: Range[];
 }
 
 interface Tier {
   grid: Grid;
+  /** Whether its spans are cut at the zone's midnights too, so that each lies within a day. */
+  isCut: boolean;
   /** How long it is kept beyond the listed windows, unless `keep` is shorter. */
   age: number;
 }
@@ -40,13 +45,18 @@ function middleDivisor(n: number): number {
   return divisor;
 }
 
-function tiersOf({ duration, step, origin }: ModelSettings["window"]): Tier[] {
-  const tiers = [{ grid: new Grid("duration", duration, step, origin), age: 0 }];
+function tiersOf(period: CheckedPeriod): Tier[] {
+  const { duration, step, timeZone } = period;
+  const tierOf = (own: CheckedPeriod, age: number): Tier => {
+    const grid = gridOf(own);
+    return { grid, age, isCut: timeZone !== undefined && !grid.calendar };
+  };
+  const tiers = [tierOf(period, 0)];
   const add = (least: number, age: number): void => {
     const last = tiers[tiers.length - 1];
-    const width = Math.ceil(least / last.grid.step) * last.grid.step;
+    const width = last.isCut && least >= DAY ? least : Math.ceil(least / last.grid.step) * last.grid.step;
     if (width === last.grid.step && last.grid.length % width === 0) last.age = age;
-    else tiers.push({ grid: new Grid("duration", width, width, origin), age });
+    else tiers.push(tierOf({ ...period, duration: width, step: width }, age));
   };
   if (duration / step > MANY_STEPS && step < HOUR) add(step * middleDivisor(Math.ceil(HOUR / step)), 0);
   add(HOUR, HOURLY_FOR);
@@ -59,13 +69,15 @@ export class Tiers {
   /** The level of the span for all time. */
   readonly allTime: number;
   private readonly tiers: Tier[];
+  private readonly days: Grid;
 
   /** `floors` says from when each tier is whole. A coarser one reaches back at least as far. */
   constructor(
-    window: ModelSettings["window"],
+    period: CheckedPeriod,
     readonly floors: number[] = [],
   ) {
-    this.tiers = tiersOf(window);
+    this.tiers = tiersOf(period);
+    this.days = gridOf({ ...period, duration: DAY, step: DAY });
     this.allTime = this.tiers.length;
     while (floors.length <= this.allTime) floors.push(EARLIEST);
   }
@@ -76,8 +88,22 @@ export class Tiers {
   }
 
   /** The bounds of the span that holds a time. */
-  spanAt(level: number, time: number): { start: number; end: number } {
-    return level === this.allTime ? { start: EARLIEST, end: Infinity } : this.tiers[level].grid.pane(time);
+  spanAt(level: number, time: number): Bounds {
+    if (level === this.allTime) return { start: EARLIEST, end: Infinity };
+    const { grid, isCut } = this.tiers[level];
+    const [pane, day] = [grid.pane(time), isCut && this.days.pane(time)];
+    return day ? { start: Math.max(pane.start, day.start), end: Math.min(pane.end, day.end) } : pane;
+  }
+
+  /** The usual width of a tier's spans. */
+  widthAt(level: number): number {
+    return this.tiers[level].grid.step;
+  }
+
+  /** Whether a window is one span of the finest tier. */
+  isPane({ start, end }: Bounds): boolean {
+    const { grid } = this.tiers[0];
+    return grid.length <= grid.step && grid.has({ start, end }) && this.spanAt(0, start).end === end;
   }
 
   /** The finest tier that still takes events of this time. */
@@ -100,26 +126,32 @@ export class Tiers {
     for (const level of this.tiers.keys()) this.floors[level] = Math.min(this.floors[level], this.floorAt(level, time));
   }
 
-  /** The fewest spans that hold what is kept of a range. */
-  cover(range: Range): Cover {
-    const cover: Cover = { ...range, extents: [] };
-    const take = (level: number, from: number, to: number): void => {
-      cover.extents.push({ level, from, to });
-      [cover.from, cover.to] = [Math.min(cover.from, from), Math.max(cover.to, to)];
-    };
+  /** The fewest spans that lie in a range, of the tiers up to `top`. Those that `staleIn` gives the starts of are passed over. */
+  cover(range: Range, staleIn: (extent: Extent) => number[] = () => [], top = this.allTime - 1): Cover {
+    const cover: Cover = { extents: [], uncovered: [] };
     const visit = (level: number, from: number, to: number): void => {
       if (from >= to) return;
-      const [first, last] = [this.edgeAfter(level, from), this.edgeBefore(level, to)];
-      const ragged = (start: number, end: number): void => {
-        if (start >= end) return;
-        if (level > 0 && start >= this.floors[level - 1]) visit(level - 1, start, end);
-        else take(level, this.edgeBefore(level, start), this.edgeAfter(level, end));
-      };
-      ragged(from, Math.min(first, to));
-      if (first < last) take(level, first, last);
-      if (first <= last) ragged(last, to);
+      if (level < 0) {
+        const last = cover.uncovered.at(-1);
+        if (last?.to === from) last.to = to;
+        else cover.uncovered.push({ from, to });
+        return;
+      }
+      const first = this.edgeAfter(level, Math.max(from, this.floors[level]));
+      const last = this.edgeBefore(level, to);
+      if (first >= last) {
+        visit(level - 1, from, to);
+        return;
+      }
+      visit(level - 1, from, first);
+      let next = first;
+      for (const start of [...staleIn({ level, from: first, to: last }), last]) {
+        if (next < start) cover.extents.push({ level, from: next, to: start });
+        next = start === last ? to : this.spanAt(level, start).end;
+        visit(level - 1, start, next);
+      }
     };
-    visit(this.allTime - 1, Math.max(range.from, this.keptFrom), range.to);
+    visit(top, Math.max(range.from, EARLIEST), range.to);
     return cover;
   }
 
@@ -127,11 +159,12 @@ export class Tiers {
   private floorAt(level: number, time: number): number {
     const { grid, age } = this.tiers[level];
     const finer = this.floors[level - 1] ?? time;
-    return age === this.tiers[level - 1]?.age ? finer : grid.lastStart(Math.min(finer, time));
+    if (age === this.tiers[level - 1]?.age) return finer;
+    return finer <= EARLIEST ? EARLIEST : grid.lastStart(Math.min(finer, time));
   }
 
   private edgeBefore(level: number, time: number): number {
-    return Number.isFinite(time) ? this.spanAt(level, time).start : time;
+    return time > EARLIEST && time < Infinity ? this.spanAt(level, time).start : time;
   }
 
   private edgeAfter(level: number, time: number): number {

@@ -16,6 +16,8 @@ const ALSO = -2;
 const GAVE_UP = -3;
 /** The weight of the next prediction, where it is not 1. */
 const WEIGHT = -4;
+/** One of those that gave up has had a label after all, or waits again. */
+const TAKEN_BACK = -5;
 
 /** A prediction that has been checked. */
 export interface Predicted {
@@ -38,7 +40,7 @@ export function packTraffic(state: TrafficState, { gaveUp, sent }: Pick<TrafficT
 
 /** Predictions, labelled or not. */
 export class TrafficTally implements Tally {
-  /** How many will never have a label. */
+  /** How many have had their `ttl`, and have no label. */
   gaveUp = 0;
   /** How many of them replicas counted. */
   sent = 0;
@@ -57,6 +59,7 @@ export class TrafficTally implements Tally {
       const tag = rows[at] | 0;
       const value = rows[at + 1];
       if (tag === GAVE_UP) this.gaveUp++;
+      else if (tag === TAKEN_BACK) this.gaveUp--;
       else if (tag === WEIGHT) weight = value;
       else if (tag === ALSO) classes.push(names[value]);
       else {
@@ -111,7 +114,7 @@ export class TrafficKind implements TallyKind<TrafficTally> {
     rows.push(numberOrNaN(score));
   }
 
-  pushGaveUp(rows: number[]): void {
-    rows.push(GAVE_UP, 0);
+  pushGaveUp(rows: number[], isTakenBack = false): void {
+    rows.push(isTakenBack ? TAKEN_BACK : GAVE_UP, 0);
   }
 }

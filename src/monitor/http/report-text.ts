@@ -1,0 +1,51 @@
+// `GET /report` as the command writes it.
+
+import { restore } from "../../accumulators/restore.js";
+import { offsetAt } from "../../base/calendar.js";
+import { show } from "../../base/errors.js";
+import { counted, timeText } from "../../render/format.js";
+import { contentOf, reportPage } from "../../render/html-report.js";
+import { markdownReport } from "../../render/markdown.js";
+import { PARTIAL_REASONS } from "../query/cell-source.js";
+import { notSettled } from "../query/coverage.js";
+import type { ModelReader } from "../query/model-reader.js";
+import type { Query } from "../query/query.js";
+import type { Parameters } from "./parameters.js";
+
+function rangeText({ cells: { from, to } }: Query, timeZone: string | undefined): string {
+  const ends = Object.entries({ from, "up to": to }).flatMap(([word, time]) =>
+    Number.isFinite(time) ? `${word} ${timeText(time + offsetAt(time, timeZone))}` : [],
+  );
+  return ends.length === 0 ? "All events." : `Events ${ends.join(" ")}, ${timeZone ?? "UTC"}.`;
+}
+
+/** A query's report, headed by its model, range, slices and coverage. */
+export async function reportText(
+  format: "html" | "markdown",
+  model: ModelReader,
+  query: Query,
+  { timeZone, confidence }: Parameters,
+): Promise<string> {
+  const { only = new Map(), weight } = query.selection;
+  const accumulator = restore(await query.snapshot());
+  const report = accumulator.report({ confidence });
+  const { predictions, labelled, waiting } = await query.coverage();
+  const notes = [
+    rangeText(query, timeZone),
+    ...(only.size > 0 ? [`Only ${Array.from(only, ([field, value]) => `${field} = ${show(value)}`).join(", ")}.`] : []),
+    ...(weight === undefined ? [] : [`Weighed by ${show(weight)}.`]),
+    `${counted(predictions, "prediction")}: ${labelled} labelled, and ${waiting} waiting for a label.`,
+  ];
+  const warnings = Array.from(
+    query.partialReasons("quality"),
+    (reason) => `This report is partial: ${PARTIAL_REASONS[reason]}.`,
+  );
+  if (waiting > 0 && model.settings.defaultLabel !== undefined) warnings.push(notSettled(waiting));
+  const [positive, negative] = [model.settings.recipe.options.positive, model.settings.recipe.options.negative].map(
+    (name) => name?.toString(),
+  );
+  const run = { title: model.name, notes, warnings };
+  return format === "html"
+    ? reportPage(contentOf(accumulator, report, { positive, negative, confidence }), run)
+    : markdownReport(report, { positive, negative }, run);
+}
