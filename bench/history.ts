@@ -9,14 +9,21 @@ import { ClassicLevel } from "classic-level";
 import { LEVEL_OPTIONS } from "../src/monitor/storage/level-backend.js";
 import { serve, start, stopAll } from "../test/support/processes.js";
 import { folder } from "./big-file.js";
+import { correct, readEvents, rebuild } from "./kept-events.js";
 import { batches, DAY, DAYS, isLabelled, predictionOf } from "./late-labels.js";
-import { row } from "./measure.js";
+import { row, timed } from "./measure.js";
 
 const COUNT = Number(process.env.PREDICTIONS ?? 1e7);
 const HOUR = 3_600_000;
 /** Half a day off midnight, so that the ranges asked for have ragged ends. */
 const END = Math.floor(Date.now() / DAY) * DAY - 12 * HOUR;
-const MODEL = { by: "country", window: { duration: "1h" }, ttl: "45d", alerts: [{ metric: "recall", below: 0.5 }] };
+const MODEL = {
+  by: "country",
+  tags: ["merchant"],
+  window: { duration: "1h" },
+  ttl: "45d",
+  alerts: [{ metric: "recall", below: 0.5 }],
+};
 /** The two take turns of this many batches, since a shared machine changes speed. */
 const TURN = 500;
 
@@ -40,12 +47,6 @@ const post = (url, body) =>
     };
     request(url, { method: "POST", agent }, done).on("error", reject).end(body);
   });
-
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return (performance.now() - began) / 1000;
-}
 
 /** Looks up every id, and stores each prediction, with one durable write a batch. */
 async function bareLoop(db, some) {
@@ -178,6 +179,8 @@ try {
     most: 500,
   });
   const labelled = await query(monitor);
+  await readEvents(monitor, COUNT, END);
+  await correct(monitor, COUNT, END);
   row("  memory after those queries", "", run.megabytes(), { unit: "MB", most: 500 });
   await watcher.stop();
   row("  the longest wait for /healthz", "", Number(watcher.stdout.trim().split("\n").at(-1)), {
@@ -204,6 +207,13 @@ try {
   assert.deepEqual([count, traffic.count], [labelled, COUNT + 125_000]);
   row("  the slowest of five restarts after kill -9", "", slowest, { unit: "s", most: 5 });
   row("  state on disk", "", Number.parseInt(execFileSync("du", ["-sb", state]).toString(), 10) / 1e6, { unit: "MB" });
+
+  await running.stop();
+  writeFileSync(
+    join(folder, "monitor.json"),
+    JSON.stringify({ models: { bench: { ...MODEL, timeZone: "Europe/Berlin" } } }),
+  );
+  await rebuild(() => serve(flags), COUNT, END, labelled);
 } finally {
   agent.destroy();
   await stopAll();

@@ -1,8 +1,9 @@
-// Simulated predictions over 90 days in 200 slices, of which a third are labelled 2 to 45 days late.
+// Simulated predictions over 90 days in 200 slices and of 5,000 merchants, of which a third are labelled 2 to 45 days late.
 
 export const DAY = 86_400_000;
 export const DAYS = 90;
 export const SLICES = 200;
+const MERCHANTS = 5000;
 const BATCH = 1000;
 
 /** A number in [0, 1) that depends on these two alone, so that no prediction has to be remembered. */
@@ -16,7 +17,7 @@ function draw(index, salt) {
 const hex = (index, salt) => (2 ** 28 + Math.floor(draw(index, salt) * 2 ** 28)).toString(16).slice(1);
 /** 28 hex digits in no order. */
 const idOf = (index) => hex(index, 1) + hex(index, 2) + hex(index, 3) + hex(index, 4);
-const labelOf = (index) => +(draw(index, 5) < 0.1);
+export const labelOf = (index) => +(draw(index, 5) < 0.1);
 export const isLabelled = (index) => index % 3 === 0;
 
 export function predictionOf(index, count, end) {
@@ -25,6 +26,7 @@ export function predictionOf(index, count, end) {
     time: Math.floor(end - DAYS * DAY * (1 - index / count)),
     score: draw(index, 6) ** (labelOf(index) ? 0.4 : 3),
     country: `c${Math.floor(draw(index, 7) * SLICES)}`,
+    merchant: `m${Math.floor(draw(index, 9) * MERCHANTS)}`,
   };
 }
 

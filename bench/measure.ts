@@ -79,3 +79,10 @@ export function liveMegabytes() {
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return (heapUsed + arrayBuffers) / 1e6;
 }
+
+/** The seconds that some work takes. */
+export async function timed(work) {
+  const began = performance.now();
+  await work();
+  return (performance.now() - began) / 1000;
+}

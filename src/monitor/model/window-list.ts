@@ -183,9 +183,10 @@ export class WindowList {
     const from = watermark.grid.firstStart(now - settings.window.lateness);
     history.rewind(from);
     watermark.openFrom = from;
-    for (const layer of [history.index, history.base])
-      for (const start of layer.startsIn({ level: 0, from, to: Infinity }))
-        watermark.open.set(watermark.grid.pane(start).start, true);
+    const reopen = (time: number): unknown => watermark.open.set(watermark.grid.pane(time).start, true);
+    const later = { from, to: Infinity };
+    for (const start of history.base.startsIn({ level: 0, ...later })) reopen(start);
+    for (const segment of history.log.segmentsIn([later])) segment.scan([later], ({ time }) => reopen(time));
     const isEarly = (window: ListedWindow): boolean =>
       window.start >= from && this.isOwn(window) && !window.replicas && !fleet.windows.get(window);
     closed.splice(0, closed.length, ...closed.filter((window) => !isEarly(window)));

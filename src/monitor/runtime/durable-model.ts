@@ -30,7 +30,7 @@ export class DurableModel {
   /** Why it answers no more: it is damaged, or has been closed. */
   halted: Error | undefined;
   model: Model;
-  /** Set when a failed read has left a change half made. Only `reload` may be called then. */
+  /** Set when a failed read or sync has left a change that the disk does not have. Only `reload` may be called then. */
   needsReload = false;
   /** The size of the last body, which is the one that could not be written while there is a `fault`. */
   private lastBytes = 0;
@@ -128,18 +128,25 @@ export class DurableModel {
       ? Buffer.from(JSON.stringify(content))
       : Buffer.alloc(this.isProbeDue && command.type === "tick" ? this.lastBytes : 0);
     if (content) this.lastBytes = body.length;
-    const takeBack = await this.writing(() => this.folder.log(command, body));
+    const { sync, takeBack } = await this.writing(() => this.folder.log(command, body));
     this.holdsUndone ||= command.type === "undo";
-    this.fault = undefined;
-    await prefetched?.();
-    try {
-      return await apply(this.model, command, content);
-    } catch (error) {
-      if (!(error instanceof ReadError)) throw error;
+    // The disk works while the command is applied. Nobody sees the result until both are done.
+    const [synced, applied] = await Promise.allSettled([
+      this.writing(sync),
+      Promise.resolve(prefetched?.()).then(() => apply(this.model, command, content)),
+    ]);
+    const failure =
+      synced.status === "rejected"
+        ? synced
+        : applied.status === "rejected" && applied.reason instanceof ReadError && applied;
+    if (failure) {
       this.needsReload = true;
-      await takeBack();
-      throw error;
+      await this.writing(takeBack);
+      throw failure.reason;
     }
+    this.fault = undefined;
+    if (applied.status === "rejected") throw applied.reason;
+    return applied.value;
   }
 
   /** Rebuilds stale cells for about so many milliseconds. */

@@ -108,8 +108,14 @@ export class History {
   age(now: number, keep: number, listedFrom: number): void {
     const latest = Math.min(now, this.latest);
     // However old its events are, the index needs their coarse cells for the all-time totals.
-    this.index.age(latest, Infinity, listedFrom);
-    if (!this.bases.filter((base) => base.age(latest, keep, listedFrom)).length) return;
+    this.setIndexFloors(this.index.tiers.floorsFor(latest, Infinity, listedFrom, this.log.busyFrom));
+    const aged = this.bases.filter((base) => {
+      const { tiers } = base;
+      return base.setFloors(
+        tiers.floorsFor(latest, keep, listedFrom).map((floor, level) => Math.max(floor, tiers.floors[level])),
+      );
+    });
+    if (aged.length === 0) return;
     this.gaps = this.gaps.filter(
       ({ cause, to }) => to > (cause === "clock" ? this.base.tiers.floors[0] : this.keptFrom),
     );
@@ -117,15 +123,17 @@ export class History {
 
   /** For a clock that has stepped back behind the panes' floor: events from `time` on get panes again. */
   rewind(time: number): void {
-    const { index, log, kinds } = this;
-    const [floor] = index.tiers.floors;
-    if (time < floor) index.lowerTo(time);
-    const lost = [{ from: index.tiers.spanAt(index.tiers.allTime - 1, time).start, to: floor }];
-    for (const segment of time < floor ? log.segmentsIn(lost) : [])
-      segment.scan(lost, (event) => {
-        for (const id of kinds.all) index.series(id).invalidate(event.time);
-      });
-    for (const base of this.bases) this.rewindBase(base, time);
+    for (const base of this.bases.filter(({ tiers }) => time < tiers.floors[0])) {
+      const { tiers } = base;
+      const [floor, level] = [tiers.floors[0], tiers.finestAt(time)];
+      for (const start of base.startsIn({ level, from: tiers.spanAt(level, time).start, to: floor }))
+        this.addGap({
+          cause: "clock",
+          from: Math.max(start, time),
+          to: Math.min(floor, tiers.spanAt(level, start).end),
+        });
+      base.lowerTo(time);
+    }
   }
 
   /** Moves the waiting events into the store. */
@@ -146,13 +154,17 @@ export class History {
     };
   }
 
-  private rewindBase(base: Layer, time: number): void {
-    const { tiers } = base;
-    const [floor] = tiers.floors;
-    if (time >= floor) return;
-    const level = tiers.finestAt(time);
-    for (const start of base.startsIn({ level, from: tiers.spanAt(level, time).start, to: floor }))
-      this.addGap({ cause: "clock", from: Math.max(start, time), to: Math.min(floor, tiers.spanAt(level, start).end) });
-    base.lowerTo(time);
+  /** Unlike a base's, the floors of the index can fall. The spans that it gains are built from the log. */
+  private setIndexFloors(floors: readonly number[]): void {
+    const { index, log, kinds } = this;
+    const gained = floors
+      .map((from, level) => ({ from, to: index.tiers.floors[level] }))
+      .filter(({ from, to }) => from < to);
+    index.setFloors(floors);
+    for (const range of gained)
+      for (const segment of log.segmentsIn([range]))
+        segment.scan([range], ({ time }) => {
+          for (const id of kinds.all) index.series(id).invalidate(time);
+        });
   }
 }

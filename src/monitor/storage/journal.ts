@@ -53,7 +53,7 @@ export class Journal {
     await this.file.truncate(this.size);
   }
 
-  /** Makes a command durable, or throws and leaves no trace of it. */
+  /** Writes a command, or throws and leaves no trace of it. It is durable once `sync` has resolved. */
   async append(command: object, body?: Uint8Array): Promise<void> {
     if (!this.file) await this.restart();
     const file = this.file as FileHandle;
@@ -62,8 +62,6 @@ export class Journal {
       // A write only fills the kernel's cache, which is quicker than handing it to another thread.
       for (let done = 0; done < bytes.length; )
         done += writeSync(file.fd, bytes, done, bytes.length - done, this.size + done);
-      await file.datasync();
-      writeSync(file.fd, header(this.before, this.size + bytes.length), 0, HEADER, 0);
     } catch (error) {
       await file.truncate(this.size);
       throw error;
@@ -72,12 +70,22 @@ export class Journal {
     this.count++;
   }
 
+  /** Waits until the disk has the last command, and notes that it may be acknowledged. */
+  async sync(): Promise<void> {
+    const file = this.file as FileHandle;
+    await file.datasync();
+    writeSync(file.fd, header(this.before, this.size), 0, HEADER, 0);
+  }
+
   /** Takes back the last command, which was appended when the file had this size, and has not been acknowledged. */
   async dropLast(size: number): Promise<void> {
     const file = this.file as FileHandle;
     writeSync(file.fd, header(this.before, size), 0, HEADER, 0);
-    await file.datasync();
-    await file.truncate(size);
+    try {
+      await file.datasync();
+    } finally {
+      await file.truncate(size);
+    }
     await file.datasync();
     this.size = size;
     this.count--;

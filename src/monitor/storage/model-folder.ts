@@ -67,11 +67,11 @@ export class ModelFolder {
     return this.backend.isOpen;
   }
 
-  /** Makes a command durable, or throws and leaves no trace of it. Returns how to take it back before the next. */
-  async log(command: object, body?: Uint8Array): Promise<() => Promise<void>> {
+  /** Writes a command, or throws and leaves no trace of it. Until the next, it can be made durable or taken back. */
+  async log(command: object, body?: Uint8Array): Promise<{ sync(): Promise<void>; takeBack(): Promise<void> }> {
     const { size } = this.journal;
     await this.journal.append(command, body);
-    return () => this.journal.dropLast(size);
+    return { sync: () => this.journal.sync(), takeBack: () => this.journal.dropLast(size) };
   }
 
   /** Writes a checkpoint: the store's changes, and the state that goes with them. */

@@ -91,11 +91,12 @@ export class Layer {
       });
   }
 
-  /** Drops the spans that `Tiers.age` says are old. False if there are none. */
-  age(latest: number, keep: number, listedFrom: number): boolean {
-    const hasMoved = this.tiers.age(latest, keep, listedFrom);
-    if (hasMoved) this.prune();
-    return hasMoved;
+  /** Gives its tiers new floors, and drops the spans below them. False if none has moved. */
+  setFloors(floors: readonly number[]): boolean {
+    if (floors.every((floor, level) => floor === this.tiers.floors[level])) return false;
+    Object.assign(this.tiers.floors, floors);
+    this.prune();
+    return true;
   }
 
   /** Lets every tier take events from this time on again. */

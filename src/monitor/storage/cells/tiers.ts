@@ -111,19 +111,21 @@ export class Tiers {
     return this.floors.findIndex((floor) => time >= floor);
   }
 
-  /** Raises the floors for a history that ends at `latest`. All from `listedFrom` on stays. False if none moved. */
-  age(latest: number, keep: number, listedFrom: number): boolean {
-    const before = [...this.floors];
+  /** The floors for a history that ends at `latest`. All from `listedFrom` on stays, and no hours are needed before `hourlyFrom`. */
+  floorsFor(latest: number, keep: number, listedFrom: number, hourlyFrom = -Infinity): number[] {
+    const floors: number[] = [];
     for (const [level, { age }] of this.tiers.entries()) {
-      const oldest = Math.min(listedFrom, age === 0 ? Infinity : latest - Math.min(age, keep));
-      if (oldest > EARLIEST) this.floors[level] = Math.max(before[level], this.floorAt(level, oldest));
+      const own =
+        age === 0 ? Infinity : Math.max(latest - Math.min(age, keep), age === HOURLY_FOR ? hourlyFrom : -Infinity);
+      floors.push(this.floorAt(level, Math.min(listedFrom, own), floors));
     }
-    return this.floors.some((floor, level) => floor !== before[level]);
+    return [...floors, EARLIEST];
   }
 
   /** Lets every tier take events from this time on again. */
   lowerTo(time: number): void {
-    for (const level of this.tiers.keys()) this.floors[level] = Math.min(this.floors[level], this.floorAt(level, time));
+    for (const level of this.tiers.keys())
+      this.floors[level] = Math.min(this.floors[level], this.floorAt(level, time, this.floors));
   }
 
   /** The fewest spans that lie in a range, of the tiers up to `top`. Those that `staleIn` gives the starts of are passed over. */
@@ -156,11 +158,11 @@ export class Tiers {
   }
 
   /** Where a tier starts if it is to hold `time`. One that only saves merges starts where the one below it does. */
-  private floorAt(level: number, time: number): number {
+  private floorAt(level: number, time: number, floors: readonly number[]): number {
     const { grid, age } = this.tiers[level];
-    const finer = this.floors[level - 1] ?? time;
+    const finer = floors[level - 1] ?? time;
     if (age === this.tiers[level - 1]?.age) return finer;
-    return finer <= EARLIEST ? EARLIEST : grid.lastStart(Math.min(finer, time));
+    return Math.min(finer, time) <= EARLIEST ? EARLIEST : grid.lastStart(Math.min(finer, time));
   }
 
   private edgeBefore(level: number, time: number): number {

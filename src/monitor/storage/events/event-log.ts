@@ -9,6 +9,9 @@ import { include, noExtremes, overlaps, Segment, type SegmentState } from "./seg
 /** A segment is read whole, so it takes no more than this. */
 const FULL = { count: 2 ** 15, size: 8 * 2 ** 20 };
 
+/** A day with this many events is busy. */
+const BUSY = 250_000;
+
 /** An `EventLog` as JSON data, less what the store holds. */
 export interface EventLogState {
   segments: SegmentState[];
@@ -27,6 +30,8 @@ export class EventLog {
   times = noExtremes();
   /** The latest time or receipt of an event. */
   newest = -Infinity;
+  /** The start of the first day with too many events to read in place of hourly cells. */
+  busyFrom = Infinity;
   goneUntil: number;
   private readonly byId = new Map<number, Segment>();
   /** The latest segment of each day. */
@@ -73,6 +78,7 @@ export class EventLog {
     const latest = this.byDay.get(dayOf(time));
     const { count = Infinity, size = 0, received: [since] = [0] } = latest?.state ?? {};
     if (latest && count < FULL.count && size < FULL.size && Math.abs(received - since) < this.openFor) return latest;
+    if (latest) this.findBusy();
     const empty = { count: 0, size: 0, predictions: [], ids: [], labels: [] };
     return this.open(
       { id: this.nextId++, ...empty, times: noExtremes(), received: noExtremes(), labelsReceived: noExtremes() },
@@ -126,6 +132,17 @@ export class EventLog {
     for (const { state } of this.byId.values()) {
       for (const time of state.times) include(this.times, time);
       this.newest = Math.max(this.newest, state.times[1], state.received[1]);
+    }
+    this.findBusy();
+  }
+
+  private findBusy(): void {
+    const counts = new Map<number, number>();
+    this.busyFrom = Infinity;
+    for (const { state } of this.byId.values()) {
+      const day = dayOf(state.times[0]);
+      counts.set(day, (counts.get(day) ?? 0) + state.count);
+      if ((counts.get(day) ?? 0) >= BUSY) this.busyFrom = Math.min(this.busyFrom, day * DAY);
     }
   }
 }

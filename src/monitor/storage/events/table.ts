@@ -38,7 +38,6 @@ class NewChunk implements Chunk {
   readonly values: unknown[] = [undefined];
   /** About how many bytes of memory it takes. */
   size = 0;
-  private readonly texts = ["null"];
   private readonly places = new Map<unknown, number>();
 
   constructor(readonly width: number) {}
@@ -49,14 +48,15 @@ class NewChunk implements Chunk {
     const known = isShared ? this.places.get(value) : undefined;
     if (known !== undefined) return known;
     if (isShared) this.places.set(value, this.values.length);
-    const text = JSON.stringify(value);
-    this.texts.push(text);
-    this.size += VALUE_OVERHEAD + 2 * text.length;
+    // An id's text is in memory anyway, as the key of its record.
+    this.size += mayRepeat
+      ? VALUE_OVERHEAD + 2 * (typeof value === "string" ? value : JSON.stringify(value)).length
+      : DOUBLE;
     return this.values.push(value) - 1;
   }
 
   encode(): Buffer {
-    const list = `[${this.texts.join()}]`;
+    const list = JSON.stringify(this.values);
     const listLength = Buffer.byteLength(list);
     const bytes = Buffer.alloc(numbersStart(listLength) + this.numbers.length * DOUBLE);
     bytes.write(list, bytes.writeUInt32LE(listLength, bytes.writeUInt32LE(this.width)));
