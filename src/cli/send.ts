@@ -87,6 +87,7 @@ async function run(paths: string[], flags: SendFlags): Promise<void> {
   ]);
   let shown = 0;
   const onRejected = (error: InputError): void => {
+    error.message = error.message.replace("post with replace=true", "add --replace");
     if (!skipInvalid)
       throw new Error(`${error.message} The rows around it have counted. To send the rest, add --skip-invalid.`);
     if (shown++ < MAX_SHOWN) tell(error.message);

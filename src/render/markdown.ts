@@ -125,12 +125,12 @@ export function markdownReport(
   const gates = verdicts.map(({ condition, found, passed }) => [condition, found, passed ? "passed" : "**FAILED**"]);
   const parts = [
     `### ${code(title)}`,
+    ...notes,
     ...(gates.length > 0
       ? [`**${verdictHeading(verdicts)}**`, table([["condition", "value", "verdict"], ...gates], 1, 3)]
       : []),
     ...(warnings.length > 0 ? ["**Findings and warnings**", bullets(warnings)] : []),
     ...partsOf(report, names),
-    ...notes,
   ];
   return `${parts.join("\n\n")}\n`;
 }

@@ -1,9 +1,11 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratch } from "../support/folder.js";
-import { cli } from "../support/processes.js";
+import { DAY, modelAt, positives } from "../support/monitor.js";
+import { cli, serve } from "../support/processes.js";
 import { startSlack, startWebhook } from "../support/webhook.js";
 
-const { file } = scratch();
+const { file, subfolder } = scratch();
 const run = (config, flag, env = {}) => cli(["serve", flag, "--config", file(JSON.stringify(config))], { env });
 
 test("--check lists the rules and where they go, warns, and calls nobody", async () => {
@@ -47,4 +49,27 @@ test("--test-receivers sends each one a message, and exits 1 without a secret if
     stderr: "FAILED slack 1: it answered 404 (no_service).\nsent to slack 2\n",
   });
   expect(slack.messages.map(({ text }) => text)).toEqual(Array(2).fill(expect.stringContaining("test message")));
+});
+
+test("--check --state says what a start would, beside a running monitor, and changes nothing", async () => {
+  const state = subfolder();
+  const configOf = (m) => ["--state", state, "--config", file(JSON.stringify({ models: { m } }))];
+  const monitor = await serve(configOf({ tags: "card" }));
+  await modelAt(monitor).post("events", [...positives(3, 3, Date.now() - 30 * DAY), ...positives(2, 2)]);
+  const check = (m, ...more) => cli(["serve", "--check", ...configOf(m), ...more]);
+  const before = readdirSync(state);
+  expect((await check({ tags: "card" })).stdout).toContain("A start keeps all that is in");
+  expect((await check({ by: "card" })).stdout).toContain("a change to by, which rebuilds the cells of 5 kept events");
+  expect((await check({ keep: "7d" }, "--drop-history")).stdout).toContain("about 3 predictions");
+  const refusals = [await check({ task: "multiclass" }), await check({ keep: "7d" })];
+  expect([readdirSync(state), (await modelAt(monitor).get()).count]).toEqual([before, 5]);
+  await monitor.stop();
+  for (const [k, m] of [{ task: "multiclass" }, { keep: "7d" }].entries()) {
+    const { stderr } = await cli(["serve", "--port", "0", ...configOf(m)]);
+    expect([refusals[k].code, refusals[k].stdout, refusals[k].stderr.slice(0, 100)]).toEqual([
+      2,
+      "",
+      stderr.slice(0, 100),
+    ]);
+  }
 });

@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { scratch } from "../support/folder.js";
 import { clock, clockAt, monitorWith } from "../support/in-process.js";
 import { call, closing, DAY, HOUR, minute, positives, T0, within } from "../support/monitor.js";
+
+const { subfolder } = scratch();
 
 /** The values of one family by their labels, less the model's. */
 async function series({ monitor }, name) {
@@ -72,4 +75,20 @@ test("under defaultLabel, precision comes only from a settled span, though that 
   clock.pass(60_000);
   expect(await series(model, "slice_precision_ratio")).toEqual({ "country,BR,settled": 0.25 });
   expect(await series(model, "settled_end_timestamp_seconds")).toEqual({ "": (now - 10 * DAY + HOUR) / 1000 });
+});
+
+test("a counter does not fall when labels are corrected or events undone, also after a restart", async () => {
+  clockAt(T0);
+  const model = await monitorWith({}, { state: subfolder() });
+  await model.post(
+    "events",
+    [1, 2, 3].map((id) => ({ id, label: 1, score: 0.9 })),
+  );
+  const read = async () => [(await series(model, "predictions_total"))[""], await series(model, "recall_ratio")];
+  expect(await read()).toEqual([3, { total: 1 }]);
+  await model.post("undo", { kind: "events", ids: [1, 2] });
+  expect(await read()).toEqual([3, { total: 1 }]);
+  await model.restart();
+  await model.post("events", [{ label: 1, score: 0.1 }]);
+  expect(await read()).toEqual([4, { total: 0.5 }]);
 });

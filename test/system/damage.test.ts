@@ -26,6 +26,8 @@ async function populated(crash) {
   const { monitor, post, restart } = await monitorWith(MODEL, { state });
   for (let k = 0; k < 3; k++) {
     await post("events", waiting(k), `key${k}`);
+    // This leaves cells that have yet to be rebuilt.
+    for (const label of [0, 1, null]) await post("labels?replace=true", [{ id: `${k}-0`, label }]);
     await restart({ crash: crash && k === 2, between: () => k === 2 && cpSync(state, copy, { recursive: true }) });
   }
   await monitor.close();
@@ -42,7 +44,13 @@ async function everything(state) {
       batch(k).filter((_, i) => i % 2 === 0),
     );
   }
-  const answers = await Promise.all(["report", `report?from=${T0 + DAY}&slice.country=c1`, "windows"].map(get));
+  await post(
+    "labels?replace=true",
+    batch(1).map(({ id }) => ({ id, label: 1 })),
+  );
+  const { events: listed } = await get("events?limit=1000");
+  const routes = ["report", `report?from=${T0 + DAY + 1}&slice.country=c1`, "windows"];
+  const answers = [...(await Promise.all(routes.map(get))), listed.map(({ id, label, score }) => [id, label, score])];
   await monitor.close();
   return answers;
 }

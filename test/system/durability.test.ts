@@ -15,6 +15,10 @@ const configOf = (model) => file(JSON.stringify({ models: { m: model } }));
 const journalOf = (state) => join(state, "models", "1", "journal");
 const logOf = (state) => join(state, "state.log");
 
+const PADS = ["pad1", "pad2", "pad3"];
+/** Tags that take room. */
+const padding = (id) => Object.fromEntries(PADS.map((tag) => [tag, id.padEnd(250, tag)]));
+
 /** Every minute with events is a window with just those events, and the cells of the whole range hold them all. */
 async function expectHistory(model, sent) {
   const reportOf = (some) => throughJson(fill(new BinaryAccumulator(), some).report());
@@ -28,7 +32,7 @@ async function expectHistory(model, sent) {
 }
 
 test("killed again and again under load, it ends with exactly the offline totals and windows", async () => {
-  const args = ["--state", subfolder(), "--port", `${await freePort()}`];
+  const args = ["--state", subfolder(), "--port", `${await freePort()}`, "--config", configOf({ tags: PADS })];
   let monitor = await serve(args);
   const model = modelAt(monitor);
   const random = seeded(4);
@@ -43,7 +47,7 @@ test("killed again and again under load, it ends with exactly the offline totals
         ...event,
         id: `${lane}-${i}-${k}`,
         time: T0 + (i % 100) * 20_000,
-        pad: "x".repeat(400),
+        ...padding(`${lane}-${i}-${k}`),
       }));
       sent.push(...batch.map(({ label, score, time }) => ({ label, score, time })));
       await retried(
@@ -56,6 +60,15 @@ test("killed again and again under load, it ends with exactly the offline totals
         batch.filter((_, k) => k % 2 === 0).map(({ id, label }) => ({ id, label })),
         `l${lane}-${i}`,
       );
+      // These keep cells stale, so that kills also fall in rebuilds.
+      const [{ id, label }, stray] = [
+        batch[i % 200],
+        { id: `stray ${lane}-${i}`, label: 1, score: 0, time: batch[0].time },
+      ];
+      for (const each of [1 - label, null, label]) await retried("labels?replace=true", [{ id, label: each }]);
+      if (i % 5 > 0) continue;
+      await retried("events", [stray]);
+      await retried("undo", { kind: "events", ids: [stray.id] });
     }
   };
   const killer = async () => {
@@ -74,6 +87,33 @@ test("killed again and again under load, it ends with exactly the offline totals
   expect(restore(await model.get("snapshot")).scoreBins()).toEqual(offline.scoreBins());
   expectClose(await model.get("report"), throughJson(offline.report()));
   await expectHistory(model, sent);
+  expect((await model.get("events?id=0-0-1")).events).toMatchObject([padding("0-0-1")]);
+}, 240_000);
+
+test("killed again and again in a rebuild, it never gives the figures from before, and ends with the right ones", async () => {
+  const state = subfolder();
+  const sent = events(400_000).map((event, k) => ({ ...event, time: T0 + (k % 60) * DAY, shop: `s${k % 499}` }));
+  const first = await serve(["--state", state, "--config", configOf({ tags: "shop" })]);
+  for (let at = 0; at < sent.length; at += 50_000) await modelAt(first).post("events", sent.slice(at, at + 50_000));
+  await first.stop();
+  const expected = throughJson(
+    fill(
+      new BinaryAccumulator(),
+      sent.filter(({ shop }) => shop === "s7"),
+    ).report(),
+  );
+  const args = ["--state", state, "--config", configOf({ by: "shop" })];
+  for (const share of [0, 0.3, 0.7, 1]) {
+    const monitor = await serve(args);
+    const { get } = modelAt(monitor);
+    if (share === 0) expect((await get()).rebuilding.total).toBeGreaterThan(100);
+    await until(async () => {
+      const { done = 1, total = 1 } = (await get()).rebuilding ?? {};
+      return done / total >= share;
+    });
+    expectClose((await get("report?slice.shop=s7")).overall, expected, 1e-9);
+    await monitor.stop();
+  }
 }, 240_000);
 
 async function populate(model) {
@@ -137,7 +177,7 @@ test.each(readdirSync(`${ROOT}test/fixtures/state`).filter((name) => name.endsWi
 );
 
 /** A limit on file size fails a write part-way, as a full disk does, and needs no privilege. */
-async function serveWithRoom(bytes, state) {
+async function serveWithRoom(bytes, state, ...more) {
   const monitor = start("prlimit", [
     `--fsize=${bytes}:unlimited`,
     process.execPath,
@@ -147,6 +187,7 @@ async function serveWithRoom(bytes, state) {
     "0",
     "--state",
     state,
+    ...more,
   ]);
   [monitor.url] = await monitor.waitFor(/^http:\S+(?=\n)/);
   monitor.setRoom = (room) => execFileSync("prlimit", ["--pid", `${monitor.child.pid}`, `--fsize=${room}:unlimited`]);
@@ -155,7 +196,7 @@ async function serveWithRoom(bytes, state) {
 
 test("a full disk gives 507 and no acknowledgement, and the monitor goes on once there is room", async () => {
   const state = subfolder();
-  const monitor = await serveWithRoom(30_000, state);
+  const monitor = await serveWithRoom(50_000, state);
   const model = modelAt(monitor);
   const batch = (i) => events(100, undefined, i).map((event) => ({ ...event, time: T0 + i * MINUTE }));
   const statuses = [];
@@ -194,7 +235,63 @@ test.each(["SIGKILL", "more room"])("a checkpoint that finds no room loses nothi
   ).flat();
   await modelAt(monitor).post("labels", sent);
   await expectHistory(modelAt(monitor), sent);
-  expect((await modelAt(monitor).get()).coverage.waiting.predictions).toBe(count * 4991);
+  expect((await modelAt(monitor).get()).coverage.unmatched.predictions).toBe(count * 4991);
+});
+
+test("labels that a full disk has kept out for longer than ttl count once there is room, and so does a correction", async () => {
+  const state = subfolder();
+  const config = ["--config", configOf({ ttl: "1s", defaultLabel: 0 })];
+  const monitor = await serveWithRoom("unlimited", state, ...config);
+  const { post, get } = modelAt(monitor);
+  const frauds = Array.from({ length: 1000 }, (_, id) => ({ id, label: 1 }));
+  await post("events", [...frauds.map(({ id }) => ({ id, score: 0.1 })), { id: "reversed", label: 1, score: 0.9 }]);
+  await post("labels?replace=true", [{ id: "reversed", label: 0 }]);
+  monitor.setRoom(0);
+  const refused = [await post("labels", frauds), await post("undo", { kind: "events", ids: ["reversed"] })];
+  await sleep(2000);
+  expect([refused.map(({ status }) => status), (await get("report")).confusion.fp]).toEqual([[507, 507], 1]);
+  monitor.setRoom("unlimited");
+  await until(async () => (await get("report")).confusion.tn === 1000);
+  expect((await post("labels", frauds)).body).toMatchObject({ accepted: 1000 });
+  await until(async () => (await get()).rebuilding === null);
+  await monitor.stop();
+  expect((await modelAt(await serve(["--state", state, ...config])).get("report")).confusion).toMatchObject({
+    fn: 1000,
+    fp: 1,
+    tn: 0,
+  });
+});
+
+test("a rebuild that finds no room waits, answers meanwhile from the events, and ends once there is room", async () => {
+  const state = subfolder();
+  const monitor = await serveWithRoom(
+    "unlimited",
+    state,
+    "--config",
+    configOf({ by: "shop", maxBins: 2 ** 20, window: { duration: "1d" } }),
+  );
+  const { post, get } = modelAt(monitor);
+  const all = events(300_000).map((event, k) => ({
+    ...event,
+    id: k % 5000 < 60 ? k : undefined,
+    time: T0 + (k % 60) * DAY,
+    shop: `s${k % 49}`,
+  }));
+  for (let at = 0; at < all.length; at += 50_000) await post("events", all.slice(at, at + 50_000));
+  await post("undo", { kind: "labels", ids: ["none"] });
+  const corrections = all.slice(0, 60).map(({ id, label }) => ({ id, label: 1 - label }));
+  for (const [k, { label }] of corrections.entries()) all[k].label = label;
+  monitor.setRoom(100_000);
+  await post("labels?replace=true", corrections);
+  const expected = fill(new BinaryAccumulator(), all).report().confusion;
+  await sleep(3000);
+  expect([(await get("report")).overall.confusion, (await get()).rebuilding]).toEqual([expected, expect.any(Object)]);
+  monitor.setRoom("unlimited");
+  await until(async () => (await get()).rebuilding === null);
+  await monitor.stop();
+  expect((await modelAt(await serve(["--state", state, "--drop-history"])).get("report")).overall.confusion).toEqual(
+    expected,
+  );
 });
 
 test("DELETE works while nothing can be written, and holds after a crash", async () => {
@@ -214,10 +311,10 @@ test("DELETE works while nothing can be written, and holds after a crash", async
 });
 
 test("a backup of a monitor under load restores to all that was acknowledged before it, and half of one is refused", async () => {
-  const monitor = await serve(["--state", subfolder()]);
+  const monitor = await serve(["--state", subfolder(), "--config", configOf({ tags: PADS })]);
   const batch = (i) =>
     events(500, undefined, i).map((event, k) => ({ ...event, id: `${i}-${k}`, time: T0 + (i % 200) * MINUTE }));
-  const unlabelled = (i) => batch(i).map(({ id, score, time }) => ({ id, score, time, pad: "x".repeat(1000) }));
+  const unlabelled = (i) => batch(i).map(({ id, score, time }) => ({ id, score, time, ...padding(id) }));
   await modelAt(monitor, "other").post("events", events(5));
   let [sent, backup, before] = [0, undefined, 0];
   const state = subfolder();
@@ -238,7 +335,7 @@ test("a backup of a monitor under load restores to all that was acknowledged bef
     stderr: expect.stringContaining("cut short"),
   });
 
-  const restored = await serve(["--state", state]);
+  const restored = await serve(["--state", state, "--config", configOf({ tags: PADS })]);
   const count = (await modelAt(restored).get()).traffic.count / 500;
   expect([count >= before, count <= sent, (await modelAt(restored, "other").get()).count]).toEqual([true, true, 5]);
   const all = Array.from({ length: count }, (_, i) => batch(i)).flat();
@@ -252,10 +349,10 @@ test("a backup of a monitor under load restores to all that was acknowledged bef
 test("the journal does not grow without bound", async () => {
   const state = subfolder();
   const monitor = await serve(["--state", state]);
-  for (let i = 0; i < 25; i++) await modelAt(monitor).post("events", [{ label: 1, score: 1, pad: "x".repeat(4e6) }]);
+  for (let i = 0; i < 25; i++) await modelAt(monitor).post("events", positives(40_000, 1));
   expect(statSync(journalOf(state)).size).toBeLessThan(40e6);
   await monitor.stop();
-  expect((await modelAt(await serve(["--state", state])).get("report")).count).toBe(25);
+  expect((await modelAt(await serve(["--state", state])).get("report")).count).toBe(1e6);
 });
 
 test("two monitors cannot share a folder, however deep it is, and a killed one's is free at once", async () => {

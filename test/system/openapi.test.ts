@@ -129,6 +129,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
   }
   await check(200, "GET", `${MODEL}/windows`, { query: `?from=${T0}&to=${minute(3)}&step=1m` });
   await check(200, "GET", `${MODEL}/windows`, { model: "plain" });
+  await check(200, "POST", `${MODEL}/undo`, { body: { kind: "labels", ids: ["none"] } });
   await check(409, "POST", `${MODEL}/labels`, { body: [], headers: { "idempotency-key": "k" } });
   await check(429, "POST", `${MODEL}/labels`, { body: waiting });
   await check(204, "DELETE", MODEL, { model: "plain" });

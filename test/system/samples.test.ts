@@ -148,6 +148,13 @@ test("the guide to the monitor gives the recall and the alert that it promises",
   expect(JSON.parse(alerts)[0]).toMatchObject({ status: "firing", failing: [{ key: "DE" }] });
 });
 
+test("the guide to corrections gives the cases and the recalls that it promises", async () => {
+  const [, missed, money, , undo, report] = (await follow("docs/guides/corrections.md")).printed;
+  expect(JSON.parse(missed).events).toMatchObject([{ id: "b", merchant: "m2" }]);
+  expect([money, report].map((text) => JSON.parse(text).overall.recall)).toEqual([0.25, 1]);
+  expect(undo).toMatch(/{"undone":2}{"undone":2}$/);
+});
+
 test("the guide to shards gives the AUC that it promises", async () => {
   const [parts, merged] = (await follow("docs/guides/shards.md", ["part-1.csv", "part-2.csv"])).printed;
   expect(

@@ -165,7 +165,7 @@ test("while the disk takes nothing it stands still and shows its lag, and then g
   expect((await caughtUp(monitor, last)).count).toBe(3010);
 });
 
-test("predictions do not take the default label while the labels' stream is away or behind", async () => {
+test("while the labels' stream is away no event ages out, and its labels then replace the defaults", async () => {
   const [eventsAt, labelsAt, folder] = [await startRedis(subfolder()), await freePort(), subfolder()];
   const old = Date.now() - 50 * DAY;
   const predictions = Array.from({ length: 3000 }, (_, id) => ({ id, score: 0.9, time: old }));
@@ -178,16 +178,18 @@ test("predictions do not take the default label while the labels' stream is away
     { redis: eventsAt.url, stream: "events", model: "m", kind: "events" },
     { redis: `redis://127.0.0.1:${labelsAt}`, stream: "labels", model: "m", kind: "labels" },
   ];
-  const flags = flagsFor(eventsAt, { ttl: "45d", defaultLabel: 0 }, { sources });
+  const flags = flagsFor(eventsAt, { ttl: "1s", keepEvents: "1s", defaultLabel: 0 }, { sources });
   const first = await serve(flags);
   await statusWhen(first, ({ traffic }) => traffic.count === 3000);
   await first.stop();
   const monitor = await serve(flags);
-  await sleep(600);
-  expect(await modelAt(monitor).get()).toMatchObject({ count: 0, coverage: { waiting: { predictions: 3000 } } });
+  const { post, get } = modelAt(monitor);
+  await sleep(2500);
+  await post("events", positives(1, 0));
+  expect((await get("report")).confusion).toMatchObject({ tp: 0, fp: 3000 });
   await startRedis(folder, { port: labelsAt });
-  await statusWhen(monitor, ({ count }) => count === 3000);
-  expect((await modelAt(monitor).get("report")).confusion).toMatchObject({ tp: 2000, fp: 1000 });
+  await until(async () => (await get("events")).events.length === 1);
+  expect((await get("report")).confusion).toMatchObject({ tp: 2000, fp: 1000 });
 });
 
 test("an event with no time has that of its entry, and entries over a day old page nobody", async () => {

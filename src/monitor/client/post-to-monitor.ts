@@ -27,6 +27,8 @@ export interface PostOptions {
   /** `"events"` for predictions, with a label or not, and `"labels"` for `{ id, label }` records. */
   kind: "events" | "labels";
   token?: string;
+  /** A label that differs replaces the one that its id has, and `null` withdraws it. */
+  replace?: boolean;
   /** The most records that wait. A further one is dropped. Default 1,000,000. */
   maxBuffer?: number;
   /** How long to keep trying once the source has ended. Default 30 seconds. */
@@ -69,7 +71,7 @@ function plain(_: string, value: unknown): unknown {
  * @example predictions$.pipe(postToMonitor({ url, model: "fraud", kind: "events" })).subscribe()
  */
 export function postToMonitor(options: PostOptions): OperatorFunction<object, PostTotals> {
-  checkNames(options, ["url", "model", "kind", "token", "maxBuffer", "drainTimeout", "onProblem"]);
+  checkNames(options, ["url", "model", "kind", "token", "replace", "maxBuffer", "drainTimeout", "onProblem"]);
   checkAddress(options);
   const { kind, maxBuffer = 1_000_000 } = options;
   if (kind !== "events" && kind !== "labels")
@@ -88,7 +90,7 @@ export function postToMonitor(options: PostOptions): OperatorFunction<object, Po
       };
       const send = async ({ lines, key }: Batch): Promise<void> => {
         const question = {
-          route: `${kind}?fields=standard`,
+          route: `${kind}?fields=standard${options.replace ? "&replace=true" : ""}`,
           method: "POST",
           body: `[${lines.join()}]`,
           key,
@@ -127,9 +129,10 @@ export function postToMonitor(options: PostOptions): OperatorFunction<object, Po
       return loop.follow(source, (record) => {
         try {
           if (queue.size >= maxBuffer || queue.characters >= MAX_CHARACTERS) throw new Error("The buffer is full.");
+          if (typeof record !== "object" || record === null) throw new Error("A record must be an object.");
           // An event that has to wait for the monitor still counts at the time that it was made.
-          const time = kind === "events" ? (Reflect.get(record, "time") ?? Date.now()) : undefined;
-          queue.add(JSON.stringify({ ...record, time }, plain));
+          const defaultTime = kind === "events" ? Date.now() : undefined;
+          queue.add(JSON.stringify({ defaultTime, ...record }, plain));
         } catch (error) {
           lose("dropped", 1, messageOf(error));
         }

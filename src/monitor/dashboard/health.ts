@@ -75,13 +75,16 @@ function alarmsOf(name: string, rules: RuleManager): Alarm[] {
 /** A model's alerts, and what is wrong with its feed or its config. */
 export async function healthOf({ model, rules, sources }: ModelView, status: CheckedStatus): Promise<Health> {
   const { name, now } = model;
-  const { lastHeard, quiet, shards } = status;
+  const { lastHeard, quiet, shards, rebuilding } = status;
   const isPaged = rules.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
   const isDead = isPaged || (quiet && lastHeard !== null);
   const silence =
     lastHeard === null ? "No prediction has ever been counted." : `The last prediction came ${ago(lastHeard, now)}.`;
   const silent = isDead ? [] : shards.filter((shard) => shard.quiet).map((shard) => shard.name);
   const notices = [
+    ...(rebuilding
+      ? [{ title: "Figures are being rebuilt.", text: `${rebuilding.done} of ${rebuilding.total} spans are done.` }]
+      : []),
     ...sourceNotices(sources),
     ...rejectedNotice(status, now),
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),

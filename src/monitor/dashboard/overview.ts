@@ -2,6 +2,7 @@
 
 import { codeOf, messageOf } from "../../base/errors.js";
 import { inNameOrder, sliceValues } from "../../render/names.js";
+import { unlessRebuilding } from "../query/event-limits.js";
 import type { ModelReader } from "../query/model-reader.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
@@ -26,7 +27,7 @@ async function summaryOf(view: ModelView): Promise<Summary> {
   const status = await model.checkedStatus();
   const [metric] = metricsOf(model.settings);
   const closed = model.windowBounds.filter((window) => model.listed(window));
-  const points = await new PointReader(view, {}, metric).windows(closed.slice(-TREND));
+  const points = (await unlessRebuilding(new PointReader(view, {}, metric).windows(closed.slice(-TREND)))) ?? [];
   const activity = {
     metric,
     predictions: Math.max(status.traffic.count, status.count),
@@ -76,7 +77,7 @@ export async function headingOf(view: ModelView, registry: ModelRegistry): Promi
     task: status.task,
     version: JSON.stringify([model.version, rules.alerts.map((alert) => [alert.status, alert.end])]),
     hasEvents: status.lastHeard !== null,
-    fields: await fieldsOf(model),
+    fields: (await unlessRebuilding(fieldsOf(model))) ?? [],
     challengers: status.challengers,
     metrics: metricsOf(model.settings),
     models: inNameOrder([...registry.models.keys()]).map((other) => ({ name: other, firing: firingIn(other) })),

@@ -129,9 +129,14 @@ export function snapshot(c: Context, runner: ModelRunner): Promise<Response> {
   if (threshold !== undefined && runner.settings.recipe.task === "multiclass")
     refuse("A multiclass model has no threshold.");
   if (threshold !== undefined) finiteOption("threshold", threshold);
-  return answer(c, runner, parameters, (query, model) =>
-    query.snapshot(threshold ?? model.pastThreshold(range && query.cells)),
-  );
+  return answer(c, runner, parameters, (query, model) => {
+    const past = threshold === undefined ? model.pastThreshold(range && query.cells) : { threshold };
+    if (!past.mixed) return query.snapshot(past.threshold);
+    throw new Refusal(
+      "conflict",
+      `${past.mixed} A snapshot states one. Ask for a range that had one, or name it with threshold=.`,
+    );
+  });
 }
 
 /** `GET /confusion`. */

@@ -5,7 +5,7 @@ import { offsetAt } from "../../base/calendar.js";
 import { show } from "../../base/errors.js";
 import { counted, timeText } from "../../render/format.js";
 import { contentOf, reportPage } from "../../render/html-report.js";
-import { markdownReport } from "../../render/markdown.js";
+import { code, markdownReport } from "../../render/markdown.js";
 import { PARTIAL_REASONS } from "../query/cell-source.js";
 import { notSettled } from "../query/coverage.js";
 import type { ModelReader } from "../query/model-reader.js";
@@ -24,22 +24,27 @@ export async function reportText(
   format: "html" | "markdown",
   model: ModelReader,
   query: Query,
-  { timeZone, confidence }: Parameters,
+  { range, timeZone, confidence }: Parameters,
 ): Promise<string> {
   const { only = new Map(), weight } = query.selection;
-  const accumulator = restore(await query.snapshot());
+  const { threshold, mixed } = model.pastThreshold(range && query.cells);
+  const quoted = format === "html" ? String : code;
+  const accumulator = restore(await query.snapshot(threshold));
   const report = accumulator.report({ confidence });
   const { predictions, labelled, waiting } = await query.coverage();
   const notes = [
     rangeText(query, timeZone),
-    ...(only.size > 0 ? [`Only ${Array.from(only, ([field, value]) => `${field} = ${show(value)}`).join(", ")}.`] : []),
-    ...(weight === undefined ? [] : [`Weighed by ${show(weight)}.`]),
+    ...(only.size > 0
+      ? [`Only ${Array.from(only, ([field, value]) => quoted(`${field} = ${show(value)}`)).join(", ")}.`]
+      : []),
+    ...(weight === undefined ? [] : [`Weighed by ${quoted(show(weight))}.`]),
     `${counted(predictions, "prediction")}: ${labelled} labelled, and ${waiting} waiting for a label.`,
   ];
   const warnings = Array.from(
     query.partialReasons("quality"),
     (reason) => `This report is partial: ${PARTIAL_REASONS[reason]}.`,
   );
+  if (mixed) warnings.push(mixed);
   if (waiting > 0 && model.settings.defaultLabel !== undefined) warnings.push(notSettled(waiting));
   const [positive, negative] = [model.settings.recipe.options.positive, model.settings.recipe.options.negative].map(
     (name) => name?.toString(),

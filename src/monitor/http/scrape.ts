@@ -4,7 +4,7 @@ import { isFair } from "../query/coverage.js";
 import { unlessRebuilding } from "../query/event-limits.js";
 import type { ModelReader } from "../query/model-reader.js";
 import type { Query } from "../query/query.js";
-import type { ModelView } from "../runtime/model-runner.js";
+import type { ModelRunner, ModelView } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
 import { sliceSamples } from "./slice-samples.js";
 import type { Streams } from "./streams.js";
@@ -85,12 +85,23 @@ async function modelSamples(view: ModelView): Promise<Sample[]> {
   ];
 }
 
+function rising({ counters }: ModelRunner, sample: Sample): Sample {
+  const { family, labels, value } = sample;
+  return family.type === "counter"
+    ? { ...sample, value: counters.read(JSON.stringify([family.name, labels]), value) }
+    : sample;
+}
+
 /** The text of `/metrics`. */
 export async function scrape(registry: ModelRegistry, streams: Streams): Promise<string> {
   const unreadable = (model: string): Sample[] =>
     registry.models.has(model) ? [{ family: UNREADABLE, labels: { model }, value: 1 }] : [];
   const models = await Promise.all(
-    Array.from(registry.models, ([name, runner]) => runner.read(modelSamples, true).catch(() => unreadable(name))),
+    Array.from(registry.models, ([name, runner]) =>
+      runner
+        .read(async (view) => (await modelSamples(view)).map((sample) => rising(runner, sample)), true)
+        .catch(() => unreadable(name)),
+    ),
   );
   const { outbox, settings } = registry;
   const receivers = settings.receivers.flatMap(({ name }): Sample[] => [

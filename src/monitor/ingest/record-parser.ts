@@ -100,7 +100,7 @@ export class RecordParser implements Parser {
     const warnings: string[] = [];
     return {
       id,
-      time: time ?? arrived,
+      time: time ?? ownTime(record.defaultTime, now) ?? arrived,
       flags: flagsOf({ id, label, time }, isCut),
       decision,
       score,

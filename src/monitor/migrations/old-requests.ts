@@ -7,6 +7,7 @@ import type { Parser } from "../ingest/record-parser.js";
 import { parseRecords } from "../ingest/records.js";
 import type { Applied } from "../model/apply.js";
 import { apply } from "../model/apply.js";
+import { isRepeat } from "../model/intake.js";
 import type { Model } from "../model/model.js";
 import type { Prediction } from "../storage/events/records.js";
 import { adoptKey } from "./old-records.js";
@@ -28,6 +29,7 @@ export async function replayPost(
       // An id's second prediction was a duplicate, whatever it said.
       const isNear = ({ time }: Prediction): boolean => Math.abs(time - event.time) < model.settings.ttl;
       const first = [...model.ids.get(event.id).events, inBatch.get(event.id) ?? event].find(isNear) ?? event;
+      if (!isRepeat(first, { ...event, time: first.time })) model.diagnostics.noteDiffering(event.id, post.now);
       inBatch.set(event.id, first);
       return first;
     },

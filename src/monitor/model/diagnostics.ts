@@ -82,6 +82,11 @@ export class InputDiagnostics {
     return [...this.names[field]].flatMap(([name, time]) => (InputDiagnostics.isRecent(time, now) ? [name] : []));
   }
 
+  /** Notes a prediction that was left out because its id has another. */
+  noteDiffering(id: string, time: number): void {
+    this.differing = { count: (this.differing?.count ?? 0) + 1, id, time };
+  }
+
   state(): InputDiagnosticsState {
     const { rejected, rejections, ignored, excused, lastByScore, differing } = this;
     const names = { label: [...this.names.label], prediction: [...this.names.prediction] };

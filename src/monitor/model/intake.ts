@@ -16,7 +16,7 @@ const MAX_REUSES = 1000;
 const ANOTHER_DAY = 12 * 3_600_000;
 
 /** Whether two predictions say the same. A field that only one has is no difference, nor is a threshold that has changed. */
-function isRepeat(first: Prediction, next: Prediction): boolean {
+export function isRepeat(first: Prediction, next: Prediction): boolean {
   const both = first.flags & next.flags;
   return (
     (first.time === next.time || !(both & FLAGS.hasOwnTime)) &&
@@ -29,7 +29,7 @@ function isRepeat(first: Prediction, next: Prediction): boolean {
 
 function rejectDiffering(model: Model, id: string, entry: IdEntry, first: IndexedEvent, time: number): never {
   const { diagnostics, ids, clock } = model;
-  diagnostics.differing = { count: (diagnostics.differing?.count ?? 0) + 1, id, time: clock.now };
+  diagnostics.noteDiffering(id, clock.now);
   if (Math.abs(time - first.time) < ANOTHER_DAY)
     throw new InvalidEventError("id", id, `already has another prediction. ${ONE_EVENT_A_ROW}`);
   first.isContested = true;

@@ -14,9 +14,11 @@ import type { Range } from "../storage/cells/tiers.js";
 import { ALL_TIME } from "../storage/events/segment.js";
 import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
+import { unlessRebuilding } from "./event-limits.js";
 import type { ExampleFilter, Examples } from "./examples.js";
 import { examplesOf } from "./examples.js";
 import { findingsIn } from "./findings.js";
+import type { PastThreshold } from "./past-threshold.js";
 import { pastThreshold } from "./past-threshold.js";
 import type { Chart, Period, PeriodChoice } from "./period.js";
 import { chartOf, periodOf } from "./period.js";
@@ -95,7 +97,10 @@ export class ModelReader {
   async warnings(): Promise<string[]> {
     const { count = 0, message = "", time = -Infinity } = this.model.challengers.leftOut ?? {};
     const leftOut = `Predictions of challengers have been left out, ${count} so far. The latest is ${message}`;
-    return [...((await this.reference?.warnings(this.now)) ?? []), ...(this.now - time < DAY ? [leftOut] : [])];
+    return [
+      ...((this.reference && (await unlessRebuilding(this.reference.warnings(this.now)))) ?? []),
+      ...(this.now - time < DAY ? [leftOut] : []),
+    ];
   }
 
   /** Text that changes whenever the reference may have. */
@@ -132,8 +137,7 @@ export class ModelReader {
     return examplesOf(this.model, range ?? ALL_TIME, selection, filter);
   }
 
-  /** The threshold that decided the events of a range, where that is not the present one. Throws if several did. */
-  pastThreshold(range: Range | undefined): number | undefined {
+  pastThreshold(range: Range | undefined): PastThreshold {
     return pastThreshold(this.model, range);
   }
 

@@ -31,7 +31,7 @@ export async function latestSettled(model: Model, windows: readonly Bounds[]): P
   const end = endAt(settled);
   const listed = windows.findLast((window) => window.end <= end);
   if (listed) return ofWindow(model, listed, false);
-  const ends = [history.index, ...history.bases].flatMap((layer) =>
+  const ends = history.bases.flatMap((layer) =>
     layer.timedLevels
       .flatMap((level) =>
         layer
@@ -41,6 +41,8 @@ export async function latestSettled(model: Model, windows: readonly Bounds[]): P
       )
       .filter((each) => each <= end),
   );
+  const kept = history.log.latestBefore(end);
+  if (kept !== undefined) ends.push(grid.pane(kept).end);
   const last = Math.max(...ends);
   return ends.length === 0 ? undefined : during(model, { from: grid.plus(last, -grid.length), to: last });
 }

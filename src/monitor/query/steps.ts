@@ -6,6 +6,7 @@ import type { Model } from "../model/model.js";
 import { Refusal } from "../refusal.js";
 import type { Range } from "../storage/cells/tiers.js";
 import { during } from "./cell-source.js";
+import { checkEventCount } from "./event-limits.js";
 
 /** The most steps in one series, and the most cells that it may read. */
 const MAX_STEPS = 10_000;
@@ -30,17 +31,22 @@ export function stepsOf(model: Model, { from, to }: Range, grid: Grid): Range[] 
     );
   const steps: Range[] = [];
   const index = model.history.index.series("quality");
+  const uncovered: Range[][] = [];
   let cells = 0;
   for (let [start, cut] = [from, grid.lastStart(from)]; start < to; ) {
     cut = grid.next(cut);
     if (cut <= start) continue;
     const step = during(model, { from: start, to: Math.min(to, cut) });
     steps.push({ from: step.from, to: step.to });
-    cells +=
-      index.cellsIn(index.cover(step).extents) +
-      sum(step.bases, ([base, extents]) => base.series("quality").cellsIn(extents));
+    const cover = index.cover(step);
+    cells += index.cellsIn(cover.extents) + sum(step.bases, ([base, own]) => base.series("quality").cellsIn(own));
+    if (cover.uncovered.length > 0) uncovered.push(cover.uncovered);
     start = step.to;
   }
+  // A step that the index does not cover has its cells made of events, at most one for each slice.
+  checkEventCount(model, uncovered.flat(), () => index.staleCount > 0);
+  const slices = Math.min(model.fields.slices.length, model.history.index.layout.maxSlices);
+  cells += Math.min(uncovered.length * slices, model.history.log.countIn(uncovered.flat()));
   if (cells <= MAX_CELLS) return steps;
   throw new Refusal(
     "bad-request",

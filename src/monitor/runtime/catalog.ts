@@ -8,6 +8,8 @@ export interface Listing {
   folder: number;
   /** Where its alerts stand. */
   standings: StoredAlert[];
+  /** What corrections have taken from each of its counters in `/metrics`. */
+  counterOffsets?: Record<string, number>;
 }
 
 /** What is not in any model's folder: which models there are, where their alerts stand, and the unsent notifications. */

@@ -26,6 +26,7 @@ import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
 import type { DurableModel } from "./durable-model.js";
 import { ReviewSchedule } from "./review-schedule.js";
+import { RisingCounters } from "./rising-counters.js";
 
 /** The most bytes of requests that wait for one model. */
 const MAX_QUEUED = 256 * 2 ** 20;
@@ -69,6 +70,7 @@ export class ModelRunner {
   readonly name: string;
   readonly settings: ModelSettings;
   readonly rules: RuleManager;
+  readonly counters: RisingCounters;
   private readonly folder: number;
   private reference: ModelReference | undefined;
   private readonly lock = new Lock();
@@ -84,12 +86,13 @@ export class ModelRunner {
 
   constructor(
     private readonly durable: DurableModel,
-    { name, folder, standings }: Listing,
+    { name, folder, standings, counterOffsets = {} }: Listing,
     private readonly context: RunnerContext,
   ) {
     const { model } = durable;
     [this.name, this.folder, this.settings] = [name, folder, model.settings];
     this.rules = new RuleManager(model.settings, standings);
+    this.counters = new RisingCounters(counterOffsets, () => context.catalog.noteChange());
     this.reference = ModelReference.of(model, context.reference);
     this.streamed = new WeakSet(model.windows.closed);
     this.reviews = new ReviewSchedule(context.host, () => this.review());
@@ -112,7 +115,12 @@ export class ModelRunner {
   }
 
   get listing(): Listing {
-    return { name: this.name, folder: this.folder, standings: this.rules.stored };
+    return {
+      name: this.name,
+      folder: this.folder,
+      standings: this.rules.stored,
+      counterOffsets: this.counters.offsets,
+    };
   }
 
   /** How its storage is doing. None of this needs the lock. */

@@ -26,14 +26,23 @@ class Monitor:
 
     At most `max_buffer` records wait, and a further one is dropped. At `close`, and at exit, those that wait get
     `drain_timeout` seconds to be sent. What is dropped or rejected is in `totals`, and is logged to "metricfold".
+    With `replace`, a label that differs replaces the one that its id has.
     """
 
     def __init__(
-        self, url: str, model: str, token: str | None = None, *, max_buffer: int = 1_000_000, drain_timeout: float = 10
+        self,
+        url: str,
+        model: str,
+        token: str | None = None,
+        *,
+        replace: bool = False,
+        max_buffer: int = 1_000_000,
+        drain_timeout: float = 10,
     ) -> None:
         if max_buffer < 1:
             raise ValueError("max_buffer must be at least 1.")
         self._connection = Connection(url, model, token)
+        self._replace = replace
         self._max_buffer = max_buffer
         self._drain_timeout = drain_timeout
         self._start_afresh()
@@ -45,12 +54,12 @@ class Monitor:
         """Queues what the model said. Other fields may be `scores`, `label`, `time`, `weight` and those of slices."""
         # An event that has to wait for the monitor still counts at the time that it was made.
         if fields.get("time") is None:
-            fields["time"] = round(time.time() * 1000)
+            fields["defaultTime"] = round(time.time() * 1000)
         self._add("events", {"id": id, "score": score, "prediction": prediction, **fields})
 
-    def label(self, *, id: object, label: object, weight: object = None) -> None:
-        """Queues the truth about a prediction. Any process may send it, before the prediction or after."""
-        self._add("labels", {"id": id, "label": label, "weight": weight})
+    def label(self, *, id: object, label: object, weight: object = None, time: object = None) -> None:
+        """Queues the truth about a prediction, before it or after. `time` is the prediction's, if ids are reused."""
+        self._add("labels", {"id": id, "label": label, "weight": weight, "time": time})
 
     @property
     def totals(self) -> Totals:
@@ -88,7 +97,7 @@ class Monitor:
         self.close()
 
     def _start_afresh(self) -> None:
-        self._sender = Sender(self._connection, self._max_buffer, self._drain_timeout)
+        self._sender = Sender(self._connection, self._max_buffer, self._drain_timeout, self._replace)
 
     def _add(self, kind: Kind, record: Mapping[str, object]) -> None:
         try:

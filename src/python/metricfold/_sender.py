@@ -68,8 +68,9 @@ class Sender:
     at exit, for up to `drain_timeout`.
     """
 
-    def __init__(self, connection: Connection, max_buffer: int, drain_timeout: float) -> None:
+    def __init__(self, connection: Connection, max_buffer: int, drain_timeout: float, replace: bool) -> None:
         self._connection = connection
+        self._query = "fields=standard" + ("&replace=true" if replace else "")
         self._max_buffer = max_buffer
         self._drain_timeout = drain_timeout
         self._changed = threading.Condition()
@@ -185,7 +186,7 @@ class Sender:
         batch = queue.batches[0]
         try:
             reply = self._connection.ask(
-                f"{kind}?fields=standard", "accepted", b"[" + b",".join(batch.lines) + b"]", batch.key
+                f"{kind}?{self._query}", "accepted", b"[" + b",".join(batch.lines) + b"]", batch.key
             )
         except MonitorError as error:
             self._note_failure(queue, error)

@@ -37,7 +37,7 @@ test("a file gives the monitor what eval gives, and counts once however often an
   expect((await ask("report", { from: T0, to: T0 + DAY })).body.overall.count).toBe(100);
 });
 
-test("labels go first, so that only the rest of the old predictions take the default", async () => {
+test("old predictions take the default only where no label comes for them", async () => {
   const { monitor, get } = await monitorWith({ defaultLabel: 0, ttl: "45d" }, { state: subfolder() });
   const all = rows(3000);
   const labels = file(csv(all.filter(({ label }) => label).map(({ id }) => ({ id, label: 1 }))));
@@ -97,10 +97,35 @@ test("a row that only the monitor can refuse is named by its line", async () => 
   });
 });
 
-test("a file that has grown since it was sent is refused, and two files that are alike both count", async () => {
+test("two exports that overlap, in any order, count each id once, and --replace corrects a label", async () => {
   const { monitor, get } = await monitorWith({});
-  await send(monitor, [file(csv(rows(100))), file(csv(rows(100)))]);
-  expect(await send(monitor, [file(csv(rows(150)))])).toMatchObject({
+  const all = rows(5000);
+  for (const some of [all.slice(0, 3000), all.slice(0, 4000), all.slice(1000).reverse()])
+    expect((await send(monitor, [file(csv(some))])).code).toBe(0);
+  expectClose(await get("report"), JSON.parse((await cli(["eval", file(csv(all)), "--json"])).stdout));
+  const reversed = file(csv(all.map(({ id }) => ({ id, label: 0 }))));
+  expect(await send(monitor, [reversed])).toMatchObject({ code: 2, stderr: expect.stringContaining("--replace") });
+  expect((await send(monitor, [reversed, "--replace"])).code).toBe(0);
+  expect((await get("report")).confusion).toMatchObject({ tp: 0, fn: 0 });
+});
+
+test("tags and bands are read with the file's decimal mark, and a date is the model's own day", async () => {
+  const model = { bands: { fee: [1] }, tags: ["amount", "shop"], timeZone: "America/New_York" };
+  const { monitor, get } = await monitorWith(model);
+  const { code, stderr } = await send(monitor, [
+    file("id;time;label;score;Amount;fee\na;2025-03-04;1;0,9;1.234,5;0,5\n"),
+  ]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('the tag "shop"')]);
+  expect((await get("events?from=2025-03-04&slice.fee=..1")).events).toMatchObject([
+    { amount: "1234.5", fee: 0.5, shop: null },
+  ]);
+});
+
+test("a file with no ids that has grown since it was sent is refused, and two that are alike both count", async () => {
+  const { monitor, get } = await monitorWith({});
+  const withoutIds = (count) => file(csv(rows(count).map(({ id: _, ...row }) => row)));
+  await send(monitor, [withoutIds(100), withoutIds(100)]);
+  expect(await send(monitor, [withoutIds(150)])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("has been sent before"),
   });

@@ -71,6 +71,14 @@ export class EventLog {
     return sum(this.segmentsIn(ranges), ({ state }) => state.count);
   }
 
+  /** The greatest time of an event before `to`. */
+  latestBefore(to: number): number | undefined {
+    const [ranges, found] = [[{ from: -Infinity, to }], noExtremes()];
+    for (const segment of this.segmentsIn(ranges).sort((a, b) => b.state.times[1] - a.state.times[1]))
+      if (segment.state.times[1] > found[1]) segment.scan(ranges, ({ time }) => include(found, time));
+    return found[0] <= found[1] ? found[1] : undefined;
+  }
+
   /** The segment that is to take an event. */
   segmentFor({ time }: Prediction, received: number): Segment {
     include(this.times, time);
