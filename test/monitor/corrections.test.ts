@@ -148,7 +148,7 @@ describe("undo", () => {
       "labels",
       many(100, (id) => ({ label: +(id < 80) })),
     );
-    await post("events", [{ score: 0.1 }]);
+    await post("events", [{ id: "today", score: 0.1 }]);
     clock.pass(HOUR);
     const broken = many(601, () => ({ label: 1 })).slice(90);
     await post("labels?replace=true", broken, "job");
@@ -160,7 +160,7 @@ describe("undo", () => {
       { undone: 0 },
     ]);
     expect(await get("report")).toMatchObject({ count: 100, recall: 0.625, confusion: { tn: 20 } });
-    expect((await get()).coverage.waiting).toEqual({ predictions: 500, labels: 0 });
+    expect((await get()).coverage.waiting).toEqual({ predictions: 501, labels: 0 });
     await until(() => calls.at(-1).status === "ok");
     expect((await post("labels", [{ id: 599, label: 0 }], "job")).body.accepted).toBe(1);
   });

@@ -37,7 +37,7 @@ export function isAgeingDue(model: Model, moment: Moment): boolean {
 async function foldSegment(model: Model, segment: Segment, now: number): Promise<void> {
   const { history, indexer, outcomes, ids } = model;
   const events: KeptEvent[] = [];
-  segment.scan([ALL_TIME], (event) => events.push(event), true);
+  segment.scan([ALL_TIME], (event) => events.push(event), { withIds: true });
   await ids.prefetch(events.flatMap(({ id }) => id ?? []))();
   for (const [k, event] of events.entries()) {
     const { id, time } = event;

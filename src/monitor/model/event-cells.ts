@@ -5,6 +5,7 @@ import type { Entry } from "../storage/cells/sheet.js";
 import type { Content, Tally } from "../storage/cells/tally.js";
 import type { Range } from "../storage/cells/tiers.js";
 import type { Prediction } from "../storage/events/records.js";
+import type { FieldTest, KeptEvent } from "../storage/events/segment.js";
 import { yieldIfBusy } from "../yield.js";
 import { rowWriter } from "./event-rows.js";
 import type { Model } from "./model.js";
@@ -12,8 +13,8 @@ import { isLabelled } from "./outcomes.js";
 
 /** Which events are read, and how they are sorted into cells. */
 export interface Sorting {
-  /** An event's slice; undefined leaves it out. */
-  sliceOf(event: Prediction): string | undefined;
+  where?: readonly FieldTest[];
+  sliceOf(event: Prediction): string;
   /** What an event's weight is multiplied by. */
   factorOf?(event: Prediction): number;
   /** Slices past this many go to the overflow, unless they are among `listed`. */
@@ -39,25 +40,25 @@ export async function eventCells(
   sorting: Sorting,
 ): Promise<Entry[]> {
   const { history, outcomes } = model;
-  const { sliceOf, factorOf, room, listed } = sorting;
+  const { where, sliceOf, factorOf, room, listed } = sorting;
   const [write, kind] = [rowWriter(model, series), history.kinds.of(series)];
   const cells = new Map<string | null, { rows: number[]; tally?: Tally }>();
   let [unlisted, spare]: [number, number[]] = [0, []];
+  const visit = (event: KeptEvent): void => {
+    const outcome = outcomes.of(event, event.truth);
+    if (series !== "traffic" && !isLabelled(outcome)) return;
+    const slice = sliceOf(event);
+    const known = cells.get(slice);
+    const isListed = !known && listed?.has(slice);
+    const key = known || isListed || unlisted < room ? slice : null;
+    const rows = (known ?? cells.get(key))?.rows ?? spare;
+    write(rows, event, outcome, factorOf?.(event));
+    if (rows !== spare || rows.length === 0) return;
+    cells.set(key, { rows });
+    [unlisted, spare] = [unlisted + (isListed ? 0 : 1), []];
+  };
   for (const segment of history.log.segmentsIn(ranges)) {
-    segment.scan(ranges, (event) => {
-      const slice = sliceOf(event);
-      if (slice === undefined) return;
-      const outcome = outcomes.of(event, event.truth);
-      if (series !== "traffic" && !isLabelled(outcome)) return;
-      const known = cells.get(slice);
-      const isListed = !known && listed?.has(slice);
-      const key = known || isListed || unlisted < room ? slice : null;
-      const rows = (known ?? cells.get(key))?.rows ?? spare;
-      write(rows, event, outcome, factorOf?.(event));
-      if (rows !== spare || rows.length === 0) return;
-      cells.set(key, { rows });
-      [unlisted, spare] = [unlisted + (isListed ? 0 : 1), []];
-    });
+    segment.scan(ranges, visit, { where });
     for (const cell of cells.values()) {
       if (cell.rows.length < kind.heavy) continue;
       cell.tally ??= kind.make();

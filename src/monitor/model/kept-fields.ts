@@ -3,6 +3,7 @@ import { className } from "../../input/classes.js";
 import { Spellings } from "../../input/spellings.js";
 import type { ModelSettings } from "../config/config.js";
 import type { FieldValue, Prediction } from "../storage/events/records.js";
+import type { FieldTest } from "../storage/events/segment.js";
 
 /** The most slices whose spellings are remembered. */
 const MAX_REMEMBERED = 10_000;
@@ -63,11 +64,16 @@ export class KeptFields {
   /** What names an event's slice by some fields. A field with bands gives its band. */
   sliceReader(fields: readonly string[]): (event: WithFields) => string {
     const readers = fields.map((field): ((event: WithFields) => string) => {
-      const [read, edges] = [this.valueReader(field), edgesOf(this.bands, field)];
-      const bandOf = edges && bandNamer(edges);
-      return bandOf ? (event) => bandOf(numberIn(read(event))) : (event) => String(read(event) ?? "");
+      const [read, nameOf] = [this.valueReader(field), this.namer(field)];
+      return (event) => nameOf(read(event));
     });
     return readers.length === 1 ? readers[0] : (event) => sliceNamed(readers.map((read) => read(event)));
+  }
+
+  /** Passes the events whose slice by one field has this name. */
+  testOf(field: string, name: string): FieldTest {
+    const nameOf = this.namer(field);
+    return { place: this.names.indexOf(field), accepts: (value) => nameOf(value) === name };
   }
 
   /** What gives the present name of a slice that other fields named. A field that was not among them is "". */
@@ -110,5 +116,11 @@ export class KeptFields {
 
   state(): KeptFieldsState {
     return { names: this.names, by: this.by, slices: this.slices };
+  }
+
+  private namer(field: string): (value: FieldValue) => string {
+    const edges = edgesOf(this.bands, field);
+    const bandOf = edges && bandNamer(edges);
+    return bandOf ? (value) => bandOf(numberIn(value)) : (value) => String(value ?? "");
   }
 }

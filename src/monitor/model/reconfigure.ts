@@ -89,7 +89,7 @@ async function startRebuild(model: Model, hasNewWindows: boolean): Promise<void>
   await relist();
   for (const segment of history.log.segments.sort((a, b) => b.state.times[1] - a.state.times[1])) {
     let span = { start: 0, end: 0 };
-    segment.scan([ALL_TIME], ({ time }) => {
+    segment.scanTimes(ALL_TIME, (time) => {
       if (time >= span.start && time < span.end) return;
       const { tiers } = history.index;
       const level = tiers.finestAt(time);

@@ -127,7 +127,7 @@ export class Undoing {
         labels.filter((label) => !gone.includes(label)),
       );
     };
-    segment.scan([ALL_TIME], visit, withIds);
+    segment.scan([ALL_TIME], visit, { withIds });
     return removal;
   }
 

@@ -186,7 +186,7 @@ export class WindowList {
     const reopen = (time: number): unknown => watermark.open.set(watermark.grid.pane(time).start, true);
     const later = { from, to: Infinity };
     for (const start of history.base.startsIn({ level: 0, ...later })) reopen(start);
-    for (const segment of history.log.segmentsIn([later])) segment.scan([later], ({ time }) => reopen(time));
+    for (const segment of history.log.segmentsIn([later])) segment.scanTimes(later, reopen);
     const isEarly = (window: ListedWindow): boolean =>
       window.start >= from && this.isOwn(window) && !window.replicas && !fleet.windows.get(window);
     closed.splice(0, closed.length, ...closed.filter((window) => !isEarly(window)));

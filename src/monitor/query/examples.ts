@@ -10,7 +10,7 @@ import type { KeptEvent } from "../storage/events/segment.js";
 import { yieldIfBusy } from "../yield.js";
 import type { Range } from "./cell-source.js";
 import { tooManyEvents } from "./event-limits.js";
-import { matcherOf, type Selection, spelledAsStored } from "./selection.js";
+import { type Selection, spelledAsStored, testsOf } from "./selection.js";
 
 /** The cells of a binary model's confusion matrix, by twice the label plus the prediction. */
 export const MATRIX_CELLS = ["tn", "fp", "fn", "tp"] as const;
@@ -108,7 +108,7 @@ function shown(model: Model, event: KeptEvent, labelReceived: number | undefined
 async function search(model: Model, range: Range, selection: Selection, filter: ExampleFilter): Promise<KeptEvent[]> {
   const { history, fields, outcomes, settings, ids, parser } = model;
   const { id, limit, after } = filter;
-  const [matches, hasOutcome] = [matcherOf(fields, spelledAsStored(fields, selection)), outcomeTest(model, filter)];
+  const [where, hasOutcome] = [testsOf(fields, spelledAsStored(fields, selection)), outcomeTest(model, filter)];
   const named = id === undefined ? undefined : ids.get(parser.idIn(id)).events;
   const isNamed = (event: KeptEvent): boolean =>
     named?.some(({ segment, index }) => segment === event.segment && index === event.index) ?? true;
@@ -123,16 +123,11 @@ async function search(model: Model, range: Range, selection: Selection, filter: 
     if (segment.state.times[1] < oldest) break;
     read += segment.state.count;
     if (read > settings.maxQueryEvents) throw tooManyEvents(settings.maxQueryEvents);
-    segment.scan(ranges, (event) => {
-      if (
-        event.time < oldest ||
-        !isNamed(event) ||
-        !matches(event) ||
-        (after && newestFirst(after, placeOf(event)) >= 0)
-      )
-        return;
+    const visit = (event: KeptEvent): void => {
+      if (event.time < oldest || !isNamed(event) || (after && newestFirst(after, placeOf(event)) >= 0)) return;
       if (hasOutcome(event, outcomes.of(event, event.truth))) found.push(event);
-    });
+    };
+    segment.scan(ranges, visit, { where });
     found.sort((a, b) => b.time - a.time || b.segment - a.segment || b.index - a.index).splice(limit + 1);
     await yieldIfBusy();
   }

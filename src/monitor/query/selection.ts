@@ -4,7 +4,7 @@ import type { KeptFields } from "../model/kept-fields.js";
 import { valuesOfSlice } from "../model/kept-fields.js";
 import { Refusal } from "../refusal.js";
 import type { CellsBySlice, Share, Slice } from "../storage/cells/sheet.js";
-import type { Prediction } from "../storage/events/records.js";
+import type { FieldTest } from "../storage/events/segment.js";
 
 /** Which events are asked for, and how they are to be grouped and weighed. */
 export interface Selection {
@@ -68,10 +68,9 @@ export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = 
   return { slices: slices.sort((a, b) => (a.key < b.key ? -1 : 1)), groups, overflow, isPartial };
 }
 
-/** What says whether a kept event has a selection's values. */
-export function matcherOf(fields: KeptFields, { only = new Map() }: Selection): (event: Prediction) => boolean {
-  const tests = Array.from(only, ([field, value]) => [fields.sliceReader([field]), value] as const);
-  return (event) => tests.every(([read, value]) => read(event) === value);
+/** The tests that a kept event passes if it has a selection's values. */
+export function testsOf(fields: KeptFields, { only = new Map() }: Selection): FieldTest[] {
+  return Array.from(only, ([field, value]) => fields.testOf(field, value));
 }
 
 /** A selection with the stored spelling of each value. */

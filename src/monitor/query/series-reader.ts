@@ -10,7 +10,7 @@ import type { Extent, Range } from "../storage/cells/tiers.js";
 import { yieldIfBusy } from "../yield.js";
 import type { CellSource } from "./cell-source.js";
 import { checkAllKept, checkEventCount } from "./event-limits.js";
-import { matcherOf, needsEvents, type Picked, pick, type Selection } from "./selection.js";
+import { needsEvents, type Picked, pick, type Selection, testsOf } from "./selection.js";
 import type { Cells } from "./tallies.js";
 
 /** The square of a larger weight would overflow. */
@@ -110,15 +110,14 @@ export class SeriesReader<T extends Tally> implements Cells<T> {
     return picked;
   }
 
-  private sorting(): Pick<Sorting, "sliceOf" | "factorOf"> {
+  private sorting(): Pick<Sorting, "where" | "sliceOf" | "factorOf"> {
     const { fields } = this.source.model;
     const { by, weight } = this.selection;
-    const [matches, groupOf] = [
-      matcherOf(fields, this.selection),
+    const [where, sliceOf] = [
+      testsOf(fields, this.selection),
       fields.sliceReader(by === undefined ? this.fields : [by]),
     ];
-    const sliceOf: Sorting["sliceOf"] = (event) => (matches(event) ? groupOf(event) : undefined);
-    if (weight === undefined) return { sliceOf };
+    if (weight === undefined) return { where, sliceOf };
     const read = fields.valueReader(weight);
     const factorOf: Sorting["factorOf"] = (event) => {
       const factor = numberIn(read(event));
@@ -126,6 +125,6 @@ export class SeriesReader<T extends Tally> implements Cells<T> {
       this.hasUnweighted = true;
       return 0;
     };
-    return { sliceOf, factorOf };
+    return { where, sliceOf, factorOf };
   }
 }

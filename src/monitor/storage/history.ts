@@ -163,7 +163,7 @@ export class History {
     index.setFloors(floors);
     for (const range of gained)
       for (const segment of log.segmentsIn([range]))
-        segment.scan([range], ({ time }) => {
+        segment.scanTimes(range, (time) => {
           for (const id of kinds.all) index.series(id).invalidate(time);
         });
   }

@@ -73,9 +73,9 @@ export class EventLog {
 
   /** The greatest time of an event before `to`. */
   latestBefore(to: number): number | undefined {
-    const [ranges, found] = [[{ from: -Infinity, to }], noExtremes()];
-    for (const segment of this.segmentsIn(ranges).sort((a, b) => b.state.times[1] - a.state.times[1]))
-      if (segment.state.times[1] > found[1]) segment.scan(ranges, ({ time }) => include(found, time));
+    const [range, found] = [{ from: -Infinity, to }, noExtremes()];
+    for (const segment of this.segmentsIn([range]).sort((a, b) => b.state.times[1] - a.state.times[1]))
+      if (segment.state.times[1] > found[1]) segment.scanTimes(range, (time) => include(found, time));
     return found[0] <= found[1] ? found[1] : undefined;
   }
 

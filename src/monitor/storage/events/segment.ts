@@ -49,9 +49,34 @@ export interface KeptEvent extends Prediction {
 /** A label, with the index of its prediction. */
 export type LabelRow = Label & { index: number };
 
+/** A test of one kept field, by its place in a prediction's `fields`. */
+export interface FieldTest {
+  place: number;
+  accepts(value: FieldValue): boolean;
+}
+
+export interface ScanOptions {
+  /** Ids take longer to read than all the rest. */
+  withIds?: boolean;
+  /** Only the events that pass all of these. */
+  where?: readonly FieldTest[];
+}
+
 export const ALL_TIME: Range = { from: -Infinity, to: Infinity };
 
 const orNothing = (number: number): number | undefined => (Number.isNaN(number) ? undefined : number);
+
+/** What says whether a row passes some tests. Each value is tested once, and no event is made of a row that fails. */
+function rowTest({ columns, values }: Chunk, [test, ...rest]: readonly FieldTest[]): (row: number) => boolean {
+  if (!test) return () => true;
+  const [column, passesRest] = [columns[FIELDS + test.place], rowTest({ columns, values }, rest)];
+  const verdicts = new Int8Array(values.length);
+  return (row) => {
+    const place = column ? column[row] : 0;
+    verdicts[place] ||= test.accepts((values[place] ?? null) as FieldValue) ? 1 : -1;
+    return verdicts[place] > 0 && passesRest(row);
+  };
+}
 
 /** Some predictions of one day, in the order that they came, with every label that they have had. */
 export class Segment {
@@ -91,36 +116,42 @@ export class Segment {
     this.onChange(this, this.labels.add([index, received, origin, weight], [label]));
   }
 
-  /** Calls `visit` with each event of some ranges, which must not overlap. Ids take longer to read than all the rest. */
-  scan(ranges: readonly Range[], visit: (event: KeptEvent) => void, withIds = false): void {
+  /** Calls `visit` with each event of some ranges, which must not overlap. */
+  scan(ranges: readonly Range[], visit: (event: KeptEvent) => void, { withIds, where = [] }: ScanOptions = {}): void {
     const own = ranges.filter((range) => overlaps(this.state.times, range));
     const ids = withIds ? this.allIds() : [];
     const truthAt = this.truths();
     let first = 0;
     for (const chunk of this.predictions.chunks()) {
-      const { width, numbers } = chunk;
+      const [times, passes] = [chunk.columns[TIME], rowTest(chunk, where)];
       for (const { from, to } of own)
-        for (let at = 0, index = first; at < numbers.length; at += width, index++)
-          if (numbers[at] >= from && numbers[at] < to)
-            visit(this.eventAt(chunk, at, index, ids[index], truthAt(index)));
-      first += numbers.length / width;
+        for (let row = 0, index = first; row < times.length; row++, index++)
+          if (times[row] >= from && times[row] < to && passes(row))
+            visit(this.eventAt(chunk, row, index, ids[index], truthAt(index)));
+      first += times.length;
     }
+  }
+
+  /** Calls `visit` with the time of each event in a range. */
+  scanTimes({ from, to }: Range, visit: (time: number) => void): void {
+    for (const { columns } of this.predictions.chunks())
+      for (const time of columns[TIME]) if (time >= from && time < to) visit(time);
   }
 
   /** The labels of each prediction that has had any, by its index. */
   histories(): Map<number, LabelRow[]> {
     const histories = new Map<number, LabelRow[]>();
-    for (const { width, numbers, values } of this.labels.chunks()) {
-      for (let at = 0; at < numbers.length; at += width) {
-        const row = {
-          index: numbers[at + INDEX],
-          received: numbers[at + LABEL_RECEIVED],
-          origin: numbers[at + ORIGIN],
-          weight: orNothing(numbers[at + LABEL_WEIGHT]),
-          label: values[numbers[at + LABEL]] ?? null,
+    for (const { columns, values } of this.labels.chunks()) {
+      for (let row = 0; row < columns[INDEX].length; row++) {
+        const label = {
+          index: columns[INDEX][row],
+          received: columns[LABEL_RECEIVED][row],
+          origin: columns[ORIGIN][row],
+          weight: orNothing(columns[LABEL_WEIGHT][row]),
+          label: values[columns[LABEL][row]] ?? null,
         };
-        const earlier = histories.get(row.index);
-        histories.set(row.index, earlier ? withLabel(earlier, row) : [row]);
+        const earlier = histories.get(label.index);
+        histories.set(label.index, earlier ? withLabel(earlier, label) : [label]);
       }
     }
     return histories;
@@ -128,16 +159,18 @@ export class Segment {
 
   /** Each prediction's id, by its index. */
   allIds(): (string | undefined)[] {
-    const idsIn = ({ numbers, values }: Chunk): unknown[] => Array.from(numbers, (place) => values[place]);
-    return this.ids.chunks().flatMap(idsIn) as (string | undefined)[];
+    const ids: (string | undefined)[] = [];
+    for (const { columns, values } of this.ids.chunks())
+      for (const place of columns[0]) ids.push(values[place] as string | undefined);
+    return ids;
   }
 
   /** When the latest label of each prediction was received, by its index. */
   labelsReceived(): Map<number, number> {
     const received = new Map<number, number>();
-    for (const { width, numbers } of this.labels.chunks())
-      for (let at = 0; at < numbers.length; at += width)
-        received.set(numbers[at + INDEX], numbers[at + LABEL_RECEIVED]);
+    for (const { columns } of this.labels.chunks())
+      for (let row = 0; row < columns[INDEX].length; row++)
+        received.set(columns[INDEX][row], columns[LABEL_RECEIVED][row]);
     return received;
   }
 
@@ -157,7 +190,7 @@ export class Segment {
       (event) => {
         if (!gone.has(event.index)) events[event.index] = event;
       },
-      true,
+      { withIds: true },
     );
     const fields = new Array<FieldValue>(
       events.reduce((most, event) => Math.max(most, event?.fields.length ?? 0), 0),
@@ -186,36 +219,37 @@ export class Segment {
   private truths(): (index: number) => Truth | undefined {
     const chunks = this.labels.chunks();
     const [latestChunk, latestRow] = [new Uint8Array(this.state.count), new Uint32Array(this.state.count)];
-    for (const [k, { width, numbers }] of chunks.entries()) {
-      for (let at = 0; at < numbers.length; at += width) {
-        latestChunk[numbers[at + INDEX]] = k + 1;
-        latestRow[numbers[at + INDEX]] = at;
+    for (const [k, { columns }] of chunks.entries()) {
+      const indexes = columns[INDEX];
+      for (let row = 0; row < indexes.length; row++) {
+        latestChunk[indexes[row]] = k + 1;
+        latestRow[indexes[row]] = row;
       }
     }
     return (index) => {
       if (latestChunk[index] === 0) return undefined;
-      const { numbers, values } = chunks[latestChunk[index] - 1];
-      const label = values[numbers[latestRow[index] + LABEL]];
-      return label === undefined ? undefined : { label, weight: orNothing(numbers[latestRow[index] + LABEL_WEIGHT]) };
+      const { columns, values } = chunks[latestChunk[index] - 1];
+      const label = values[columns[LABEL][latestRow[index]]];
+      return label === undefined ? undefined : { label, weight: orNothing(columns[LABEL_WEIGHT][latestRow[index]]) };
     };
   }
 
-  private eventAt({ width, numbers, values }: Chunk, at: number, index: number, id?: string, truth?: Truth): KeptEvent {
-    const fields = new Array<FieldValue>(width - FIELDS);
-    for (let k = FIELDS; k < width; k++) fields[k - FIELDS] = (values[numbers[at + k]] ?? null) as FieldValue;
+  private eventAt({ columns, values }: Chunk, row: number, index: number, id?: string, truth?: Truth): KeptEvent {
+    const fields = new Array<FieldValue>(columns.length - FIELDS);
+    for (let k = FIELDS; k < columns.length; k++) fields[k - FIELDS] = (values[columns[k][row]] ?? null) as FieldValue;
     return {
       segment: this.state.id,
       index,
       id,
-      time: numbers[at + TIME],
-      received: numbers[at + RECEIVED],
-      flags: numbers[at + FLAGS] | 0,
-      score: orNothing(numbers[at + SCORE]),
-      weight: orNothing(numbers[at + WEIGHT]),
-      decision: values[numbers[at + DECISION]] as Prediction["decision"],
-      prediction: values[numbers[at + PREDICTION]],
-      scores: values[numbers[at + SCORES]] as Prediction["scores"],
-      challenges: values[numbers[at + CHALLENGES]] as Challenges | undefined,
+      time: columns[TIME][row],
+      received: columns[RECEIVED][row],
+      flags: columns[FLAGS][row],
+      score: orNothing(columns[SCORE][row]),
+      weight: orNothing(columns[WEIGHT][row]),
+      decision: values[columns[DECISION][row]] as Prediction["decision"],
+      prediction: values[columns[PREDICTION][row]],
+      scores: values[columns[SCORES][row]] as Prediction["scores"],
+      challenges: values[columns[CHALLENGES][row]] as Challenges | undefined,
       fields,
       truth,
     };

@@ -1,46 +1,78 @@
-// A chunk is some rows in one blob: their width, the length of a JSON list of values, that list, and the rows as doubles.
-// A row starts with plain numbers, and the rest of it are places in the list. Place 0 is no value.
+// A chunk is some rows in one blob: the length of a JSON header, that header, and each column as a typed array.
+// A row starts with plain numbers, and the rest of it are places in the header's list of values. Place 0 is no value.
 
 import { LRUCache } from "lru-cache";
+import { sum } from "../../../metrics/arithmetic.js";
 import type { BlobId, Store } from "../store.js";
 
 const DOUBLE = Float64Array.BYTES_PER_ELEMENT;
-const HEADER = 8;
+const LENGTH_BYTES = 4;
 /** About what a value costs in memory, beyond its text. */
 const VALUE_OVERHEAD = 60;
+/** A column takes the first of these that holds all its numbers exactly. */
+const TYPES = [Uint8Array, Uint16Array, Float32Array, Float64Array];
 
 export interface Chunk {
-  width: number;
-  numbers: ArrayLike<number>;
+  columns: readonly (ArrayLike<number> & Iterable<number>)[];
   values: readonly unknown[];
 }
+
+type Header = [rows: number, types: number[], values: unknown[]];
 
 /** The chunks that were read last, of all models together. */
 const cache = new LRUCache<string, Chunk>({ maxSize: 24 * 2 ** 20 });
 
-const numbersStart = (listLength: number): number => Math.ceil((HEADER + listLength) / DOUBLE) * DOUBLE;
+const aligned = (length: number): number => Math.ceil(length / DOUBLE) * DOUBLE;
+
+function typeOf(column: readonly number[]): number {
+  let type = 0;
+  for (let i = 0; i < column.length && type < 3; i++) {
+    const number = column[i];
+    if (Object.is(number, number & 0xffff)) type = Math.max(type, +(number > 0xff));
+    else type = Object.is(number, Math.fround(number)) ? 2 : 3;
+  }
+  return type;
+}
+
+function encode({ columns, values }: NewChunk): Buffer {
+  const [rows, types] = [columns[0].length, columns.map(typeOf)];
+  const header = JSON.stringify([rows, types, values] satisfies Header);
+  const length = Buffer.byteLength(header);
+  const sizes = types.map((type) => aligned(rows * TYPES[type].BYTES_PER_ELEMENT));
+  let at = aligned(LENGTH_BYTES + length);
+  const bytes = Buffer.alloc(at + sum(sizes, (size) => size));
+  bytes.write(header, bytes.writeUInt32LE(length));
+  for (const [k, column] of columns.entries()) {
+    new TYPES[types[k]](bytes.buffer, bytes.byteOffset + at, rows).set(column);
+    at += sizes[k];
+  }
+  return bytes;
+}
 
 function decode(bytes: Buffer): Chunk {
-  const [width, listLength] = [bytes.readUInt32LE(0), bytes.readUInt32LE(4)];
-  const values: unknown[] = JSON.parse(bytes.toString("utf8", HEADER, HEADER + listLength));
+  const end = LENGTH_BYTES + bytes.readUInt32LE(0);
+  const [rows, types, values]: Header = JSON.parse(bytes.toString("utf8", LENGTH_BYTES, end));
   values[0] = undefined;
-  const start = numbersStart(listLength);
-  return {
-    width,
-    values,
-    numbers: new Float64Array(bytes.buffer, bytes.byteOffset + start, (bytes.length - start) / DOUBLE),
-  };
+  let at = aligned(end);
+  const columns = types.map((type) => {
+    const column = new TYPES[type](bytes.buffer as ArrayBuffer, bytes.byteOffset + at, rows);
+    at += aligned(column.byteLength);
+    return column;
+  });
+  return { columns, values };
 }
 
 /** Rows of one width that have yet to be stored. */
 class NewChunk implements Chunk {
-  readonly numbers: number[] = [];
+  readonly columns: number[][];
   readonly values: unknown[] = [undefined];
   /** About how many bytes of memory it takes. */
   size = 0;
   private readonly places = new Map<unknown, number>();
 
-  constructor(readonly width: number) {}
+  constructor(width: number) {
+    this.columns = Array.from({ length: width }, () => []);
+  }
 
   placeOf(value: unknown, mayRepeat: boolean): number {
     if (value === undefined || value === null) return 0;
@@ -53,15 +85,6 @@ class NewChunk implements Chunk {
       ? VALUE_OVERHEAD + 2 * (typeof value === "string" ? value : JSON.stringify(value)).length
       : DOUBLE;
     return this.values.push(value) - 1;
-  }
-
-  encode(): Buffer {
-    const list = JSON.stringify(this.values);
-    const listLength = Buffer.byteLength(list);
-    const bytes = Buffer.alloc(numbersStart(listLength) + this.numbers.length * DOUBLE);
-    bytes.write(list, bytes.writeUInt32LE(listLength, bytes.writeUInt32LE(this.width)));
-    new Float64Array(bytes.buffer, bytes.byteOffset + numbersStart(listLength), this.numbers.length).set(this.numbers);
-    return bytes;
   }
 }
 
@@ -79,11 +102,12 @@ export class Table {
   /** Returns about how many bytes of memory the row takes. */
   add(numbers: readonly number[], values: readonly unknown[]): number {
     const width = numbers.length + values.length;
-    if (this.waiting.at(-1)?.width !== width) this.waiting.push(new NewChunk(width));
+    if (this.waiting.at(-1)?.columns.length !== width) this.waiting.push(new NewChunk(width));
     const chunk = this.waiting[this.waiting.length - 1];
-    const before = chunk.size;
-    for (const number of numbers) chunk.numbers.push(number);
-    for (const value of values) chunk.numbers.push(chunk.placeOf(value, this.valuesRepeat));
+    const { columns, size: before } = chunk;
+    let k = 0;
+    for (const number of numbers) columns[k++].push(number);
+    for (const value of values) columns[k++].push(chunk.placeOf(value, this.valuesRepeat));
     chunk.size += width * DOUBLE;
     return chunk.size - before;
   }
@@ -100,7 +124,7 @@ export class Table {
   }
 
   flush(): void {
-    for (const chunk of this.waiting.splice(0)) this.blobs.push(this.store.putBlob(chunk.encode()));
+    for (const chunk of this.waiting.splice(0)) this.blobs.push(this.store.putBlob(encode(chunk)));
   }
 
   private read(id: BlobId): Chunk {
