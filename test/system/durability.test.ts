@@ -213,9 +213,16 @@ test("a full disk gives 507 and no acknowledgement, and the monitor goes on once
 
 test.each(["SIGKILL", "more room"])("a checkpoint that finds no room loses nothing, after %s", async (ending) => {
   const state = subfolder();
-  // A waiting prediction takes more room in the store than in the journal, so the store fills first.
-  let monitor = await serveWithRoom(7_000_000, state);
-  const batch = (i) => Array.from({ length: 5000 }, (_, k) => ({ id: i * 5000 + k, score: 1, time: T0 + i * MINUTE }));
+  // A tag is twice in the store and once in the journal, so the store fills first.
+  const config = ["--config", configOf({ tags: "note" })];
+  let monitor = await serveWithRoom(13_000_000, state, ...config);
+  const batch = (i) =>
+    Array.from({ length: 5000 }, (_, k) => ({
+      id: i * 5000 + k,
+      score: 1,
+      time: T0 + i * MINUTE,
+      note: `${k}`.padEnd(500, "x"),
+    }));
   let count = 0;
   while ((await modelAt(monitor).post("events", batch(count))).status === 200) count++;
   expect(monitor.stderr).toContain("A checkpoint of");
@@ -227,7 +234,7 @@ test.each(["SIGKILL", "more room"])("a checkpoint that finds no room loses nothi
     await until(async () => (await modelAt(monitor).post("events", [])) && statSync(journalOf(state)).size < 1e6);
   }
   await monitor.stop();
-  monitor = await serve(["--state", state]);
+  monitor = await serve(["--state", state, ...config]);
   const sent = Array.from({ length: count }, (_, i) =>
     batch(i)
       .slice(0, 9)

@@ -96,7 +96,7 @@ test("a repeated Idempotency-Key counts once, and with another body is a conflic
 });
 
 test("a late label revises its prediction's window, whichever came first, and a bad one leaves it waiting", async () => {
-  const { get, post } = await open({ by: "region" });
+  const { get, post } = await open({ by: "region", ttl: "36500d" });
   await post("labels", [{ id: "early", label: 0 }]);
   await post("events", [
     { id: "early", score: 0.1, time: T0 },

@@ -242,10 +242,11 @@ export class DurableModel {
     }
   }
 
-  /** Writes a checkpoint if one is due. While that fails, the journal goes on up to twice its usual length. */
+  /** Writes a checkpoint if one is due, or the last write to the store failed. While that fails, the journal goes on up to twice its usual length. */
   private async makeRoom(): Promise<void> {
     const mustSave = this.fullness >= 2 || !this.folder.isOpen;
-    if (!mustSave && (this.fullness < 1 || this.host.uptime() < this.retryAt)) return;
+    const isDue = this.fullness >= 1 || !this.isWritable;
+    if (!mustSave && (!isDue || this.host.uptime() < this.retryAt)) return;
     if (this.host.uptime() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
     try {
       await this.checkpoint();

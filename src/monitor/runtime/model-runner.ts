@@ -279,10 +279,11 @@ export class ModelRunner {
   private async rebuild(): Promise<void> {
     const { durable } = this;
     let stretches = 0;
-    for (; durable.isStale && durable.isWritable; stretches++) {
+    do {
       await this.withLock(() => durable.rebuild(REBUILD_STRETCH));
       await yieldIfBusy();
-    }
+      stretches++;
+    } while (durable.isStale && durable.isWritable);
     this.noteChange();
     if (stretches > LONG_REBUILD && durable.isWritable) await this.checkpoint();
   }

@@ -26,7 +26,10 @@ const RULE = { name: "missed fraud", metric: "slices.*.recall", below: 0.7 };
 
 /** Twenty minutes, each with 50 positives and 10 negatives a country. Brazil fails in 2 to 9, and Germany from 17. */
 async function incident(more = {}) {
-  const monitor = await serveWith({ models: { calm: {}, m: { by: "country", alerts: [RULE] } }, ...more });
+  const monitor = await serveWith({
+    models: { calm: {}, m: { by: "country", ttl: "36500d", alerts: [RULE] } },
+    ...more,
+  });
   const found = (country, k) => ((country === "BR" && k >= 2 && k < 10) || (country === "DE" && k >= 17) ? 10 : 45);
   const negatives = (k) => Array(10).fill({ label: 0, score: 0.2, time: minute(k) });
   const all = Array.from({ length: 20 }, (_, k) =>
