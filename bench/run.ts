@@ -19,6 +19,7 @@ const ALL = [
   "kafka",
   "history",
   "alerts",
+  "sampling",
   "cluster",
 ];
 const chosen = process.argv.slice(2);

@@ -35,11 +35,13 @@ export {
   type ShardResult,
   type ShardUpdate,
 } from "./accumulators/shard-merger.js";
+export type { LabelSampling, Withheld } from "./accumulators/shared/labelling.js";
 export type { FigureOf, FigureOptions, Figures } from "./accumulators/shared/pick-figures.js";
 export type {
   Accumulator,
   EventOf,
   Label,
+  Provisional,
   ReportOf,
   ReportOptions,
   RestoreOptions,

@@ -1,6 +1,6 @@
-import type { TaskReport } from "./labelled.js";
 import type { PairedReport } from "./paired/paired-report.js";
 import type { SlicedReport } from "./shared/types.js";
+import type { TaskReport } from "./task-report.js";
 import type { TrafficReport } from "./traffic/traffic-report.js";
 
 /** The report of any built-in accumulator of labelled events. Its `kind` says which. */

@@ -5,6 +5,7 @@ import type { TaskAccumulator } from "./labelled.js";
 import { PairedAccumulator, type PairedOptions } from "./paired/paired.js";
 import type { Report } from "./report.js";
 import type { Batch } from "./shared/batch.js";
+import { DECISIONS, sideOf } from "./shared/binary-classes.js";
 import type { Accumulator, Task } from "./shared/types.js";
 import { SlicedAccumulator } from "./sliced/sliced.js";
 import { TrafficAccumulator } from "./traffic/traffic.js";
@@ -25,6 +26,7 @@ export interface Recipe {
 /** Any built-in accumulator. */
 export interface BuiltIn extends Accumulator<unknown, Report> {
   addBatch(batch: Batch): this;
+  scale(factor: number): this;
 }
 
 const CLASSES = { binary: BinaryAccumulator, multiclass: MulticlassAccumulator, multilabel: MultilabelAccumulator };
@@ -44,4 +46,12 @@ export function maker(recipe: Recipe): () => BuiltIn {
     return (paired ? new PairedAccumulator(labelled, paired) : labelled()) as BuiltIn;
   };
   return by.length === 0 ? make : () => new SlicedAccumulator(make, { by, maxSlices }) as BuiltIn;
+}
+
+/** The classes of a default label, as predictions name theirs. */
+export function defaultClasses(label: unknown, { task, options }: Recipe): string[] | undefined {
+  if (label === undefined) return undefined;
+  if (task !== "binary") return [label].flat().map(String);
+  const [positive, negative] = [options.positive, options.negative].map((name) => name?.toString());
+  return [DECISIONS[sideOf("label", label, { positive, negative })]];
 }

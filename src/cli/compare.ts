@@ -24,7 +24,7 @@ async function run(baseline: string, candidate: string | undefined, flags: Compa
   const adapt = (job: Job): Job => pairedJob(job, flags, candidate, matching);
   const evaluated = await evaluateLabelled(input, { ...flags, id: matching.id }, windows, adapt);
   const { job, evaluation, reports, warnings, negative } = evaluated;
-  const result = resultOf(evaluation, input, flags);
+  const result = resultOf(evaluation, input, flags, evaluated);
   await deliver(
     {
       ...result,

@@ -31,7 +31,8 @@ function trafficJob(flags: EvalFlags, { reference, referenceTraffic, task }: Ope
     id: undefined,
     keepRepeats: undefined,
   };
-  const job = jobOf({ positive, negative, classes, other, sparseScores, ...flags, ...noJoin }, taskOf(flags) ?? task);
+  const own = { ...flags, ...noJoin, defaultLabel: undefined, labelSampling: undefined };
+  const job = jobOf({ positive, negative, classes, other, sparseScores, ...own }, taskOf(flags) ?? task);
   const options = { ...job.recipe.options, threshold: flags.threshold ?? threshold };
   const recipe = { ...job.recipe, options, traffic: true };
   maker(recipe)().report({ reference });
@@ -80,7 +81,7 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
   const isGiven = await deliver(
     {
       ...resultOf(evaluation, input, flags),
-      references: { reference, referenceTraffic },
+      reportOptions: { reference, referenceTraffic },
       warnings,
       findings: [...opened.findings, ...input.findings, ...trafficFindings(traffic, evaluation, opened)],
       notes: [referenceNote(opened), ...notesOf(undefined, observed, job)],

@@ -1,6 +1,9 @@
 import { type Command, Option } from "commander";
+import { overallOf } from "../accumulators/restore.js";
+import { LABEL_SAMPLINGS, type LabelSampling } from "../accumulators/shared/labelling.js";
 import { TASKS, type Task } from "../accumulators/shared/types.js";
 import { maker } from "../accumulators/tasks.js";
+import { messageOf } from "../base/errors.js";
 import type { FileWindows, Job } from "../evaluation/job.js";
 import { sliceField } from "../files/columns.js";
 import type { Bands } from "../input/bands.js";
@@ -29,6 +32,8 @@ export interface EvalFlags extends OutputFlags, ReadingFlags {
   maxBins?: number;
   topK?: number;
   keepRepeats?: boolean;
+  defaultLabel?: string;
+  labelSampling?: LabelSampling;
   maxSlices?: number;
   window?: Span;
   step?: Span;
@@ -70,10 +75,16 @@ export function addEvalFlags(command: Command): Command {
         .conflicts("origin"),
     )
     .option("--lateness <time>", "close time windows while reading, allowing this much disorder", duration);
-  addLabelFlags(command, 'what names a row, which then counts once (default with --labels: "id")').option(
-    "--keep-repeats",
-    "count every row of an id",
-  );
+  addLabelFlags(command, 'what names a row, which then counts once (default with --labels: "id")')
+    .option("--keep-repeats", "count every row of an id")
+    .option("--default-label <value>", 'the label of a row that has none, unless its column "unobserved" is true')
+    .addOption(
+      choice(
+        "--label-sampling <how>",
+        "weigh labels that are a sample of each predicted class, or take them as they are",
+        LABEL_SAMPLINGS,
+      ),
+    );
   addReadingFlags(command)
     .optionsGroup("Spreading the work:")
     .option("--jobs <n>", "threads (default: every core, for a large input)", whole(1, 256))
@@ -152,6 +163,19 @@ function optionsOf(flags: EvalFlags): Job["recipe"]["options"] {
   return { positive, negative, threshold, maxBins, topK, classes, other, sparseScores };
 }
 
+/** The label of `--default-label`. Throws unless it suits the task. */
+function defaultLabelOf({ defaultLabel }: EvalFlags, recipe: Job["recipe"]): Job["defaultLabel"] {
+  if (defaultLabel === undefined) return undefined;
+  const names = defaultLabel.split(",").flatMap((name) => (name.trim() === "" ? [] : className(name)));
+  const label = recipe.task === "multilabel" ? names : className(defaultLabel);
+  try {
+    overallOf(maker(recipe)()).checkLabel(label);
+  } catch (error) {
+    throw new UsageError(`--default-label does not suit the task: ${messageOf(error)}`);
+  }
+  return label;
+}
+
 /** The job that the flags describe, for a task. */
 export function jobOf(flags: EvalFlags, task: Task): Job {
   const { threshold, by = [] } = flags;
@@ -167,8 +191,13 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
   // For many classes, a score is the confidence in the prediction anyway.
   const scoreOf = task === "binary" ? flags.scoreOf : undefined;
   const dropsPredictions = threshold !== undefined;
+  const { labels, labelSampling, defaultLabel } = flags;
+  const withTraffic = (labels ?? labelSampling ?? defaultLabel) === undefined ? undefined : "coarse";
   return {
     recipe,
+    withTraffic,
+    labelSampling,
+    defaultLabel: defaultLabelOf(flags, recipe),
     read: {
       ...readOptionsOf(flags),
       ...meanings,
@@ -181,6 +210,8 @@ export function jobOf(flags: EvalFlags, task: Task): Job {
       bands: flags.bands,
       id: flags.id ?? (flags.labels === undefined ? undefined : "id"),
       lists: task === "multilabel",
+      label: flags.label ?? (withTraffic && "label"),
+      optional: withTraffic && (labels === undefined ? ["label", "unobserved"] : ["unobserved"]),
     },
     skipInvalid: flags.skipInvalid ?? false,
     windows: windowsOf(flags),

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import type { TaskReport } from "../accumulators/labelled.js";
 import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
 import type { Job } from "../evaluation/job.js";
 import type { Observations } from "../evaluation/observations.js";

@@ -16,19 +16,13 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
   await labelFileSize(flags.labels);
   const input = await openInput(paths, flags);
   const windows = new WindowOutput(flags, windowAxisOf(flags), input.size === undefined);
-  const {
-    job,
-    evaluation,
-    reports: [report],
-    warnings,
-    byModel,
-    findings,
-    negative,
-  } = await evaluateLabelled(input, flags, windows);
+  const evaluated = await evaluateLabelled(input, flags, windows);
+  const { job, evaluation, warnings, byModel, findings, negative } = evaluated;
+  const [report] = evaluated.reports;
   const { observed } = evaluation;
   await deliver(
     {
-      ...resultOf(evaluation, input, flags),
+      ...resultOf(evaluation, input, flags, evaluated),
       warnings,
       findings: [...byModel[0], ...findings],
       notes: notesOf(report, observed, job),

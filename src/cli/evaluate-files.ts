@@ -3,11 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { basename, normalize } from "node:path";
-import type { TaskReport } from "../accumulators/labelled.js";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
 import { seal } from "../accumulators/shared/snapshot.js";
 import type { Snapshot } from "../accumulators/shared/types.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
@@ -20,6 +20,7 @@ import { findingsOf } from "../input/findings.js";
 import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { warningsOf } from "./eval-notes.js";
 import { modelsIn, readingFindings, slicesFindings } from "./file-findings.js";
+import { type LabelSupport, labelSupportOf } from "./label-support.js";
 import type { SavedVocabulary } from "./merge-findings.js";
 import type { Delivery } from "./output.js";
 import { readOptionsOf } from "./reading-flags.js";
@@ -65,8 +66,20 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
   };
 }
 
+/** A comparison cannot be weighted afterwards, so under `by-prediction` a first run finds the weights. */
+function weighingComparisons(run: Runner, { size }: Input): Runner {
+  return async (job, onWindow) => {
+    if (!job.recipe.paired || job.labelSampling !== "by-prediction") return run(job, onWindow);
+    if (size === undefined)
+      throw new UsageError("compare reads its input twice for --label-sampling by-prediction, so it needs a file.");
+    const first = await run({ ...job, windows: undefined }, onWindow);
+    const { classWeights = [], findings } = labelSupportOf(first, {});
+    return findings.some(({ isNote }) => !isNote) ? first : run({ ...job, classWeights }, onWindow);
+  };
+}
+
 /** Some labelled rows, evaluated. */
-export interface Evaluated {
+export interface Evaluated extends Pick<LabelSupport, "sampling" | "supported"> {
   job: Job;
   evaluation: Evaluation;
   /** One for each model. */
@@ -111,13 +124,15 @@ export async function evaluateLabelled(
   adapt = (job: Job): Job => job,
 ): Promise<Evaluated> {
   const { sources } = input;
+  const run = weighingComparisons(runner(input, flags), input);
   const { job, evaluation } = await evaluateInferred(
     (task) => adapt(jobOf(flags, task)),
     taskOf(flags),
     sources,
-    runner(input, flags),
+    run,
     windows,
   );
+  const { sampling, supported, findings: ofLabels } = labelSupportOf(evaluation, flags);
   const { accumulator, observed } = evaluation;
   const reports: TaskReport[] = modelsIn(accumulator).map((model) => model.report());
   const negatives =
@@ -125,12 +140,13 @@ export async function evaluateLabelled(
       ? []
       : observed.labels.filter((name) => name !== job.recipe.options.positive);
   const warnings = warningsOf(observed);
-  const counted = evaluation.traffic ? overallOf(evaluation.traffic) : reports[0];
+  const counted = job.withTraffic === "whole" && evaluation.traffic ? overallOf(evaluation.traffic) : reports[0];
   checkRows(warnings, () => checkNotEmpty(counted, observed, sources, flags.save !== undefined));
   const findings = [
     ...input.findings,
     ...slicesFindings(accumulator, evaluation.traffic),
     ...readingFindings(observed),
+    ...ofLabels,
   ];
   if (negatives.length > 1)
     warnings.push(
@@ -140,6 +156,8 @@ export async function evaluateLabelled(
   return {
     job,
     evaluation,
+    sampling,
+    supported,
     reports,
     warnings,
     byModel,
@@ -153,12 +171,13 @@ export function resultOf(
   { accumulator, finest, observed }: Evaluation,
   { sources, empty, named }: Input,
   { shard, save }: EvalFlags,
-): Pick<Delivery, "accumulator" | "snapshot" | "title" | "isShard"> {
+  { sampling, supported }: Partial<LabelSupport> = {},
+): Pick<Delivery, "accumulator" | "supported" | "reportOptions" | "snapshot" | "title" | "isShard"> {
   const names = named.map((path) => (path === "-" ? "standard input" : basename(path)));
   const shardOf = (source: Source): string => (typeof source === "string" ? normalize(source) : `pipe-${randomUUID()}`);
   const snapshot = (): Snapshot => {
     const shards = shard === undefined ? [...sources, ...empty].map(shardOf) : [shard];
-    const saved = withShards(accumulator.toJSON(), shards, overallOf(accumulator).count > 0);
+    const saved = withShards((supported ?? accumulator).toJSON(), shards, overallOf(accumulator).count > 0);
     const vocabulary: SavedVocabulary = {
       labels: observed.labels.toSorted(),
       predictions: observed.predictions.toSorted(),
@@ -167,6 +186,8 @@ export function resultOf(
   };
   return {
     accumulator: finest ?? accumulator,
+    supported,
+    reportOptions: sampling,
     snapshot,
     title: names.length === 1 ? names[0] : showList(names, 3),
     isShard: save !== undefined,

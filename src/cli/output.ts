@@ -34,8 +34,10 @@ export interface Delivery {
   /** The paths that were read. */
   inputs: readonly string[];
   negative?: string;
-  /** What predictions with no labels are compared with. */
-  references?: Pick<ReportOptions, "reference" | "referenceTraffic">;
+  /** What predictions with no labels are compared with, or what labelled ones are a sample of. */
+  reportOptions?: ReportOptions;
+  /** The accumulator as its labels support it, where that differs. */
+  supported?: AnyAccumulator;
   windows?: WindowOutput;
 }
 
@@ -87,8 +89,8 @@ async function writeFiles(
   names: ClassNames,
   run: Run,
 ): Promise<void> {
-  const { accumulator, snapshot, references } = delivery;
-  const reference = references?.referenceTraffic ?? references?.reference;
+  const { supported: accumulator = delivery.accumulator, snapshot, reportOptions } = delivery;
+  const reference = reportOptions?.referenceTraffic ?? reportOptions?.reference;
   if (flags.save !== undefined) await write(flags.save, `${JSON.stringify(snapshot())}\n`);
   if (flags.html !== undefined) {
     const { contentOf, reportPage } = await import("../render/html-report.js");
@@ -131,11 +133,11 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<b
 }
 
 async function publish(delivery: Delivery, flags: OutputFlags, findings: readonly JudgedFinding[]): Promise<void> {
-  const { accumulator, title, warnings, notes, method, inputs, negative, references, windows } = delivery;
+  const { accumulator, title, warnings, notes, method, inputs, negative, reportOptions, windows } = delivery;
   const { confidence } = flags;
-  const choice = flags.chooseThreshold && chooseThreshold(accumulator, flags.chooseThreshold);
+  const choice = flags.chooseThreshold && chooseThreshold(delivery.supported ?? accumulator, flags.chooseThreshold);
   checkReportSize(accumulator);
-  const own = accumulator.report({ confidence, ...references }) as AnyReport;
+  const own = accumulator.report({ confidence, ...reportOptions }) as AnyReport;
   const report = { ...own, chosenThreshold: choice?.chosenThreshold };
   const requirements = flags.require?.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
   const task = overallOf(accumulator);

@@ -43,8 +43,11 @@ export async function isSaved({ named: [path], size }: Input): Promise<boolean> 
 }
 
 async function readSaved(path: string, flags: EvalFlags): Promise<Omit<OpenReference, "task">> {
-  if (flags.labels !== undefined)
-    throw new UsageError("--labels is for a reference of rows, and this one is a snapshot.");
+  const { labels, defaultLabel, labelSampling } = flags;
+  const given = Object.entries({ labels, "default-label": defaultLabel, "label-sampling": labelSampling }).find(
+    ([, value]) => value !== undefined,
+  );
+  if (given) throw new UsageError(`--${given[0]} is for a reference of rows, and this one is a snapshot.`);
   const snapshot = await readSnapshot(path);
   try {
     const { vocabulary } = snapshot as { vocabulary?: SavedVocabulary };
@@ -62,9 +65,13 @@ async function readSaved(path: string, flags: EvalFlags): Promise<Omit<OpenRefer
 }
 
 async function readRows(input: Input, flags: EvalFlags): Promise<Omit<OpenReference, "task">> {
-  const adapt = (job: Job): Job => ({ ...job, withTraffic: true, read: { ...job.read, optional: ["label"] } });
+  const adapt = (job: Job): Job => ({
+    ...job,
+    withTraffic: "whole",
+    read: { ...job.read, optional: ["label", "unobserved"] },
+  });
   const sink = { add: () => {}, reset: () => true };
-  const { evaluation, warnings, byModel, findings } = await evaluateLabelled(
+  const { evaluation, supported, warnings, byModel, findings } = await evaluateLabelled(
     input,
     { ...flags, ...NOT_FOR_IT },
     sink,
@@ -72,10 +79,12 @@ async function readRows(input: Input, flags: EvalFlags): Promise<Omit<OpenRefere
   );
   const { accumulator, traffic = accumulator, observed } = evaluation;
   const [labelled, all] = [accumulator, traffic].map((each) => overallOf(each).count);
+  const hasWeight = overallOf(supported).report().weight > 0;
   const unlabelled =
     labelled === 0 ? ["no row has a label, so there is drift alone. To estimate too, give --label or --labels."] : [];
   return {
-    reference: labelled === 0 ? traffic : accumulator,
+    // A reference whose figures are withheld has no weight. The finding says why, and ends the command.
+    reference: labelled === 0 || !hasWeight ? traffic : (supported as BuiltIn),
     referenceTraffic: labelled > 0 && labelled < all ? traffic : undefined,
     labels: observed.labels,
     predictions: observed.predictions,

@@ -110,7 +110,7 @@ async function byId(file: string, options: ReadOptions): Promise<CandidateFile> 
     prepare: async () => {},
     take(row) {
       const event = rows.take(row);
-      return event && { event, place: () => rows.placeOf(row.id) };
+      return event && { event, place: () => rows.placeOf(row.id) as Place };
     },
     skip: (id) => rows.pass(id),
     finish: async () => ({ candidateJoin: rows.counts }),

@@ -22,6 +22,7 @@ import { mergeObservations, noObservations, type Observations, observing, skip }
 import { pairer } from "./pairing.js";
 import { SeenIds } from "./repeats.js";
 import { dealsRows, HeldRows, inOwnGroups } from "./row-order.js";
+import { trafficMaker, WindowSample, weigher } from "./sampling.js";
 
 /** What some of a job's rows came to, as JSON data. */
 export interface Part {
@@ -32,8 +33,9 @@ export interface Part {
   panes?: TimeWindowsState;
 }
 
-function windowsOf({ recipe, windows }: Job): Windows<BuiltIn> | undefined {
-  const make = maker(recipe);
+function windowsOf(job: Job): Windows<BuiltIn | WindowSample> | undefined {
+  const { recipe, windows, withTraffic } = job;
+  const make = (withTraffic ? () => new WindowSample(job) : maker(recipe)) as () => BuiltIn;
   if (!windows) return undefined;
   if ("count" in windows) return new CountWindows(make, windows);
   return new TimeWindows(make, { ...windows, lateness: windows.lateness ?? Infinity });
@@ -46,6 +48,9 @@ interface Stages {
   seen?: SeenIds;
   pair?: ReturnType<typeof pairer>;
   held?: HeldRows;
+  /** Lets each id through once, of the rows that the label file does not have. */
+  unlabelled?: SeenIds;
+  weigh?: ReturnType<typeof weigher>;
 }
 
 /** One job's state. Rows are read into it, or parts that were read elsewhere are merged in, in file order. */
@@ -56,7 +61,9 @@ export class Evaluation {
   /** Every prediction, labelled or not, if the job asks for that. */
   readonly traffic: BuiltIn | undefined;
   readonly observed = noObservations();
-  private windows: Windows<BuiltIn> | undefined;
+  private windows: Windows<BuiltIn | WindowSample> | undefined;
+  /** The rows since the last with a label. Windows of so many rows count those with a label, and take these with the next. */
+  private earlier: BuiltIn | undefined;
   private references: Record<string, BuiltIn> | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
@@ -65,7 +72,7 @@ export class Evaluation {
     private readonly onWindow: (window: WindowReport<Report>) => void = () => {},
   ) {
     this.accumulator = maker(job.recipe)();
-    this.traffic = job.withTraffic ? maker({ ...job.recipe, traffic: true })() : undefined;
+    this.traffic = job.withTraffic && trafficMaker(job)();
     this.windows = windowsOf(job);
   }
 
@@ -78,7 +85,17 @@ export class Evaluation {
       candidate = job.candidate && (await openCandidate(job.candidate, hooks));
       const seen = dropsRepeats(job) ? new SeenIds() : undefined;
       const held = dealsRows(job) ? new HeldRows() : undefined;
-      const stages = { labels, candidate, seen, held, pair: job.recipe.paired && pairer(job) };
+      const countsAll = job.defaultLabel !== undefined || job.labelSampling === "by-prediction";
+      const unlabelled = labels && countsAll && !job.keepRepeats ? new SeenIds() : undefined;
+      const stages = {
+        labels,
+        candidate,
+        seen,
+        held,
+        unlabelled,
+        weigh: weigher(job),
+        pair: job.recipe.paired && pairer(job),
+      };
       const options: ReadOptions = {
         ...job.read,
         ...hooks,
@@ -101,7 +118,11 @@ export class Evaluation {
           this.add(batch, stages);
         }
       }
-      Object.assign(this.observed, { join: labels?.counts, repeats: seen?.repeats }, await candidate?.finish());
+      Object.assign(
+        this.observed,
+        { join: labels?.counts, repeats: (seen ?? unlabelled)?.repeats },
+        await candidate?.finish(),
+      );
       this.countAgain(held?.shuffled());
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
@@ -152,19 +173,36 @@ export class Evaluation {
     for (let i = 0; i < batch.length; i++) this.addRow(batch.event(i), () => batch.place(i), stages);
   }
 
-  private addRow(event: FileEvent<unknown>, place: () => Place, { labels, candidate, seen, pair, held }: Stages): void {
+  /** Gives a row its label, if it has one. False if the row does not count. */
+  private label(event: FileEvent<unknown>, place: () => Place, { labels, unlabelled }: Stages): boolean {
+    const { keepRepeats, defaultLabel } = this.job;
+    if (labels) {
+      const repeats = labels.repeated;
+      event.label = labels.take(event, keepRepeats);
+      if (event.label !== undefined) return true;
+      const isNew = labels.repeated === repeats && !labels.isIgnored(event.id);
+      if (!isNew || !this.traffic || unlabelled?.isNew(event, place) === false) return false;
+    }
+    if (defaultLabel !== undefined && !event.unobserved) event.label ??= defaultLabel;
+    return true;
+  }
+
+  private addRow(event: FileEvent<unknown>, place: () => Place, stages: Stages): void {
+    const { labels, candidate, seen, pair, held, weigh } = stages;
     if (seen && !seen.isNew(event, place)) return;
     const other = candidate?.take(event, place);
-    const repeats = labels?.repeated;
-    if (labels) event.label = labels.take(event, this.job.keepRepeats);
-    const isUnlabelled = event.label === undefined && (labels ?? this.traffic) !== undefined;
-    if (labels?.repeated !== repeats || (isUnlabelled && !this.traffic) || (candidate && !other)) return;
+    if (!this.label(event, place, stages) || (candidate && !other)) return;
+    const isLabelled = event.label !== undefined || !this.traffic;
     const labelPlace = (): Place => labels?.placeOf(event.id) ?? place();
-    if (other) checkSameLabel(event, other, labelPlace);
+    if (other && isLabelled) checkSameLabel(event, other, labelPlace);
     const second = pair?.(event, other?.event);
-    held?.prepare(event);
+    let labelled: FileEvent<unknown> | undefined;
     try {
-      if (!isUnlabelled) this.accumulator.add(event);
+      labelled = isLabelled ? (weigh?.(event) ?? event) : undefined;
+      if (labelled) {
+        held?.prepare(labelled);
+        this.accumulator.add(labelled);
+      }
       this.traffic?.add(event);
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
@@ -172,17 +210,17 @@ export class Evaluation {
       this.refuse(rowError(error.field === "label" ? labelPlace() : own, error));
       return;
     }
-    held?.hold(event);
+    if (labelled) held?.hold(labelled);
     this.observed.withCandidatePrediction ||= second !== undefined;
     this.learn([event.label], [event.prediction, second]);
-    this.addToWindows(event);
+    this.addToWindows(event, labelled);
   }
 
-  /** Counts the rows afresh in this order. Windows that close while reading have had theirs. */
+  /** Counts the rows afresh in this order. Windows that close while reading, or have traffic, keep theirs. */
   private countAgain(rows: readonly FileEvent<unknown>[] | undefined): void {
     const { job } = this;
     if (!rows) return;
-    const windows = closesWhileReading(job.windows) ? undefined : windowsOf(job);
+    const windows = closesWhileReading(job.windows) || this.traffic ? undefined : windowsOf(job);
     [this.accumulator, this.windows] = [maker(job.recipe)(), windows ?? this.windows];
     for (const row of rows) {
       this.accumulator.add(row);
@@ -202,10 +240,13 @@ export class Evaluation {
     }
   }
 
-  private addToWindows(event: FileEvent<unknown>): void {
-    const { windows } = this;
+  private addToWindows(row: FileEvent<unknown>, labelled: FileEvent<unknown> | undefined): void {
+    const { windows, earlier } = this;
     if (!windows) return;
-    if (!windows.add(event, event.time ?? NaN)) this.observed.late++;
+    const waits = !labelled && windows instanceof CountWindows;
+    this.earlier = waits ? (earlier ?? trafficMaker(this.job)()).add(row) : undefined;
+    if (waits) return;
+    if (!windows.add(this.traffic ? { row, labelled, earlier } : row, row.time ?? NaN)) this.observed.late++;
     for (const window of windows.due()) this.emit(window);
   }
 
@@ -221,12 +262,14 @@ export class Evaluation {
     skip(this.observed, error);
   }
 
-  private emit({ accumulator, ...info }: ClosedWindow<BuiltIn>): void {
+  private emit({ accumulator, ...info }: ClosedWindow<BuiltIn | WindowSample>): void {
+    const labelled = accumulator instanceof WindowSample ? accumulator.labelled : accumulator;
+    if (this.traffic && overallOf(labelled).count === 0) return;
     const { confidence, reference = {} } = this.job;
     this.references ??= Object.fromEntries(
       Object.entries(reference).flatMap(([name, snapshot]) => (snapshot ? [[name, restore<BuiltIn>(snapshot)]] : [])),
     );
-    checkReportSize(accumulator);
+    checkReportSize(labelled);
     this.onWindow({ ...info, report: accumulator.report({ confidence, ...this.references }) });
   }
 }

@@ -99,6 +99,11 @@ export class IdFile<Value> {
     return entry.value;
   }
 
+  /** Whether an id's row was left out by `ignore`. */
+  isIgnored(id = ""): boolean {
+    return this.ignored.has(id) && !this.entries.has(id);
+  }
+
   /** Notes that an id has a row, though one that does not count. */
   pass(id = ""): void {
     const entry = this.entries.get(id);
@@ -107,10 +112,10 @@ export class IdFile<Value> {
     this.tally.unused--;
   }
 
-  /** Where an id that is in the file stands. */
-  placeOf(id = ""): Place {
-    const { origin, position } = this.entries.get(id) as Entry<Value>;
-    return { ...origin, position };
+  /** Where an id stands in the file, if it does. */
+  placeOf(id = ""): Place | undefined {
+    const entry = this.entries.get(id);
+    return entry && { ...entry.origin, position: entry.position };
   }
 
   private put(id: string, value: Value, origin: Place, place: Place, noun: string): void {

@@ -1,3 +1,4 @@
+import type { LabelSampling } from "../accumulators/shared/labelling.js";
 import type { SnapshotHeader } from "../accumulators/shared/types.js";
 import type { Recipe } from "../accumulators/tasks.js";
 import type { ColumnOptions, DialectOptions, Range, Source } from "../files/options.js";
@@ -21,8 +22,13 @@ export interface Job {
   isGuess?: boolean;
   windows?: FileWindows;
   labels?: LabelFile;
-  /** Whether every prediction also counts as traffic, so that a row may have no label. */
-  withTraffic?: boolean;
+  /** Set if every prediction also counts as traffic, so that a row may have no label. `whole` keeps its scores finely. */
+  withTraffic?: "coarse" | "whole";
+  /** How those rows came by their labels. A row with none takes `defaultLabel`, unless it is unobserved. */
+  labelSampling?: LabelSampling;
+  defaultLabel?: string | string[];
+  /** For a comparison, which cannot be weighted afterwards: a factor for the rows of each of the baseline's classes. */
+  classWeights?: [string, number][];
   /** Every row of an id counts, not only the first. */
   keepRepeats?: boolean;
   /**
@@ -55,6 +61,7 @@ export const closesWhileReading = (windows: FileWindows | undefined): boolean =>
 
 /** Whether a row's fate depends on the rows before it, so that the job cannot be split. */
 export function isOrdered(job: Job): boolean {
-  const { windows, labels, candidate } = job;
-  return dropsRepeats(job) || labels !== undefined || candidate !== undefined || closesWhileReading(windows);
+  const { windows, labels, candidate, withTraffic } = job;
+  const needsOneReader = (labels ?? candidate ?? (withTraffic && windows)) || closesWhileReading(windows);
+  return dropsRepeats(job) || Boolean(needsOneReader);
 }

@@ -1,5 +1,5 @@
-import type { TaskReport } from "../accumulators/labelled.js";
 import { isComparison, isUnlabelled, overallReport, type Report } from "../accumulators/report.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { countOption } from "../base/checks.js";
 import { InvalidOptionError } from "../base/errors.js";
 import { figureAt } from "../metrics/figure-at.js";
@@ -82,6 +82,7 @@ function exportable(report: Report): TaskReport {
 /** One model's latest reports, as samples. An undefined figure gives none. */
 export class ModelSamples {
   private total: TaskReport | undefined;
+  private counted: TaskReport | undefined;
   private latest: { end: number; report: TaskReport } | undefined;
 
   /**
@@ -97,8 +98,9 @@ export class ModelSamples {
     countOption("maxClasses", options.maxClasses ?? 1);
   }
 
-  setTotal(report: Report): void {
-    this.total = exportable(report);
+  /** The counters come from `counted`, where the figures are of weighted events or only some. */
+  setTotal(report: Report, counted = report): void {
+    [this.total, this.counted] = [exportable(report), exportable(counted)];
   }
 
   setWindow(latest: Parameters<Exporter["window"]>[0]): void {
@@ -120,8 +122,9 @@ export class ModelSamples {
         .map(([scope, report]) => ({ family, labels: { model, scope }, value: figureAt(report, keys)?.value ?? NaN }))
         .filter(({ value }) => !Number.isNaN(value));
     }
-    if (!this.total) return [];
-    return family === EVENTS ? [{ family, labels: { model }, value: this.total.count }] : this.cells(this.total);
+    const { counted } = this;
+    if (!counted) return [];
+    return family === EVENTS ? [{ family, labels: { model }, value: counted.count }] : this.cells(counted);
   }
 
   private cells(report: TaskReport): Sample[] {

@@ -14,6 +14,8 @@ export interface FileEvent<Class = string> {
   weight?: number;
   time?: number;
   id?: string;
+  /** @internal */
+  unobserved?: true;
 }
 
 /** Some rows of a file. */

@@ -30,6 +30,7 @@ export interface Columns extends Partial<Record<(typeof PLAIN_FIELDS)[number], C
   /** One column that holds an object or a list, or a column for each class. */
   scores?: Column | [name: string, Column][];
   id?: Column[];
+  unobserved?: Column;
   by: [field: string, Column][];
 }
 
@@ -180,7 +181,7 @@ export function findColumns(file: string, table: Table, options: ReadOptions): C
   // In JSON, a field may first appear far down the file.
   const later = (field: string): Column | undefined =>
     table.open ? unlessTaken({ name: field, key: field }) : undefined;
-  for (const field of options.optional?.filter((each) => options[each] === undefined) ?? []) {
+  for (const field of options.optional?.filter((each) => each === "unobserved" || options[each] === undefined) ?? []) {
     const column = unlessTaken(finder.own(field, field)) ?? (field === "time" ? undefined : later(field));
     if (field === "id") columns.id = column && [column];
     else columns[field] = column;

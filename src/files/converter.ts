@@ -1,7 +1,7 @@
 import { InvalidEventError, show, unlessRefused } from "../base/errors.js";
 import { bandNamer, edgesOf } from "../input/bands.js";
 import { ClassCells, type ClassField } from "../input/class-cells.js";
-import { className, isMissing, remembering } from "../input/classes.js";
+import { className, isMissing, isYes, remembering } from "../input/classes.js";
 import { withClasses } from "../input/named-scores.js";
 import { sniffDecimal } from "../input/numbers.js";
 import { ScoreCells } from "../input/score-cells.js";
@@ -87,7 +87,7 @@ export class Converter {
 
   readers(): (FieldReader | ClassReaders)[] {
     const { classes, options, prefix } = this;
-    const { label, prediction, weight, time, id, by } = this.columns;
+    const { label, prediction, weight, time, id, unobserved, by } = this.columns;
     const lacking = (field: "label" | "id"): undefined =>
       options.optional?.includes(field) ? undefined : missing(field);
     const readWeight = this.numbers.number("weight");
@@ -108,6 +108,11 @@ export class Converter {
       this.scoresReader(),
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
       this.reader("time", time, timeReader(this.sampled(time), options)),
+      this.reader(
+        "unobserved",
+        unobserved,
+        remembering((cell) => isYes("unobserved", cell) || undefined),
+      ),
       id && id.length > 1
         ? { field: "id", read: (row: unknown) => this.idOf(row as Row) || lacking("id") }
         : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id")),

@@ -33,7 +33,7 @@ export interface ColumnOptions {
   /** One column, or several that name a row together. */
   id?: string | readonly string[];
   /** @internal These are read if there are such columns, and a row may lack its label or id. */
-  optional?: readonly ("label" | "time" | "id")[];
+  optional?: readonly ("label" | "time" | "id" | "unobserved")[];
   /** @internal What errors call the option of a field, where that is not its own name. */
   optionNames?: Readonly<Record<string, string>>;
   /** @internal Those of `by` whose numbers are to have a decimal point, whatever the file's mark. */

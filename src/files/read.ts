@@ -20,6 +20,7 @@ function modelsIn(options: ReadOptions): ReadOptions[] {
     time: undefined,
     id: undefined,
     by: [],
+    optional: undefined,
     scoreClasses: undefined,
   } as const;
   return options.candidate ? [options, { ...options, ...shared, ...options.candidate }] : [options];

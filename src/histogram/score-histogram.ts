@@ -141,6 +141,13 @@ export class ScoreHistogram {
       this.adopt(bins, bins.length === 0 ? 0 : this.droppedBits, () => pieces ?? bins.slice());
   }
 
+  /** A copy whose weights `weigh` has changed. It must give the bins and their detail the same totals. */
+  weighed(weigh: (bins: Bins) => Bins): ScoreHistogram {
+    const copy = new ScoreHistogram(this.maxBins, this.isCoarse);
+    copy.adopt(weigh(this.bins()), this.shift, () => weigh(concat(this.pieces())));
+    return copy;
+  }
+
   private get used(): Bins {
     return this.data.subarray(0, this.size * STRIDE);
   }

@@ -56,3 +56,14 @@ export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T
     return fresh;
   };
 }
+
+const YES = /^(true|t|yes|y|1(\.0*)?)$/i;
+const NO = /^(false|f|no|n|0(\.0*)?)$/i;
+
+/** Whether a cell says yes. An empty one says no. */
+export function isYes(field: string, cell: unknown): boolean {
+  const text = cell === undefined || cell === null ? "" : String(cell).trim();
+  if (text === "" || NO.test(text) || isMissing(text)) return false;
+  if (YES.test(text)) return true;
+  throw new InvalidEventError(field, cell, "is not true or false.");
+}

@@ -1,7 +1,8 @@
 // Every check of an accumulator's state. They read only what has been merged, so they cost nothing for each row, and
 // give the same answer however the rows were shared out.
 
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import type { Circumstances, Finding } from "./finding.js";
 import { scoreFindings } from "./score-findings.js";
 import { vocabularyFindings } from "./vocabulary-findings.js";

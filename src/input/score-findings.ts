@@ -1,5 +1,6 @@
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
 import type { ScoreSummary } from "../accumulators/shared/score-summary.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
 import { sum } from "../metrics/arithmetic.js";
 import { mostPositivesInTop } from "../metrics/curves.js";

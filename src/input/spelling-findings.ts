@@ -1,7 +1,7 @@
 // Findings that one thing is called by two names, or that a name is that of nothing.
 
-import type { TaskReport } from "../accumulators/labelled.js";
 import { looksLikeScore } from "../accumulators/shared/binary-classes.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
 import type { Finding } from "./finding.js";
 import { looseName } from "./names.js";

@@ -1,6 +1,7 @@
 import type { BinaryReport } from "../accumulators/binary/binary-report.js";
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
 import { isPlainBinary } from "../accumulators/shared/binary-classes.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
 import { sum } from "../metrics/arithmetic.js";
 import { isMissing } from "./classes.js";

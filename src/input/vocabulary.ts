@@ -1,6 +1,7 @@
 // The classes that a model's labels and predictions have used.
 
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { type Circumstances, MAX_VOCABULARY } from "./finding.js";
 
 export interface Vocabulary {

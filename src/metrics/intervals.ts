@@ -43,8 +43,9 @@ export function sureBounds(figure: Figure, tail: number): Interval {
   return intervalOf(figure, (share, size) => exactUpper(share, size, tail));
 }
 
-/** What gives figures their intervals at a level: Wilson's, for all but a distance. */
-export function intervalsAt(confidence: number): (figure: Figure) => Interval {
+/** What gives figures their intervals at a level: Wilson's for all but a distance or, with `isExact`, the exact ones. */
+export function intervalsAt(confidence: number, isExact = false): (figure: Figure) => Interval {
+  if (isExact) return (figure) => sureBounds(figure, (1 - confidence) / 2);
   const z = criticalValue((1 - confidence) / 2);
   return (figure) =>
     figure.metric === DISTANCE
@@ -52,12 +53,13 @@ export function intervalsAt(confidence: number): (figure: Figure) => Interval {
       : intervalOf(figure, (share, size) => wilsonUpper(share, size, z));
 }
 
-/** Wilson intervals for every figure that has an effective sample size, by path. */
+/** Those intervals for every figure that has an effective sample size, by path. */
 export function samplingIntervals(
   report: Judged & { macro?: Judged; micro?: Judged; weighted?: Judged; perClass?: Record<string, Judged> },
   confidence: number,
+  isExact = false,
 ): Record<string, Interval> {
-  const intervalFor = intervalsAt(confidence);
+  const intervalFor = intervalsAt(confidence, isExact);
   const intervals: Record<string, Interval> = {};
   const visit = (node: Judged | undefined, ...keys: string[]): void => {
     for (const metric of Object.keys(node?.effectiveSampleSize ?? {})) {

@@ -42,7 +42,7 @@ export function alertOn(options: AlertRule & StateOptions): OperatorFunction<obj
         // A report with no bounds comes after all that came before.
         const window = isWindow ? { start, end, revision } : { start: latest + 1, end: latest + 1, revision };
         latest = Math.max(latest, window.end);
-        engine.judge(window, [{ report, basisOf: () => ({ start: window.start, coverage: 1, isFair: true }) }]);
+        engine.judge(window, [{ report, basisOf: () => ({ start: window.start, coverage: 1 }) }]);
         const { alert } = engine.status();
         engine.timeline.trim(HISTORY);
         if (isWindow) out.next({ ...alert, ...window });

@@ -1,8 +1,9 @@
 // The panels on two models that the HTML report and the dashboard share.
 
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
 import type { PairedAccumulator } from "../accumulators/paired/paired.js";
 import { type Comparison, overallReport } from "../accumulators/report.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { CLASS_COLOURS, INK, NEUTRAL } from "./colours.js";
 import { comparisonSummary, regressionTable, verdictTable } from "./comparison.js";
 import { type Keyed, precisionRecallChart, rocChart } from "./curve-plots.js";

@@ -4,7 +4,8 @@ import { BinaryAccumulator } from "../accumulators/binary/binary.js";
 import type { BinaryReport } from "../accumulators/binary/binary-report.js";
 import type { ClassBreakdown } from "../accumulators/classes/class-figures.js";
 import { MultilabelAccumulator } from "../accumulators/classes/multilabel.js";
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { CLASS_COLOURS, MISTAKE, NEUTRAL } from "./colours.js";
 import { calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
 import { matrixTable } from "./heat-map.js";
@@ -144,11 +145,16 @@ export function qualityPanels(
 
 /** Sentences on the panels that a reader may miss. */
 export function absences(accumulator: TaskAccumulator, report: TaskReport): string[] {
-  if (report.count === 0) return [];
+  if (report.count === 0 || report.withheld) return [];
   const notes: string[] = [];
   if (report.kind === "multiclass" && report.confusion === null)
     notes.push("There is no confusion matrix, since there are more than 1,000 classes.");
   const hasScore = !(accumulator instanceof MultilabelAccumulator) && accumulator.scoreBins().length > 0;
+  if (report.classWeights && report.scoredCount === 0)
+    return [
+      ...notes,
+      "There are no curves, and no AUC. Scores can be weighted only when a threshold on them gives the predictions.",
+    ];
   if (report.scoredCount === 0 && !hasScore)
     return [...notes, "There are no curves, and no AUC, since no labelled event has a score."];
   if (Number.isNaN((report.kind === "binary" ? report : report.macro).auc.value))

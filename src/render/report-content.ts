@@ -1,11 +1,12 @@
 // What the HTML report says of each kind of accumulator.
 
-import type { TaskAccumulator, TaskReport } from "../accumulators/labelled.js";
+import type { TaskAccumulator } from "../accumulators/labelled.js";
 import { SIDES } from "../accumulators/paired/pair.js";
 import type { PairedAccumulator } from "../accumulators/paired/paired.js";
 import { type Comparison, overallReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator } from "../accumulators/shared/types.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import type { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
 import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
 import type { ScoreBin } from "../metrics/curves.js";

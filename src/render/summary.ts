@@ -1,11 +1,11 @@
 // The figures and sentences that the text report, the HTML report and the dashboard share, as plain strings.
 
-import type { TaskReport } from "../accumulators/labelled.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { parsePath } from "../base/path.js";
 import { figureAt } from "../metrics/figure-at.js";
 import { FIGURES, figuresWhere, MAIN_FIGURES } from "../metrics/figures.js";
 import { intervalsAt } from "../metrics/intervals.js";
-import { boundsText, counted, countText, figureText, intervalText, nameText } from "./format.js";
+import { boundsText, counted, countText, figureText, intervalText, nameText, timeText } from "./format.js";
 
 /** What to call the two classes of a binary report. */
 export interface ClassNames {
@@ -77,7 +77,12 @@ export function description(report: TaskReport, { positive }: ClassNames): strin
 
 /** A remark on accuracy that guessing would reach. Scores that rank well are not to blame for that. */
 function guessingRemark(report: TaskReport): string[] {
-  if (report.kind === "multilabel" || !(report.weight > 0) || report.accuracy > report.baselineAccuracy + 1e-12)
+  if (
+    report.kind === "multilabel" ||
+    report.withheld ||
+    !(report.weight > 0) ||
+    report.accuracy > report.baselineAccuracy + 1e-12
+  )
     return [];
   const baseline = figureText(report.baselineAccuracy);
   const auc = figureAt(report, report.kind === "binary" ? ["auc"] : ["macro", "auc"]);
@@ -89,9 +94,30 @@ function guessingRemark(report: TaskReport): string[] {
   ];
 }
 
+/** Sentences on how far the labels support a report. */
+function labelRemarks({ withheld, classWeights, provisional, count }: TaskReport): string[] {
+  const remarks = withheld ? [withheld.message] : [];
+  if (classWeights && withheld === undefined)
+    remarks.push(
+      `Each predicted class's labelled events are weighted up to all its predictions, by up to ${+Object.values(
+        classWeights,
+      )
+        .reduce((a, b) => Math.max(a, b))
+        .toPrecision(3)}.`,
+    );
+  if (!provisional || withheld?.code === "not-settled" || count === 0) return remarks;
+  const { from, predictions, recall } = provisional;
+  const soFar =
+    typeof recall === "number" && !Number.isNaN(recall) ? ` Their recall so far is ${figureText(recall)}.` : "";
+  return [
+    ...remarks,
+    `The figures leave out ${counted(predictions, "prediction")} from ${timeText(from)} UTC on, since the default label is still to come.${soFar}`,
+  ];
+}
+
 /** What a reader should be told in words. */
 export function cautions(report: TaskReport): string[] {
-  const notes = guessingRemark(report);
+  const notes = [...labelRemarks(report), ...guessingRemark(report)];
   if (report.scoredCount > 0 && report.scoredCount < report.count) {
     notes.push(
       `Only ${report.scoredCount} of ${report.count} events have a score. AUC and the losses cover those alone.`,

@@ -1,8 +1,8 @@
 // The tables that the text report, the HTML report and the dashboard share, as plain strings.
 
 import type { ClassBreakdown } from "../accumulators/classes/class-figures.js";
-import type { TaskReport } from "../accumulators/labelled.js";
 import type { SlicedReport } from "../accumulators/shared/types.js";
+import type { TaskReport } from "../accumulators/task-report.js";
 import { figureAt } from "../metrics/figure-at.js";
 import { f1, precision, recall } from "../metrics/ratios.js";
 import { countText, differenceText, figureText, intervalText, nameText } from "./format.js";

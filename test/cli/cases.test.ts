@@ -12,11 +12,7 @@ import { cli } from "../support/processes.js";
 const { subfolder } = scratch();
 const CASES = sharedCases("inputs", sharedJson("inputs", "cases.json"));
 
-/** These need `--label-sampling` or calendar windows, which the command does not have. */
-const NEEDS_OTHER_FLAGS = ["flagged-rows-reviewed"];
-const COMMANDS = sharedCases("commands", sharedJson("inputs", "commands.json")).filter(
-  ({ name }) => !NEEDS_OTHER_FLAGS.includes(name),
-);
+const COMMANDS = sharedCases("commands", sharedJson("inputs", "commands.json"));
 
 describe.skipIf(!SHARED)("as files", () => {
   test.each([...CASES, ...COMMANDS])(

@@ -138,7 +138,8 @@ describe("undo", () => {
   test("takes back a broken job's labels, restores those that they replaced, and ends the alert", async () => {
     const clock = clockAt(NOW);
     const { calls, webhook } = await startWebhook();
-    const model = { ttl: "45d", window: { duration: "1d" }, alerts: [{ metric: "recall", below: 0.5 }] };
+    const alerts = [{ metric: "recall", below: 0.5 }];
+    const model = { ttl: "45d", labelSampling: "ignore", window: { duration: "1d" }, alerts };
     const { post, get } = await monitorWith(model, { config: toWebhook(webhook) });
     await post(
       "events",

@@ -87,6 +87,14 @@ function expectCount(report, some) {
   else expectWithin(report.auc, auc, 1e-9);
 }
 
+/** The same for a part whose later events may be provisional. It has only those if it has no others. */
+function expectSettled(report, some) {
+  const settled = some.filter(({ time }) => time < (report.provisional?.from ?? Infinity));
+  if (report.provisional) expect(report.provisional.labelled).toBe(some.length - settled.length);
+  if (settled.length > 0 || !report.provisional) expectCount(report, settled);
+  else expect(report).toMatchObject({ count: some.length, withheld: { code: "not-settled" } });
+}
+
 /** Asks a world's monitor one question over many ranges. */
 class Check {
   constructor(world, draw) {
@@ -135,17 +143,21 @@ class Check {
 
   expectReport(report, some) {
     const { groups, world } = this;
-    if (groups.length === 0) return expectCount(report, some);
+    const { provisional } = report.overall ?? report;
+    const waits = this.all.some((event) => !event.isSent && world.labelOf(event) === "waiting");
+    if (provisional) expect([world.model.hasDefault, waits]).toEqual([true, true]);
+    if (groups.length === 0) return expectSettled(report, some);
     const keyOf = (event) => groups.map((field) => world.valueOf(event, field));
-    expectCount(report.overall, some);
+    expectSettled(report.overall, some);
     const slices = Object.entries(report.slices);
-    expect(slices.reduce((sum, [, { count }]) => sum + count, report.overflow.count)).toBe(some.length);
+    if (!provisional)
+      expect(slices.reduce((sum, [, { count }]) => sum + count, report.overflow.count)).toBe(some.length);
     for (const [key, slice] of slices) {
       const own = some.filter(
         (event) => (groups.length === 1 ? keyOf(event)[0] : JSON.stringify(keyOf(event))) === key,
       );
       if (slice.partial) expect([slice.count <= own.length, report.overflow.count > 0]).toEqual([true, true]);
-      else expectCount(slice, own);
+      else expectSettled(slice, own);
     }
   }
 
@@ -182,10 +194,14 @@ class Check {
     for (let k = 0; k < 4; k++) {
       const [from, last] = [this.near(), this.near()].sort((a, b) => a - b);
       const answer = await ask("report", { ...this.query, from, to: last + 1 });
-      const [start, end] = answer.range?.split("/").map(Date.parse) ?? [from, last + 1];
+      const [start, named] = answer.range?.split("/").map(Date.parse) ?? [from, last + 1];
+      // The header ends where the provisional part starts, and the traffic's says where that ends.
+      const isCut = (answer.body.overall ?? answer.body).provisional?.from === named;
+      const whole = isCut ? (await ask("traffic", { from, to: last + 1 })).range : answer.range;
+      const end = whole ? Date.parse(whole.split("/")[1]) : last + 1;
       // A bound moves only outwards, and only to take in the cell of an event that is not kept.
       const isInBase = this.all.some(({ time, frozen }) => frozen && time >= start && time < end);
-      expect([start <= from, end > last, answer.range === null || isInBase]).toEqual([true, true, true]);
+      expect([start <= from, end > last, whole === null || isInBase]).toEqual([true, true, true]);
       if (!this.isInexact(answer, start)) this.expectReport(answer.body, this.during(start, end).labelled);
     }
   }
@@ -210,6 +226,8 @@ class Check {
       if (shards && this.world.hasNewWindows) continue;
       const { own: _, labelled, ...counts } = this.during(start, end);
       this.expectReport(report, labelled);
+      if (this.world.model.hasDefault && coverage.waiting > 0)
+        expect(report.overall ?? report).toHaveProperty("provisional");
       expectClose({ traffic, coverage }, counts);
     }
     const newest = Math.max(...this.world.events.map(({ time }) => time));

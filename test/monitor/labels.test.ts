@@ -134,11 +134,11 @@ describe("defaultLabel", () => {
     await restart();
     expect((await get("windows"))[0]).toMatchObject({
       settled: false,
-      report: { precision: 1 },
+      report: { precision: null, recall: 0.5 },
       coverage: { waiting: 30 },
     });
     expect(await get("alerts")).toMatchObject([{ status: "firing" }, { status: "insufficient-data" }]);
-    expect((await get("view/panels")).cautions[0]).toContain("Not yet settled");
+    expect((await get("view/panels")).cautions[0]).toContain("still to come");
     expect((await call(`${monitor.url}/metrics`)).body).not.toContain('precision_ratio{model="m",scope="window"}');
 
     clock.pass(DAY + HOUR);

@@ -36,12 +36,21 @@ const open = (state, own = models) => monitorWith(undefined, { state, config: { 
 /** Weeks started on Thursday. */
 const AS_THEY_WERE = { ...models, chargebacks: { ...models.chargebacks, window: { duration: "1w", origin: 0 } } };
 
+function countsOf({ start, end, traffic, coverage, ...rest }) {
+  const { count, provisional, withheld } = rest.report ?? rest;
+  return { start, end, traffic, coverage, labelled: count + (provisional && !withheld ? provisional.labelled : 0) };
+}
+
 async function expectOldAnswers(monitor) {
   for (const [name, routes] of Object.entries(answers)) {
     for (const [route, expected] of Object.entries(routes)) {
       // The old cells end at whole hours. Where the journal's events are kept, a bound no longer has to move.
       const asked = route.slice(1).replace(`from=${start + HOUR + 1}`, `from=${start + HOUR}`);
-      expectClose(await modelAt(monitor, name).get(asked), expected, 1e-9);
+      const answer = await modelAt(monitor, name).get(asked);
+      // The release gave a precision for predictions that still waited for the default label.
+      if (name === "chargebacks" && route !== "")
+        expectClose([answer].flat().map(countsOf), [expected].flat().map(countsOf), 1e-9);
+      else expectClose(answer, expected, 1e-9);
     }
   }
 }

@@ -73,7 +73,10 @@ test("under defaultLabel, precision comes only from a settled span, though that 
     hours.flatMap((time) => [0, 1, 2, 3].map((k) => ({ id: `${time}-${k}`, score: 0.9, country: "BR", time }))),
   );
   clock.pass(60_000);
-  expect(await series(model, "slice_precision_ratio")).toEqual({ "country,BR,settled": 0.25 });
+  expect(await series(model, "slice_precision_ratio")).toEqual({
+    "country,BR,total": 0.25,
+    "country,BR,settled": 0.25,
+  });
   expect(await series(model, "settled_end_timestamp_seconds")).toEqual({ "": (now - 10 * DAY + HOUR) / 1000 });
 });
 

@@ -44,6 +44,7 @@ export function configOf({ task, by, hasDefault, threshold, edge, timeZone, wind
     bands: { amount: [edge] },
     threshold: task === "multiclass" ? undefined : threshold,
     defaultLabel: hasDefault ? { binary: 0, multiclass: "a", multilabel: [] }[task] : undefined,
+    labelSampling: "ignore",
     ttl: TTL,
     shards: { timeout: 0 },
   };

@@ -1,4 +1,4 @@
-import { matrixFigures, tallyClasses } from "../../metrics/confusion.js";
+import { type Cell, matrixFigures, tallyClasses } from "../../metrics/confusion.js";
 import { samplingIntervals } from "../../metrics/intervals.js";
 import type { Auc, Bounded } from "../../metrics/ranking.js";
 import {
@@ -12,12 +12,12 @@ import {
 } from "../../metrics/ratios.js";
 import { classSizes } from "../../metrics/sample-size.js";
 import type { ScoreSummary } from "../shared/score-summary.js";
-import type { ReportBasics, ReportOptions } from "../shared/types.js";
+import type { LabelledBasics, ReportOptions } from "../shared/types.js";
 
 type Ratios = "accuracy" | "balancedAccuracy" | "precision" | "recall" | "f1" | "specificity" | "falsePositiveRate";
 
 /** The figures of a two-class model. docs/reference/metrics.md gives the meaning of each. */
-export interface BinaryReport extends ReportBasics, Record<Ratios | "mcc" | "kappa", number> {
+export interface BinaryReport extends LabelledBasics, Record<Ratios | "mcc" | "kappa", number> {
   kind: "binary";
   confusion: BinaryCounts;
   /** The accuracy of always guessing the commonest label. */
@@ -42,17 +42,22 @@ export interface BinaryState {
 
 type ScoreFigures = Pick<ScoreSummary, "ranking" | "logLoss" | "brier" | "expectedCalibrationError">;
 
-export function binaryReport(
-  { count, scoredCount, cells }: BinaryState,
-  scores: ScoreFigures,
-  options: ReportOptions,
-): BinaryReport {
-  const matrix = [0, 1, 2, 3].map((cell) => ({
+/** The cells of a `BinaryState`, one by one. */
+export function matrixOf(cells: Float64Array): Cell[] {
+  return [0, 1, 2, 3].map((cell) => ({
     actual: cell >> 1,
     predicted: cell & 1,
     weight: cells[cell * 2],
     squares: cells[cell * 2 + 1],
   }));
+}
+
+export function binaryReport(
+  { count, scoredCount, cells }: BinaryState,
+  scores: ScoreFigures,
+  options: ReportOptions,
+): BinaryReport {
+  const matrix = matrixOf(cells);
   const tallies = tallyClasses(matrix, 2);
   const [negative, positive] = tallies;
   const whole = matrixFigures(matrix, tallies);

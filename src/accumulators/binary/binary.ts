@@ -2,22 +2,26 @@ import * as v from "valibot";
 import { checkNames, finiteOption, numberOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
 import { type Bins, concat } from "../../histogram/bins.js";
+import { sum } from "../../metrics/arithmetic.js";
 import type { ReliabilityPoint } from "../../metrics/calibration.js";
 import * as curves from "../../metrics/curves.js";
 import { cautiousBins } from "../../metrics/overlaps.js";
+import { asksForSupport, supportedReport } from "../labelling/supported.js";
 import { atRow, batchLength } from "../shared/batch.js";
 import { type BinaryClasses, DECISIONS, sideOf } from "../shared/binary-classes.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "../shared/fields.js";
+import type { ByClass, Matrix } from "../shared/labelling.js";
 import * as option from "../shared/options.js";
 import type { Outcomes } from "../shared/outcomes.js";
 import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "../shared/pick-figures.js";
 import { ScoreSummary, ScoreSummarySchema } from "../shared/score-summary.js";
+import { weighedBySide } from "../shared/score-weights.js";
 import { Count, checkCounts, Pair, parse, seal, storedOptions, storedPair, Weight } from "../shared/snapshot.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "../shared/sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "../shared/types.js";
 import { type PlainBatch, plainBatch } from "./binary-columns.js";
 import { binaryFigures, needOnlyAuc } from "./binary-figures.js";
-import { type BinaryReport, binaryReport } from "./binary-report.js";
+import { type BinaryReport, binaryReport, matrixOf } from "./binary-report.js";
 import { LiveAuc } from "./live-auc.js";
 
 /** One outcome of a two-class model. It needs a `prediction`, a `score` or both. Other fields are ignored. */
@@ -149,6 +153,29 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return { predicted, size: sizeOfPairs(cells), scores, weights: [cells[0] + cells[2], cells[4] + cells[6]] };
   }
 
+  /** @internal */
+  matrix(): Matrix {
+    return { names: DECISIONS, cells: matrixOf(this.cells) };
+  }
+
+  /** @internal A copy with a factor on each decision's events. It has scores only if the decisions follow from them. */
+  reweighted(weights: ByClass): BinaryAccumulator {
+    const [copy, { cells, scores }] = [this.clone(), this];
+    const factors = DECISIONS.map((name) => weights.get(name) ?? 1);
+    for (let cell = 0; cell < 4; cell++) scalePairs(copy.cells.subarray(2 * cell, 2 * cell + 2), factors[cell & 1]);
+    const weigh = (bins: Bins): Bins | undefined =>
+      weighedBySide(bins, this.options.threshold, [cells[2], cells[6]], factors);
+    const matrix = matrixOf(copy.cells);
+    if (this.unscoredWeight === 0 && weigh(scores.bins()) && weigh(concat(Object.values(scores.detailed())))) {
+      const unit = Math.max(...matrix.map(({ weight, squares }) => squares / weight || 0));
+      copy.scores = scores.weighed((bins) => weigh(bins) ?? bins.slice(), unit);
+    } else {
+      copy.forgetScores();
+      copy.unscoredWeight = sum(matrix, ({ weight }) => weight);
+    }
+    return copy;
+  }
+
   /** @internal Drops the scores, so that merges and reports cost little. The confusion matrix stays. */
   forgetScores(): void {
     this.unscoredWeight += this.scores.weight;
@@ -212,6 +239,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
   ): Figures<BinaryReport, Figure>;
   report(options?: ReportOptions): BinaryReport;
   report(options: ReportOptions = {}): object {
+    if (asksForSupport(options)) return supportedReport(this, options);
     option.checkReportOptions(options);
     const state = { count: this.count, scoredCount: this.scoredCount, cells: this.cells };
     if (!options.figures || !needOnlyAuc(options.figures))

@@ -4,7 +4,7 @@ import { samplingIntervals } from "../../metrics/intervals.js";
 import type { Auc } from "../../metrics/ranking.js";
 import { kishSize, proportionSize } from "../../metrics/sample-size.js";
 import type { ScoreSummary } from "../shared/score-summary.js";
-import type { ReportBasics, ReportOptions } from "../shared/types.js";
+import type { LabelledBasics, ReportOptions } from "../shared/types.js";
 import { type ClassBreakdown, type CoreState, classBreakdown } from "./class-figures.js";
 
 /** A dense matrix of more classes than this would be over a million numbers. */
@@ -21,7 +21,7 @@ export interface Confusion {
 type Judged = "accuracy" | "balancedAccuracy" | "mcc" | "kappa" | "topKAccuracy";
 
 /** The figures of a model that picks one of many classes. docs/reference/metrics.md gives the meaning of each. */
-export interface MulticlassReport extends ReportBasics, ClassBreakdown, Record<Judged, number> {
+export interface MulticlassReport extends LabelledBasics, ClassBreakdown, Record<Judged, number> {
   kind: "multiclass";
   /** `[actual][predicted]`, in `classes` order. Null above 1,000 classes, or fewer in one of many slices. */
   confusion: number[][] | null;

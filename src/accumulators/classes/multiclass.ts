@@ -12,8 +12,10 @@ import {
   scoreBins,
 } from "../../metrics/curves.js";
 import { oddsAgainst } from "../../metrics/losses.js";
+import { asksForSupport, supportedReport } from "../labelling/supported.js";
 import { batchLength, eachEvent } from "../shared/batch.js";
 import { checkEvent, noPrediction, scoreOf, weightOf } from "../shared/fields.js";
+import type { ByClass, Matrix } from "../shared/labelling.js";
 import * as option from "../shared/options.js";
 import type { Outcomes } from "../shared/outcomes.js";
 import type { FigureOf, FigureOptions, Figures } from "../shared/pick-figures.js";
@@ -87,7 +89,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   private readonly topK = new Float64Array(4);
   /** @internal */
   readonly classes: ClassSet;
-  private readonly matrix = new SparseMatrix();
+  private readonly confusion = new SparseMatrix();
   private confidence: ScoreSummary;
 
   constructor(options: MulticlassOptions = {}) {
@@ -112,7 +114,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends MulticlassBatch>(batch: Columns): this {
     // Only a batch that could reach the cell limit pays for a trial on a copy.
-    const trial = this.matrix.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
+    const trial = this.confusion.size + (batch?.label?.length ?? 0) > MAX_CELLS ? this.clone() : undefined;
     const columns = !trial && classColumns(batch, batchLength(batch, FIELDS), this.classes);
     if (columns) return this.addColumns(columns);
     this.classes.rehearse(() =>
@@ -142,17 +144,36 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
       const { actual, predicted } = this.read(event);
       return {
         isRight: actual === predicted,
-        isNovel: !this.matrix.has(actual, predicted),
+        isNovel: !this.confusion.has(actual, predicted),
       };
     });
   }
 
+  /** @internal */
+  matrix(): Matrix {
+    const names = this.classes.reported;
+    return { names, cells: this.confusion.cells(names.map((_, k) => k)) };
+  }
+
+  /** @internal A copy with a factor on each predicted class's events. Scores are not kept by prediction, so it has none. */
+  reweighted(weights: ByClass): MulticlassAccumulator {
+    const [copy, { names, cells }] = [this.clone().scale(0), this.matrix()];
+    const numbers = new Map(copy.classes.reported.map((name, k) => [name, k]));
+    const numberOf = (k: number): number => numbers.get(names[k]) as number;
+    for (const { actual, predicted, weight, squares } of cells) {
+      const factor = weights.get(names[predicted]) ?? 1;
+      copy.confusion.add(numberOf(actual), numberOf(predicted), weight * factor, squares * factor ** 2);
+    }
+    copy.core.scoredCount = 0;
+    return copy;
+  }
+
   /** @internal What unlabelled traffic is compared with. */
   outcomes(): Outcomes {
-    const names = this.classes.reported;
+    const { names, cells } = this.matrix();
     const predicted = names.map((name): [string, number] => [name, 0]);
     const pairs = new Float64Array(4);
-    for (const cell of this.matrix.cells(names.map((_, k) => k))) {
+    for (const cell of cells) {
       const at = 2 * +(cell.actual === cell.predicted);
       predicted[cell.predicted][1] += cell.weight;
       pairs[at] += cell.weight;
@@ -168,14 +189,14 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   /** @internal `merge` for one whose classes may be only some of those that this one declares. */
   absorb(other: this): this {
-    if (this.matrix.size + other.matrix.size > MAX_CELLS) {
+    if (this.confusion.size + other.confusion.size > MAX_CELLS) {
       const numbers = this.clone().classes.merge(other.classes);
-      const fresh = other.matrix.cells(numbers).filter((cell) => !this.matrix.has(cell.actual, cell.predicted));
-      if (this.matrix.size + fresh.length > MAX_CELLS)
+      const fresh = other.confusion.cells(numbers).filter((cell) => !this.confusion.has(cell.actual, cell.predicted));
+      if (this.confusion.size + fresh.length > MAX_CELLS)
         throw new IncompatibleMergeError(`Cannot merge: that makes ${TOO_MANY_CELLS}.`);
     }
-    const cells = other.matrix.cells(this.core.merge(other.core));
-    for (const { actual, predicted, weight, squares } of cells) this.matrix.add(actual, predicted, weight, squares);
+    const cells = other.confusion.cells(this.core.merge(other.core));
+    for (const { actual, predicted, weight, squares } of cells) this.confusion.add(actual, predicted, weight, squares);
     this.logLossSum += other.logLossSum;
     addInto(this.topK, other.topK);
     this.confidence.merge(other.confidence);
@@ -189,7 +210,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   scale(factor: number): this {
     scalePairs(this.topK, option.factorOption(factor));
     this.logLossSum *= factor;
-    for (const part of [this.matrix, this.classes, this.confidence]) part.scale(factor);
+    for (const part of [this.confusion, this.classes, this.confidence]) part.scale(factor);
     return this;
   }
 
@@ -199,6 +220,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   ): Figures<MulticlassReport, Figure>;
   report(options?: ReportOptions): MulticlassReport;
   report(options: ReportOptions = {}): object {
+    if (asksForSupport(options)) return supportedReport(this, options);
     const { confidence, logLossSum, topK } = this;
     const state = (order: number[]) => ({ cells: this.cellsIn(order), confidence, logLossSum, topK });
     return this.core.report(options, state, multiclassReport);
@@ -243,8 +265,8 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     restored.core.load(state);
     for (const cell of state.cells) {
       const known = Math.max(cell[0], cell[1]) < state.classes.length;
-      demand(known && !restored.matrix.has(cell[0], cell[1]), "cells entry", cell, "repeats or names no class");
-      restored.matrix.add(...cell);
+      demand(known && !restored.confusion.has(cell[0], cell[1]), "cells entry", cell, "repeats or names no class");
+      restored.confusion.add(...cell);
     }
     restored.logLossSum = state.logLoss;
     restored.topK.set([...state.topK.misses, ...state.topK.hits]);
@@ -276,7 +298,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
     const actual = this.classes.indexOf("label", event.label);
     const predicted = this.predicted(event, scores);
     const weight = weightOf(event.weight);
-    if (this.matrix.size >= MAX_CELLS && !this.matrix.has(actual, predicted)) {
+    if (this.confusion.size >= MAX_CELLS && !this.confusion.has(actual, predicted)) {
       throw new InvalidEventError("prediction", event.prediction, `makes ${TOO_MANY_CELLS}.`);
     }
     return { actual, predicted, scores, confidence: event.score ?? (scores && (scores[predicted] ?? 0)), weight };
@@ -284,7 +306,7 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
 
   private fold({ actual, predicted, scores, confidence, weight }: Reading): void {
     this.core.count++;
-    this.matrix.add(actual, predicted, weight, weight * weight);
+    this.confusion.add(actual, predicted, weight, weight * weight);
     if (confidence === undefined) return;
     this.core.scoredCount++;
     this.confidence.add(confidence, +(actual === predicted), weight);
@@ -324,6 +346,6 @@ export class MulticlassAccumulator implements Accumulator<MulticlassEvent, Multi
   private cellsIn(order: readonly number[]): Cell[] {
     const ranks = order.slice();
     for (const [rank, k] of order.entries()) ranks[k] = rank;
-    return this.matrix.cells(ranks).sort((a, b) => a.actual - b.actual || a.predicted - b.predicted);
+    return this.confusion.cells(ranks).sort((a, b) => a.actual - b.actual || a.predicted - b.predicted);
   }
 }

@@ -2,13 +2,13 @@ import { sum } from "../../metrics/arithmetic.js";
 import type { ClassTally } from "../../metrics/confusion.js";
 import { samplingIntervals } from "../../metrics/intervals.js";
 import { kishSize, proportionSize } from "../../metrics/sample-size.js";
-import type { ReportBasics, ReportOptions } from "../shared/types.js";
+import type { LabelledBasics, ReportOptions } from "../shared/types.js";
 import { type ClassBreakdown, type CoreState, classBreakdown } from "./class-figures.js";
 
 type Judged = "accuracy" | "subsetAccuracy" | "hammingLoss";
 
 /** The figures of a model that picks any number of classes. As in scikit-learn, `accuracy` is `subsetAccuracy`. */
-export interface MultilabelReport extends ReportBasics, ClassBreakdown, Record<Judged, number> {
+export interface MultilabelReport extends LabelledBasics, ClassBreakdown, Record<Judged, number> {
   kind: "multilabel";
   /** The mean over classes of the two-class log loss. */
   logLoss: number;

@@ -3,6 +3,7 @@ import { checkNames, finiteOption } from "../../base/checks.js";
 import { InvalidEventError, InvalidOptionError } from "../../base/errors.js";
 import { type ClassTally, emptyTally } from "../../metrics/confusion.js";
 import { type PrecisionRecallPoint, precisionRecallCurve, type RocPoint, rocCurve } from "../../metrics/curves.js";
+import { asksForSupport, supportedReport } from "../labelling/supported.js";
 import { eachEvent, type ScoreColumns } from "../shared/batch.js";
 import { isPlainBinary } from "../shared/binary-classes.js";
 import { checkEvent, noPrediction, weightOf } from "../shared/fields.js";
@@ -167,6 +168,7 @@ export class MultilabelAccumulator implements Accumulator<MultilabelEvent, Multi
   ): Figures<MultilabelReport, Figure>;
   report(options?: ReportOptions): MultilabelReport;
   report(options: ReportOptions = {}): object {
+    if (asksForSupport(options)) return supportedReport(this, options);
     const state = (order: number[]) => ({
       tallies: order.map((k) => tallyOf(this.cells.get(k))),
       seen: order.map((k) => this.cells.has(k)),

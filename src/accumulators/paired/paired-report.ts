@@ -2,18 +2,19 @@ import { signTest, studentValue } from "../../metrics/binomial.js";
 import { type Difference, jackknifeError, marginOf, pValueOf, withoutRounding } from "../../metrics/difference.js";
 import { type Figure, figureAt } from "../../metrics/figure-at.js";
 import { lowerIsBetter } from "../../metrics/figures.js";
+import { samplingIntervals } from "../../metrics/intervals.js";
 import type { BinaryReport } from "../binary/binary-report.js";
 import type { AverageFigures } from "../classes/class-figures.js";
-import type { TaskReport } from "../labelled.js";
+import { type AVERAGES, figuresIn, type NO_FIGURES, nodesIn } from "../figure-paths.js";
+import type { TaskAccumulator } from "../labelled.js";
+import { Supported, withhold } from "../labelling/supported.js";
+import type { Withheld } from "../shared/labelling.js";
 import type { ReportOptions } from "../shared/types.js";
+import type { TaskReport } from "../task-report.js";
 import { clonedPair, mergedPair, type Pair } from "./pair.js";
 
 /** With fewer than these there is no interval: events, groups that have any, and trials behind one figure. */
 export const LEAST = { events: 30, groups: 10, trials: 5 };
-
-/** The numbers of a report that say how much it rests on, or what guessing would give, and not how good a model is. */
-const NO_FIGURES = ["count", "scoredCount", "weight", "support", "baselineAccuracy"] as const;
-const AVERAGES = ["macro", "micro", "weighted"] as const;
 
 type FigureNames<R> = Exclude<
   { [Name in keyof R]-?: NonNullable<R[Name]> extends number | { value: number } ? Name : never }[keyof R],
@@ -40,6 +41,8 @@ export interface PairedReport<R = TaskReport> {
   changed: { fixed: number; broken: number };
   /** The candidate's figures less the baseline's. */
   difference: Differences<R>;
+  /** Set when the labels support no comparison. */
+  withheld?: Withheld;
 }
 
 /** What a report is made from. */
@@ -57,20 +60,26 @@ export interface PairedState {
   outputsDiffer: boolean;
 }
 
-function pathsIn(report: TaskReport): string[][] {
-  const own = (node: object, ...path: string[]): string[][] =>
-    Object.keys(node)
-      .filter((name) => !NO_FIGURES.some((each) => each === name))
-      .filter((name) =>
-        [Reflect.get(node, name), Reflect.get(node, name)?.value].some((value) => typeof value === "number"),
-      )
-      .map((name) => [...path, name]);
-  if (report.kind === "binary") return own(report);
-  return [
-    ...own(report),
-    ...AVERAGES.flatMap((name) => own(report[name], name)),
-    ...report.classes.flatMap((name) => own(report.perClass[name], "perClass", name)),
-  ];
+const pathsIn = (report: TaskReport): string[][] =>
+  nodesIn(report).flatMap(([path, node]) => figuresIn(node).map((name) => [...path, name]));
+
+/** Both models' reports, as far as the baseline's labels support them. Neither is surer than those make the baseline. */
+function supportedReports(
+  [, candidate]: Pair,
+  supported: Supported,
+  { confidence, ...options }: ReportOptions & { confidence: number },
+): TaskReport[] {
+  const { withheld } = supported.support;
+  const reports = [supported.report(options), new Supported(candidate, {}).report(options)];
+  const [own, plain] = [reports[0], supported.events.report({ maxMatrix: 0 })];
+  for (const [path, { effectiveSampleSize: sizes }] of nodesIn(reports[1]))
+    for (const name of Object.keys(sizes)) {
+      const [limit = Infinity, usual = limit] = [own, plain].map((report) => figureAt(report, [...path, name])?.size);
+      if (limit < usual) sizes[name] = Math.min(sizes[name], limit);
+    }
+  if (withheld) for (const report of reports) withhold(report, { withheld });
+  for (const report of reports) report.intervals = samplingIntervals(report, confidence, supported.isSampled);
+  return reports;
 }
 
 /** The merge of `rest` and all of some groups but one, for each in turn. `rest` is used up. */
@@ -144,12 +153,20 @@ function nested(entries: readonly (readonly [string[], unknown])[]): object {
   );
 }
 
-export function pairedReport(state: PairedState, options: ReportOptions & { confidence: number }): PairedReport {
+/** `supportOf` says what the baseline's events support, if that has been asked. */
+export function pairedReport(
+  state: PairedState,
+  options: ReportOptions & { confidence: number },
+  supportOf?: (baseline: TaskAccumulator) => Supported,
+): PairedReport {
   const { groups, count, changed, mostGroups } = state;
   const { confidence } = options;
-  const reports = groups.reduce(mergedPair, clonedPair(state.empty)).map((side) => side.report(options));
+  const whole = groups.reduce(mergedPair, clonedPair(state.empty));
+  const supported = supportOf?.(whole[0]);
+  const reports = supported ? supportedReports(whole, supported, options) : whole.map((side) => side.report(options));
+  const { withheld } = reports[0];
   const paths = [...new Map(reports.flatMap(pathsIn).map((path) => [JSON.stringify(path), path])).values()];
-  const isEnough = count >= LEAST.events && groups.length >= Math.min(LEAST.groups, mostGroups);
+  const isEnough = !withheld && count >= LEAST.events && groups.length >= Math.min(LEAST.groups, mostGroups);
   const leftOut = isEnough ? leftOutDifferences(state, paths, { ...options, confidence: undefined }) : undefined;
   const differenceOf = judge(state, confidence);
   const entries = paths.map((path, k) => {
@@ -162,5 +179,5 @@ export function pairedReport(state: PairedState, options: ReportOptions & { conf
     ...(baseline.kind !== "binary" && { perClass: {} }),
     ...nested(entries),
   } as PairedReport["difference"];
-  return { kind: "paired", count, confidence, baseline, candidate, changed, difference };
+  return { kind: "paired", count, confidence, baseline, candidate, changed, difference, ...(withheld && { withheld }) };
 }

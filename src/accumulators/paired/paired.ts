@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { checkNames, numberOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
 import type { TaskAccumulator } from "../labelled.js";
+import { asksForSupport, givenSupport, type Supported } from "../labelling/supported.js";
 import { type Batch, eachEvent } from "../shared/batch.js";
 import { ClassSchema } from "../shared/class-schema.js";
 import { checkEvent, weightOf } from "../shared/fields.js";
@@ -194,14 +195,26 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
     return this;
   }
 
-  /** Its differences always have intervals, at 95% unless `confidence` says otherwise. */
   /** Only some of the report's fields. */
   report<Figure extends FigureOf<PairedReport<ReportOf<A>>>>(
     options: ReportOptions & FigureOptions<Figure>,
   ): Figures<PairedReport<ReportOf<A>>, Figure>;
+  /** Its differences always have intervals, at 95% unless `confidence` says otherwise. */
   report(options?: ReportOptions): PairedReport<ReportOf<A>>;
   report(options: ReportOptions = {}): object {
     checkReportOptions(options);
+    const supportOf = (baseline: TaskAccumulator): Supported => {
+      const supported = givenSupport(baseline, options);
+      if (!supported.support.weights) return supported;
+      const problem =
+        "cannot weigh a comparison afterwards. Give each event the weight that its baseline's class has in classWeights.";
+      throw new InvalidOptionError("labelSampling", options.labelSampling, problem);
+    };
+    return pickFigures(this.reportUnder(asksForSupport(options) ? supportOf : undefined, options), options);
+  }
+
+  /** @internal `report`, with what says how far the baseline's labels support it. */
+  reportUnder(supportOf: ((baseline: TaskAccumulator) => Supported) | undefined, options: ReportOptions): PairedReport {
     const { sums, count } = this;
     const total = (at: number): number => sums[at] + sums[at + 2] + sums[at + 4] + sums[at + 6];
     const groups = this.hashed.flatMap((group, k) => {
@@ -220,7 +233,8 @@ export class PairedAccumulator<A extends TaskAccumulator = TaskAccumulator>
       outputsDiffer: sums[2 * OTHER_SCORES] + sums[2 * OTHER_PREDICTIONS] > 0,
     };
     const confidence = options.confidence ?? DEFAULT_CONFIDENCE;
-    return pickFigures(pairedReport(state, { ...options, confidence, figures: undefined }), options);
+    const plain = { ...options, confidence, figures: undefined, traffic: undefined, labelSampling: undefined };
+    return pairedReport(state, plain, supportOf);
   }
 
   toJSON(): Snapshot {

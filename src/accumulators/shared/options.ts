@@ -2,6 +2,7 @@ import { chanceOption, checkNames, numberOption } from "../../base/checks.js";
 import { IncompatibleMergeError, InvalidOptionError, show } from "../../base/errors.js";
 import type { ThresholdGoal } from "../../metrics/curves.js";
 import { isLabel } from "./fields.js";
+import { LABEL_SAMPLINGS } from "./labelling.js";
 import type { ReportOptions } from "./types.js";
 
 /** The least score that predicts a class, unless `threshold` is given. */
@@ -34,7 +35,10 @@ export function labelOption(name: string, value: unknown): string {
 }
 
 /** Checks what `report` was given. */
-export function checkReportOptions({ confidence, beta, zeroDivision, reference, figures }: ReportOptions): void {
+export function checkReportOptions(options: ReportOptions): void {
+  const { confidence, beta, zeroDivision, reference, figures, labelSampling } = options;
+  if (labelSampling !== undefined && !LABEL_SAMPLINGS.includes(labelSampling))
+    throw new InvalidOptionError("labelSampling", labelSampling, `must be ${LABEL_SAMPLINGS.join(" or ")}.`);
   if (figures !== undefined && !(Array.isArray(figures) && figures.length > 0))
     throw new InvalidOptionError("figures", figures, 'must list fields of the report, such as ["recall", "auc"].');
   if (reference !== undefined && typeof reference?.report !== "function")

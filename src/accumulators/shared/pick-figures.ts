@@ -17,7 +17,7 @@ export type FigureOf<Report> = Report extends SlicedReport<infer Inner> ? Figure
 export type Figures<Report, Figure> =
   Report extends SlicedReport<infer Inner>
     ? SlicedReport<Figures<Inner, Figure>>
-    : Pick<Report, (Figure | "intervals") & keyof Report>;
+    : Pick<Report, (Figure | "intervals" | "withheld") & keyof Report>;
 
 /** @internal The fields of a whole report that the options ask for. */
 export function pickFigures(report: object, { figures }: ReportOptions): object {
@@ -35,5 +35,6 @@ export function pickFigures(report: object, { figures }: ReportOptions): object 
     const own = Object.entries(intervals).filter(([path]) => figures.includes(parsePath(path)?.[0] ?? ""));
     picked.push(["intervals", Object.fromEntries(own)]);
   }
+  if ("withheld" in report) picked.push(["withheld", report.withheld]);
   return Object.fromEntries(picked);
 }

@@ -141,6 +141,24 @@ export class ScoreSummary {
     if (this.weight === 0) this.sums[OUTSIDE] = 0;
   }
 
+  /**
+   * A copy whose weights `weigh` has changed. Its losses come from the middles of the bins. Each label is taken to be as
+   * unsure as if all its events had the weight `unit`.
+   */
+  weighed(weigh: (bins: Bins) => Bins, unit: number): ScoreSummary {
+    const copy = new ScoreSummary(this.histogram.weighed(weigh));
+    const { bins, loose } = copy.detailed();
+    const [pieces, { tally }] = [concat([bins, loose]), copy];
+    const length = pieces.length / 2;
+    const [labels, placeOf] = [Uint8Array.from({ length }, (_, k) => k & 1), (k: number): number => 4 * (k >> 1)];
+    const scores = Float64Array.from({ length }, (_, k) => pieces[placeOf(k) + 2] / 2 + pieces[placeOf(k) + 3] / 2);
+    const weights = Float64Array.from({ length }, (_, k) => pieces[placeOf(k) + (k & 1)]);
+    addSums(tally, { labels, scores, weights }, 0, length);
+    for (const label of [0, 1]) tally[SQUARES + label] = tally[WEIGHTS + label] * unit;
+    tally[OUTSIDE] = this.sums[OUTSIDE];
+    return copy;
+  }
+
   get weight(): number {
     return this.sums[WEIGHTS] + this.sums[WEIGHTS + 1];
   }

@@ -1,4 +1,5 @@
 import type { Interval } from "../../metrics/intervals.js";
+import type { Labelling, LabelSampling, Support, Withheld } from "./labelling.js";
 
 /** A class, named by its text: `1` and `"1"` are one class, `"7"` and `"007"` are two. */
 export type Label = string | number | boolean;
@@ -31,6 +32,14 @@ export interface ReportOptions {
   zeroDivision?: number;
   /** For a `TrafficAccumulator`: an accumulator from a healthy time. It adds `drift` and, if it has labels, `estimated`. */
   reference?: AnyAccumulator;
+  /** A `TrafficAccumulator` of all the predictions, labelled or not. Figures that their labels do not support are then withheld. */
+  traffic?: AnyAccumulator;
+  /** How those predictions came by their labels. */
+  labelSampling?: LabelSampling;
+  /** @internal What else is known of that. */
+  labelling?: Labelling;
+  /** @internal For a part that has no traffic of its own: what the whole supports. */
+  inherited?: Support;
   /** @internal All the predictions of that time, where only some of them are in the labelled `reference`. */
   referenceTraffic?: AnyAccumulator;
   /** @internal A confusion matrix of more classes than this is left out. */
@@ -79,6 +88,15 @@ export interface RestoreOptions {
   restore?(snapshot: Snapshot): AnyAccumulator;
 }
 
+/** Predictions of which some still wait for the default label. */
+export interface Provisional {
+  from: number;
+  predictions: number;
+  labelled: number;
+  /** For many classes, that of each but the default. */
+  recall: number | Record<string, number>;
+}
+
 /** What every built-in report starts with. A figure that is undefined is NaN, never 0. */
 export interface ReportBasics {
   /** The events accepted. */
@@ -88,6 +106,16 @@ export interface ReportBasics {
   weight: number;
   /** Sampling intervals by path, when `confidence` was asked for. */
   intervals?: Record<string, Interval>;
+}
+
+/** What a report of labelled events starts with. */
+export interface LabelledBasics extends ReportBasics {
+  /** Set when the labels do not support some figures, which are then undefined. */
+  withheld?: Withheld;
+  /** Under `labelSampling: "by-prediction"`: what each predicted class's events were multiplied by. */
+  classWeights?: Record<string, number>;
+  /** From the monitor, under `defaultLabel`: the predictions that are too recent to be in the other fields. */
+  provisional?: Provisional;
 }
 
 /** A report for all events and one for each slice. */

@@ -2,8 +2,12 @@ import * as v from "valibot";
 import { checkNames, countOption } from "../../base/checks.js";
 import { InvalidOptionError, showList } from "../../base/errors.js";
 import { type BinaryAccumulator, type BinaryBatch, isPlainlyBinary } from "../binary/binary.js";
+import type { TaskAccumulator } from "../labelled.js";
+import { givenSupport } from "../labelling/supported.js";
+import { PairedAccumulator } from "../paired/paired.js";
 import { type Batch, mapColumns, slicesOfRows } from "../shared/batch.js";
 import { checkEvent, sliceKey } from "../shared/fields.js";
+import type { Withheld } from "../shared/labelling.js";
 import { makeEmpty } from "../shared/make.js";
 import { checkMergeable, checkScalable, DEFAULT_MAX_SLICES } from "../shared/options.js";
 import type { FigureOf, FigureOptions, Figures } from "../shared/pick-figures.js";
@@ -39,6 +43,10 @@ const Schema = v.object({
   overflow: v.unknown(),
   slices: v.array(v.object({ key: v.string(), partial: v.boolean(), snapshot: v.unknown() })),
 });
+
+/** The labelled events of one model or, of two, the baseline's. */
+const modelOf = (part: object): TaskAccumulator =>
+  (part instanceof PairedAccumulator ? part.baseline() : part) as TaskAccumulator;
 
 /**
  * One accumulator for each value of a field, and one for everything. A missing field is the slice "".
@@ -148,10 +156,37 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
   ): SlicedReport<Figures<ReportOf<A>, Figure>>;
   report(options?: ReportOptions): SlicedReport<ReportOf<A>>;
   report(options?: ReportOptions): object {
-    const optionsFor = this.optionsBySlice(options);
+    const [optionsFor, trafficOf] = [this.optionsBySlice(options), this.trafficBySlice(options)];
     const of = (accumulator: A, slice?: string | null): ReportOf<A> =>
-      accumulator.report(slice === undefined ? options : optionsFor(slice)) as ReportOf<A>;
+      accumulator.report(slice === undefined ? options : trafficOf(slice, optionsFor(slice))) as ReportOf<A>;
     return slicedReport(this.options.by, this.parts(of));
+  }
+
+  /** @internal Why the figures of some slices are withheld. */
+  withheld(options: ReportOptions): Map<string, Withheld> {
+    const trafficOf = this.trafficBySlice(options);
+    const all = Array.from(this.slices, ([key, { accumulator }]) => {
+      const { withheld } = givenSupport(modelOf(accumulator), trafficOf(key, options) ?? options).support;
+      return withheld ? [[key, withheld] as const] : [];
+    });
+    return new Map(all.flat());
+  }
+
+  /** @internal A copy with each part as its labels support it. A slice whose figures are withheld is left empty. */
+  supported(options: ReportOptions): SlicedAccumulator<A> {
+    const trafficOf = this.trafficBySlice(options);
+    const of = (accumulator: A, own = options): A | undefined => {
+      const { events, support } = givenSupport(modelOf(accumulator), own);
+      return support.withheld ? undefined : (events as object as A);
+    };
+    const copy = new SlicedAccumulator(this.make, this.options);
+    copy.all = of(this.all) ?? this.make();
+    copy.overflow = this.overflow && of(this.overflow, trafficOf(null, options));
+    for (const [key, { accumulator, partial }] of this.slices) {
+      const events = of(accumulator, trafficOf(key, options));
+      copy.slices.set(key, { accumulator: events ?? this.make(), partial: partial || !events });
+    }
+    return copy;
   }
 
   toJSON(): Snapshot {
@@ -196,6 +231,23 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
       referenceTraffic: referenceTraffic instanceof SlicedAccumulator ? partOf(referenceTraffic, slice) : undefined,
       isReferenceSlice: true,
     });
+  }
+
+  /** Each slice is a sample of its own traffic. One that is not whole in both goes by what all events support. */
+  private trafficBySlice(
+    given: ReportOptions = {},
+  ): (slice: string | null, options?: ReportOptions) => ReportOptions | undefined {
+    const { traffic } = given;
+    if (traffic === undefined) return (_, options) => options;
+    if (!(traffic instanceof SlicedAccumulator) || showList(traffic.options.by) !== showList(this.options.by))
+      throw new InvalidOptionError("traffic", undefined, `must be sliced by ${showList(this.options.by)} too.`);
+    const inherited = { ...givenSupport(modelOf(this.all), given).support, predictions: undefined };
+    return (slice, options) => {
+      const [ours, theirs] = [this, traffic].map(({ slices }) => (slice === null ? undefined : slices.get(slice)));
+      return theirs && !theirs.partial && !ours?.partial
+        ? { ...options, traffic: theirs.accumulator }
+        : { ...options, inherited };
+    };
   }
 
   private parts<T>(of: (accumulator: A, slice?: string | null) => T): SlicedParts<T> {

@@ -1,11 +1,12 @@
 import * as v from "valibot";
-import { IncompatibleMergeError, InvalidEventError } from "../../base/errors.js";
+import { IncompatibleMergeError, InvalidEventError, InvalidOptionError, show } from "../../base/errors.js";
 import { ScoreHistogram } from "../../histogram/score-histogram.js";
 import { type ScoreBin, scoreBins } from "../../metrics/curves.js";
 import { ClassOptionsEntries } from "../classes/class-options.js";
 import { eachEvent, type ScoreColumns } from "../shared/batch.js";
 import { decisionOf } from "../shared/binary-classes.js";
 import { checkEvent } from "../shared/fields.js";
+import type { Predictions } from "../shared/labelling.js";
 import * as option from "../shared/options.js";
 import { type FigureOf, type FigureOptions, type Figures, pickFigures } from "../shared/pick-figures.js";
 import { restoreHistogram, ScoreSummary, ScoreSummarySchema } from "../shared/score-summary.js";
@@ -21,7 +22,7 @@ import {
   Weight,
 } from "../shared/snapshot.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "../shared/sums.js";
-import { type Accumulator, type ReportOptions, type Snapshot, TASKS } from "../shared/types.js";
+import { type Accumulator, type ReportOptions, type Snapshot, TASKS, type Task } from "../shared/types.js";
 import { givenReference, type Reference, unitsOf } from "./reference.js";
 import {
   classReader,
@@ -182,6 +183,21 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
       scoredSize: sizeOfPairs(weights.subarray(0, 2 * UNSCORED)),
       units: unitsOf(weights),
     };
+  }
+
+  /** @internal What a model's labelled events are a sample of. */
+  predictions(task: Task): Predictions {
+    const { count, weights: sums } = this;
+    const own = new Map(Array.from(this.predicted, ([name, { weight }]) => [name, weight]));
+    const stray = task === "binary" ? [...own.keys()].find((name) => decisionOf(name) === undefined) : undefined;
+    if (stray !== undefined)
+      throw new InvalidOptionError(
+        "traffic",
+        undefined,
+        `predicts ${show(stray)}. Give it the task binary, and the same positive class.`,
+      );
+    const weights = task === "binary" ? byDecision(own) : own;
+    return { count, weights, squares: sums[1] + sums[3] + sums[5], bins: () => this.scores.bins() };
   }
 
   /** The score histogram's bins, by rising score. Here `positive` is the weight that was predicted positive. */

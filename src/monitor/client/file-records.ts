@@ -73,15 +73,28 @@ export class FileRecords {
   events(source: Source, hooks: ReadOptions, tags: readonly string[]): AsyncGenerator<FileRecord[]> {
     const label = this.labelsApart ? false : this.options.label;
     const by = [...(this.options.by ?? []), ...tags];
-    return this.read(source, { ...this.options, ...hooks, by, label, optional: ["label", "time", "id"] }, (row) => {
-      const { prediction, score, scores, weight, time, id } = row;
-      const event: FileRecord["fields"] = { label: row.label, prediction, score, scores, weight, time, id };
-      for (const [field, read] of this.slices) event[field] = row[read];
-      for (const tag of tags) event[tag] = row[sliceField(tag)];
-      this.task.predict(event as never);
-      if (event.label !== undefined) this.task.checkLabel(event.label);
-      return event;
-    });
+    return this.read(
+      source,
+      { ...this.options, ...hooks, by, label, optional: ["label", "time", "id", "unobserved"] },
+      (row) => {
+        const { prediction, score, scores, weight, time, id, unobserved } = row;
+        const event: FileRecord["fields"] = {
+          label: row.label,
+          prediction,
+          score,
+          scores,
+          weight,
+          time,
+          id,
+          unobserved,
+        };
+        for (const [field, read] of this.slices) event[field] = row[read];
+        for (const tag of tags) event[tag] = row[sliceField(tag)];
+        this.task.predict(event as never);
+        if (event.label !== undefined) this.task.checkLabel(event.label);
+        return event;
+      },
+    );
   }
 
   /** The rows of a file of labels, whose ids are in the columns `idColumns` if those are named otherwise. */

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import type { TaskAccumulator } from "../../accumulators/labelled.js";
 import { overallOf } from "../../accumulators/restore.js";
+import { LABEL_SAMPLINGS, type LabelSampling } from "../../accumulators/shared/labelling.js";
 import type { Label } from "../../accumulators/shared/types.js";
 import { TASKS } from "../../accumulators/shared/types.js";
 import { maker, type Recipe } from "../../accumulators/tasks.js";
@@ -67,6 +68,7 @@ const Model = v.strictObject({
   keepEvents: v.optional(Retention),
   maxQueryEvents: v.optional(whole(1, 2 ** 40), MAX_QUERY_EVENTS),
   defaultLabel: v.optional(v.union([Class, v.array(Class)])),
+  labelSampling: v.optional(v.picklist(LABEL_SAMPLINGS)),
   requireId: v.optional(v.boolean(), true),
   quietAfter: v.optional(time(1), "5m"),
   shards: v.optional(v.strictObject({ expect: v.optional(v.array(Name)), timeout: v.optional(time(0), "30s") }), {}),
@@ -118,6 +120,7 @@ export interface ModelSettings {
   keepEvents: number;
   maxQueryEvents: number;
   defaultLabel?: Label | Label[];
+  labelSampling?: LabelSampling;
   requireId: boolean;
   quietAfter: number;
   shards: { expect?: string[]; timeout: number };
@@ -179,7 +182,7 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   const { fields, scoreOf, ignore, missing, listSeparator, ...counting } = model;
   const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, ...rest } = counting;
   const { ttl, maxPending, keep, keepEvents = usualKeepEvents(ttl), maxQueryEvents, ...others } = rest;
-  const { defaultLabel, requireId, quietAfter, shards, reference, cluster, ...options } = others;
+  const { defaultLabel, labelSampling, requireId, quietAfter, shards, reference, cluster, ...options } = others;
   const reading = { fields, scoreOf, ignore, missing, listSeparator };
   const { by, tags } = keptFieldsOf(model);
   const recipe = { task, options, by, maxSlices };
@@ -188,6 +191,8 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   checkReading(reading, task, [...by, ...tags]);
   const rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
   if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
+  if (labelSampling === "by-prediction" && task === "multilabel")
+    throw new Error("labelSampling by-prediction is for the binary and multiclass tasks.");
   if (keepEvents < ttl) throw new Error("keepEvents is shorter than ttl, so predictions would go while they wait.");
   const twice = rules.find((rule, i) => rules.findIndex((other) => other.name === rule.name) !== i);
   if (twice) throw new Error(`two alerts are called ${show(twice.name)}. Give one a name.`);
@@ -205,6 +210,7 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
       keepEvents,
       maxQueryEvents,
       defaultLabel,
+      labelSampling,
       requireId,
       quietAfter,
       shards,

@@ -17,6 +17,7 @@ export const EVENT_FIELDS = [
   "id",
   "threshold",
   "challengers",
+  "unobserved",
 ];
 
 export const ReadingConfig = v.object({

@@ -9,9 +9,9 @@ import type { ComparisonView } from "./shapes.js";
 /** The comparison with a challenger, by default the latest. */
 export async function comparisonOf({ model }: ModelView, question: Question): Promise<ComparisonView> {
   const { selection, challenger = model.challengers.at(-1) } = question;
-  const query = new Query(model.period(question).cells, selection);
-  const { paired, lacking } = await model.comparison(query, challenger);
-  const report = paired.report();
+  const query = new Query(model.period(question).cells, { only: selection.only });
+  const { paired, lacking, reports } = await model.comparison(query, challenger);
+  const report = reports.overall;
   const missed = `The challenger has no prediction for ${counted(lacking, "labelled event")} in this range. Both models are judged without them.`;
   return {
     challenger: challenger ?? "",

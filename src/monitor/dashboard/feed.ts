@@ -1,6 +1,6 @@
 // The tables on what a model has been sent.
 
-import type { TaskReport } from "../../accumulators/labelled.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { countText, durationText, figureText, percentText } from "../../render/format.js";
 import { distinctNames } from "../../render/names.js";
@@ -22,9 +22,8 @@ function labelledAs(report: TaskReport, name: string): number {
   return counts.tp + counts.fp;
 }
 
-/** How many of the predictions of each class have labels, unless all do. */
+/** How many of the predictions of each class have labels. */
 export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Panel[] {
-  if (quality.count >= traffic.count) return [];
   const shares = Object.entries(traffic.predicted).slice(0, MAX_CLASSES);
   const rows = distinctNames(
     shares.map(([name]) => name),
@@ -34,9 +33,7 @@ export function coveragePanels(quality: TaskReport, traffic: TrafficReport): Pan
     const weight = +(share * traffic.weight).toPrecision(12);
     return [text, countText(weight), percentText(labelledAs(quality, name) / weight)];
   });
-  const note =
-    "Where coverage differs by class, the labelled events are a biased sample. If mostly flagged cases get reviewed, recall looks better than it is.";
-  return [tablePanel("Label coverage", [["predicted", "events", "labelled"], ...rows], { note })];
+  return [tablePanel("Label coverage", [["predicted", "events", "labelled"], ...rows])];
 }
 
 /** A model's counts, rules, replicas and sources, which have no range. */

@@ -1,5 +1,5 @@
-import type { TaskReport } from "../../accumulators/labelled.js";
 import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import { parsePath } from "../../base/path.js";
 import { figureAt } from "../../metrics/figure-at.js";
 import { intervalsAt } from "../../metrics/intervals.js";
@@ -7,13 +7,13 @@ import { isOnTraffic } from "../config/rules.js";
 import type { Reports } from "../query/reports.js";
 import type { Figures, Measured } from "./shapes.js";
 
-const intervalFor = intervalsAt(DEFAULT_CONFIDENCE);
+const [usual, exact] = [intervalsAt(DEFAULT_CONFIDENCE), intervalsAt(DEFAULT_CONFIDENCE, true)];
 
 /** The figure at a path, with its interval. Undefined if the report has no such figure. */
-export function measured(report: Pick<TaskReport, "intervals">, path: string): Measured | undefined {
+export function measured(report: Pick<TaskReport, "intervals" | "classWeights">, path: string): Measured | undefined {
   const figure = figureAt(report, parsePath(path) ?? [""]);
   if (!figure) return undefined;
-  const own = figure.size === undefined ? { lower: NaN, upper: NaN } : intervalFor(figure);
+  const own = figure.size === undefined ? { lower: NaN, upper: NaN } : (report.classWeights ? exact : usual)(figure);
   return { value: figure.value, ...(report.intervals?.[path] ?? own) };
 }
 

@@ -59,10 +59,7 @@ export async function overviewOf(registry: ModelRegistry): Promise<Overview> {
 async function fieldsOf(model: ModelReader): Promise<Heading["fields"]> {
   const { by } = model.settings.recipe;
   if (by.length === 0) return [];
-  const whole = model.query();
-  const slices = [...(await whole.quality.names()), ...(await whole.traffic.names())].map((key) =>
-    sliceValues(key, by),
-  );
+  const slices = (await model.query().names()).map((key) => sliceValues(key, by));
   return by.map((name, k) => ({ name, values: inNameOrder([...new Set(slices.map((values) => values[k][1]))]) }));
 }
 

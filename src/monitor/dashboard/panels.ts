@@ -15,7 +15,6 @@ import { compared, scoreChart } from "../../render/score-plot.js";
 import { cautions, mainFigures } from "../../render/summary.js";
 import { PARTIAL_REASONS } from "../query/cell-source.js";
 import type { Coverage } from "../query/coverage.js";
-import { notSettled } from "../query/coverage.js";
 import { Query } from "../query/query.js";
 import { reportsOf } from "../query/reports.js";
 import { Refusal } from "../refusal.js";
@@ -36,9 +35,8 @@ function summaryOf({ predictions, labelled, waiting }: Coverage): string {
   return `${counted(predictions, "prediction")}, ${labels}${waiting > 0 ? `, ${waiting} waiting for a label` : ""}.`;
 }
 
-function waitingCautions({ labelled, waiting }: Coverage, hasDefault: boolean): string[] {
+function waitingCautions({ labelled, waiting }: Coverage): string[] {
   const count = counted(waiting, "prediction");
-  if (hasDefault && waiting > 0) return [notSettled(waiting)];
   return waiting > labelled && labelled > 0
     ? [`Most labels are still to come, for ${count}. The measured figures may change.`]
     : [];
@@ -80,8 +78,8 @@ export async function panelsOf(view: ModelView, question: Question): Promise<Pan
   const before = period.before && new Query(period.before, selection);
   const reference = await model.referenceFor(selection);
 
-  const accumulator = await query.overall();
-  const quality = accumulator.report({ confidence: DEFAULT_CONFIDENCE });
+  const accumulator = await query.accumulator();
+  const quality = await query.overall({ confidence: DEFAULT_CONFIDENCE });
   const traffic = (await query.traffic.total()).accumulator.reportAgainst(reference, DEFAULT_CONFIDENCE);
   const coverage = await query.coverage();
   const paths = [...MAIN_FIGURES[quality.kind], ...trafficPaths(settings), metric];
@@ -101,7 +99,7 @@ export async function panelsOf(view: ModelView, question: Question): Promise<Pan
         query.partialReasons("quality", "traffic"),
         (reason) => `This view is partial: ${PARTIAL_REASONS[reason]}.`,
       ),
-      ...waitingCautions(coverage, settings.defaultLabel !== undefined),
+      ...(quality.provisional ? [] : waitingCautions(coverage)),
       ...cautions(quality),
     ],
     paths: mainFigures(quality),
@@ -113,7 +111,9 @@ export async function panelsOf(view: ModelView, question: Question): Promise<Pan
     panels: [
       ...(quality.count > 0 ? qualityPanels(accumulator, quality, names, MAX_CLASSES) : []),
       ...(await spreadPanels(query, before, reference)),
-      ...coveragePanels(quality, traffic),
+      ...(coverage.labelled < traffic.count
+        ? coveragePanels((await query.counted()).report({ maxMatrix: 0 }), traffic)
+        : []),
     ],
     absences:
       quality.count === 0 && traffic.count > 0

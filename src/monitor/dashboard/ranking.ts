@@ -1,8 +1,8 @@
 // The slices of a range, by one figure.
 
-import type { TaskReport } from "../../accumulators/labelled.js";
 import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
 import type { SlicedParts } from "../../accumulators/sliced/sliced-report.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { DISTANCE, lowerIsBetter } from "../../metrics/figures.js";
 import { distinctNames, sliceName, sliceValues } from "../../render/names.js";
@@ -33,8 +33,7 @@ async function rowsOf(
     figure: measured(report, metric) ?? UNKNOWN,
     mistakes: report.kind === "binary" ? { fp: report.confusion.fp, fn: report.confusion.fn } : undefined,
   });
-  if (needsLabels(metric))
-    return query.quality.parts(({ accumulator }) => rowOf(accumulator.report({ maxMatrix: 0 })), true);
+  if (needsLabels(metric)) return query.reportParts(rowOf, { maxMatrix: 0 }, true);
   const references = metric.startsWith("predicted") ? undefined : await model.references(selection, true);
   return query.traffic.parts(
     ({ accumulator }, slice) => rowOf(accumulator.reportAgainst(references?.(slice), DEFAULT_CONFIDENCE)),

@@ -5,7 +5,6 @@ import { MAIN_FIGURES } from "../../metrics/figures.js";
 import { durationText } from "../../render/format.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { Range } from "../query/cell-source.js";
-import { isFair, settledOf } from "../query/coverage.js";
 import type { ListedWindow } from "../query/model-reader.js";
 import type { Period } from "../query/period.js";
 import type { Reports } from "../query/reports.js";
@@ -13,7 +12,7 @@ import type { Selection } from "../query/selection.js";
 import type { Incident } from "../rules/alert-state.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import { yieldIfBusy } from "../yield.js";
-import { figuresAt, needsLabels } from "./measured.js";
+import { figuresAt } from "./measured.js";
 import { trafficPaths } from "./question.js";
 import type { Point, Series } from "./shapes.js";
 
@@ -94,16 +93,13 @@ export class PointReader {
     return reports && this.contentOf(reports);
   }
 
-  /** A window that is not yet settled has, of the figures that need labels, only its recall. */
   private contentOf(reports: Reports): Content {
     const { predictions, labelled, waiting } = reports.coverage;
-    const settled = settledOf(this.view.model.settings, reports.coverage);
     const shares = Object.entries(reports.traffic.predicted);
-    const fair = this.paths.filter((path) => !needsLabels(path) || isFair(path.split(".").at(-1), settled));
     return {
       ...reports.coverage,
-      isThin: settled === false || waiting > labelled || labelled < THIN * predictions,
-      figures: figuresAt(reports, fair),
+      isThin: reports.quality.provisional !== undefined || waiting > labelled || labelled < THIN * predictions,
+      figures: figuresAt(reports, this.paths),
       predicted: shares.slice(0, MAX_CLASSES),
       otherShare: shares.length > 0 && shares.length <= MAX_CLASSES ? 0 : NaN,
     };

@@ -19,6 +19,8 @@ import { reportText } from "./report-text.js";
 /** The most bytes in a list of windows. */
 const MAX_REPLY = 512 * 2 ** 20;
 
+const ALL_TIME = { from: -Infinity, to: Infinity };
+
 /** Some items of a series. Each takes the lock anew, so that events are counted in between. */
 interface Items {
   /** What the items cover, if a range was asked for. */
@@ -65,7 +67,8 @@ async function answer(
     const query = model.query(range, selection);
     const partialReasons = new Set<PartialReason>();
     const result = await ask(query, model, partialReasons);
-    describe(c, range, query.cells, new Set([...query.partialReasons(series), ...partialReasons]));
+    const covered = series === "quality" ? await query.covered() : query.cells;
+    describe(c, range ?? ALL_TIME, covered, new Set([...query.partialReasons(series), ...partialReasons]));
     const coverage = (range || selection.only?.size) && (await query.coverage());
     if (coverage && !query.traffic.isPartial)
       c.header(
@@ -114,11 +117,10 @@ export function compare(c: Context, runner: ModelRunner): Promise<Response> {
   const options = { confidence: parameters.confidence };
   checkReportOptions(options);
   return answer(c, runner, parameters, async (query, model, partialReasons) => {
-    const { tallies, paired, lacking } = await model.comparison(query, c.req.query("with"));
+    const { reports, lacking } = await model.comparison(query, c.req.query("with"), options);
     if (lacking > 0) partialReasons.add("unpaired");
     const { by } = parameters.selection;
-    if (by === undefined) return paired.report(options);
-    return slicedReport([by], await tallies.parts(({ accumulator }) => accumulator.report(options), true));
+    return by === undefined ? reports.overall : slicedReport([by], reports);
   });
 }
 
@@ -143,10 +145,10 @@ export function snapshot(c: Context, runner: ModelRunner): Promise<Response> {
 export function confusion(c: Context, runner: ModelRunner): Promise<Response> {
   const parameters = parametersOf(c, runner, ["weight", "threshold"]);
   return answer(c, runner, parameters, async (query) => {
-    const accumulator = await query.overall();
+    const { accumulator, withheld } = await query.settled();
     if (!(accumulator instanceof BinaryAccumulator))
       throw new Refusal("bad-request", "Only a binary model has a threshold.");
-    return accumulator.confusionAt(parameters.threshold ?? accumulator.options.threshold);
+    return { ...accumulator.confusionAt(parameters.threshold ?? accumulator.options.threshold), withheld };
   });
 }
 

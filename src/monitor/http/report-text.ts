@@ -7,8 +7,8 @@ import { counted, timeText } from "../../render/format.js";
 import { contentOf, reportPage } from "../../render/html-report.js";
 import { code, markdownReport } from "../../render/markdown.js";
 import { PARTIAL_REASONS } from "../query/cell-source.js";
-import { notSettled } from "../query/coverage.js";
 import type { ModelReader } from "../query/model-reader.js";
+import { withThreshold } from "../query/past-threshold.js";
 import type { Query } from "../query/query.js";
 import type { Parameters } from "./parameters.js";
 
@@ -29,8 +29,8 @@ export async function reportText(
   const { only = new Map(), weight } = query.selection;
   const { threshold, mixed } = model.pastThreshold(range && query.cells);
   const quoted = format === "html" ? String : code;
-  const accumulator = restore(await query.snapshot(threshold));
-  const report = accumulator.report({ confidence });
+  const report = await query.report({ confidence });
+  const accumulator = restore(withThreshold((await query.accumulator()).toJSON(), threshold));
   const { predictions, labelled, waiting } = await query.coverage();
   const notes = [
     rangeText(query, timeZone),
@@ -45,7 +45,6 @@ export async function reportText(
     (reason) => `This report is partial: ${PARTIAL_REASONS[reason]}.`,
   );
   if (mixed) warnings.push(mixed);
-  if (waiting > 0 && model.settings.defaultLabel !== undefined) warnings.push(notSettled(waiting));
   const [positive, negative] = [model.settings.recipe.options.positive, model.settings.recipe.options.negative].map(
     (name) => name?.toString(),
   );

@@ -1,6 +1,5 @@
 import { prometheusText } from "../../exporters/prometheus-text.js";
 import { FAMILIES, type Family, ModelSamples, type Sample } from "../../exporters/samples.js";
-import { isFair } from "../query/coverage.js";
 import { unlessRebuilding } from "../query/event-limits.js";
 import type { ModelReader } from "../query/model-reader.js";
 import type { Query } from "../query/query.js";
@@ -37,14 +36,12 @@ const UNREADABLE = family(
 async function figureSamples(model: ModelReader, whole: Query): Promise<Sample[]> {
   const { name } = model;
   const figures = new ModelSamples({ model: name }, new Set(model.firstClasses));
-  figures.setTotal((await whole.overall()).report());
+  figures.setTotal(await whole.overall(), (await whole.counted()).report({ maxMatrix: 0 }));
   const latest = model.pastWindows.at(-1);
   const window = latest && (await model.window(latest, { withSlices: false, withWaiting: false }));
   if (window) figures.setWindow(window.report);
-  const isShown = ({ family, labels }: Sample): boolean =>
-    labels.scope !== "window" || (window !== undefined && isFair(family.name.split("_").at(-1), window.settled));
   return [
-    ...FAMILIES.flatMap((each) => figures.samples(each)).filter(isShown),
+    ...FAMILIES.flatMap((each) => figures.samples(each)),
     ...(window ? trafficSamples(name, window.traffic) : []),
   ];
 }

@@ -1,10 +1,9 @@
-import type { TaskReport } from "../../accumulators/labelled.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import type { Family, Sample } from "../../exporters/samples.js";
 import { FIGURE_FAMILIES } from "../../exporters/samples.js";
 import { figureAt } from "../../metrics/figure-at.js";
 import { MAIN_FIGURES } from "../../metrics/figures.js";
 import type { CellSource } from "../query/cell-source.js";
-import { coverageOf, isFair, settledOf } from "../query/coverage.js";
 import type { ModelReader } from "../query/model-reader.js";
 import { Query } from "../query/query.js";
 import { byName } from "../query/tallies.js";
@@ -38,45 +37,31 @@ function figuresIn(
   report: TaskReport,
   families: Iterable<readonly [Family, readonly string[]]>,
   labels: Sample["labels"],
-  isSettled = true,
 ): Sample[] {
   return Array.from(families, ([of, path]) => ({
     family: of,
     labels,
-    value: (isFair(path.at(-1), isSettled) ? figureAt(report, path)?.value : undefined) ?? NaN,
+    value: figureAt(report, path)?.value ?? NaN,
   })).filter(({ value }) => !Number.isNaN(value));
 }
 
 /** A value that may have events in overflow gets no series, since its figures could be wrong. */
-async function fieldSamples(
-  { name, settings }: ModelReader,
-  cells: CellSource,
-  field: string,
-  scope: string,
-): Promise<Sample[]> {
+async function fieldSamples({ name }: ModelReader, cells: CellSource, field: string, scope: string): Promise<Sample[]> {
   const query = new Query(cells, { by: field, keepsOverflow: true });
-  const traffic = await query.traffic.parts((tally) => tally, true);
-  const quality = await query.quality.parts(
-    (tally) => ({ tally, report: tally.accumulator.report({ maxMatrix: 0 }) }),
-    true,
-  );
-  const [predicted, labelled] = [byName(traffic), byName(quality)];
-  const slices = [...traffic.slices, ...quality.slices];
-  const partial = new Set(slices.filter((slice) => slice.partial).map(({ key }) => key));
-  const values = [...new Set(slices.map(({ key }) => key))]
+  const reports = byName(await query.reportParts((report) => report, { maxMatrix: 0 }, true));
+  const values = Array.from(await query.coverageBySlice(), ([value, coverage]) => ({ value, ...coverage }))
     // UTF-8 cannot hold a lone surrogate, so two such values would be one series.
-    .filter((value) => !partial.has(value) && !/\p{Cs}/u.test(value))
-    .map((value) => ({ value, ...coverageOf(labelled.get(value)?.tally, predicted.get(value)) }));
+    .filter(({ value }) => !/\p{Cs}/u.test(value));
   return values
     .sort((a, b) => b.predictions - a.predictions)
     .slice(0, BUSIEST)
     .flatMap(({ value, ...coverage }) => {
       const labels = { model: name, field, value, scope };
-      const report = labelled.get(value)?.report;
+      const report = reports.get(value);
       return [
         { family: PREDICTIONS, labels, value: coverage.predictions },
         { family: LABELLED, labels, value: coverage.labelled },
-        ...(report ? figuresIn(report, OF_SLICES, labels, settledOf(settings, coverage)) : []),
+        ...(report ? figuresIn(report, OF_SLICES, labels) : []),
       ];
     });
 }
@@ -87,7 +72,7 @@ async function read(model: ModelReader): Promise<Sample[]> {
   const samples: Sample[] = [];
   if (settled) {
     const labels = { model: model.name };
-    const report = (await new Query(settled).overall()).report({ maxMatrix: 0 });
+    const report = await new Query(settled).overall({ maxMatrix: 0 });
     samples.push(
       { family: SETTLED_END, labels, value: settled.to / 1000 },
       ...figuresIn(report, FIGURE_FAMILIES, { ...labels, scope: "settled" }),

@@ -2,7 +2,7 @@ import { idOf, sliceKey, weightOf } from "../../accumulators/shared/fields.js";
 import { InvalidEventError, unlessRefused } from "../../base/errors.js";
 import { edgesOf } from "../../input/bands.js";
 import { ClassCells, type ClassField } from "../../input/class-cells.js";
-import { isMissing } from "../../input/classes.js";
+import { isMissing, isYes } from "../../input/classes.js";
 import { ScoreCells } from "../../input/score-cells.js";
 import type { Spellings } from "../../input/spellings.js";
 import type { ModelSettings } from "../config/config.js";
@@ -94,14 +94,15 @@ export class RecordParser implements Parser {
     this.excused = 0;
     const { decision, score, scores, prediction, threshold } = this.outputs.parse(fields, options);
     const label = this.labelIn(fields.label);
-    const id = this.idOfEvent(fields.id, label);
+    const isUnobserved = fields.unobserved !== undefined && isYes("unobserved", fields.unobserved);
+    const id = this.idOfEvent(fields.id, label, isUnobserved);
     const time = ownTime(fields.time, now);
     const isCut = (prediction ?? threshold) === undefined && this.settings.recipe.task !== "multiclass";
     const warnings: string[] = [];
     return {
       id,
       time: time ?? ownTime(record.defaultTime, now) ?? arrived,
-      flags: flagsOf({ id, label, time }, isCut),
+      flags: flagsOf({ id, label, time }, isCut) | (isUnobserved ? FLAGS.isUnobserved : 0),
       decision,
       score,
       scores,
@@ -152,10 +153,10 @@ export class RecordParser implements Parser {
   }
 
   /** An event with a label of its own counts whatever its id is. */
-  private idOfEvent(id: unknown, label: unknown): string | undefined {
+  private idOfEvent(id: unknown, label: unknown, isUnobserved: boolean): string | undefined {
     const isAbsent = id === undefined || id === null;
     if (label !== undefined) return isAbsent ? undefined : unlessRefused(() => this.idIn(id));
-    if (isAbsent && !this.settings.requireId) return undefined;
+    if (isAbsent && (isUnobserved || !this.settings.requireId)) return undefined;
     if (id !== undefined) return this.idIn(id);
     const problem = "is missing, and there is no id to wait for it by. To count such events, set requireId to false.";
     throw new InvalidEventError("label", undefined, problem);

@@ -24,8 +24,28 @@ function labelledOf({ score, scores, weight }: Prediction, truth: Truth, factor?
   return { label: truth.label, score, scores, weight: factor === undefined ? own : factor * (own ?? 1) };
 }
 
+/** Pushes what the traffic says of a prediction's outcome or, with a `factor` of -1, what takes that back. */
+export function pushOutcome(
+  { history, settings }: RowContext,
+  rows: number[],
+  event: Prediction,
+  outcome: Outcome,
+  factor: number,
+): void {
+  const { traffic } = history.kinds;
+  const { decision, flags, weight = 1 } = event;
+  if (outcome === "unmatched") traffic.pushGaveUp(rows, factor < 0);
+  if (typeof decision !== "string") return;
+  if (!isLabelled(outcome)) {
+    if (flags & FLAGS.isUnobserved) traffic.pushNote(rows, "unobserved", decision, factor * weight);
+  } else if (settings.defaultLabel !== undefined && !outcome.isDefault)
+    traffic.pushNote(rows, "reported", decision, factor * weight);
+}
+
 /** The writer of one of a model's series. */
-export function rowWriter({ history: { kinds }, challengers, settings }: RowContext, series: SeriesId): RowWriter {
+export function rowWriter(model: RowContext, series: SeriesId): RowWriter {
+  const { challengers, settings } = model;
+  const { kinds } = model.history;
   const challenger = challengerOf(series);
   if (challenger !== undefined) {
     const kind = kinds.paired(challenger);
@@ -47,6 +67,6 @@ export function rowWriter({ history: { kinds }, challengers, settings }: RowCont
     const weight = factor * (event.weight ?? 1);
     if (!(event.flags & FLAGS.isInBase))
       kinds.traffic.pushPrediction(rows, { classes, score: scoreOfEvent(event as never, classes, options), weight });
-    if (outcome === "unmatched") kinds.traffic.pushGaveUp(rows);
+    pushOutcome(model, rows, event, outcome, factor);
   };
 }

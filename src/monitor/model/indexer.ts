@@ -5,7 +5,7 @@ import { classesOf, FLAGS, type Prediction, type Truth } from "../storage/events
 import { include } from "../storage/events/segment.js";
 import type { ModelClasses } from "./classes.js";
 import type { RowContext } from "./event-rows.js";
-import { type RowWriter, rowWriter } from "./event-rows.js";
+import { pushOutcome, type RowWriter, rowWriter } from "./event-rows.js";
 import type { KeptFields } from "./kept-fields.js";
 import { isLabelled, type Outcome } from "./outcomes.js";
 import type { Thresholds } from "./thresholds.js";
@@ -27,6 +27,8 @@ export interface Indexed extends RowContext {
 export class Indexer {
   /** Rises with each change to what had been counted. */
   corrections = 0;
+  /** How many predictions have come, and how many labels have come or gone, since the model was loaded. */
+  readonly changes = { events: 0, labels: 0 };
   private readonly writers = new Map<SeriesId, RowWriter>();
 
   constructor(private readonly model: Indexed) {}
@@ -39,6 +41,7 @@ export class Indexer {
     if (isLabelled(outcome)) this.addLabelled(event, slice, outcome);
     if (event.flags & FLAGS.isCut) thresholds.note(event.time);
     fields.note(slice);
+    this.changes.events++;
     this.count(event, outcome, 1);
     this.touch(event);
   }
@@ -48,15 +51,15 @@ export class Indexer {
     const { history, fields, classes, windows } = this.model;
     this.count(event, before, -1);
     this.count(event, after, 1);
-    if (
-      isLabelled(before) &&
-      isLabelled(after) &&
-      before.weight === after.weight &&
-      classes.areSame(before.label, after.label)
-    )
+    const [slice, rows]: [string, number[]] = [fields.sliceOf(event), []];
+    pushOutcome(this.model, rows, event, before, -1);
+    pushOutcome(this.model, rows, event, after, 1);
+    history.index.series("traffic").add(event.time, slice, rows);
+    const isSame = (a: Truth, b: Truth): boolean => a.weight === b.weight && classes.areSame(a.label, b.label);
+    if (isLabelled(before) && isLabelled(after) && isSame(before, after)) {
+      if (before.isDefault !== after.isDefault) this.touch(event);
       return;
-    const slice = fields.sliceOf(event);
-    if ((before === "unmatched") !== (after === "unmatched")) this.giveUp(history.index, event, before === "unmatched");
+    }
     if (isLabelled(before)) this.invalidate(event, this.labelledSeries(event));
     else if (isLabelled(after)) this.addLabelled(event, slice, after);
     if (isLabelled(before) || isLabelled(after)) this.touch(event);
@@ -70,7 +73,11 @@ export class Indexer {
   remove(event: Prediction, outcome: Outcome): void {
     const { history, fields } = this.model;
     this.invalidate(event, ["traffic", ...this.labelledSeries(event)]);
-    if (event.flags & FLAGS.isInBase) this.giveUp(history.base, event, false);
+    if (event.flags & FLAGS.isInBase) {
+      const rows: number[] = [];
+      history.kinds.traffic.pushGaveUp(rows);
+      history.base.series("traffic").add(event.time, fields.sliceOf(event), rows);
+    }
     fields.forget(fields.sliceOf(event));
     this.count(event, outcome, -1);
     this.touch(event);
@@ -96,6 +103,7 @@ export class Indexer {
   private addLabelled(event: Prediction, slice: string, truth: Truth): void {
     const { challengers, history } = this.model;
     this.write(history.index, "quality", event, slice, truth);
+    if (!truth.isDefault) this.changes.labels++;
     for (const [name, output] of event.challenges?.outputs ?? []) {
       const fault = challengers.admit(name, truth.label, output);
       if (fault) challengers.noteFault(fault);
@@ -111,18 +119,13 @@ export class Indexer {
     layer.series(series).add(event.time, series === "quality" || series === "traffic" ? slice : "", rows);
   }
 
-  private giveUp(layer: Layer, event: Prediction, isTakenBack: boolean): void {
-    const rows: number[] = [];
-    this.model.history.kinds.traffic.pushGaveUp(rows, isTakenBack);
-    layer.series("traffic").add(event.time, this.model.fields.sliceOf(event), rows);
-  }
-
   private labelledSeries({ challenges }: Prediction): SeriesId[] {
     return ["quality", ...(challenges?.outputs ?? []).map(([name]) => versus(name))];
   }
 
   private invalidate({ time }: Prediction, all: readonly SeriesId[]): void {
     this.corrections++;
+    this.changes.labels++;
     for (const series of all) this.model.history.index.series(series).invalidate(time);
   }
 

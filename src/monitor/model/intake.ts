@@ -21,6 +21,7 @@ export function isRepeat(first: Prediction, next: Prediction): boolean {
   return (
     (first.time === next.time || !(both & FLAGS.hasOwnTime)) &&
     first.score === next.score &&
+    !(next.flags & ~first.flags & FLAGS.isUnobserved) &&
     ((both & FLAGS.isCut) !== 0 || isDeepStrictEqual(first.decision, next.decision)) &&
     (first.scores === next.scores || isDeepStrictEqual(first.scores, next.scores)) &&
     first.fields.every((value, k) => value === null || String(next.fields[k] ?? value) === String(value))

@@ -12,6 +12,9 @@ export type Outcome = Truth | "waiting" | "unmatched";
 
 export const isLabelled = (outcome: Outcome | undefined): outcome is Truth => typeof outcome === "object";
 
+/** Whether a prediction with no label waits for one, and so may take the default. */
+export const canWait = ({ flags }: Prediction): boolean => !(flags & (FLAGS.neverWaits | FLAGS.isUnobserved));
+
 /** Says what has become of a model's predictions. One with no label is settled once its own time is `ttl` ago. */
 export class Outcomes {
   private readonly fallback: Truth | undefined;
@@ -22,7 +25,7 @@ export class Outcomes {
     private readonly classes: ModelClasses,
     public settledUntil = EARLIEST,
   ) {
-    this.fallback = settings.defaultLabel === undefined ? undefined : { label: settings.defaultLabel };
+    this.fallback = settings.defaultLabel === undefined ? undefined : { label: settings.defaultLabel, isDefault: true };
   }
 
   /** What `settledUntil` should be at some time. */
@@ -35,7 +38,7 @@ export class Outcomes {
   /** The outcome of a prediction whose label is `truth`. */
   of(event: Prediction, truth: Truth | undefined): Outcome {
     if (truth) return truth;
-    if (event.flags & FLAGS.neverWaits) return "unmatched";
+    if (!canWait(event)) return "unmatched";
     return event.time < this.settledUntil ? this.onceSettled(event) : "waiting";
   }
 

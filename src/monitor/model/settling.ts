@@ -1,6 +1,6 @@
 import type { Range } from "../storage/cells/tiers.js";
-import { FLAGS } from "../storage/events/records.js";
 import type { Model } from "./model.js";
+import { canWait } from "./outcomes.js";
 
 /** The times of the predictions that are to settle by some time, or to wait again if the clock or `ttl` has changed. */
 function unsettled({ outcomes }: Model, now: number): Range {
@@ -21,7 +21,7 @@ export async function settlePredictions(model: Model, now: number, pause: () => 
   const isForward = range.from === outcomes.settledUntil;
   for (const segment of range.from < range.to ? history.log.segmentsIn([range]) : []) {
     segment.scan([range], (event) => {
-      if (event.truth || event.flags & FLAGS.neverWaits) return;
+      if (event.truth || !canWait(event)) return;
       const settled = outcomes.onceSettled(event);
       if (isForward) indexer.change(event, "waiting", settled);
       else indexer.change(event, settled, "waiting");

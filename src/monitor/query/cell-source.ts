@@ -34,6 +34,8 @@ export interface CellSource extends Range {
   /** Replicas' parts that are not in those. */
   sent: Sent[];
   partialReasons: PartialReason[];
+  /** Whether it has what no range has: events that are older than `keep`, and replicas' running totals. */
+  isAllTime?: boolean;
 }
 
 /** Whether some of its events are not kept one by one. */
@@ -54,7 +56,15 @@ export function allTime(model: Model): CellSource {
     base,
     [{ level: base.tiers.allTime, from: EARLIEST, to: Infinity }],
   ]);
-  return { ...ALL_TIME, model, kept: [ALL_TIME], bases, sent: sentIn(model.fleet.totals), partialReasons: [] };
+  return {
+    ...ALL_TIME,
+    model,
+    kept: [ALL_TIME],
+    bases,
+    sent: sentIn(model.fleet.totals),
+    partialReasons: [],
+    isAllTime: true,
+  };
 }
 
 /** Replicas' windows that have yet to join the cells of a base. */

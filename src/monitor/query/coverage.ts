@@ -1,5 +1,3 @@
-import { counted } from "../../render/format.js";
-import type { ModelSettings } from "../config/config.js";
 import type { QualityTally } from "../storage/cells/quality.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
 
@@ -21,17 +19,3 @@ export function coverageOf(quality: QualityTally | undefined, traffic: TrafficTa
     waiting: Math.max(0, own - ownLabelled - (traffic?.gaveUp ?? 0)),
   };
 }
-
-/** Whether the default label has come for every prediction that gets it. Undefined for a model that has none. */
-export function settledOf({ defaultLabel }: ModelSettings, { waiting }: Coverage): boolean | undefined {
-  return defaultLabel === undefined ? undefined : waiting === 0;
-}
-
-/** Whether a figure can be trusted. Until a window is settled only the reported labels are in, which bias all but recall. */
-export function isFair(figure: string | undefined, settled: boolean | undefined): boolean {
-  return settled !== false || figure === "recall";
-}
-
-/** A sentence on figures that are not settled, since so many predictions wait. */
-export const notSettled = (waiting: number): string =>
-  `Not yet settled: the default label is still to come for ${counted(waiting, "prediction")}. Until then, only recall is fair, and precision looks better than it is.`;

@@ -38,7 +38,8 @@ export function checkAllKept(source: CellSource): void {
       latest > EARLIEST
         ? `from=${new Date(Math.ceil((latest + 1) / 1000) * 1000).toISOString()} or later`
         : "from and to";
-    const problem = "A tag, a weight or a challenger's slice needs each event, and some in this range are not kept";
+    const problem =
+      "A tag, a weight, or a sliced or weighted comparison needs each event, and some in this range are not kept";
     throw new Refusal(
       "bad-request",
       `${problem}: they have aged out past keepEvents, or are from replicas or from before an upgrade. Ask with ${from}.`,

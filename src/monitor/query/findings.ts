@@ -38,7 +38,7 @@ async function latestEvents(model: Model): Promise<TaskAccumulator | undefined> 
   for (const days of RECENT.days) {
     const from = model.history.latest - days * DAY;
     if (from <= model.history.earliest) break;
-    const events = await new Query(during(model, { from, to: Infinity })).overall();
+    const events = await new Query(during(model, { from, to: Infinity })).counted();
     if (events.count >= RECENT.events) return events;
   }
   return undefined;
@@ -65,7 +65,7 @@ function feedFindings({ lastHeard, diagnostics, counts: { waiting, unmatched } }
 export async function findingsIn(model: Model, whole: Query, now: number): Promise<Finding[]> {
   const circumstances = circumstancesOf(model, now);
   const check = (events: TaskAccumulator): Finding[] => findingsOf(events, events.report(), circumstances);
-  const events = await unlessRebuilding(whole.overall());
+  const events = await unlessRebuilding(whole.counted());
   const ever = events ? check(events) : [];
   const latest = ever.length > 0 ? await unlessRebuilding(latestEvents(model)) : undefined;
   const still = latest ? check(latest).filter(({ code }) => ever.some((finding) => finding.code === code)) : ever;

@@ -1,5 +1,5 @@
-import type { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { overallReport } from "../../accumulators/report.js";
+import type { ReportOptions } from "../../accumulators/shared/types.js";
 import type { Reference } from "../../accumulators/traffic/reference.js";
 import { DAY } from "../../base/calendar.js";
 import { show, showList } from "../../base/errors.js";
@@ -9,15 +9,16 @@ import { TOLERANCE } from "../model/clock.js";
 import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
 import { Refusal } from "../refusal.js";
-import type { PairedTally } from "../storage/cells/paired.js";
 import type { Range } from "../storage/cells/tiers.js";
 import { ALL_TIME } from "../storage/events/segment.js";
 import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
+import type { Compared } from "./comparison.js";
 import { unlessRebuilding } from "./event-limits.js";
 import type { ExampleFilter, Examples } from "./examples.js";
 import { examplesOf } from "./examples.js";
 import { findingsIn } from "./findings.js";
+import { labellingOf } from "./labelling.js";
 import type { PastThreshold } from "./past-threshold.js";
 import { pastThreshold } from "./past-threshold.js";
 import type { Chart, Period, PeriodChoice } from "./period.js";
@@ -34,7 +35,6 @@ import { SpanReader } from "./span-reader.js";
 import type { CheckedStatus, ModelStatus } from "./status.js";
 import { statusOf } from "./status.js";
 import { stepGrid, stepsOf } from "./steps.js";
-import type { Tallies } from "./tallies.js";
 import type { Figures, WindowReading, WindowRecord } from "./windows.js";
 import { figuresOf, readWindow, storedFigures, windowBounds } from "./windows.js";
 
@@ -117,19 +117,14 @@ export class ModelReader {
   readonly referenceFor = async (selection: Selection): Promise<Reference | undefined> =>
     (await this.references(selection, false))?.(undefined);
 
-  /** The model against a challenger, and how many of the query's labelled events the challenger has no prediction for. */
-  async comparison(
-    query: Query,
-    name: string | undefined,
-  ): Promise<{ tallies: Tallies<PairedTally>; paired: PairedAccumulator; lacking: number }> {
+  /** The model against a challenger. */
+  comparison(query: Query, name: string | undefined, options: ReportOptions = {}): Promise<Compared> {
     const names = this.challengers;
     const known = names.length > 0 ? `Its challengers are ${showList(names)}.` : "No event has had one.";
     if (name === undefined)
       throw new Refusal("bad-request", `Name one of the model's challengers with with=NAME. ${known}`);
     if (!names.includes(name)) throw new Refusal("not-found", `The model has no challenger ${show(name)}. ${known}`);
-    const tallies = query.versus(name);
-    const { accumulator: paired } = await tallies.total();
-    return { tallies, paired, lacking: (await query.overall()).count - paired.count };
+    return query.versus(name, options);
   }
 
   /** A page of the kept events that match. */
@@ -167,7 +162,7 @@ export class ModelReader {
 
   /** The same figures as a window's, for any query. */
   figures(query: Query, reading: WindowReading): Promise<Figures> {
-    return figuresOf(this.model, query, { ...reading, reference: this.referenceFor });
+    return figuresOf(query, { ...reading, reference: this.referenceFor });
   }
 
   async reports(query: Query, selection: Selection): Promise<Reports> {
@@ -208,6 +203,6 @@ export class ModelReader {
   /** What the rules with one view read. */
   async spans(view: SpanView): Promise<SpanReader> {
     const references = view.series === "traffic" ? await this.references({ by: view.by }, view.withSlices) : undefined;
-    return new SpanReader(this.model, view, references);
+    return new SpanReader(this.model, view, references, view.series === "traffic" ? {} : await labellingOf(this.model));
   }
 }

@@ -1,3 +1,5 @@
+import { restoreTrusted } from "../../accumulators/restore.js";
+import type { Snapshot } from "../../accumulators/shared/types.js";
 import { timeText } from "../../render/format.js";
 import type { Model } from "../model/model.js";
 import { thresholdOf } from "../model/thresholds.js";
@@ -19,4 +21,10 @@ export function pastThreshold({ thresholds, settings }: Model, range: Range | un
     from > to ? `${threshold} in a replica's total` : `${threshold} from ${timeText(from)} to ${timeText(to)} UTC`,
   );
   return { mixed: `These events were decided at more than one threshold: ${texts.join(", and ")}.` };
+}
+
+/** A task's snapshot that states a threshold, if one is given, in place of its own. */
+export function withThreshold(snapshot: Snapshot, threshold: number | undefined): Snapshot {
+  const options = { ...(snapshot.options as object), threshold };
+  return threshold === undefined ? snapshot : (restoreTrusted({ ...snapshot, options })?.toJSON() as Snapshot);
 }

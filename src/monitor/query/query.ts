@@ -1,7 +1,7 @@
-import type { TaskAccumulator, TaskReport } from "../../accumulators/labelled.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
 import type { Report, UnlabelledReport } from "../../accumulators/report.js";
 import { checkListedClasses, listedClasses } from "../../accumulators/report-size.js";
-import { restoreTrusted } from "../../accumulators/restore.js";
+import type { Withheld } from "../../accumulators/shared/labelling.js";
 import type { ReportOptions, Snapshot } from "../../accumulators/shared/types.js";
 import {
   maxMatrixAmong,
@@ -9,21 +9,22 @@ import {
   slicedReport,
   slicedSnapshot,
 } from "../../accumulators/sliced/sliced-report.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import type { Reference } from "../../accumulators/traffic/reference.js";
 import type { TrafficReport } from "../../accumulators/traffic/traffic-report.js";
 import { Refusal } from "../refusal.js";
-import type { SeriesId, SeriesName } from "../storage/cells/kinds.js";
-import { versus } from "../storage/cells/kinds.js";
-import type { PairedTally } from "../storage/cells/paired.js";
-import type { QualityTally } from "../storage/cells/quality.js";
-import type { Tally, TallyKind } from "../storage/cells/tally.js";
+import type { SeriesName } from "../storage/cells/kinds.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
-import type { CellSource, PartialReason } from "./cell-source.js";
+import { Assessment, reportOf } from "./assessment.js";
+import type { CellSource, PartialReason, Range } from "./cell-source.js";
+import { type Compared, compared } from "./comparison.js";
+import { Counts } from "./counts.js";
 import { type Coverage, coverageOf } from "./coverage.js";
-import { checkSelection, type Selection, spelledAsStored } from "./selection.js";
-import { SeriesReader } from "./series-reader.js";
+import { withThreshold } from "./past-threshold.js";
+import type { Selection } from "./selection.js";
 import { slicedJson } from "./sliced-json.js";
-import { type SliceName, Tallies } from "./tallies.js";
+import type { SupportedEvents } from "./supported-counts.js";
+import { byName, type SliceName, type Tallies } from "./tallies.js";
 
 /** The most characters in a sliced snapshot, which is made whole in memory. */
 const MAX_SNAPSHOT = 128 * 2 ** 20;
@@ -32,52 +33,93 @@ const FEWER_SLICES = "Ask for fewer slices, with slice.FIELD or by.";
 /** What each part of an answer is compared with. */
 export type References = (slice: SliceName) => Reference;
 
-/** Some events, merged for some slices. */
+/** The figures of some events, as far as their labels support them. */
 export class Query {
-  /** The labelled events that match. */
-  readonly quality: Tallies<QualityTally>;
   /** The predictions that match. */
   readonly traffic: Tallies<TrafficTally>;
   readonly selection: Selection;
   /** The fields that name the slices of its answers. */
   readonly groupedBy: readonly string[];
-  private readonly readers: SeriesReader<Tally>[] = [];
+  private readonly counts: Counts;
+  private assessed: Assessment | undefined;
 
   constructor(
     readonly cells: CellSource,
     selection: Selection = {},
   ) {
-    const { settings, fields, history } = cells.model;
-    checkSelection(settings, selection);
-    this.selection = spelledAsStored(fields, selection);
-    this.groupedBy = selection.by === undefined ? settings.recipe.by : [selection.by];
-    this.quality = this.talliesOf("quality", history.kinds.quality);
-    this.traffic = this.talliesOf("traffic", history.kinds.traffic);
+    this.counts = new Counts(cells, selection);
+    [this.traffic, this.selection] = [this.counts.traffic, this.counts.selection];
+    this.groupedBy = selection.by === undefined ? cells.model.settings.recipe.by : [selection.by];
   }
 
   /** Why some events of these series may be in or out of the answers so far. */
   partialReasons(...series: SeriesName[]): Set<PartialReason> {
-    const partialReasons = new Set(this.cells.partialReasons);
-    if (series.some((name) => this[name].isPartial)) partialReasons.add("overflow");
-    return this.readers.some(({ hasUnweighted }) => hasUnweighted) ? partialReasons.add("unweighted") : partialReasons;
+    const all = [this.counts, this.assessed?.settled.counts];
+    return new Set(all.flatMap((counts) => counts?.partialReasons(series) ?? []));
   }
 
-  async overall(): Promise<TaskAccumulator> {
-    return (await this.quality.total()).accumulator;
+  /** The time that the figures are of: the settled part, if there is one. */
+  async covered(): Promise<Range> {
+    const { settled, provisional } = await this.assessment();
+    return provisional && (await settled.total()).counted.count > 0 ? settled.counts.cells : this.cells;
   }
 
-  /** The labelled events that match, and that a challenger has predicted too. */
-  versus(challenger: string): Tallies<PairedTally> {
-    return this.talliesOf(versus(challenger), this.cells.model.history.kinds.paired(challenger));
+  /** Whether the default label has come for every prediction that gets it. Undefined for a model that has none. */
+  async isSettled(): Promise<boolean | undefined> {
+    return this.cells.model.settings.defaultLabel === undefined ? undefined : !(await this.assessment()).provisional;
   }
 
-  async coverage(): Promise<Coverage> {
-    return coverageOf(await this.quality.total(), await this.traffic.total());
+  /** Of the whole range, settled or not. */
+  coverage(): Promise<Coverage> {
+    return this.counts.coverage();
+  }
+
+  /** Every labelled event that matches, with no weighting. It is for counts, and never for figures. */
+  async counted(): Promise<TaskAccumulator> {
+    return (await this.counts.quality.total()).accumulator;
+  }
+
+  /** The names of the slices that have events. */
+  async names(): Promise<string[]> {
+    return [...new Set([...(await this.counts.quality.names()), ...(await this.traffic.names())])];
+  }
+
+  /** The coverage of each slice that is whole. */
+  async coverageBySlice(): Promise<Map<string, Coverage>> {
+    const [quality, traffic] = [
+      await this.counts.quality.parts((tally) => tally, true),
+      await this.traffic.parts((tally) => tally, true),
+    ];
+    const [labelled, predicted, slices] = [byName(quality), byName(traffic), [...traffic.slices, ...quality.slices]];
+    const partial = new Set(slices.filter((slice) => slice.partial).map(({ key }) => key));
+    const whole = slices.filter(({ key }) => !partial.has(key));
+    return new Map(whole.map(({ key }) => [key, coverageOf(labelled.get(key), predicted.get(key))]));
+  }
+
+  /** The report of all that match. */
+  async overall(options?: ReportOptions): Promise<TaskReport> {
+    return reportOf(await (await this.assessment()).total(), options);
+  }
+
+  /** What its curves are drawn from, and thresholds chosen from. It has no weight while figures are withheld. */
+  async accumulator(): Promise<TaskAccumulator> {
+    return (await (await this.assessment()).total()).events.accumulator;
+  }
+
+  /** The settled events, whose counts stay though their figures be withheld. */
+  async settled(): Promise<{ accumulator: TaskAccumulator; withheld?: Withheld }> {
+    const assessment = await this.assessment();
+    const { withheld } = (await assessment.total()).events.support;
+    return { accumulator: (await assessment.settled.total()).events, withheld };
+  }
+
+  async versus(challenger: string, options: ReportOptions): Promise<Compared> {
+    return compared(await this.assessment(), challenger, options, this.selection.by !== undefined);
   }
 
   /** A report in the model's own shape. Without `withSlices` it lists none, which saves most of the work. */
   async report(options?: ReportOptions, withSlices = true): Promise<Report> {
-    if (this.groupedBy.length === 0) return (await this.overall()).report(options);
+    if (this.groupedBy.length === 0) return this.overall(options);
     return slicedReport(this.groupedBy, await this.reportParts((report) => report, options, withSlices));
   }
 
@@ -96,13 +138,21 @@ export class Query {
     return slicedReport(this.groupedBy, await this.traffic.parts(present, true));
   }
 
-  /** With a `threshold`, it states that one in place of the model's. */
+  /**
+   * Of the settled part. A slice whose figures are withheld is left empty, and partial. With a `threshold`, it states that
+   * one in place of the model's.
+   */
   async snapshot(threshold?: number): Promise<Snapshot> {
+    const { settled } = await this.assessment();
+    const whole = await settled.total();
+    if (whole.support.withheld)
+      throw new Refusal("conflict", `A snapshot would give wrong figures. ${whole.support.withheld.message}`);
+    const withheld = new Set<SliceName>();
     let size = 0;
-    const present = ({ accumulator }: QualityTally): Snapshot => {
-      const own = accumulator.toJSON();
-      const options = { ...(own.options as object), threshold };
-      const snapshot = threshold === undefined ? own : (restoreTrusted({ ...own, options })?.toJSON() as Snapshot);
+    const present = ({ events, support }: SupportedEvents, slice?: SliceName): Snapshot => {
+      if (support.withheld) withheld.add(slice);
+      const own = (support.withheld ? this.cells.model.history.kinds.quality.make().accumulator : events).toJSON();
+      const snapshot = withThreshold(own, threshold);
       size += this.groupedBy.length === 0 ? 0 : JSON.stringify(snapshot).length;
       if (size <= MAX_SNAPSHOT) return snapshot;
       throw new Refusal(
@@ -110,23 +160,26 @@ export class Query {
         `The snapshot would pass ${MAX_SNAPSHOT / 2 ** 20} MiB, which is the limit. ${FEWER_SLICES}`,
       );
     };
-    if (this.groupedBy.length === 0) return present(await this.quality.total());
-    return slicedSnapshot({ by: this.groupedBy, maxSlices: this.maxSlices }, await this.quality.parts(present, true));
+    if (this.groupedBy.length === 0) return present(whole);
+    const parts = await settled.parts(present, true);
+    for (const slice of parts.slices) slice.partial ||= withheld.has(slice.key);
+    return slicedSnapshot({ by: this.groupedBy, maxSlices: this.maxSlices }, parts);
   }
 
   /** Something made of each part's report. The slices' matrices and classes are bounded, as in a `SlicedAccumulator`. */
-  private async reportParts<R>(
+  async reportParts<R>(
     present: (report: TaskReport) => R,
     options: ReportOptions | undefined,
     withSlices: boolean,
   ): Promise<SlicedParts<R>> {
-    const slices = withSlices ? Math.min((await this.quality.names()).length, this.maxSlices) : 0;
+    const assessment = await this.assessment();
+    const slices = withSlices ? Math.min((await this.counts.quality.names()).length, this.maxSlices) : 0;
     const ofSlice = { ...options, maxMatrix: Math.min(options?.maxMatrix ?? Infinity, maxMatrixAmong(slices)) };
     let listed = 0;
-    return this.quality.parts(({ accumulator }, slice) => {
-      listed += typeof slice === "string" ? listedClasses(accumulator) : 0;
+    return assessment.parts((assessed, slice) => {
+      listed += typeof slice === "string" ? listedClasses(assessed.events.counted) : 0;
       checkListedClasses(listed, FEWER_SLICES);
-      return present(accumulator.report(slice === undefined ? options : ofSlice));
+      return present(reportOf(assessed, slice === undefined ? options : ofSlice));
     }, withSlices);
   }
 
@@ -134,9 +187,8 @@ export class Query {
     return this.cells.model.history.index.layout.maxSlices;
   }
 
-  private talliesOf<T extends Tally>(series: SeriesId, kind: TallyKind<T>): Tallies<T> {
-    const reader = new SeriesReader(this.cells, series, kind, this.selection);
-    this.readers.push(reader);
-    return new Tallies(reader, this.selection);
+  private async assessment(): Promise<Assessment> {
+    this.assessed ??= await Assessment.of(this.counts);
+    return this.assessed;
   }
 }

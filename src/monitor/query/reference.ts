@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { Supported } from "../../accumulators/labelling/supported.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { type Reference, referenceOf } from "../../accumulators/traffic/reference.js";
 import { kishSize } from "../../metrics/sample-size.js";
@@ -9,10 +10,13 @@ import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Range } from "../storage/cells/tiers.js";
 import type { TrafficTally } from "../storage/cells/traffic.js";
 import { during, hasBase } from "./cell-source.js";
+import { Counts } from "./counts.js";
 import { coverageOf } from "./coverage.js";
-import { Query, type References } from "./query.js";
+import { labellingOf } from "./labelling.js";
+import type { References } from "./query.js";
 import type { Selection } from "./selection.js";
 import { needsEvents, pick } from "./selection.js";
+import { SupportedCounts, type SupportedEvents } from "./supported-counts.js";
 import { byName, type SliceName, Tallies } from "./tallies.js";
 
 /** How many selections' references are kept ready. */
@@ -21,15 +25,21 @@ const MAX_KEPT = 8;
 const MAX_WAITING = 0.1;
 
 /** One part of a span of history. Drift is measured from all of its predictions, since those with labels may be unlike the rest. */
-function referenceFrom(quality: QualityTally, traffic: TrafficTally | undefined): Reference {
-  const { accumulator } = quality;
-  const reference = referenceOf(accumulator);
+function referenceFrom(
+  { events, support }: SupportedEvents,
+  traffic: TrafficTally | undefined,
+  quality?: QualityTally,
+): Reference {
+  const reference = referenceOf(events);
   const summary = traffic?.accumulator.summary();
-  if (summary && summary.weight > 0 && summary.count >= accumulator.count) reference.spread = summary;
+  if (summary && summary.weight > 0 && summary.count >= events.count) reference.spread = summary;
   const { waiting } = coverageOf(quality, traffic);
-  const pairs = accumulator.kind === "multilabel" ? [] : accumulator.outcomes().scores.pairs();
-  if (waiting <= MAX_WAITING * Math.min(kishSize(pairs[0], pairs[1]), kishSize(pairs[2], pairs[3]))) return reference;
-  return { ...reference, calibration: undefined, problem: `still waits for ${counted(waiting, "label")}` };
+  const pairs = events.kind === "multilabel" ? [] : events.outcomes().scores.pairs();
+  if (waiting > MAX_WAITING * Math.min(kishSize(pairs[0], pairs[1]), kishSize(pairs[2], pairs[3])))
+    return { ...reference, calibration: undefined, problem: `still waits for ${counted(waiting, "label")}` };
+  if (!support.withheld) return reference;
+  const problem = `has labels that support no figures. ${support.withheld.message.slice(0, -1)}`;
+  return { task: reference.task, spread: reference.spread, problem };
 }
 
 /** The healthy time that a model's traffic is compared with, slice by slice. */
@@ -118,11 +128,14 @@ export class ModelReference {
       const cells = during(model, source);
       if (needsEvents(model.settings.recipe.by, selection) && hasBase(cells))
         return lacking("has aged out, and so has no tags");
-      const query = new Query(cells, selection);
-      const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
-      parts = byName(await query.quality.parts((tally, slice) => referenceFrom(tally, traffic.get(slice)), withSlices));
-      for (const [slice, tally] of traffic)
-        if (!parts.has(slice)) parts.set(slice, referenceFrom(model.history.kinds.quality.make(), tally));
+      const counts = new Counts(cells, selection);
+      const traffic = byName(await counts.traffic.parts((tally) => tally, withSlices));
+      const supported = new SupportedCounts(counts, { ...(await labellingOf(model)), precedent: undefined });
+      parts = byName(
+        await supported.parts((events, slice, tally) => referenceFrom(events, traffic.get(slice), tally), withSlices),
+      );
+      const none = new Supported(model.history.kinds.quality.make().accumulator, {});
+      for (const [slice, tally] of traffic) if (!parts.has(slice)) parts.set(slice, referenceFrom(none, tally));
     }
     // Two overflows need not hold the same slices.
     parts.delete(null);

@@ -1,3 +1,4 @@
+import type { ByClass } from "../../accumulators/shared/labelling.js";
 import { show, showList } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
 import type { KeptFields } from "../model/kept-fields.js";
@@ -14,6 +15,8 @@ export interface Selection {
   by?: string;
   /** A field whose number multiplies each event's weight. */
   weight?: string;
+  /** A factor for the events of each predicted class. */
+  classWeights?: ByClass;
   /** Leaves what is in overflow there, for a reader that comes too often to read its events. */
   keepsOverflow?: boolean;
 }
@@ -44,7 +47,10 @@ export function checkSelection({ recipe: { by }, tags }: ModelSettings, selectio
 
 /** Whether cells that are sliced by `fields` cannot answer a selection. */
 export function needsEvents(fields: readonly string[], selection: Selection): boolean {
-  return selection.weight !== undefined || fieldsIn(selection).some((field) => !fields.includes(field));
+  return (
+    (selection.weight ?? selection.classWeights) !== undefined ||
+    fieldsIn(selection).some((field) => !fields.includes(field))
+  );
 }
 
 /** Picks slices from cells that are sliced by `fields`. */

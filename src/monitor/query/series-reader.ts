@@ -7,6 +7,7 @@ import { type CellsBySlice, combine, renamed, sheetOf } from "../storage/cells/s
 import type { Span } from "../storage/cells/spans.js";
 import type { Content, Tally, TallyKind } from "../storage/cells/tally.js";
 import type { Extent, Range } from "../storage/cells/tiers.js";
+import type { Prediction } from "../storage/events/records.js";
 import { yieldIfBusy } from "../yield.js";
 import type { CellSource } from "./cell-source.js";
 import { checkAllKept, checkEventCount } from "./event-limits.js";
@@ -112,16 +113,17 @@ export class SeriesReader<T extends Tally> implements Cells<T> {
 
   private sorting(): Pick<Sorting, "where" | "sliceOf" | "factorOf"> {
     const { fields } = this.source.model;
-    const { by, weight } = this.selection;
+    const { by, weight, classWeights } = this.selection;
     const [where, sliceOf] = [
       testsOf(fields, this.selection),
       fields.sliceReader(by === undefined ? this.fields : [by]),
     ];
-    if (weight === undefined) return { where, sliceOf };
+    const ofClass = ({ decision }: Prediction): number => classWeights?.get(String(decision)) ?? 1;
+    if (weight === undefined) return { where, sliceOf, factorOf: classWeights && ofClass };
     const read = fields.valueReader(weight);
     const factorOf: Sorting["factorOf"] = (event) => {
       const factor = numberIn(read(event));
-      if (factor >= 0 && factor < MAX_FACTOR) return factor;
+      if (factor >= 0 && factor < MAX_FACTOR) return factor * ofClass(event);
       this.hasUnweighted = true;
       return 0;
     };

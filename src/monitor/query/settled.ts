@@ -2,7 +2,7 @@ import type { Bounds } from "../../stream/windows/window.js";
 import type { Model } from "../model/model.js";
 import type { CellSource } from "./cell-source.js";
 import { during, ofWindow } from "./cell-source.js";
-import { Query } from "./query.js";
+import { Counts } from "./counts.js";
 
 /**
  * The latest span, as long as a window, in which no prediction waits for a label. Under a long `ttl` it may be older
@@ -12,7 +12,7 @@ export async function latestSettled(model: Model, windows: readonly Bounds[]): P
   const { history, outcomes } = model;
   const { grid } = model.windows.watermark;
   const hasNoneWaiting = async (cells: CellSource): Promise<boolean> =>
-    (await new Query(cells).coverage()).waiting === 0;
+    (await new Counts(cells).coverage()).waiting === 0;
   const latest = windows.at(-1);
   if (!latest) return undefined;
   const cells = ofWindow(model, latest, false);

@@ -1,7 +1,17 @@
 // What rules are judged on: the cells of one window at a time, which merge into longer spans.
 
 import { BinaryAccumulator } from "../../accumulators/binary/binary.js";
+import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { supportOf } from "../../accumulators/labelling/support.js";
+import { Supported } from "../../accumulators/labelling/supported.js";
+import { PairedAccumulator } from "../../accumulators/paired/paired.js";
 import { overallReport } from "../../accumulators/report.js";
+import {
+  addedPredictions,
+  type Labelling,
+  type Predictions,
+  type Withheld,
+} from "../../accumulators/shared/labelling.js";
 import type { AnyAccumulator } from "../../accumulators/shared/types.js";
 import { TrafficAccumulator } from "../../accumulators/traffic/traffic.js";
 import type { Span } from "../../stream/alerts/evaluation.js";
@@ -10,9 +20,14 @@ import { type Part, splitPath } from "../config/rules.js";
 import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
 import type { SeriesName } from "../storage/cells/kinds.js";
+import type { TrafficTally } from "../storage/cells/traffic.js";
 import { type CellSource, during, ofWindow } from "./cell-source.js";
-import { type Coverage, coverageOf, isFair, settledOf } from "./coverage.js";
-import { Query, type References } from "./query.js";
+import { pairedReportOf } from "./comparison.js";
+import { Counts } from "./counts.js";
+import { type Coverage, coverageOf } from "./coverage.js";
+import { predictionsOf } from "./labelling.js";
+import { mayWait } from "./provisional.js";
+import type { References } from "./query.js";
 import { byName, type SliceName } from "./tallies.js";
 import type { Figures } from "./windows.js";
 import { storedFigures } from "./windows.js";
@@ -31,10 +46,18 @@ export interface SpanView {
 export interface SliceSpan extends Bounds {
   coverage: Coverage;
   accumulator?: AnyAccumulator;
+  /** What its labelled events are a sample of. */
+  predictions?: Predictions;
+  /** Whether predictions of its time, in any slice, wait for the default label. It is then judged on recall alone. */
+  isProvisional?: boolean;
+  /** For a comparison, whose events are weighted a window at a time: why some could not be. */
+  withheld?: Withheld;
   report?: unknown;
 }
 
 export type SliceSpans = ReadonlyMap<SliceName, SliceSpan>;
+
+type Events = Omit<SliceSpan, keyof Bounds>;
 
 const NO_SPANS: SliceSpans = new Map();
 
@@ -57,6 +80,9 @@ export function joined(own: SliceSpan | undefined, other: SliceSpan): SliceSpan 
       waiting: a.waiting + b.waiting,
     },
     accumulator: other.accumulator && own.accumulator?.merge(other.accumulator),
+    predictions: own.predictions && other.predictions && addedPredictions(own.predictions, other.predictions),
+    isProvisional: own.isProvisional || other.isProvisional,
+    withheld: own.withheld ?? other.withheld,
   };
 }
 
@@ -69,11 +95,18 @@ export class SpanReader {
     private readonly model: Model,
     private readonly view: SpanView,
     private readonly references: References | undefined,
+    private readonly labelling: Labelling,
   ) {
     const { kinds } = model.history;
     const kind = view.challenger === undefined ? kinds[view.series] : kinds.paired(view.challenger);
     const { accumulator } = kind.make();
     this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
+  }
+
+  /** Text that changes when the model's latest weeks would have a span judged otherwise. */
+  get version(): string {
+    const { drop, hitUnit = 1 } = this.labelling.precedent ?? {};
+    return `${drop !== undefined} ${Math.round(Math.log(hitUnit))}`;
   }
 
   /** A window's events. */
@@ -99,7 +132,7 @@ export class SpanReader {
 
   /** How many predictions a window has. This reads no slice. */
   async volumeOf(window: ListedWindow): Promise<number> {
-    return (await new Query(ofWindow(this.model, window, false)).traffic.total()).accumulator.count;
+    return (await new Counts(ofWindow(this.model, window, false)).traffic.total()).accumulator.count;
   }
 
   /** Lets go of what has been read of the windows that end at or before a time. */
@@ -109,13 +142,7 @@ export class SpanReader {
 
   /** A span with its report, so that its accumulator may change again. */
   reported(span: SliceSpan, slice: SliceName): SliceSpan {
-    const { accumulator } = span;
-    const reference = this.references?.(slice);
-    // A model that is stuck at a low score must page, which a rule with no figure would not.
-    span.report ??=
-      accumulator instanceof TrafficAccumulator
-        ? accumulator.reportAgainst(reference && { ...reference, extrapolates: true })
-        : accumulator?.report({ maxMatrix: 0 });
+    span.report ??= this.reportOf(span, slice);
     return span;
   }
 
@@ -129,13 +156,17 @@ export class SpanReader {
         overflow: report(null),
         slices: Object.fromEntries(names.map((slice) => [slice, report(slice)])),
       },
-      basisOf: (path) => this.basisOf(spans.get(sliceOf(splitPath(path).part)) ?? this.empty, path),
+      basisOf: (path) => {
+        const { start, coverage } = spans.get(sliceOf(splitPath(path).part)) ?? this.empty;
+        return { start, coverage: coverage.labelled / coverage.predictions };
+      },
     };
   }
 
-  private basisOf({ start, coverage }: SliceSpan, path: readonly string[]): ReturnType<Span["basisOf"]> {
-    const settled = settledOf(this.model.settings, coverage);
-    return { start, coverage: coverage.labelled / coverage.predictions, isFair: isFair(path.at(-1), settled) };
+  /** Why some figures of all the labelled events in some spans are undefined. */
+  withheldIn(spans: SliceSpans): Withheld | undefined {
+    const whole = this.view.series === "traffic" ? undefined : spans.get(undefined);
+    return whole && (this.reported(whole, undefined).report as { withheld?: Withheld }).withheld;
   }
 
   /** Whether the view is of a challenger that no event has had. */
@@ -148,34 +179,61 @@ export class SpanReader {
     return this.references?.(slice).problem;
   }
 
+  private reportOf(span: SliceSpan, slice: SliceName): unknown {
+    const { accumulator, predictions, isProvisional } = span;
+    const [labelling, options] = [{ ...this.labelling, isProvisional }, { maxMatrix: 0 }];
+    if (accumulator instanceof PairedAccumulator) return pairedReportOf(accumulator, span, labelling, options);
+    if (!(accumulator instanceof TrafficAccumulator))
+      return Supported.of(accumulator as TaskAccumulator, predictions, labelling).report(options);
+    const reference = this.references?.(slice);
+    // A model that is stuck at a low score must page, which a rule with no figure would not.
+    return accumulator.reportAgainst(reference && { ...reference, extrapolates: true });
+  }
+
   private async read({ start, end }: Bounds, cells: () => CellSource): Promise<SliceSpans> {
     const key = `${start}/${end}`;
     const known = this.kept.get(key);
     if (known) return known.spans;
-    const { series, by, withSlices, withScores, challenger } = this.view;
-    const query = new Query(cells(), { by });
-    const traffic = byName(await query.traffic.parts((tally) => tally, withSlices));
-    const spans = new Map<SliceName, SliceSpan>();
-    if (challenger !== undefined) {
-      const { accumulator } = await query.versus(challenger).total();
-      if (!withScores) accumulator.forgetScores();
-      spans.set(undefined, { start, end, accumulator, coverage: await query.coverage() });
-    } else if (series === "traffic") {
-      for (const [slice, { accumulator }] of traffic) {
-        const coverage = { predictions: accumulator.count, labelled: accumulator.count, waiting: 0 };
-        spans.set(slice, { start, end, accumulator, coverage });
-      }
-    } else {
-      const quality = byName(await query.quality.parts((tally) => tally, withSlices));
-      for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
-        const tally = quality.get(slice) ?? this.model.history.kinds.quality.make();
-        const { accumulator } = tally;
-        if (!withScores && accumulator instanceof BinaryAccumulator) accumulator.forgetScores();
-        spans.set(slice, { start, end, accumulator, coverage: coverageOf(tally, traffic.get(slice)) });
-      }
-    }
+    const counts = new Counts(cells(), { by: this.view.by });
+    const parts = await (this.view.series === "traffic" ? this.trafficIn(counts) : this.labelledIn(counts));
+    const spans = new Map(Array.from(parts, ([slice, part]) => [slice, { start, end, ...part }]));
     this.kept.set(key, { end, spans });
     return spans;
+  }
+
+  private async trafficIn({ traffic }: Counts): Promise<Map<SliceName, Events>> {
+    const eventsOf = ({ accumulator }: TrafficTally): Events => ({
+      accumulator,
+      coverage: { predictions: accumulator.count, labelled: accumulator.count, waiting: 0 },
+    });
+    return byName(await traffic.parts(eventsOf, this.view.withSlices));
+  }
+
+  /** A span's scores may be dropped, so only the model's precedent shows whether its flagged events were blocked. */
+  private async labelledIn(counts: Counts): Promise<Map<SliceName, Events>> {
+    const { model, labelling } = this;
+    const { withSlices, withScores, challenger } = this.view;
+    const isProvisional = mayWait(counts.cells) && (await counts.coverage()).waiting > 0;
+    const traffic = byName(await counts.traffic.parts((tally) => tally, withSlices));
+    const quality = byName(await counts.quality.parts((tally) => tally, withSlices));
+    const parts = new Map<SliceName, Events>();
+    for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
+      const [tally, predicted] = [quality.get(slice) ?? model.history.kinds.quality.make(), traffic.get(slice)];
+      const predictions = predicted && predictionsOf(model, predicted, tally);
+      const { accumulator } = tally;
+      if (!withScores && accumulator instanceof BinaryAccumulator) accumulator.forgetScores();
+      const own = { accumulator, coverage: coverageOf(tally, predicted), isProvisional };
+      parts.set(slice, { ...own, predictions: predictions && { ...predictions, bins: undefined } });
+    }
+    if (challenger === undefined) return parts;
+    const whole = parts.get(undefined) as Events;
+    const { weights, withheld } = supportOf(whole.accumulator as TaskAccumulator, whole.predictions, {
+      ...labelling,
+      isProvisional,
+    });
+    const { accumulator } = await counts.versus(challenger, withheld ? undefined : weights).total();
+    if (!withScores) accumulator.forgetScores();
+    return new Map([[undefined, { ...whole, accumulator, withheld }]]);
   }
 
   private fromReport({ start, end }: Bounds, { report, coverage }: Figures): SliceSpans {

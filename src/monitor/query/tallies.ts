@@ -28,9 +28,9 @@ export class Tallies<T extends Tally> {
 
   constructor(
     private readonly cells: Cells<T>,
-    { only, weight }: Selection,
+    { only, weight, classWeights }: Selection,
   ) {
-    this.isWhole = !only?.size && weight === undefined;
+    this.isWhole = !only?.size && (weight ?? classWeights) === undefined;
   }
 
   /** All that match. */
@@ -45,7 +45,10 @@ export class Tallies<T extends Tally> {
   }
 
   /** Something for all that match and, `withSlices`, for each slice and the overflow. */
-  async parts<R>(present: (tally: T, slice: SliceName) => R, withSlices: boolean): Promise<SlicedParts<R>> {
+  async parts<R>(
+    present: (tally: T, slice: SliceName, isPartial?: boolean) => R,
+    withSlices: boolean,
+  ): Promise<SlicedParts<R>> {
     const { kind, maxSlices } = this.cells;
     const [empty, overall] = [present(kind.make(), null), present(await this.total(), undefined)];
     const parts: SlicedParts<R> = { empty, overall, overflow: undefined, slices: [] };
@@ -66,7 +69,7 @@ export class Tallies<T extends Tally> {
       open.set(group, tally);
       if (lastOf.get(group) !== place) continue;
       open.delete(group);
-      parts.slices.push({ key: group, partial, value: present(tally, group) });
+      parts.slices.push({ key: group, partial, value: present(tally, group, partial) });
       await yieldIfBusy();
     }
     const rest = unlisted.flat();

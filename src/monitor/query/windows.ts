@@ -4,7 +4,6 @@ import { type Bounds, type WindowInfo, windowKey } from "../../stream/windows/wi
 import type { Model } from "../model/model.js";
 import { ofWindow, type PartialReason } from "./cell-source.js";
 import type { Coverage } from "./coverage.js";
-import { settledOf } from "./coverage.js";
 import { Query } from "./query.js";
 import type { Selection } from "./selection.js";
 import { type Traffic, trafficOf } from "./traffic.js";
@@ -17,7 +16,7 @@ export interface Figures {
   report: Report;
   traffic: Traffic;
   coverage: Coverage;
-  /** Under `defaultLabel`: false while predictions wait, when only the reported labels are in and only recall is fair. */
+  /** Under `defaultLabel`: false while predictions wait. */
   settled?: boolean;
 }
 
@@ -44,15 +43,13 @@ export interface WindowReading {
 
 /** All the figures of a query. */
 export async function figuresOf(
-  { settings }: Model,
   query: Query,
   { withSlices, reference, partialReasons }: WindowReading,
 ): Promise<Figures> {
   const report = await query.report({ maxMatrix: MAX_MATRIX }, withSlices);
   const [traffic, coverage] = [await trafficOf(query, await reference?.(query.selection)), await query.coverage()];
   for (const reason of query.partialReasons("quality", "traffic")) partialReasons?.add(reason);
-  const settled = settledOf(settings, coverage);
-  return { report, traffic, coverage, settled };
+  return { report, traffic, coverage, settled: await query.isSettled() };
 }
 
 /** The figures of a window that has only a report. Undefined for one that has cells. */
@@ -91,8 +88,7 @@ export async function readWindow(
     partialReasons?.add("state-version-1");
     return undefined;
   }
-  const figures =
-    stored ?? (await figuresOf(model, new Query(ofWindow(model, bounds, withWaiting), selection), reading));
+  const figures = stored ?? (await figuresOf(new Query(ofWindow(model, bounds, withWaiting), selection), reading));
   const waits = withWaiting && held?.released === null;
   const replicas =
     held && (waits || !listed) ? { shards: held.merger.shards(), missing: fleet.missing(held, now) } : listed?.replicas;

@@ -64,9 +64,8 @@ export class RecoverySearch {
     };
     const alone = ifEnough(whole);
     if (alone || !this.all) return alone;
-    // While all since the failure is too little, even if it were fair, so is every part of it.
-    if (evaluate({ ...spanOf(this.all), basisOf: () => ({ start, coverage: 1, isFair: true }) }).failed === undefined)
-      return undefined;
+    // While all since the failure is too little, so is every part of it.
+    if (evaluate(spanOf(this.all)).failed === undefined) return undefined;
     let merged: SliceSpan | undefined;
     for (const step of this.steps.toReversed()) {
       merged = joined(merged, step);

@@ -31,7 +31,10 @@ export class RuleEvaluator {
   /** For a rule on traffic: how many predictions each window had when it was judged. */
   private volumes = new Map<string, number>();
   private searches = new Map<string, RecoverySearch>();
-  private referenceVersion = "";
+  /** Of what its evaluations rest on, beside their own events. */
+  private version = "";
+  /** Why the latest window's figures are withheld, if they are. */
+  private withheld: string | undefined;
 
   constructor(
     readonly config: FigureRule,
@@ -63,8 +66,9 @@ export class RuleEvaluator {
     reader: SpanReader,
     pause: YieldLock,
   ): Promise<Set<ListedWindow>> {
-    if (this.needsReference && referenceVersion !== this.referenceVersion) this.forget();
-    this.referenceVersion = referenceVersion;
+    const version = this.needsReference ? referenceVersion : reader.version;
+    if (version !== this.version) this.forget();
+    this.version = version;
     const listed = new Set(windows.map(windowKey));
     this.engine.timeline.keep((window) => listed.has(windowKey(window)));
     this.volumes = new Map([...this.volumes].filter(([key]) => listed.has(key)));
@@ -113,7 +117,9 @@ export class RuleEvaluator {
     this.judged.add(window);
     if (this.view.series === "traffic")
       this.volumes.set(windowKey(window), all.get(undefined)?.coverage.predictions ?? 0);
-    if (at === windows.length - 1) this.hasOverflow = this.engine.rule.pattern[1] === null && all.has(null);
+    if (at < windows.length - 1) return;
+    this.hasOverflow = this.engine.rule.pattern[1] === null && all.has(null);
+    this.withheld = reader.withheldIn(all)?.message;
   }
 
   /** Looks for the recovery of each key that has fired. */
@@ -176,6 +182,7 @@ export class RuleEvaluator {
     if (never || problem) return never ?? `The reference ${problem}.`;
     if (reader.lacksChallenger) return `No event has had the challenger ${show(this.config.challenger)}.`;
     if (windows.length === 0) return "No window has closed yet.";
+    if (this.withheld) return this.withheld;
     const events = this.view.series === "traffic" ? "predictions" : "labelled events";
     return `No listed window has enough ${events}${slice === undefined ? "" : ` of the slice ${show(slice)}`} for the rule to fire.`;
   }

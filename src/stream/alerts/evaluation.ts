@@ -24,8 +24,6 @@ export interface Evaluation {
   start: number;
   /** The share of the span's predictions that have a label. */
   coverage: number;
-  /** False when the labels so far are known to bias the figure. */
-  isFair: boolean;
   figure: Figure;
   /** The side whose limit is nearest the value. */
   side: Side;
@@ -33,7 +31,7 @@ export interface Evaluation {
   rate: number;
   /** The chance, on each side, that a model which sits at the limit fails. */
   tail: number;
-  /** Undefined when the figure is undefined or unfair, or when even the worst outcome could not have failed. */
+  /** Undefined when the figure is undefined, or when even the worst outcome could not have failed. */
   failed: boolean | undefined;
 }
 
@@ -41,7 +39,7 @@ export interface Evaluation {
 export interface Span {
   report: unknown;
   /** What the figure at a path rests on. */
-  basisOf(path: readonly string[]): Pick<Evaluation, "start" | "coverage" | "isFair">;
+  basisOf(path: readonly string[]): Pick<Evaluation, "start" | "coverage">;
 }
 
 /** How far a figure lies past its limit. From 0 down, it is within it. */

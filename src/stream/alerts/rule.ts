@@ -104,8 +104,7 @@ export class Rule {
     const sides = this.sides ?? [sideFrom(this.figureIn(baseline, path), drop, rate)];
     const names = path.filter((_, at) => this.pattern[at] === null);
     const key = names.length > 1 ? JSON.stringify(names) : (names[0] ?? "");
-    const [test, basis] = [testFigure(figure, sides, rate), span.basisOf(path)];
-    return { key, path, rate, window, ...test, ...basis, failed: basis.isFair ? test.failed : undefined };
+    return { key, path, rate, window, ...testFigure(figure, sides, rate), ...span.basisOf(path) };
   }
 
   private figureIn(report: unknown, path: readonly string[]): Figure {

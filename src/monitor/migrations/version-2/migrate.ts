@@ -18,9 +18,10 @@ import { replayPost } from "../old-requests.js";
 import { convertRecords, stateFrom2, steadyAt } from "./checkpoint.js";
 import type { CommandOf2, ModelOf2 } from "./format.js";
 
-/** An event's own threshold was not read. */
+/** An event's `threshold` and `unobserved` were not read. */
 const parserOf = ({ parser }: Model): Parser => ({
-  event: (record, ...request) => parser.event({ ...fieldsOf(record), threshold: undefined }, ...request),
+  event: (record, ...request) =>
+    parser.event({ ...fieldsOf(record), threshold: undefined, unobserved: undefined }, ...request),
   label: (...request) => parser.label(...request),
 });
 

@@ -18,6 +18,10 @@ const GAVE_UP = -3;
 const WEIGHT = -4;
 /** One of those that gave up has had a label after all, or waits again. */
 const TAKEN_BACK = -5;
+/** A weight, which may be below 0, for the unobserved predictions of a class, or for those with a label that was sent. */
+const NOTES = { unobserved: -6, reported: -7 };
+
+type Note = keyof typeof NOTES;
 
 /** A prediction that has been checked. */
 export interface Predicted {
@@ -29,6 +33,8 @@ export interface Predicted {
 /** A packed `TrafficTally`, less its bins. */
 interface TrafficData extends Omit<TrafficState, "scores">, Pick<TrafficTally, "gaveUp" | "sent"> {
   shift: number;
+  unobserved?: [string, number][];
+  reported?: [string, number][];
 }
 
 /** Some traffic as it is stored. */
@@ -44,6 +50,9 @@ export class TrafficTally implements Tally {
   gaveUp = 0;
   /** How many of them replicas counted. */
   sent = 0;
+  /** By predicted class: the weight of the unobserved ones and, under a default label, of those whose label was sent. */
+  readonly unobserved = new Map<string, number>();
+  readonly reported = new Map<string, number>();
 
   constructor(
     readonly accumulator: TrafficAccumulator,
@@ -62,7 +71,10 @@ export class TrafficTally implements Tally {
       else if (tag === TAKEN_BACK) this.gaveUp--;
       else if (tag === WEIGHT) weight = value;
       else if (tag === ALSO) classes.push(names[value]);
-      else {
+      else if (tag <= NOTES.unobserved) {
+        this.note(tag === NOTES.unobserved ? "unobserved" : "reported", names[value], weight);
+        weight = 1;
+      } else {
         if (tag !== NO_CLASS) classes.push(names[tag]);
         accumulator.fold(classes, Number.isNaN(value) ? undefined : value, weight);
         classes = [];
@@ -72,15 +84,22 @@ export class TrafficTally implements Tally {
   }
 
   addPacked({ data, numbers }: Packed): void {
-    const { shift, gaveUp, sent, predicted, ...state } = data as TrafficData;
+    const { shift, gaveUp, sent, predicted, unobserved = [], reported = [], ...state } = data as TrafficData;
     const known = predicted.filter(([name]) => this.classes.numberOf(name) >= 0);
     this.accumulator.absorb({ ...state, predicted: known, scores: { shift, bins: numbers } });
     this.gaveUp += gaveUp;
     this.sent += sent;
+    for (const [name, weight] of unobserved) this.note("unobserved", name, weight);
+    for (const [name, weight] of reported) this.note("reported", name, weight);
   }
 
   pack(): Packed {
-    return packTraffic(this.accumulator.state(), this);
+    const { data, numbers } = packTraffic(this.accumulator.state(), this);
+    return { data: { ...data, unobserved: [...this.unobserved], reported: [...this.reported] }, numbers };
+  }
+
+  private note(note: Note, name: string, weight: number): void {
+    this[note].set(name, (this[note].get(name) ?? 0) + weight);
   }
 }
 
@@ -112,6 +131,12 @@ export class TrafficKind implements TallyKind<TrafficTally> {
     }
     rows.push(classes.length > 0 ? this.classes.numberOf(classes[0]) : NO_CLASS);
     rows.push(numberOrNaN(score));
+  }
+
+  pushNote(rows: number[], note: Note, name: string, weight: number): void {
+    const number = this.classes.numberOf(name);
+    if (number >= 0 && weight !== 1) rows.push(WEIGHT, weight);
+    if (number >= 0) rows.push(NOTES[note], number);
   }
 
   pushGaveUp(rows: number[], isTakenBack = false): void {

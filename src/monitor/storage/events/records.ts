@@ -42,6 +42,8 @@ export const FLAGS = {
   neverWaits: 8,
   /** The model's own threshold made its decision. */
   isCut: 16,
+  /** Its outcome cannot be seen, as when it was blocked. It waits for no label, and never takes the default. */
+  isUnobserved: 32,
 };
 
 /** How a label came: to `/labels`, as a labelled event for an id that waited, or in one record with its prediction. */
@@ -51,6 +53,8 @@ export const ORIGINS = { labels: 0, events: 1, prediction: 2 };
 export interface Truth {
   label: unknown;
   weight?: number;
+  /** Set on the model's default label, which is never stored. */
+  isDefault?: true;
 }
 
 /** One of the labels that an id has had. Null withdraws those before it. */
