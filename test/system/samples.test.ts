@@ -136,10 +136,16 @@ async function follow(page, csvNames = [], adapt = (text) => text, first = []) {
   return { printed, url };
 }
 
-test("the walk-through for late labels gives the precision that it promises", async () => {
-  const { printed } = await follow("docs/guides/late-labels.md", ["payments.csv", "chargebacks.csv"]);
-  const [day, weeks] = printed.slice(2).map((text) => JSON.parse(text));
-  expect([day.overall.precision, weeks[0].report.overall.count, weeks.at(-1).coverage.labelled]).toEqual([0.5, 2, 1]);
+test("the guide to late labels gives the figures that it promises, for each way that they come", async () => {
+  const page = "docs/guides/late-labels.md";
+  const models = Object.assign({}, ...blocks(page, "json").map((config) => JSON.parse(config).models));
+  const withAllModels = (text) => (text.startsWith("{") ? JSON.stringify({ models }) : text);
+  const { printed } = await follow(page, ["payments.csv", "chargebacks.csv"], withAllModels);
+  expect([2, 4, 6].map((k) => JSON.parse(printed[k]))).toMatchObject([
+    { overall: { precision: 0.5, provisional: { predictions: 2, labelled: 1, recall: 1 } } },
+    { recall: 0.8, intervals: { recall: { lower: expect.closeTo(0.05, 1), upper: expect.closeTo(1, 1) } } },
+    { recall: 0.25 },
+  ]);
 });
 
 test("the guide to the monitor gives the recall and the alert that it promises", async () => {

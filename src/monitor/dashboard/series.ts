@@ -80,7 +80,11 @@ export class PointReader {
   }
 
   private async closed(window: ListedWindow): Promise<Content | undefined> {
-    const asked = JSON.stringify([this.paths, [...(this.selection.only ?? [])], this.view.model.referenceVersion]);
+    const asked = JSON.stringify([
+      this.paths,
+      [...(this.selection.only ?? [])],
+      await this.view.model.contextVersion(),
+    ]);
     const known = cache.get(window) ?? new LRUCache<string, Content>({ max: MAX_CACHED });
     const content = known.get(asked) ?? (await this.read(window));
     cache.set(window, known.set(asked, content));

@@ -17,6 +17,8 @@ export class Counts {
   readonly quality: Tallies<QualityTally>;
   /** The predictions that match. */
   readonly traffic: Tallies<TrafficTally>;
+  /** The same, less their scores. */
+  readonly volume: Tallies<TrafficTally>;
   readonly selection: Selection;
   private readonly readers: SeriesReader<Tally>[] = [];
 
@@ -29,6 +31,7 @@ export class Counts {
     this.selection = spelledAsStored(fields, selection);
     this.quality = this.talliesOf("quality", history.kinds.quality);
     this.traffic = this.talliesOf("traffic", history.kinds.traffic);
+    this.volume = this.talliesOf("traffic", history.kinds.traffic.unscored);
   }
 
   /** Why some events of these series may be in or out of the answers so far. */

@@ -8,7 +8,7 @@ import { EARLIEST } from "../storage/cells/tiers.js";
 import { type CellSource, hasBase, type Range } from "./cell-source.js";
 
 /** The most events that are read in place of stale cells. With more, the rebuild is the quicker way. */
-const MAX_STALE_EVENTS = 2_000_000;
+const MAX_STALE_EVENTS = 500_000;
 
 export const tooManyEvents = (limit: number): Refusal =>
   new Refusal(

@@ -62,3 +62,8 @@ export async function labellingOf(model: Model, { weight }: Selection = {}): Pro
   const { precedent } = precedents.get(model) ?? {};
   return { ...labelling, precedent: weight === undefined ? precedent : { drop: precedent?.drop } };
 }
+
+/** Text that changes when a model's latest weeks would have the same events judged otherwise. */
+export function versionOf({ precedent }: Labelling): string {
+  return `${precedent?.drop !== undefined} ${Math.round(Math.log(precedent?.hitUnit ?? 1))}`;
+}

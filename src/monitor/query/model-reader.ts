@@ -18,7 +18,7 @@ import { unlessRebuilding } from "./event-limits.js";
 import type { ExampleFilter, Examples } from "./examples.js";
 import { examplesOf } from "./examples.js";
 import { findingsIn } from "./findings.js";
-import { labellingOf } from "./labelling.js";
+import { labellingOf, versionOf } from "./labelling.js";
 import type { PastThreshold } from "./past-threshold.js";
 import { pastThreshold } from "./past-threshold.js";
 import type { Chart, Period, PeriodChoice } from "./period.js";
@@ -106,6 +106,11 @@ export class ModelReader {
   /** Text that changes whenever the reference may have. */
   get referenceVersion(): string {
     return this.reference?.version(this.now) ?? "";
+  }
+
+  /** Text that changes whenever the figures of events that have not changed may have. */
+  async contextVersion(): Promise<string> {
+    return this.referenceVersion + versionOf(await labellingOf(this.model));
   }
 
   /** The reference, if there is one, of all that a selection matches and, `withSlices`, of each of its slices. */

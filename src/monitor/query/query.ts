@@ -88,7 +88,7 @@ export class Query {
   async coverageBySlice(): Promise<Map<string, Coverage>> {
     const [quality, traffic] = [
       await this.counts.quality.parts((tally) => tally, true),
-      await this.traffic.parts((tally) => tally, true),
+      await this.counts.volume.parts((tally) => tally, true),
     ];
     const [labelled, predicted, slices] = [byName(quality), byName(traffic), [...traffic.slices, ...quality.slices]];
     const partial = new Set(slices.filter((slice) => slice.partial).map(({ key }) => key));

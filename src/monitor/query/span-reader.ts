@@ -25,7 +25,7 @@ import { type CellSource, during, ofWindow } from "./cell-source.js";
 import { pairedReportOf } from "./comparison.js";
 import { Counts } from "./counts.js";
 import { type Coverage, coverageOf } from "./coverage.js";
-import { predictionsOf } from "./labelling.js";
+import { predictionsOf, versionOf } from "./labelling.js";
 import { mayWait } from "./provisional.js";
 import type { References } from "./query.js";
 import { byName, type SliceName } from "./tallies.js";
@@ -103,10 +103,9 @@ export class SpanReader {
     this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
   }
 
-  /** Text that changes when the model's latest weeks would have a span judged otherwise. */
+  /** Of what its reports rest on, beside their own events and any reference. */
   get version(): string {
-    const { drop, hitUnit = 1 } = this.labelling.precedent ?? {};
-    return `${drop !== undefined} ${Math.round(Math.log(hitUnit))}`;
+    return versionOf(this.labelling);
   }
 
   /** A window's events. */
@@ -132,7 +131,7 @@ export class SpanReader {
 
   /** How many predictions a window has. This reads no slice. */
   async volumeOf(window: ListedWindow): Promise<number> {
-    return (await new Counts(ofWindow(this.model, window, false)).traffic.total()).accumulator.count;
+    return (await new Counts(ofWindow(this.model, window, false)).volume.total()).accumulator.count;
   }
 
   /** Lets go of what has been read of the windows that end at or before a time. */
@@ -213,9 +212,10 @@ export class SpanReader {
   private async labelledIn(counts: Counts): Promise<Map<SliceName, Events>> {
     const { model, labelling } = this;
     const { withSlices, withScores, challenger } = this.view;
-    const isProvisional = mayWait(counts.cells) && (await counts.coverage()).waiting > 0;
-    const traffic = byName(await counts.traffic.parts((tally) => tally, withSlices));
+    const traffic = byName(await counts.volume.parts((tally) => tally, withSlices));
     const quality = byName(await counts.quality.parts((tally) => tally, withSlices));
+    const isProvisional =
+      mayWait(counts.cells) && coverageOf(quality.get(undefined), traffic.get(undefined)).waiting > 0;
     const parts = new Map<SliceName, Events>();
     for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
       const [tally, predicted] = [quality.get(slice) ?? model.history.kinds.quality.make(), traffic.get(slice)];

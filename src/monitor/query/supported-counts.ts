@@ -29,7 +29,9 @@ export class SupportedCounts {
 
   /** The predictions of each part. A slice that may have some in overflow is left out. */
   async traffic(withSlices: boolean): Promise<Map<SliceName, TrafficTally>> {
-    const parts = await this.counts.traffic.parts((tally) => tally, withSlices);
+    // Only the test for blocked predictions reads their scores.
+    const tallies = withSlices && !this.labelling.defaults ? this.counts.volume : this.counts.traffic;
+    const parts = await tallies.parts((tally) => tally, withSlices);
     return byName({ ...parts, overflow: undefined, slices: parts.slices.filter(({ partial }) => !partial) });
   }
 

@@ -51,7 +51,7 @@ class Monitor:
     def prediction(
         self, *, id: object = None, score: object = None, prediction: object = None, **fields: object
     ) -> None:
-        """Queues what the model said. Other fields may be `scores`, `label`, `time`, `weight` and those of slices."""
+        """Queues what the model said. It may also have `scores`, `label`, `time`, `weight`, `unobserved` or a slice."""
         # An event that has to wait for the monitor still counts at the time that it was made.
         if fields.get("time") is None:
             fields["defaultTime"] = round(time.time() * 1000)

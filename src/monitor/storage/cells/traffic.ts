@@ -3,7 +3,7 @@ import { type Recipe, trafficOptionsOf } from "../../../accumulators/tasks.js";
 import { MAX_PREDICTED, TrafficAccumulator, type TrafficState } from "../../../accumulators/traffic/traffic.js";
 import type { TrafficOptions } from "../../../accumulators/traffic/traffic-options.js";
 import { ClassNames } from "./class-names.js";
-import { numberOrNaN, type Packed, type Tally, type TallyKind } from "./tally.js";
+import { NO_ROWS, numberOrNaN, type Packed, type Tally, type TallyKind } from "./tally.js";
 
 const SCORE_BINS = 256;
 
@@ -57,6 +57,7 @@ export class TrafficTally implements Tally {
   constructor(
     readonly accumulator: TrafficAccumulator,
     private readonly classes: ClassNames,
+    private readonly withScores: boolean,
   ) {}
 
   addRows(rows: ArrayLike<number>): void {
@@ -76,7 +77,7 @@ export class TrafficTally implements Tally {
         weight = 1;
       } else {
         if (tag !== NO_CLASS) classes.push(names[tag]);
-        accumulator.fold(classes, Number.isNaN(value) ? undefined : value, weight);
+        accumulator.fold(classes, this.withScores && !Number.isNaN(value) ? value : undefined, weight);
         classes = [];
         weight = 1;
       }
@@ -86,7 +87,11 @@ export class TrafficTally implements Tally {
   addPacked({ data, numbers }: Packed): void {
     const { shift, gaveUp, sent, predicted, unobserved = [], reported = [], ...state } = data as TrafficData;
     const known = predicted.filter(([name]) => this.classes.numberOf(name) >= 0);
-    this.accumulator.absorb({ ...state, predicted: known, scores: { shift, bins: numbers } });
+    this.accumulator.absorb({
+      ...state,
+      predicted: known,
+      scores: { shift, bins: this.withScores ? numbers : NO_ROWS },
+    });
     this.gaveUp += gaveUp;
     this.sent += sent;
     for (const [name, weight] of unobserved) this.note("unobserved", name, weight);
@@ -114,8 +119,13 @@ export class TrafficKind implements TallyKind<TrafficTally> {
     this.options = { ...trafficOptionsOf(recipe), classes: undefined, other: undefined, maxBins: SCORE_BINS };
   }
 
-  make(): TrafficTally {
-    return new TrafficTally(new TrafficAccumulator(this.options), this.classes);
+  /** The same for a reader that needs no scores, which are most of the work. */
+  get unscored(): TallyKind<TrafficTally> {
+    return { heavy: this.heavy, packSnapshot: this.packSnapshot, make: () => this.make(false) };
+  }
+
+  make(withScores = true): TrafficTally {
+    return new TrafficTally(new TrafficAccumulator(this.options), this.classes, withScores);
   }
 
   packSnapshot(snapshot: Snapshot, isSent: boolean): Packed {

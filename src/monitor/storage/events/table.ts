@@ -20,7 +20,7 @@ export interface Chunk {
 type Header = [rows: number, types: number[], values: unknown[]];
 
 /** The chunks that were read last, of all models together. */
-const cache = new LRUCache<string, Chunk>({ maxSize: 24 * 2 ** 20 });
+const cache = new LRUCache<string, Chunk>({ maxSize: 12 * 2 ** 20 });
 
 const aligned = (length: number): number => Math.ceil(length / DOUBLE) * DOUBLE;
 
