@@ -47,9 +47,10 @@ export function warningsOf({ skipped, ignored, late, join, repeats }: Observatio
 export function notesOf(
   report: TaskReport | undefined,
   observed: Observations,
-  { recipe: { task, options }, read }: Job,
+  { recipe: { task, options }, read, defaultLabel }: Job,
 ): string[] {
-  const notes: string[] = [];
+  const notes =
+    defaultLabel === undefined ? [] : [`A row with no label has ${show(defaultLabel)}, unless it is unobserved.`];
   if (read.scoreOf === "negative" || read.scoreOf === "predicted")
     notes.push(`Each score was the probability of the ${read.scoreOf} class, and is now that of the positive one.`);
   if (observed.withoutPrediction) {

@@ -17,7 +17,7 @@ import type { ClosedWindow, Windows } from "../stream/windows/window.js";
 import { type CandidateFile, checkSameLabel, openCandidate } from "./candidate-file.js";
 import { isWeightName } from "./header.js";
 import { type IdFile, readLabels } from "./id-file.js";
-import { closesWhileReading, dropsRepeats, isOrdered, type Job, type Piece } from "./job.js";
+import { closesWhileReading, countsEveryRow, dropsRepeats, isOrdered, type Job, type Piece } from "./job.js";
 import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
 import { pairer } from "./pairing.js";
 import { SeenIds } from "./repeats.js";
@@ -85,8 +85,7 @@ export class Evaluation {
       candidate = job.candidate && (await openCandidate(job.candidate, hooks));
       const seen = dropsRepeats(job) ? new SeenIds() : undefined;
       const held = dealsRows(job) ? new HeldRows() : undefined;
-      const countsAll = job.defaultLabel !== undefined || job.labelSampling === "by-prediction";
-      const unlabelled = labels && countsAll && !job.keepRepeats ? new SeenIds() : undefined;
+      const unlabelled = labels && countsEveryRow(job) && !job.keepRepeats ? new SeenIds() : undefined;
       const stages = {
         labels,
         candidate,
@@ -206,6 +205,7 @@ export class Evaluation {
       this.traffic?.add(event);
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
+      if (!isLabelled && !countsEveryRow(this.job)) return;
       const own = other && error.field.startsWith("candidate") ? other.place() : place();
       this.refuse(rowError(error.field === "label" ? labelPlace() : own, error));
       return;

@@ -55,6 +55,10 @@ export const candidateRead = ({ read, candidate }: Job): Job["read"] =>
 export const dropsRepeats = ({ read, labels, candidate, keepRepeats }: Job): boolean =>
   read.id !== undefined && !labels && !candidate && !keepRepeats;
 
+/** Whether a row with no label bears on the figures. If not, it only shows whether the labelled ones are a fair sample. */
+export const countsEveryRow = ({ defaultLabel, labelSampling, withTraffic }: Job): boolean =>
+  defaultLabel !== undefined || labelSampling === "by-prediction" || withTraffic === "whole";
+
 /** Whether windows close as rows come, and do not wait for the end. */
 export const closesWhileReading = (windows: FileWindows | undefined): boolean =>
   windows !== undefined && ("count" in windows || windows.lateness !== undefined);

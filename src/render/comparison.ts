@@ -84,7 +84,7 @@ export function regressionTable(
 
 /** What a reader should be told in words. */
 export function comparisonCautions(report: PairedReport): string[] {
-  if (report.withheld) return [report.withheld.message];
+  if (report.withheld) return [`There is no verdict. ${report.withheld.message}`];
   const lacking = verdictTable(report).some(
     ([, verdict, , , difference]) => verdict === VERDICTS.undefined && difference !== "n/a",
   );

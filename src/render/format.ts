@@ -41,7 +41,7 @@ export function percentText(share: number): string {
 
 /** A count or a weight. */
 export function countText(value: number): string {
-  return Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 8)));
+  return String(Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(Math.abs(value) < 100 ? 2 : 1)));
 }
 
 /** "1 row" or "2 rows". */

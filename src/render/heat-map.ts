@@ -26,7 +26,7 @@ export function matrixTable(matrix: Matrix): Markup {
   const isRoomy = classes.length <= MAX_ROOMY;
   const isTurned = labels.join("  ").length > 36 && labels.some(({ length }) => length > 3);
   const cell = (weight: number, a: number, p: number): Markup =>
-    html`<td style="background:${shadeOf(matrix, a, p)}">${(weight > 0 || isRoomy) && countText(weight)}${isRoomy && totals[a] > 0 && html`<small>${percentText(weight / totals[a])}</small>`}</td>`;
+    html`<td style="background:${shadeOf(matrix, a, p)}">${(weight > 0 || isRoomy) && countText(weight)}${isRoomy && !matrix.isWithheld && totals[a] > 0 && html`<small>${percentText(weight / totals[a])}</small>`}</td>`;
   return html`<table class="matrix${isRoomy && " roomy"}${isTurned && " turned"}"><thead><tr><th scope="col">actual \\ predicted</th>${labels.map((label) => html`<th scope="col"><span>${label}</span></th>`)}</tr></thead>
 <tbody>${rows.map((row, a) => html`<tr><th scope="row">${labels[a]}</th>${row.map((weight, p) => cell(weight, a, p))}</tr>`)}</tbody></table>`;
 }
@@ -45,7 +45,7 @@ export function heatMap(matrix: Matrix): Markup {
   const cells = rows.flatMap((row, a) =>
     row.map((weight, p) => {
       const [x, y] = [left + p * cellWidth, top + a * cellHeight];
-      return html`<g transform="translate(${x} ${y})"><title>${nameText(classes[a])} predicted as ${nameText(classes[p])}: ${countText(weight)} (${percentText(weight / totals[a] || 0)})</title>
+      return html`<g transform="translate(${x} ${y})"><title>${nameText(classes[a])} predicted as ${nameText(classes[p])}: ${countText(weight)}${!matrix.isWithheld && ` (${percentText(weight / totals[a] || 0)})`}</title>
 <rect width="${cellWidth - 2}" height="${cellHeight - 2}" rx="3" fill="${shadeOf(matrix, a, p)}"/>${(weight > 0 || classes.length <= MAX_ROOMY) && html`<text x="${cellWidth / 2 - 1}" y="${cellHeight / 2 + 3}" text-anchor="middle">${countText(weight)}</text>`}</g>`;
     }),
   );

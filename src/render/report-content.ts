@@ -52,8 +52,10 @@ function methodOf(task: TaskAccumulator, report: TaskReport, { positive }: Class
     ];
   if (task.kind !== "binary" || report.kind !== "binary") return [];
   const threshold = thresholdInUse(task, report);
+  const ofClass = `The positive class is ${positive === undefined ? "1, or true" : nameText(positive)}.`;
+  if (report.withheld) return [ofClass];
   return [
-    `The positive class is ${positive === undefined ? "1, or true" : nameText(positive)}.`,
+    ofClass,
     threshold === undefined
       ? "The predictions came with the events, and are not made from the scores here."
       : `The threshold is ${threshold}: an event with that score or more is predicted positive.`,

@@ -96,7 +96,7 @@ function guessingRemark(report: TaskReport): string[] {
 
 /** Sentences on how far the labels support a report. */
 function labelRemarks({ withheld, classWeights, provisional, count }: TaskReport): string[] {
-  const remarks = withheld ? [withheld.message] : [];
+  const remarks = withheld ? [`Figures are withheld. ${withheld.message}`] : [];
   if (classWeights && withheld === undefined)
     remarks.push(
       `Each predicted class's labelled events are weighted up to all its predictions, by up to ${+Object.values(

@@ -21,6 +21,8 @@ export interface Matrix {
   rows: number[][];
   totals: number[];
   cut: boolean;
+  /** Whether the report's figures are withheld. A cell's share of its row would be one of them. */
+  isWithheld: boolean;
 }
 
 /** What a binary report's two classes are called, the negative first. */
@@ -30,13 +32,14 @@ export function binaryNames({ positive, negative }: ClassNames): string[] {
 
 /** The confusion matrix, cut down to the `most` classes that are confused most. */
 export function matrixOf(report: TaskReport, names: ClassNames, most: number): Matrix | undefined {
+  const isWithheld = report.withheld !== undefined;
   if (report.kind === "binary") {
     const { tn, fp, fn, tp } = report.confusion;
     const rows = [
       [tn, fp],
       [fn, tp],
     ];
-    return { classes: binaryNames(names), rows, totals: [tn + fp, fn + tp], cut: false };
+    return { classes: binaryNames(names), rows, totals: [tn + fp, fn + tp], cut: false, isWithheld };
   }
   if (report.kind === "multilabel" || report.confusion === null || report.classes.length === 0) return undefined;
   const { confusion, perClass } = report;
@@ -49,6 +52,7 @@ export function matrixOf(report: TaskReport, names: ClassNames, most: number): M
     rows: indexes.map((a) => indexes.map((p) => confusion[a][p])),
     totals: classes.map((name) => perClass[name].support),
     cut,
+    isWithheld,
   };
 }
 
@@ -76,7 +80,7 @@ export function classTable(
   if (report.kind === "binary") {
     const { tn, fp, fn, tp } = report.confusion;
     const [negative, positive] = distinctNames(binaryNames(names), MAX_NAME);
-    const mirrored = { tp: tn, fp: fn, fn: fp };
+    const mirrored = { tp: report.withheld ? NaN : tn, fp: fn, fn: fp };
     const other = { precision: precision(mirrored), recall: recall(mirrored), f1: f1(mirrored) };
     return {
       table: [CLASS_HEADER, classRow(negative, other, tn + fp), classRow(positive, report, tp + fn)],

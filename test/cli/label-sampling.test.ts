@@ -103,3 +103,9 @@ test("a slice whose labels alone are uneven has no figures, and a note says why"
     findings: [{ level: "note", message: expect.stringContaining('1 slice. In "c"') }],
   });
 });
+
+test("a row with neither a score nor a label is an error only where it would count", async () => {
+  const args = ["eval", predictions([...ALL, { ...ALL[0], id: "x", score: "" }]), ...labels(() => true)];
+  expect((await json(...args)).count).toBe(4400);
+  expect((await cli([...args, ...SAMPLED])).stderr).toContain("line 4402");
+});
