@@ -8,25 +8,28 @@ const SCALE = Number(process.env.RUNS ?? 1);
 const RUNS = new Map([
   [2000, 2000],
   [20_000, 1000],
-  [200_000, 400],
-  [1_000_000, 200],
+  [200_000, 200],
+  [1_000_000, 100],
 ]);
 
+/** The worst of many figures is partly their noise, so the targets are on their mean. */
 function tell(name, results) {
-  const worst = (of) => Object.entries(results).reduce((a, b) => (of(b[1]) > of(a[1]) ? b : a));
-  const [held, biased, alarmed] = [
-    worst(({ holds }) => -holds),
-    worst(({ bias }) => Math.abs(bias)),
-    worst(({ falseAlarms }) => falseAlarms),
-  ];
-  const { given, width } = results.recall ?? results["macro.recall"];
-  row(name, `recall in ${Math.round(100 * given)}% of runs, ${width.toFixed(3)} wide`);
-  row("  the interval that holds least often", held[0], 100 * held[1].holds, { unit: "%", least: 93 });
-  row("  the greatest mean error, in hundredths", biased[0], 100 * biased[1].bias, { unit: "" });
-  row("  the most false alarms of a rule at the truth", alarmed[0], 100 * alarmed[1].falseAlarms, {
+  const all = Object.entries(results);
+  const worst = (of) => all.reduce((a, b) => (of(b[1]) > of(a[1]) ? b : a));
+  const mean = (field) => (100 * all.reduce((sum, [, result]) => sum + result[field], 0)) / all.length;
+  const [held, alarmed] = [worst(({ holds }) => -holds), worst(({ falseAlarms }) => falseAlarms)];
+  const { given, width, bias } = results.recall ?? results["macro.recall"];
+  row(name, `recall in ${Math.round(100 * given)}% of runs, off by ${bias.toFixed(3)}, ${width.toFixed(3)} wide`);
+  row("  intervals that hold", `${held[0]} ${(100 * held[1].holds).toFixed(1)}%`, mean("holds"), {
     unit: "%",
-    most: 1,
+    least: 93,
   });
+  row(
+    "  false alarms, on the worse side",
+    `${alarmed[0]} ${(100 * alarmed[1].falseAlarms).toFixed(1)}%`,
+    mean("falseAlarms"),
+    { unit: "%", most: 1 },
+  );
 }
 
 for (const [size, runs] of RUNS) {

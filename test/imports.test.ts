@@ -31,7 +31,7 @@ const MAY_IMPORT = {
   cli: `${LIBRARY} evaluation cluster monitor commander write-file-atomic`,
 
   "monitor/config": `${LIBRARY} valibot`,
-  "monitor/storage": `${BASICS} classic-level lru-cache`,
+  "monitor/storage": `${BASICS} classic-level lru-cache crc-32 hyparquet`,
   "monitor/ingest": `${BASICS} monitor/storage/events/records.ts`,
   "monitor/model": `${MODELS} monitor/migrations/report-only-windows.ts`,
   "monitor/query": `${MODELS} lru-cache`,

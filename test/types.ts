@@ -58,7 +58,7 @@ emits<BinaryReport>()(
   of({ id: 1, score: 0.5 }).pipe(joinLabels(of({ id: 1, label: true }), { ttl: 1 }), finalMetrics(make)),
 );
 outcomes.pipe(runningSnapshots(make, { shard: "a" }), mergedMetrics(), alertOn({ metric: "auc", below: 0.9 }));
-type Two = Pick<BinaryReport, "recall" | "auc" | "intervals">;
+type Two = Pick<BinaryReport, "recall" | "auc" | "intervals" | "withheld">;
 const figures = ["recall", "auc"] as const;
 emits<Two>()(of(make().report({ figures: ["recall", "auc"] })));
 emits<Two>()(outcomes.pipe(runningMetrics(make, { figures: ["recall", "auc"] })));

@@ -30,9 +30,13 @@ export function cautiousSize({ hits, hitSquares, misses, missSquares, heaviest }
 
 const shareOf = ({ hits, misses }: Stratum): number => hits / (hits + misses) || 0;
 
-/** Wilson's interval with a continuity correction, which is nearly the exact one. */
+/** Nearly the exact interval: Wilson's with a continuity correction or, where a small count needs it, Byar's. */
 function endsOf(share: number, size: number): number[] {
-  const upper = (own: number): number => wilsonUpper(Math.min(1, own + 0.5 / size), size, Z);
+  const upper = (own: number): number => {
+    const rest = (1 - own) * size;
+    const least = rest * Math.max(0, 1 - 1 / (9 * rest) - (Z * Math.sqrt(own / rest)) / 3) ** 3;
+    return Math.max(wilsonUpper(Math.min(1, own + 0.5 / size), size, Z), 1 - least / size || 0);
+  };
   return [1 - upper(1 - share), upper(share)];
 }
 

@@ -6,12 +6,13 @@ import {
   BinaryAccumulator,
   MulticlassAccumulator,
   PairedAccumulator,
+  restore,
   SlicedAccumulator,
   TrafficAccumulator,
 } from "../../src/index.js";
-import { expectClose, fill } from "../support/check.js";
+import { expectClose, fill, throughJson } from "../support/check.js";
 import { payment, sampledPayments, sampledTickets, TRUTH, ticketsOf, trial, WAYS } from "../support/labelling.js";
-import { seeded } from "../support/simulate.js";
+import { CROWDED, events, seeded } from "../support/simulate.js";
 
 const repeated = (count, event) => Array.from({ length: count }, () => event);
 const SAMPLED = { labelSampling: "by-prediction" };
@@ -119,6 +120,24 @@ test("weighted figures, those from scores too, are the figures of the same event
         expect([report[name].lower - 1e-9 <= value, value <= report[name].upper + 1e-9]).toEqual([true, true]);
     },
   );
+  fc.assert(property);
+});
+
+test("weighted scores that are crowded around the threshold survive a snapshot", () => {
+  const property = fc.property(fc.nat(), fc.constantFrom(16, 64), fc.nat(1999), (seed, maxBins, place) => {
+    const all = events(2000, CROWDED, seed);
+    const accumulator = fill(new BinaryAccumulator({ maxBins, threshold: all[place].score }), all);
+    const weighted = accumulator.reweighted(new Map([["positive", 7.3]]));
+    const { auc, weight } = restore(throughJson(weighted)).report();
+    expectClose(
+      { auc, weight },
+      {
+        auc: weighted.report().auc,
+        weight: weighted.scoreBins().reduce((sum, bin) => sum + bin.positive + bin.negative, 0),
+      },
+      1e-9,
+    );
+  });
   fc.assert(property);
 });
 

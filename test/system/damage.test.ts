@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { expectClose } from "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { call, DAY, MINUTE, modelAt, T0 } from "../support/monitor.js";
@@ -90,7 +91,8 @@ test.each([
         else writeFileSync(join(state, name), content);
         const outcome = await everything(state).catch((error) => error);
         if (outcome instanceof Error) expect(outcome.message, name).toMatch(/is damaged|cannot be opened/);
-        else expect(outcome, name).toEqual(expected);
+        // Cells that have been rebuilt by then are summed in another order than their events, which moves the last digit.
+        else expectClose(outcome, expected);
         if (outcome instanceof Error) reported.add(name.replace(/.*\/|\d+/g, ""));
       }
     }
@@ -100,6 +102,15 @@ test.each([
   },
   600_000,
 );
+
+test("a table that LevelDB had not finished is no damage", async () => {
+  const state = await populated(true);
+  const table = filesIn(state).find((name) => name.endsWith(".ldb"));
+  const unused = join(state, table.replace(/\d+\.ldb$/, "009999.ldb"));
+  writeFileSync(unused, readFileSync(join(state, table)).fill(0, 100, 200));
+  expect((await everything(state))[0].overall.count).toBe(900);
+  expect(filesIn(state).filter((name) => name.includes("009999"))).toEqual([]);
+});
 
 test("a damaged model can be given up by renaming its folder", async () => {
   const state = await populated(false);

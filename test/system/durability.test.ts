@@ -214,14 +214,14 @@ test("a full disk gives 507 and no acknowledgement, and the monitor goes on once
 test.each(["SIGKILL", "more room"])("a checkpoint that finds no room loses nothing, after %s", async (ending) => {
   const state = subfolder();
   // A tag is twice in the store and once in the journal, so the store fills first.
-  const config = ["--config", configOf({ tags: "note" })];
+  const config = ["--config", configOf({ tags: ["a", "b", "c"] })];
   let monitor = await serveWithRoom(13_000_000, state, ...config);
   const batch = (i) =>
     Array.from({ length: 5000 }, (_, k) => ({
       id: i * 5000 + k,
       score: 1,
       time: T0 + i * MINUTE,
-      note: `${k}`.padEnd(500, "x"),
+      ...Object.fromEntries(["a", "b", "c"].map((tag) => [tag, `${i}/${k}`.padEnd(170, tag)])),
     }));
   let count = 0;
   while ((await modelAt(monitor).post("events", batch(count))).status === 200) count++;

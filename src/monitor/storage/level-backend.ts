@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ClassicLevel } from "classic-level";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { Refusal } from "../refusal.js";
 import { yieldIfBusy } from "../yield.js";
 import { DamageError } from "./checksum.js";
+import { brokenTables } from "./level-tables.js";
 
 /** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
 export const LEVEL_OPTIONS = { writeBufferSize: 8 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
@@ -51,8 +53,16 @@ export class LevelBackend {
   /** Opens one that exists. */
   static async open(folder: string): Promise<LevelBackend> {
     if (!existsSync(join(folder, "CURRENT"))) throw new DamageError(folder, "its file CURRENT is missing");
+    // With its broken tables set aside, LevelDB opens only if it does not use them.
+    const broken = await brokenTables(folder);
+    for (const path of broken) await rename(path, `${path}.broken`);
     const backend = new LevelBackend(folder);
-    await backend.start(false);
+    await backend.start(false).catch(async (error: unknown) => {
+      for (const path of broken) await rename(`${path}.broken`, path);
+      const isTheirs = broken.length > 0 && error instanceof DamageError;
+      throw isTheirs ? new DamageError(broken[0], "it does not match its checksums") : error;
+    });
+    for (const path of broken) await rm(`${path}.broken`);
     return backend;
   }
 

@@ -177,7 +177,8 @@ test("drift is measured from all of the reference's predictions, whichever have 
     [[bare], false],
     [[path("traffic.json")], false],
   ]) {
-    const args = ["estimate", live, "--by", "country", "--json", "--reference", ...flags];
+    const sampling = hasLabels ? ["--label-sampling", "by-prediction"] : [];
+    const args = ["estimate", live, "--by", "country", "--json", "--reference", ...flags, ...sampling];
     const report = await json(cli(args));
     const slices = { BR: { drift: all.slices.BR.drift }, DE: { drift: all.slices.DE.drift } };
     expectClose(report, { overall: { drift: all.overall.drift }, slices });
