@@ -55,7 +55,8 @@ export class Supported<A extends Labelled = Labelled> {
     return events.count < (support.predictions?.count ?? 0) && hasSamplingWeights(events.matrix());
   }
 
-  report({ confidence, figures: _, ...options }: ReportOptions = {}): TaskReport {
+  report(given: ReportOptions = {}): TaskReport {
+    const { confidence, figures: _, ...options } = given;
     const { events, support, labelling, isSampled } = this;
     const report = events.report({ ...options, traffic: undefined, labelSampling: undefined });
     if (isSampled && events.kind !== "multilabel" && report.kind !== "multilabel")
