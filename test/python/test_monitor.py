@@ -7,7 +7,7 @@ import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -86,7 +86,8 @@ def test_while_the_monitor_is_down_records_keep_their_times_and_a_full_buffer_dr
     m = Monitor(f"http://127.0.0.1:{port}", "m", max_buffer=3)
     for _ in range(5):
         m.prediction(label=1, score=0.9)
-    made = datetime.now()
+    # A range is exact to the millisecond, and leaves out its end.
+    made = datetime.now() + timedelta(milliseconds=2)
     assert not m.flush(1.5)
     assert m.totals == Totals(dropped=2, waiting=3)
     assert "buffer is full" in caplog.text and "cannot be reached" in caplog.text
