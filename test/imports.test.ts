@@ -36,7 +36,7 @@ const MAY_IMPORT = {
   "monitor/model": `${MODELS} monitor/migrations/report-only-windows.ts`,
   "monitor/query": `${MODELS} lru-cache`,
   "monitor/rules": READERS,
-  "monitor/receivers": `${BASICS} monitor/rules/alert-state.ts p-retry`,
+  "monitor/receivers": `${BASICS} monitor/rules/alert-state.ts p-retry undici proxy-from-env`,
   "monitor/sources": `${BASICS} monitor/ingest ioredis @platformatic hyparquet-compressors`,
   "monitor/runtime": RUNNING,
   "monitor/migrations": RUNNING,

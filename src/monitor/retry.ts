@@ -2,7 +2,7 @@
 const LONGEST = 3_600_000;
 
 /** How many milliseconds a response asks its client to wait. 0 if it does not say. */
-export function retryAfterOf({ headers }: Response): number {
+export function retryAfterOf({ headers }: { headers: Pick<Headers, "get"> }): number {
   const header = headers.get("retry-after") ?? "";
   const wait = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return wait > 0 ? Math.min(wait, LONGEST) : 0;

@@ -1,3 +1,5 @@
+import { getProxyForUrl } from "proxy-from-env";
+import { type Dispatcher, fetch, ProxyAgent, type Response } from "undici";
 import { codeOf } from "../../base/errors.js";
 import type { Receiver } from "../config/receivers.js";
 import { isFinalStatus, retryAfterOf } from "../retry.js";
@@ -27,17 +29,28 @@ async function wordOf({ body }: Response): Promise<string> {
   return "";
 }
 
+/** The way through `HTTPS_PROXY`, unless `NO_PROXY` names the host. A plain http receiver is taken to be inside the network. */
+function proxyFor(target: URL): Dispatcher | undefined {
+  const proxy = process.env.https_proxy || process.env.HTTPS_PROXY;
+  if (!proxy || target.protocol !== "https:" || !getProxyForUrl(target.href)) return undefined;
+  // As curl reads it.
+  return new ProxyAgent(proxy.includes("://") ? proxy : `http://${proxy}`);
+}
+
 /** Makes one try at posting a body. Undefined when it is taken. */
 export async function post({ type, url, headers }: Receiver, body: object): Promise<DeliveryError | undefined> {
   const target = new URL(url);
   target.pathname = RECEIVERS[type].path?.(target.pathname) ?? target.pathname;
   const signal = AbortSignal.timeout(TIMEOUT);
+  let dispatcher: Dispatcher | undefined;
   try {
+    dispatcher = proxyFor(target);
     // A redirect could take the body, and its headers, anywhere.
     const response = await fetch(target, {
       method: "POST",
       body: JSON.stringify(body),
-      headers,
+      headers: [...headers],
+      dispatcher,
       redirect: "manual",
       signal,
     });
@@ -48,7 +61,9 @@ export async function post({ type, url, headers }: Receiver, body: object): Prom
   } catch (error) {
     const cause = signal.aborted
       ? `no answer in ${TIMEOUT / 1000} s`
-      : (codeOf((error as Error).cause) ?? "refused by fetch");
-    return new DeliveryError(`it could not be reached (${cause}).`);
+      : (codeOf((error as Error).cause) ?? codeOf(error) ?? "refused by fetch");
+    return new DeliveryError(`it could not be reached${dispatcher ? " through HTTPS_PROXY" : ""} (${cause}).`);
+  } finally {
+    await dispatcher?.destroy();
   }
 }
