@@ -42,7 +42,7 @@ const MAY_IMPORT = {
   "monitor/migrations": RUNNING,
   "monitor/dashboard/browser": `${READERS} monitor/dashboard preact uplot papaparse`,
   "monitor/dashboard": `${READERS} monitor/receivers/message.ts monitor/sources monitor/runtime lru-cache`,
-  "monitor/http": `${READERS} monitor/ingest monitor/runtime monitor/dashboard valibot hono @hono`,
+  "monitor/http": `${READERS} monitor/ingest monitor/receivers/message.ts monitor/runtime monitor/dashboard valibot hono @hono`,
   "monitor/demo": BASICS,
   "monitor/client": `${BASICS} monitor/ingest/commands.ts evaluation/id-file.ts rxjs p-retry`,
   monitor: `${LIBRARY} @hono`,

@@ -2,7 +2,8 @@
 
 import { InvalidOptionError } from "./errors.js";
 
-export const DAY = 86_400_000;
+export const HOUR = 3_600_000;
+export const DAY = 24 * HOUR;
 /** What a month counts as where a length is needed in milliseconds. Bounds never come from it. */
 export const MONTH = 2_629_746_000;
 /** The first Monday of 1970. */

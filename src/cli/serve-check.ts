@@ -21,7 +21,9 @@ function ruleLine(alert: MonitorRule, { quietAfter }: ModelSettings): string {
     describeRule(alert) !== alert.name && nameText(describeRule(alert), 512),
     alert.lookback !== undefined && `over the last ${counted(alert.lookback, "step")} too`,
     consecutive > 1 && `${consecutive} windows in a row`,
-    `false alarm rate ${falseAlarmRate}`,
+    alert.learned
+      ? `${counted(alert.learned.falseAlarmsPerYear, "false alarm")} a year`
+      : `false alarm rate ${falseAlarmRate}`,
   ];
   return `  ${name}: ${details.filter(Boolean).join(", ")}`;
 }
@@ -31,7 +33,7 @@ function listing({ models, receivers, sources }: Settings): string[] {
     const heard = receivers.filter((receiver) => hears(receiver, name)).map((receiver) => receiver.name);
     const to = model.alerts.length === 0 ? "" : `, sent to ${heard.join(", ") || "no receiver"}`;
     return [
-      `${nameText(name, 256)}: ${counted(model.alerts.length, "rule")}${to}`,
+      `${nameText(name, 256)}: ${counted(model.alerts.length, model.hasDefaultAlerts ? "default rule" : "rule")}${to}`,
       ...model.alerts.map((alert) => ruleLine(alert, model)),
     ];
   });

@@ -12,6 +12,9 @@ export interface Figure extends Bounded {
   uncertainty?: Uncertainty;
 }
 
+/** The figure of a class or slice that has not occurred. */
+export const unseenFigure = (metric: string): Figure => ({ metric, value: NaN, lower: NaN, upper: NaN, size: 0 });
+
 function child(node: unknown, key: string): unknown {
   const has = typeof node === "object" && node !== null && Object.hasOwn(node, key);
   return has ? (node as Record<string, unknown>)[key] : undefined;
@@ -68,7 +71,7 @@ export function figureAt(report: unknown, keys: readonly string[]): Figure | und
     [parent, node] = [node, child(node, key)];
     if (node !== undefined) continue;
     const unseen = (keys[depth - 1] === "perClass" || keys[depth - 1] === "slices") && depth < keys.length - 1;
-    return unseen ? { metric, value: NaN, lower: NaN, upper: NaN, size: 0 } : undefined;
+    return unseen ? unseenFigure(metric) : undefined;
   }
   const value = numberOf(node) ?? numberOf(child(node, "value"));
   if (value === undefined) return undefined;

@@ -8,6 +8,8 @@ export interface FigureFacts {
   lowerIsBetter?: true;
   /** Whether it comes from scores, and not from the decisions alone. */
   needsScores?: true;
+  /** Whether it comes from one count over another, so that the figures of some hours add up to that of their day. */
+  isRatioOfCounts?: true;
   /** Whether it runs from -1 to 1. */
   isSigned?: true;
   /** Whether it can lie outside 0 to 1 in any other way, so that it is no ratio. */
@@ -22,16 +24,37 @@ export interface FigureFacts {
   description?: string;
 }
 
-/** The `metric` of the one figure that is no share of trials. */
+/** The `metric` of the two figures that are no share of trials: a distance, and a number of predictions. */
 export const DISTANCE = "drift.distance";
+export const VOLUME = "volume";
 
 /** The figures by their names in a report, in the order in which they are shown. */
 export const FIGURES: ReadonlyMap<string, FigureFacts> = new Map(
   Object.entries<FigureFacts>({
-    accuracy: { label: "accuracy", estimated: "any", description: "Share of events predicted right." },
-    precision: { label: "precision", estimated: "binary", description: "Share of predicted positives that are right." },
-    recall: { label: "recall", estimated: "binary", description: "Share of positives that were found." },
-    f1: { label: "F1", estimated: "binary", description: "Harmonic mean of precision and recall." },
+    accuracy: {
+      label: "accuracy",
+      isRatioOfCounts: true,
+      estimated: "any",
+      description: "Share of events predicted right.",
+    },
+    precision: {
+      label: "precision",
+      isRatioOfCounts: true,
+      estimated: "binary",
+      description: "Share of predicted positives that are right.",
+    },
+    recall: {
+      label: "recall",
+      isRatioOfCounts: true,
+      estimated: "binary",
+      description: "Share of positives that were found.",
+    },
+    f1: {
+      label: "F1",
+      isRatioOfCounts: true,
+      estimated: "binary",
+      description: "Harmonic mean of precision and recall.",
+    },
     auc: { label: "AUC", needsScores: true, estimated: "binary", description: "Area under the ROC curve." },
     subsetAccuracy: { label: "subset accuracy" },
     hammingLoss: {
@@ -47,8 +70,8 @@ export const FIGURES: ReadonlyMap<string, FigureFacts> = new Map(
       description: "Step-wise area under the precision-recall curve.",
     },
     balancedAccuracy: { label: "balanced accuracy", isListed: true },
-    specificity: { label: "specificity", isListed: true },
-    falsePositiveRate: { label: "false positive rate", lowerIsBetter: true },
+    specificity: { label: "specificity", isRatioOfCounts: true, isListed: true },
+    falsePositiveRate: { label: "false positive rate", isRatioOfCounts: true, lowerIsBetter: true },
     mcc: { label: "MCC", isSigned: true, isListed: true, description: "Matthews correlation coefficient." },
     kappa: { label: "kappa", isSigned: true, isListed: true },
     topKAccuracy: { label: "top-k accuracy", needsScores: true, isListed: true, isOptional: true },

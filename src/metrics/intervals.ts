@@ -3,7 +3,7 @@ import { criticalValue, exactUpper, wilsonUpper } from "./binomial.js";
 import { marginOf } from "./difference.js";
 import { distanceMargin } from "./drift.js";
 import { type Figure, figureAt } from "./figure-at.js";
-import { DISTANCE } from "./figures.js";
+import { DISTANCE, VOLUME } from "./figures.js";
 import { shareScale } from "./sample-size.js";
 
 /** Where the figure of the population behind the events probably lies. NaN at both ends when the figure is. */
@@ -33,9 +33,19 @@ function distanceInterval({ lower, upper, size = 0 }: Figure, tail: number): Int
   return { lower: Math.max(0, lower - margin), upper: Math.min(1, upper + margin) };
 }
 
+/** The same for the rate behind a Poisson count, which is a count of hits in very many trials. */
+function countInterval({ value }: Figure, tail: number): Interval {
+  const trials = Math.max(1e9, 1e4 * value);
+  return {
+    lower: trials * (1 - exactUpper(1 - value / trials, trials, tail)),
+    upper: trials * exactUpper(value / trials, trials, tail),
+  };
+}
+
 /** Bounds that the truth passes with chance `tail` at most, on each side. Alerts rest on these. */
 export function sureBounds(figure: Figure, tail: number): Interval {
   if (figure.metric === DISTANCE) return distanceInterval(figure, tail);
+  if (figure.metric === VOLUME) return countInterval(figure, tail);
   if (figure.uncertainty) {
     const margin = marginOf(figure.uncertainty, tail);
     return { lower: figure.value - margin, upper: figure.value + margin };

@@ -39,7 +39,7 @@ export interface MonitorOptions {
   token?: string;
   /** May only read, and not the backup. */
   readToken?: string;
-  /** May only send events, labels and shards, and read a model's status. */
+  /** May only send events, labels, shards and markers, and read a model's status. */
   writeToken?: string;
   /** Takes a sentence on each fault that no request is told of. */
   onNotice?: (message: string) => void;

@@ -1,9 +1,10 @@
 import type { OperatorFunction } from "rxjs";
 import { digest } from "../accumulators/shared/digest.js";
 import { tagged, untagged } from "../base/tagged-json.js";
-import { type Alert, AlertEngine, type AlertFigure } from "../stream/alerts/alert.js";
-import { byEachWindow } from "../stream/alerts/policies.js";
+import { type Alert, type AlertFigure, alertOf } from "../stream/alerts/alert.js";
 import { type AlertRule, DEFAULT_RATE, Rule } from "../stream/alerts/rule.js";
+import { evaluateSpans } from "../stream/alerts/spans.js";
+import { Timeline } from "../stream/alerts/timeline.js";
 import type { StateOptions } from "./options.js";
 import { resumable } from "./resumable.js";
 
@@ -32,8 +33,8 @@ export function alertOn(options: AlertRule & StateOptions): OperatorFunction<obj
   const { baseline, drop = 0, falseAlarmRate = DEFAULT_RATE, consecutive = 1 } = rule;
   const settled = { ...rule, baseline: baseline && digest(baseline), drop, falseAlarmRate, consecutive };
   return resumable(state, { operator: "alertOn", options: settled }, (out, held?: AlertOnState) => {
-    const engine = new AlertEngine(checked, byEachWindow);
-    if (held) engine.timeline.load(untagged(held.timeline));
+    const timeline = new Timeline(checked.consecutive);
+    if (held) timeline.load(untagged(held.timeline));
     let latest = held?.latest ?? 0;
     return {
       next(value) {
@@ -42,13 +43,16 @@ export function alertOn(options: AlertRule & StateOptions): OperatorFunction<obj
         // A report with no bounds comes after all that came before.
         const window = isWindow ? { start, end, revision } : { start: latest + 1, end: latest + 1, revision };
         latest = Math.max(latest, window.end);
-        engine.judge(window, [{ report, basisOf: () => ({ start: window.start, coverage: 1 }) }]);
-        const { alert } = engine.status();
-        engine.timeline.trim(HISTORY);
+        const span = { report, basisOf: () => ({ start: window.start, coverage: 1 }) };
+        timeline.put(window, evaluateSpans(checked, window, [span]));
+        const { streakOf } = timeline;
+        const verdict = { firing: timeline.firingOn(window), otherwise: timeline.closestOn(window), streakOf };
+        const alert = alertOf(rule, checked.hasWildcard, verdict);
+        timeline.trim(HISTORY);
         if (isWindow) out.next({ ...alert, ...window });
         else out.next({ ...withoutWindow(alert), ...(alert.failing && { failing: alert.failing.map(withoutWindow) }) });
       },
-      save: () => ({ timeline: tagged(engine.timeline.state()), latest }),
+      save: () => ({ timeline: tagged(timeline.state()), latest }),
     };
   });
 }

@@ -30,7 +30,9 @@ async function expectOldAnswers(monitor) {
     const { get } = modelAt(monitor, name);
     expectClose(await get(), routes[""]);
     expectClose(await get("report"), routes.report);
-    expectClose(await get("alerts"), routes.alerts);
+    // A model that had no rules has the default ones now.
+    if (routes.alerts.length > 0) expectClose(await get("alerts"), routes.alerts);
+    else expect(new Set((await get("alerts")).map(({ status }) => status))).toEqual(new Set(["learning"]));
     // Which revision told of a late event depends on when the release's timer fired.
     expectClose(
       await get("windows"),

@@ -100,10 +100,11 @@ test("serve keeps its state unasked, and does not start without the config that 
     code: 2,
     stderr: expect.stringMatching(/no --config.*--drop-history/),
   });
+  const DEFAULT_RULES = 4;
   for (const [flags, rules] of [
     [config, 1],
-    [["--drop-history"], 0],
-    [[], 0],
+    [["--drop-history"], DEFAULT_RULES],
+    [[], DEFAULT_RULES],
   ]) {
     const again = await serve(flags, { cwd });
     expect([(await modelAt(again).get()).count, (await modelAt(again).get("alerts")).length]).toEqual([3, rules]);

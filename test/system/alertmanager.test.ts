@@ -15,7 +15,9 @@ const window = (k, recalls) => [
 async function startAlertmanager() {
   const { calls, webhook } = await startWebhook();
   const route = { receiver: "pager", group_by: ["..."], group_wait: "0s", group_interval: "1s" };
-  const config = file(JSON.stringify({ route, receivers: [{ name: "pager", webhook_configs: [{ url: webhook }] }] }));
+  route.routes = [{ receiver: "on call", matchers: ['severity="critical"', 'team="risk"'], group_wait: "2s" }];
+  const receivers = ["pager", "on call"].map((name) => ({ name, webhook_configs: [{ url: webhook }] }));
+  const config = file(JSON.stringify({ route, receivers }));
   const url = `http://127.0.0.1:${await freePort()}`;
   const flags = [
     `--config.file=${config}`,
@@ -37,6 +39,7 @@ async function startAlertmanager() {
   return {
     url,
     restart,
+    calls,
     alerts: async () => (await call(`${url}/api/v2/alerts`)).body,
     pages: (slice) =>
       calls
@@ -92,4 +95,60 @@ test("Alertmanager takes the test message", async () => {
   const config = file(JSON.stringify({ receivers: [{ type: "alertmanager", url: `${url}/` }] }));
   expect(await cli(["serve", "--test-receivers", "--config", config])).toMatchObject({ code: 0 });
   expect(await alerts()).toMatchObject([{ labels: { alertname: "metricfold test message" } }]);
+});
+
+test("a rule with severity critical reaches the route that matches it, also for an incident that is over, and is resolved there", async () => {
+  const { url, calls } = await startAlertmanager();
+  const rule = { metric: "slices.*.recall", below: 0.7 };
+  const alerts = [
+    { ...rule, name: "grave", labels: { severity: "critical" } },
+    { ...rule, name: "mild" },
+  ];
+  const config = {
+    models: { m: { by: "country", alerts } },
+    receivers: [{ type: "alertmanager", url, labels: { team: "risk" } }],
+  };
+  const { post } = modelAt(await serve(["--config", file(JSON.stringify(config))]));
+  const heard = () =>
+    calls
+      .map(
+        ({ receiver, status, commonLabels }) =>
+          `${receiver}: ${commonLabels.alertname} ${commonLabels.slice} ${status}`,
+      )
+      .sort();
+  await post("events", [...window(0, { BR: 10, DE: 10 }), ...window(1, { BR: 10, DE: 50 })]);
+  await until(() => calls.length === 4);
+  expect(heard()).toEqual([
+    "on call: grave BR firing",
+    "on call: grave DE firing",
+    "pager: mild BR firing",
+    "pager: mild DE firing",
+  ]);
+  await post("events", window(2, { BR: 50 }));
+  await until(() => heard().includes("on call: grave BR resolved"));
+});
+
+test("fields with names that a label cannot have each get a label of their own, and a notice is taken", async () => {
+  const { url, alerts } = await startAlertmanager();
+  const by = ["国家", "渠道", "a.b", "a-b"];
+  const config = {
+    models: { m: { by, alerts: [{ metric: "slices.*.recall", below: 0.7 }] } },
+    receivers: [{ type: "alertmanager", url }],
+  };
+  const { post } = modelAt(await serve(["--config", file(JSON.stringify(config))]));
+  const slice = { 国家: "中国", 渠道: "网页", "a.b": "dot", "a-b": "dash" };
+  const other = { ...positives(1, 1, minute(1) + 30_000)[0], ...slice, "a.b": "DOT" };
+  await post("events", [...positives(50, 0, minute(0)).map((event) => ({ ...event, ...slice })), other]);
+  await until(async () => (await alerts()).length === 2);
+  expect((await alerts()).map(({ labels }) => labels)).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({
+        slice_u56fdu5bb6: "中国",
+        slice_u6e20u9053: "网页",
+        slice_a_b: "dot",
+        slice_a_b_: "dash",
+      }),
+      { alertname: "findings", model: "m", notice: "slice-spelling" },
+    ]),
+  );
 });

@@ -7,6 +7,7 @@ import { type Calibration, calibrate } from "../../metrics/isotonic.js";
 import type { TaskAccumulator } from "../labelled.js";
 import { sizeOfPairs } from "../shared/sums.js";
 import type { AnyAccumulator, ReportOptions, Task } from "../shared/types.js";
+import type { TaskReport } from "../task-report.js";
 import type { TrafficSettings } from "./traffic-options.js";
 
 /** What the figures would be if scores meant what they did in the reference. Many classes have only `accuracy`. */
@@ -36,6 +37,8 @@ export interface Reference {
   calibration?: Calibration & { size: number };
   /** What its labelled events came to. */
   figures?: Estimated;
+  /** The same in full, for a rule to compare with. */
+  report?: () => TaskReport;
   /** True when it has predictions alone, and so gives only drift. */
   isUnlabelled?: boolean;
   /** Whether to estimate even from scores that are stuck, or lie where it has no labels. */
@@ -73,7 +76,12 @@ export function referenceOf(labelled: TaskAccumulator): Reference {
   const [bins, pairs] = [scores.bins(), scores.pairs()];
   const shares = new Map(predicted.map(([name, weight]) => [name, weight / total]));
   const spread = { shares, size, bins, scoredSize: sizeOfPairs(pairs) };
-  const known: Reference = { task, spread, figures: figuresOf(labelled, weights) };
+  const known: Reference = {
+    task,
+    spread,
+    figures: figuresOf(labelled, weights),
+    report: () => labelled.report({ maxMatrix: 0 }),
+  };
   const lacking = (bins.length > 0 ? [pairs[0], pairs[2]] : weights).indexOf(0);
   if (lacking >= 0) {
     const only =

@@ -14,15 +14,18 @@ import { readFailure } from "../../files/bytes.js";
 import { InputError } from "../../files/input-error.js";
 import type { Bands } from "../../input/bands.js";
 import { areEdges } from "../../input/bands.js";
+import { FINDING_CODES, type FindingCode } from "../../input/finding.js";
 import { checkedPeriod } from "../../stream/windows/period.js";
 import type { CheckedShape } from "../../stream/windows/time-windows.js";
 import { checkReading, EVENT_FIELDS, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
-import { type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
+import { defaultRules, type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
 import { Class, Instant, Length, MAX_WINDOWS, Name, parse, Retention, time, whole } from "./schema.js";
 import { type SourceSettings, SourcesConfig, sourcesOf } from "./sources.js";
 
 const MAX_TAGS = 100;
+/** The most that `maxSlices` may be. */
+export const MAX_SLICES = 10_000;
 /** By default. One query then holds a model for a few seconds at most. */
 export const MAX_QUERY_EVENTS = 20_000_000;
 
@@ -49,7 +52,7 @@ const Model = v.strictObject({
   by: v.optional(v.union([Name, v.array(Name)]), []),
   tags: v.optional(v.union([Name, v.pipe(v.array(Name), v.maxLength(MAX_TAGS))]), []),
   bands: v.optional(v.record(Name, v.custom<number[]>(areEdges, "expected rising numbers, such as [10, 100]"))),
-  maxSlices: v.optional(whole(1, 10_000)),
+  maxSlices: v.optional(whole(1, MAX_SLICES)),
   timeZone: v.optional(v.string()),
   window: v.optional(
     v.strictObject({
@@ -74,7 +77,8 @@ const Model = v.strictObject({
   shards: v.optional(v.strictObject({ expect: v.optional(v.array(Name)), timeout: v.optional(time(0), "30s") }), {}),
   reference: v.optional(Reference),
   cluster: v.optional(Name),
-  alerts: v.optional(v.pipe(v.array(RuleConfig), v.maxLength(100)), []),
+  alerts: v.optional(v.pipe(v.array(RuleConfig), v.maxLength(100))),
+  allow: v.optional(v.array(v.picklist(FINDING_CODES, "expected the code of a finding"))),
 });
 
 const Config = v.strictObject({
@@ -129,6 +133,10 @@ export interface ModelSettings {
   /** The event field that comparisons with challengers are clustered by. */
   cluster?: string;
   alerts: MonitorRule[];
+  /** Set when the config gives it none. */
+  hasDefaultAlerts?: true;
+  /** The findings that receivers are not told of. */
+  allow?: FindingCode[];
 }
 
 /** A checked config. */
@@ -180,7 +188,7 @@ function keptFieldsOf(model: Pick<v.InferOutput<typeof Model>, "by" | "tags" | "
 
 function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   const { fields, scoreOf, ignore, missing, listSeparator, ...counting } = model;
-  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, ...rest } = counting;
+  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, allow, ...rest } = counting;
   const { ttl, maxPending, keep, keepEvents = usualKeepEvents(ttl), maxQueryEvents, ...others } = rest;
   const { defaultLabel, labelSampling, requireId, quietAfter, shards, reference, cluster, ...options } = others;
   const reading = { fields, scoreOf, ignore, missing, listSeparator };
@@ -189,7 +197,7 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   const empty = maker(recipe)();
   checkReference(reference, recipe);
   checkReading(reading, task, [...by, ...tags]);
-  const rules = alerts.map((rule) => monitorRule(rule, recipe, reference !== undefined));
+  const rules = alerts?.map((rule) => monitorRule(rule, recipe, reference !== undefined)) ?? defaultRules(recipe);
   if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
   if (labelSampling === "by-prediction" && task === "multilabel")
     throw new Error("labelSampling by-prediction is for the binary and multiclass tasks.");
@@ -218,6 +226,8 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
       cluster,
     },
     alerts: rules,
+    hasDefaultAlerts: alerts ? undefined : true,
+    allow,
   };
 }
 
@@ -263,7 +273,7 @@ export function allWarnings({ models, receivers, sources }: Settings): string[] 
       .filter((model) => !models.has(model))
       .map(
         (model) =>
-          `The receiver ${show(name)} names the model ${show(model)}, which is not in the config and so has no alerts.`,
+          `The receiver ${show(name)} names the model ${show(model)}, which is not in the config and so has the default rules.`,
       ),
   );
   const own = Array.from(models, ([name, model]) =>

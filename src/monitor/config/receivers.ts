@@ -3,6 +3,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import * as v from "valibot";
 import { show } from "../../base/errors.js";
+import { Labels } from "./labels.js";
 import { Name } from "./schema.js";
 
 /** Each has a row in receivers/types.ts. */
@@ -31,6 +32,7 @@ const ReceiverConfig = v.strictObject(
     urlEnv: v.optional(v.pipe(v.string(), v.regex(/^\w+$/, "expected the name of an environment variable"))),
     headers: v.optional(v.custom<Record<string, string>>(areHeaders, "expected an object of header names and values")),
     models: v.optional(v.pipe(v.array(Name), v.minLength(1))),
+    labels: v.optional(Labels),
   },
   'expected an object with a "type"',
 );
@@ -47,12 +49,13 @@ export interface Receiver {
   headers: Headers;
   /** Undefined for every model. */
   models?: string[];
+  labels?: Labels;
 }
 
 function receiver(
   name: string,
   address: string,
-  { type, name: own, headers: given, models }: v.InferOutput<typeof ReceiverConfig>,
+  { type, name: own, headers: given, models, labels }: v.InferOutput<typeof ReceiverConfig>,
 ): Receiver {
   const [url, headers] = [new URL(address), new Headers(given)];
   // fetch refuses a URL that has these, so they go where a browser would put them.
@@ -63,7 +66,7 @@ function receiver(
     );
   [url.username, url.password] = ["", ""];
   if (!headers.has("content-type")) headers.set("content-type", "application/json");
-  return { name: own ?? name, isNamed: own !== undefined, type, url: url.href, headers, models };
+  return { name: own ?? name, isNamed: own !== undefined, type, url: url.href, headers, models, labels };
 }
 
 /** The receivers of a config, with their URLs read from the environment. */

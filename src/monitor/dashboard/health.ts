@@ -66,7 +66,7 @@ function alarmsOf(name: string, rules: RuleManager): Alarm[] {
     .failures()
     .slice(0, MAX_ALARMS)
     .map((failure) => {
-      const { rule, slice, onset, backfilled: isBackfill = false, start } = failure;
+      const { rule, slice, onset, backfilled: isBackfill = false, start = onset } = failure;
       const view = viewOf(name, { ...failure, start: Math.min(onset, start) });
       return { rule, claim: claimOn(failure, true), slice, onset, isBackfill, view };
     });

@@ -1,8 +1,8 @@
 import type { Task } from "../../accumulators/shared/types.js";
 import { formatPath, parsePattern } from "../../base/path.js";
-import { estimatedFigures, MAIN_FIGURES } from "../../metrics/figures.js";
+import { estimatedFigures, MAIN_FIGURES, VOLUME } from "../../metrics/figures.js";
 import type { ModelSettings } from "../config/config.js";
-import { splitPath } from "../config/rules.js";
+import { COVERAGE, splitPath } from "../config/rules.js";
 import type { PeriodChoice } from "../query/period.js";
 import type { Selection } from "../query/selection.js";
 
@@ -22,12 +22,12 @@ export function trafficPaths({ recipe: { task }, reference }: ModelSettings): st
   return [...(task === "binary" ? ["predicted.positive"] : []), ...(reference ? [...estimates, "drift.distance"] : [])];
 }
 
-/** The figure that each rule watches, unless it is a difference or that of any class, with its fixed limits. */
-export function watchedFigures({ alerts }: ModelSettings): { path: string; limits: number[] }[] {
-  return alerts.flatMap(({ rule }) => {
+/** The figure that each rule of its config watches, unless it is a difference, a count or that of any class, with its fixed limits. */
+export function watchedFigures({ alerts, hasDefaultAlerts }: ModelSettings): { path: string; limits: number[] }[] {
+  return (hasDefaultAlerts ? [] : alerts).flatMap(({ rule }) => {
     const { figure } = splitPath((rule && parsePattern(rule.metric)) ?? [null]);
     const limits = [rule?.below, rule?.above].filter((limit) => limit !== undefined);
-    return figure.includes(null) || figure[0] === "difference"
+    return figure.includes(null) || ["difference", VOLUME, COVERAGE].includes(figure[0] ?? "")
       ? []
       : [{ path: formatPath(figure as string[]), limits }];
   });

@@ -60,7 +60,7 @@ export async function rankingOf({ model, rules }: ModelView, question: Question)
   const own = await rowsOf(model, period.cells, selection, metric);
   const earlier = period.before && (await rowsOf(model, period.before, selection, metric));
   const before = new Map(earlier?.slices.map(({ key, value }) => [key, value.figure]));
-  const failures = rules.failures().filter(({ onset, end }) => onset < period.to && end > period.from);
+  const failures = rules.failures().filter(({ onset, end = Infinity }) => onset < period.to && end > period.from);
   const names = own.slices.map(({ key, partial }) => sliceName(key, fields) + (partial ? " (partial)" : ""));
   const slices = distinctNames(names, MAX_NAME * fields.length).map((name, k): RankedSlice => {
     const { key, value } = own.slices[k];

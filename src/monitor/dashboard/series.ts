@@ -9,7 +9,7 @@ import type { ListedWindow } from "../query/model-reader.js";
 import type { Period } from "../query/period.js";
 import type { Reports } from "../query/reports.js";
 import type { Selection } from "../query/selection.js";
-import type { Incident } from "../rules/alert-state.js";
+import type { AlertItem } from "../rules/alert-state.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import { yieldIfBusy } from "../yield.js";
 import { figuresAt } from "./measured.js";
@@ -28,7 +28,7 @@ type Content = Omit<Point, "start" | "slot" | "end" | "isOpen" | "firing">;
 const cache = new WeakMap<ListedWindow, LRUCache<string, Content>>();
 
 /** Whether something that fires bears on the events of a selection. */
-export function bearsOn({ slice }: Pick<Incident, "slice">, { only = new Map() }: Selection): boolean {
+export function bearsOn({ slice }: Pick<AlertItem, "slice">, { only = new Map() }: Selection): boolean {
   if (only.size === 0) return true;
   const shared = Object.entries(slice ?? {}).filter(([field]) => only.has(field));
   return shared.length > 0 && shared.every(([field, value]) => only.get(field) === value);

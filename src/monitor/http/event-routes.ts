@@ -3,22 +3,21 @@
 import type { Context } from "hono";
 import * as v from "valibot";
 import { idOf } from "../../accumulators/shared/fields.js";
-import { messageOf, show } from "../../base/errors.js";
-import { MAX_NAME, parse } from "../config/schema.js";
+import { show } from "../../base/errors.js";
+import { MAX_NAME } from "../config/schema.js";
 import type { Undo } from "../ingest/commands.js";
-import { checkShape } from "../ingest/json-shape.js";
-import { checkName, textOf } from "../ingest/records.js";
+import { checkName } from "../ingest/records.js";
 import { hasBase, type PartialReason } from "../query/cell-source.js";
 import { type ExampleFilter, MATRIX_CELLS, type Place } from "../query/examples.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
 import { describe, parametersOf } from "./history-routes.js";
+import { objectIn, Time } from "./json-body.js";
 import { refuse, timeIn, wordIn } from "./parameters.js";
 
 /** The most events in a page, and the most ids in an undo. */
 const MAX_PAGE = 10_000;
 const MAX_IDS = 100_000;
 
-const Time = v.pipe(v.union([v.number(), v.string()]), v.transform(String));
 const Id = v.union([
   v.pipe(v.string(), v.trim(), v.minLength(1), v.maxLength(MAX_NAME)),
   v.pipe(v.number(), v.safeInteger()),
@@ -64,15 +63,7 @@ export async function events(c: Context, runner: ModelRunner): Promise<Response>
 }
 
 function undoIn(body: Uint8Array, timeZone: string | undefined): { undo: Undo; dryRun: boolean } {
-  const text = textOf(body);
-  checkShape(text);
-  let given: v.InferOutput<typeof UndoBody>;
-  try {
-    given = parse(UndoBody, JSON.parse(text), "body");
-  } catch (error) {
-    return refuse(error instanceof SyntaxError ? `The body is not a JSON object: ${error.message}` : messageOf(error));
-  }
-  const { kind, receivedFrom, receivedTo, ids, dryRun } = given;
+  const { kind, receivedFrom, receivedTo, ids, dryRun } = objectIn(UndoBody, body);
   if (ids && (receivedFrom ?? receivedTo) === undefined)
     return { undo: { type: "undo", kind, ids: ids.map(idOf) }, dryRun };
   if (ids || receivedFrom === undefined || receivedTo === undefined)

@@ -38,12 +38,16 @@ const RIGHTS: Record<keyof Tokens, { may(request: HonoRequest): boolean; refusal
   },
   writeToken: {
     may({ method, path, url }) {
-      const [, route] = /^\/v1\/models\/[^/]+(?:\/(events|labels|shards\/[^/]+|snapshot))?$/.exec(path) ?? ["", null];
-      if (route === null || method === "DELETE" || (route === "events" && method !== "POST")) return false;
+      const [, route] = /^\/v1\/models\/[^/]+(?:\/(events|labels|markers|shards\/[^/]+|snapshot))?$/.exec(path) ?? [
+        "",
+        null,
+      ];
+      if (route === null || method === "DELETE" || ((route === "events" || route === "markers") && method !== "POST"))
+        return false;
       // A sender reads its cursors from the status, and the model's options from the snapshot of no events.
       return route !== "snapshot" || new URL(url).search === "?from=0&to=1";
     },
-    refusal: "The write token may only send events, labels and shards, and read a model's status.",
+    refusal: "The write token may only send events, labels, shards and markers, and read a model's status.",
   },
 };
 

@@ -6,9 +6,9 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { codeOf, type ErrorCode, messageOf } from "../../base/errors.js";
 import { refusalPage } from "../dashboard/page.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
-import { shownAlert } from "../rules/alert-state.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
+import { alertRoutes } from "./alert-routes.js";
 import { bodyOf } from "./body.js";
 import { dashboardRoutes, PAGE_HEADERS } from "./dashboard-routes.js";
 import { events, undo } from "./event-routes.js";
@@ -108,9 +108,7 @@ export function routes(
   app.get(MODEL, takes(), async (c) => c.json(await status(modelIn(c))));
   for (const [route, answer] of Object.entries({ report, windows, snapshot, confusion, traffic, compare, events }))
     app.get(`${MODEL}/${route}`, (c) => answer(c, modelIn(c)));
-  app.get(`${MODEL}/alerts`, takes(), async (c) =>
-    c.json(await modelIn(c).read(({ rules }) => rules.alerts.map(shownAlert), true)),
-  );
+  app.route(MODEL, alertRoutes(registry));
   app.get(`${MODEL}/stream`, takes(), (c) => {
     if (c.env.incoming.method === "HEAD") return c.body(null);
     streams.add(c.env.outgoing, c.req.param("model"));

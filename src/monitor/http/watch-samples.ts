@@ -16,7 +16,7 @@ export const family = (name: string, type: Family["type"], help: string): Family
 const FIRING = family(
   "alert_firing",
   "gauge",
-  "1 while an alert fires, and 0 while it is ok. Absent while data is insufficient.",
+  "1 while an alert fires, and 0 while it is ok. Absent while it learns, or data is insufficient.",
 );
 const FAILING = family(
   "alert_failing",
@@ -60,7 +60,7 @@ export function trafficSamples(
 
 /** The samples of one alert. What fires on a backfill alone counts as not firing, so that Prometheus pages nobody. */
 export function alertSamples(model: string, { name, status, backfilled, failing }: AlertState): Sample[] {
-  if (status === "insufficient-data") return [];
+  if (status !== "ok" && status !== "firing") return [];
   const labels = { model, alert: name };
   const firing = { family: FIRING, labels, value: +(status === "firing" && !backfilled) };
   if (!failing) return [firing];

@@ -17,6 +17,7 @@ import { isPost } from "../ingest/commands.js";
 import { yieldIfBusy } from "../yield.js";
 import { age, isAgeingDue } from "./ageing.js";
 import { countBatch } from "./batch.js";
+import { CHANGED } from "./changed-hours.js";
 import { overallSnapshot } from "./classes.js";
 import { surely, TOLERANCE } from "./clock.js";
 import type { Model } from "./model.js";
@@ -47,9 +48,17 @@ export async function putShard(model: Model, update: MergeUpdate, moment: Moment
   const outcome = model.windows.isGone(update) ? "late" : await model.fleet.put(update, moment);
   if (outcome === "late") model.windows.late++;
   const { kind, options } = overallSnapshot(update.snapshot as Snapshot);
-  if (outcome === "counted" && kind !== "traffic")
-    model.thresholds.note(update.start, (options as { threshold?: number }).threshold);
+  const { start, end } = update;
   model.lastHeard = moment.now;
+  if (outcome !== "counted") return outcome;
+  if (kind !== "traffic") {
+    model.thresholds.note(start, (options as { threshold?: number }).threshold);
+    model.arrivals.noteLabel(moment.now);
+  }
+  for (const time of start === undefined || end === undefined ? [] : [start, end - 1]) {
+    model.arrivals.notePrediction(time, moment.now, false);
+    model.changedHours.note(time, CHANGED.predictions | CHANGED.labels);
+  }
   return outcome;
 }
 
@@ -79,6 +88,7 @@ export async function apply(model: Model, command: Command, content: CommandCont
   };
   model.commands++;
   model.setClock(command);
+  model.changedHours.isBackfill = isPost(command) && !!command.backfill;
   let answer: Answer;
   try {
     await settlePredictions(model, command.now, pause);

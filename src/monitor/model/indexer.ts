@@ -3,6 +3,7 @@ import { type SeriesId, versus } from "../storage/cells/kinds.js";
 import type { Layer } from "../storage/cells/layer.js";
 import { classesOf, FLAGS, type Prediction, type Truth } from "../storage/events/records.js";
 import { include } from "../storage/events/segment.js";
+import { CHANGED, type ChangedHours } from "./changed-hours.js";
 import type { ModelClasses } from "./classes.js";
 import type { RowContext } from "./event-rows.js";
 import { pushOutcome, type RowWriter, rowWriter } from "./event-rows.js";
@@ -18,6 +19,7 @@ export interface Indexed extends RowContext {
   thresholds: Thresholds;
   counts: CoverageCounts;
   windows: WindowList;
+  changedHours: ChangedHours;
 }
 
 /**
@@ -43,7 +45,7 @@ export class Indexer {
     fields.note(slice);
     this.changes.events++;
     this.count(event, outcome, 1);
-    this.touch(event);
+    this.touch(event, CHANGED.predictions | (isLabelled(outcome) ? CHANGED.labels : 0));
   }
 
   /** Notes that a prediction's outcome has changed. */
@@ -66,6 +68,7 @@ export class Indexer {
     else {
       history.touch(event.time);
       windows.noteGaveUp(event.time);
+      this.model.changedHours.note(event.time, CHANGED.waiting);
     }
   }
 
@@ -80,7 +83,7 @@ export class Indexer {
     }
     fields.forget(fields.sliceOf(event));
     this.count(event, outcome, -1);
-    this.touch(event);
+    this.touch(event, CHANGED.predictions | CHANGED.labels);
   }
 
   /** Moves an event that leaves the log from the index to the base. No figure changes. */
@@ -129,7 +132,8 @@ export class Indexer {
     for (const series of all) this.model.history.index.series(series).invalidate(time);
   }
 
-  private touch({ time }: Prediction): void {
+  private touch({ time }: Prediction, kinds = CHANGED.labels): void {
+    this.model.changedHours.note(time, kinds);
     this.model.history.touch(time);
     this.model.windows.noteEvent(time);
   }

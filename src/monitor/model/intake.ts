@@ -46,6 +46,7 @@ export function keepEvent(model: Model, event: Prediction, labels: readonly Labe
   if (truth) {
     checkWeight(event, truth);
     classes.admit(truth.label, event);
+    model.arrivals.noteLabel(received);
   }
   if (event.challenges) challengers.enrol(event.challenges);
   const segment = history.log.segmentFor(event, received);
@@ -118,13 +119,14 @@ function addWithId(
 
 /** Counts a prediction once, and its label if it has one. */
 export function addEvent(model: Model, record: EventRecord, post: Post & Moment): void {
-  const { fields, windows, diagnostics, challengers } = model;
+  const { fields, windows, arrivals, diagnostics, challengers } = model;
   const { id, label, time } = record;
   const own = label === undefined ? undefined : { label, received: post.now, origin: ORIGINS.prediction };
   fields.respell(record);
   if (id === undefined) keepEvent(model, record, own ? [own] : [], post.now);
   else if (!addWithId(model, record, id, own, post)) return;
   windows.watermark.notePrediction(time, post.steady);
+  arrivals.notePrediction(time, post.now, !!post.backfill);
   for (const warning of record.warnings ?? []) challengers.noteFault(warning);
   diagnostics.excused += record.excused ?? 0;
   if (record.flags & FLAGS.isCut) diagnostics.lastByScore = post.now;

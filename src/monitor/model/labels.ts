@@ -62,6 +62,7 @@ export function relabel(model: Model, entry: IdEntry, event: IndexedEvent, label
   }
   history.log.segment(event.segment).addLabel(event.index, { ...label, ...after });
   indexer.change(event, outcomes.of(event, before), outcomes.of(event, after));
+  if (!before) model.arrivals.noteLabel(label.received);
   event.truth = after;
   ids.set(id, entry);
 }

@@ -8,7 +8,9 @@ import { RecordParser } from "../ingest/record-parser.js";
 import { IdIndex, type IdIndexState } from "../storage/events/id-index.js";
 import { History, type HistoryState } from "../storage/history.js";
 import type { Store } from "../storage/store.js";
+import { Arrivals, type ArrivalsState } from "./arrivals.js";
 import { Challengers, type ChallengersState } from "./challengers.js";
+import { ChangedHours, type ChangedHoursState } from "./changed-hours.js";
 import { ModelClasses, type ModelClassesState } from "./classes.js";
 import { InputDiagnostics, type InputDiagnosticsState } from "./diagnostics.js";
 import { Fleet, type FleetState } from "./fleet.js";
@@ -46,6 +48,8 @@ export interface ModelState {
   fleet?: FleetState;
   keys?: IdempotencyKeysState;
   positions?: SourcePositionsState;
+  arrivals?: ArrivalsState;
+  changedHours?: ChangedHoursState;
 }
 
 /** The state of a model that has had nothing. */
@@ -69,6 +73,8 @@ export class Model {
   readonly windows: WindowList;
   readonly keys: IdempotencyKeys;
   readonly positions: SourcePositions;
+  readonly arrivals: Arrivals;
+  readonly changedHours: ChangedHours;
   readonly parser: RecordParser;
   readonly indexer: Indexer;
   /** The time of its last command. */
@@ -99,6 +105,8 @@ export class Model {
     this.windows = new WindowList(settings, store, this.history, this.fleet, state.windows);
     this.keys = new IdempotencyKeys(store, settings.keep ?? KEEP, state.keys);
     this.positions = new SourcePositions(state.positions);
+    this.arrivals = new Arrivals(state.arrivals);
+    this.changedHours = new ChangedHours(state.changedHours);
     this.indexer = new Indexer(this);
     this.parser = new RecordParser(settings, {
       fields: this.fields.names,
@@ -145,6 +153,8 @@ export class Model {
       fleet: this.fleet.state(),
       keys: this.keys.state(),
       positions: this.positions.state(),
+      arrivals: this.arrivals.state,
+      changedHours: this.changedHours.state(),
     };
   }
 

@@ -8,6 +8,7 @@ import { edgesOf } from "../../input/bands.js";
 import type { Grid } from "../../stream/windows/grid.js";
 import { gridOf } from "../../stream/windows/period.js";
 import type { ModelSettings } from "../config/config.js";
+import { defaultRules } from "../config/rules.js";
 import { newLayer } from "../storage/cells/layer.js";
 import { EARLIEST } from "../storage/cells/tiers.js";
 import { ALL_TIME } from "../storage/events/segment.js";
@@ -44,7 +45,7 @@ export function checkCompatible(name: string, model: Model, wanted: ModelSetting
 
 /** The settings of a stored model that the config no longer names. */
 export function unwatched({ reference: _, ...settings }: ModelSettings): ModelSettings {
-  return { ...settings, alerts: [] };
+  return { ...settings, alerts: defaultRules(settings.recipe), hasDefaultAlerts: true };
 }
 
 /** What the cells of kept events depend on, by the names of the settings. */

@@ -2,6 +2,7 @@ import { countBefore } from "../../base/sorted.js";
 import type { Grid } from "../../stream/windows/grid.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
+import { stepsJudgedBy } from "../config/rules.js";
 import type { Moment } from "../ingest/commands.js";
 import type { ReportOnlyState, ReportOnlyWindow } from "../migrations/report-only-windows.js";
 import { ReportOnlyWindows } from "../migrations/report-only-windows.js";
@@ -65,8 +66,7 @@ export class WindowList {
   ) {
     const { window, alerts } = settings;
     const retained = Math.ceil(window.retain / window.step) + 1;
-    const needed = alerts.map((alert) => (alert.rule ? Math.max(alert.rule.consecutive ?? 1, alert.lookback ?? 1) : 1));
-    this.most = Math.max(settings.history, retained, ...needed);
+    this.most = Math.max(settings.history, retained, ...alerts.map(stepsJudgedBy));
     this.watermark = new Watermark(window, state?.watermark);
     this.closed = state?.closed ?? [];
     this.reportOnly = new ReportOnlyWindows(store, state);

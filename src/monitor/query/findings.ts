@@ -69,6 +69,5 @@ export async function findingsIn(model: Model, whole: Query, now: number): Promi
   const ever = events ? check(events) : [];
   const latest = ever.length > 0 ? await unlessRebuilding(latestEvents(model)) : undefined;
   const still = latest ? check(latest).filter(({ code }) => ever.some((finding) => finding.code === code)) : ever;
-  const all = [...feedFindings(model, now), ...still, ...sliceFindings(model.settings.recipe.by, model.fields.slices)];
-  return all.map(({ code, message }) => ({ code, message }));
+  return [...feedFindings(model, now), ...still, ...sliceFindings(model.settings.recipe.by, model.fields.slices)];
 }

@@ -3,8 +3,11 @@ import type { ReportOptions } from "../../accumulators/shared/types.js";
 import type { Reference } from "../../accumulators/traffic/reference.js";
 import { DAY } from "../../base/calendar.js";
 import { show, showList } from "../../base/errors.js";
+import type { Finding } from "../../input/finding.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
+import type { Change } from "../model/changed-hours.js";
+import { CHANGED } from "../model/changed-hours.js";
 import { TOLERANCE } from "../model/clock.js";
 import type { Model } from "../model/model.js";
 import type { ListedWindow } from "../model/window-list.js";
@@ -18,6 +21,7 @@ import { unlessRebuilding } from "./event-limits.js";
 import type { ExampleFilter, Examples } from "./examples.js";
 import { examplesOf } from "./examples.js";
 import { findingsIn } from "./findings.js";
+import { JudgedTimes } from "./judged-times.js";
 import { labellingOf, versionOf } from "./labelling.js";
 import type { PastThreshold } from "./past-threshold.js";
 import { pastThreshold } from "./past-threshold.js";
@@ -38,19 +42,23 @@ import { stepGrid, stepsOf } from "./steps.js";
 import type { Figures, WindowReading, WindowRecord } from "./windows.js";
 import { figuresOf, readWindow, storedFigures, windowBounds } from "./windows.js";
 
-export type { ListedWindow };
+export type { Change, ListedWindow };
+export { CHANGED };
 
 /** The only way to read a model. A runner lends one to a job that holds the model's lock. */
 export class ModelReader {
   readonly settings: ModelSettings;
+  readonly times: JudgedTimes;
 
   constructor(
     readonly name: string,
     private readonly model: Model,
     private readonly reference: ModelReference | undefined,
     readonly now: number,
+    readUntil?: number,
   ) {
     this.settings = model.settings;
+    this.times = new JudgedTimes(model, now, readUntil);
   }
 
   /** When a prediction or a shard last came. */
@@ -90,7 +98,13 @@ export class ModelReader {
 
   async checkedStatus(): Promise<CheckedStatus> {
     const whole = this.query();
-    return { ...(await this.status(whole)), findings: await findingsIn(this.model, whole, this.now) };
+    const findings = (await this.findings(whole)).map(({ code, message }) => ({ code, message }));
+    return { ...(await this.status(whole)), findings };
+  }
+
+  /** What is suspect about its input. */
+  findings(whole = this.query()): Promise<Finding[]> {
+    return findingsIn(this.model, whole, this.now);
   }
 
   /** Sentences on what keeps the reference or the challengers from working. */
@@ -207,7 +221,8 @@ export class ModelReader {
 
   /** What the rules with one view read. */
   async spans(view: SpanView): Promise<SpanReader> {
-    const references = view.series === "traffic" ? await this.references({ by: view.by }, view.withSlices) : undefined;
-    return new SpanReader(this.model, view, references, view.series === "traffic" ? {} : await labellingOf(this.model));
+    const { series, by, withSlices, withScores } = view;
+    const references = series === "traffic" && withScores ? await this.references({ by }, withSlices) : undefined;
+    return new SpanReader(this.model, view, references, series === "quality" ? await labellingOf(this.model) : {});
   }
 }

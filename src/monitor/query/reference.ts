@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { Supported } from "../../accumulators/labelling/supported.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
+import type { TaskReport } from "../../accumulators/task-report.js";
 import { type Reference, referenceOf } from "../../accumulators/traffic/reference.js";
 import { kishSize } from "../../metrics/sample-size.js";
 import { counted, timeText } from "../../render/format.js";
@@ -26,20 +27,27 @@ const MAX_WAITING = 0.1;
 
 /** One part of a span of history. Drift is measured from all of its predictions, since those with labels may be unlike the rest. */
 function referenceFrom(
-  { events, support }: SupportedEvents,
+  supported: SupportedEvents,
   traffic: TrafficTally | undefined,
   quality?: QualityTally,
 ): Reference {
-  const reference = referenceOf(events);
+  const { events, support } = supported;
+  const report = (): TaskReport => supported.report({ maxMatrix: 0 });
+  const reference = { ...referenceOf(events), report };
   const summary = traffic?.accumulator.summary();
   if (summary && summary.weight > 0 && summary.count >= events.count) reference.spread = summary;
   const { waiting } = coverageOf(quality, traffic);
   const pairs = events.kind === "multilabel" ? [] : events.outcomes().scores.pairs();
   if (waiting > MAX_WAITING * Math.min(kishSize(pairs[0], pairs[1]), kishSize(pairs[2], pairs[3])))
-    return { ...reference, calibration: undefined, problem: `still waits for ${counted(waiting, "label")}` };
+    return {
+      ...reference,
+      calibration: undefined,
+      report: undefined,
+      problem: `still waits for ${counted(waiting, "label")}`,
+    };
   if (!support.withheld) return reference;
   const problem = `has labels that support no figures. ${support.withheld.message.slice(0, -1)}`;
-  return { task: reference.task, spread: reference.spread, problem };
+  return { task: reference.task, spread: reference.spread, report, problem };
 }
 
 /** The healthy time that a model's traffic is compared with, slice by slice. */

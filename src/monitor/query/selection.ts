@@ -19,6 +19,8 @@ export interface Selection {
   classWeights?: ByClass;
   /** Leaves what is in overflow there, for a reader that comes too often to read its events. */
   keepsOverflow?: boolean;
+  /** Reads the kept events of any overflow into slices, up to this many, in place of the model's `maxSlices`. */
+  maxSlices?: number;
 }
 
 /** The slices that a selection picks from some cells. */

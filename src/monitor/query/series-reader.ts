@@ -32,7 +32,7 @@ export class SeriesReader<T extends Tally> implements Cells<T> {
     private readonly selection: Selection,
   ) {
     const { by, maxSlices } = source.model.history.index.layout;
-    this.maxSlices = maxSlices;
+    this.maxSlices = selection.maxSlices ?? maxSlices;
     this.fields = challengerOf(series) === undefined ? by : [];
     if (needsEvents(this.fields, selection)) checkAllKept(source);
   }
@@ -58,7 +58,10 @@ export class SeriesReader<T extends Tally> implements Cells<T> {
       await yieldIfBusy();
     }
     for (const [{ start, end }, sheet] of source.model.history.index.series(series).sheets(extents)) {
-      const isLossy = sheet.overflow.length > 0 && !selection.keepsOverflow && pick(fields, sheet, selection).isPartial;
+      const isLossy =
+        sheet.overflow.length > 0 &&
+        !selection.keepsOverflow &&
+        (selection.maxSlices !== undefined || pick(fields, sheet, selection).isPartial);
       if (isLossy) uncovered.push({ from: start, to: end });
       else sheets.push(sheet);
       await yieldIfBusy();

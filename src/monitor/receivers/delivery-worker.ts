@@ -5,6 +5,7 @@ import type { Receiver } from "../config/receivers.js";
 import { hears } from "../config/receivers.js";
 import type { Host } from "../host.js";
 import type { Firing } from "./alertmanager.js";
+import type { Sender } from "./message.js";
 import type { Outbox, Queued } from "./outbox.js";
 import { DeliveryError, post } from "./post.js";
 import { RECEIVERS } from "./types.js";
@@ -58,6 +59,10 @@ export class DeliveryWorker {
     this.stop.abort();
   }
 
+  private get sender(): Sender {
+    return { base: this.base, now: this.host.now(), labels: this.receiver.labels };
+  }
+
   private async work(): Promise<void> {
     const { receiver, title } = this;
     const { outbox } = this.alerts;
@@ -72,9 +77,10 @@ export class DeliveryWorker {
 
   /** Tries until the notification is taken. Returns why it was given up, if it was. */
   private deliver(queued: Queued): Promise<DeliveryError | undefined> {
-    const { base, host, stop } = this;
+    const { host, stop } = this;
     const attempt = async (): Promise<DeliveryError | undefined> => {
-      const failure = await this.send(RECEIVERS[this.receiver.type].body(queued, { base, now: host.now() }));
+      const body = RECEIVERS[this.receiver.type].body(queued, this.sender);
+      const failure = body && (await this.send(body));
       if (!failure || failure.isFinal || host.now() > queued.time + PATIENCE) return failure;
       await this.backOff(failure);
       throw failure;
@@ -87,7 +93,7 @@ export class DeliveryWorker {
   }
 
   private async remind(): Promise<void> {
-    const { receiver, base, host } = this;
+    const { receiver, host } = this;
     const { reminder } = RECEIVERS[receiver.type];
     if (!reminder) return;
     const firing = this.alerts.firing().filter(({ model }) => hears(receiver, model));
@@ -95,7 +101,7 @@ export class DeliveryWorker {
     const isDue = host.uptime() >= this.reminder.at || firing.length > this.reminder.count;
     this.reminder.count = firing.length;
     if (!isDue || firing.length === 0) return;
-    const failure = await this.send(reminder(firing, { base, now: host.now() }));
+    const failure = await this.send(reminder(firing, this.sender));
     this.reminder.at = host.uptime() + (failure && !failure.isFinal ? REMINDERS.afterFailure : REMINDERS.every);
     if (failure) await this.backOff(failure);
   }

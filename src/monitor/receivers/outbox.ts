@@ -67,10 +67,11 @@ export class Outbox {
     return Object.hasOwn(this.state.undelivered, receiver) ? this.state.undelivered[receiver] : 0;
   }
 
-  /** Queues a notification for those of some receivers that it concerns, if anything has fired or cleared. */
+  /** Queues a notification for those of some receivers that it concerns, unless only a status has changed. */
   add(notification: Notification, receivers: readonly Pick<Receiver, "name" | "models">[]): void {
     const owedTo = receivers.filter((receiver) => hears(receiver, notification.model)).map(({ name }) => name);
-    if (owedTo.length === 0 || notification.fired.length + notification.cleared.length === 0) return;
+    if (owedTo.length === 0 || (notification.fired.length + notification.cleared.length === 0 && !notification.notice))
+      return;
     const { state } = this;
     const alert = { ...notification.alert, failing: notification.alert.failing?.slice(0, MAX_FAILING) };
     state.calls.push({ ...notification, alert, id: state.nextId++, owedTo });

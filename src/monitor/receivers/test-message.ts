@@ -26,6 +26,6 @@ export async function sendTestMessage(receiver: Receiver, base: string): Promise
     fired: [{ key: "", ...figure }],
     cleared: [],
   };
-  return (await post(receiver, RECEIVERS[receiver.type].body(notification, { base, now: time, lease: LEASE })))
-    ?.message;
+  const body = RECEIVERS[receiver.type].body(notification, { base, now: time, labels: receiver.labels, lease: LEASE });
+  return body && (await post(receiver, body))?.message;
 }

@@ -1,7 +1,7 @@
 // The longer spans that a rule with `lookback` judges beside each window.
 
 import type { ModelSettings } from "../config/config.js";
-import type { ListedWindow } from "../query/model-reader.js";
+import type { JudgedWindow } from "../query/judged-times.js";
 import { joined, type SliceSpan, type SliceSpans, type SpanReader } from "../query/span-reader.js";
 import type { SliceName } from "../query/tallies.js";
 
@@ -18,7 +18,7 @@ export function lengthsOf(lookback: number, { duration, step }: ModelSettings["w
  */
 export async function lookBack(
   reader: SpanReader,
-  earlier: readonly ListedWindow[],
+  earlier: readonly JudgedWindow[],
   lengths: readonly number[],
   slices: readonly SliceName[],
 ): Promise<SliceSpans[]> {

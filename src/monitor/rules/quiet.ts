@@ -1,6 +1,7 @@
 import type { ModelReader } from "../query/model-reader.js";
 import type { AlertState } from "./alert-state.js";
 import { QUIET } from "./alert-state.js";
+import type { Incident } from "./incident.js";
 
 /**
  * Where a quiet rule stands. A feed has `quietAfter` from when the monitor started to be heard, so a restart pages
@@ -33,4 +34,12 @@ export function quietState(
     firing: isDead ? [{ key: "", ...silence }] : [],
     recovered: isSilent ? [] : [{ key: "", ...silence }],
   };
+}
+
+/** The incident of a quiet rule that fires. */
+export function quietIncidents({ name: rule, firing }: AlertState): Incident[] {
+  return firing.map(({ key, metric, value = NaN, limit = NaN, start = NaN, end = NaN }) => ({
+    ...{ rule, key, metric, value, limit, size: 0 },
+    ...{ start, end: null, detected: end, lastFailed: end },
+  }));
 }

@@ -3,7 +3,7 @@ import { excessOf } from "../../stream/alerts/evaluation.js";
 import type { Rule } from "../../stream/alerts/rule.js";
 import { isComparable } from "../../stream/alerts/spans.js";
 import { splitPath } from "../config/rules.js";
-import type { ListedWindow } from "../query/model-reader.js";
+import type { JudgedWindow } from "../query/judged-times.js";
 import { joined, type SliceSpan, type SpanReader, sliceOf } from "../query/span-reader.js";
 import type { SliceName } from "../query/tallies.js";
 
@@ -29,12 +29,12 @@ export class RecoverySearch {
   }
 
   /** Whether a change to a window would undo what it has seen. */
-  restsOn({ end }: ListedWindow): boolean {
-    return end > this.failure.start && end <= this.until;
+  restsOn({ start, end }: JudgedWindow): boolean {
+    return end > this.failure.start && start < this.until;
   }
 
   /** Takes the next window. */
-  async see(window: ListedWindow, reader: SpanReader): Promise<void> {
+  async see(window: JudgedWindow, reader: SpanReader): Promise<void> {
     const { failure, slice, steps } = this;
     this.until = window.end;
     const step = (await reader.newest(window)).get(slice);
@@ -43,7 +43,7 @@ export class RecoverySearch {
       this.all = joined(this.all, step);
     }
     const whole = window.end > failure.window.end && (await reader.whole(window)).get(slice);
-    if (!whole || whole.coverage.labelled === 0) return;
+    if (!whole || !reader.hasEvidence(whole)) return;
     const evaluation = this.shortestEnough(window, whole, reader);
     if (!evaluation) return;
     this.steps = steps.filter(({ start }) => start >= evaluation.start);
@@ -51,7 +51,7 @@ export class RecoverySearch {
   }
 
   private shortestEnough(
-    { start, end, revision }: ListedWindow,
+    { start, end, revision }: JudgedWindow,
     whole: SliceSpan,
     reader: SpanReader,
   ): Evaluation | undefined {

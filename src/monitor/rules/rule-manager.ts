@@ -1,158 +1,211 @@
-import { codeOf, messageOf, show } from "../../base/errors.js";
+import { isDeepStrictEqual } from "node:util";
+import { show } from "../../base/errors.js";
 import type { Bounds } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
 import { warningsOf } from "../config/config.js";
 import type { YieldLock } from "../lock.js";
-import type { ListedWindow, ModelReader } from "../query/model-reader.js";
-import type { SpanReader } from "../query/span-reader.js";
-import type { AlertState, Incident, Notification, StoredAlert } from "./alert-state.js";
-import { QUIET, storedAlert, transition, unjudged, withdrawals } from "./alert-state.js";
-import { quietState } from "./quiet.js";
-import { RuleEvaluator } from "./rule-evaluator.js";
+import { CHANGED, type Change, type ModelReader } from "../query/model-reader.js";
+import type { AlertItem, AlertState, Notification } from "./alert-state.js";
+import { notificationOn, unjudged, withdrawals } from "./alert-state.js";
+import { AlertTracker, type StoredAlert } from "./alert-tracker.js";
+import { ChangeQueue } from "./change-queue.js";
+import { type Evaluator, Evaluators, reviewOf } from "./evaluators.js";
+import { FindingNotices } from "./finding-notices.js";
+import { type Incident, identity, type Subject } from "./incident.js";
+import { IncidentLog } from "./incident-log.js";
+import type { Judgement } from "./judgement.js";
+import { type Marker, Markers } from "./markers.js";
+import { type Silence, Silences } from "./silences.js";
 
-/** An incident that fires. `onset` is the start of the first window that failed. */
-export type Failure = Incident &
-  Required<Pick<Incident, "value" | "limit" | "start" | "end">> & { rule: string; onset: number };
+/** A review reads the days of learned rules for about this many milliseconds, and leaves the rest to the next. */
+const MAX_READING = 2000;
+/** What messages about a model's input are called, in place of a rule's name. */
+export const FINDINGS = "findings";
 
-/** Judges a model's closed windows by its rules. */
+/** What the catalog keeps of a model's alerts. */
+export interface AlertRecords {
+  standings: StoredAlert[];
+  incidents?: Incident[];
+  silences?: Silence[];
+  markers?: Marker[];
+  /** When people were told of each finding. */
+  findings?: Record<string, number>;
+}
+
+/** Why a review is made. */
+export interface Occasion {
+  /** False if the model has had no command since the last. */
+  hasChanged: boolean;
+  /** Whether a reader waits for it to judge all that has come. */
+  isUrgent?: boolean;
+  /** Whether any receiver would be told of a finding. */
+  isHeard?: boolean;
+}
+
+/** Judges a model by its rules, and keeps its incidents, silences and markers. */
 export class RuleManager {
-  /** Where each rule stood at the last review. */
-  alerts: AlertState[] = [];
-  private readonly evaluators: RuleEvaluator[];
-  /** The rules that the last review could not judge, with the cause. */
-  private readonly faults = new Map<RuleEvaluator, string>();
-  private referenceVersion = "";
+  readonly log: IncidentLog;
+  readonly silences: Silences;
+  readonly markers: Markers;
+  /** Whether the last review left something for the next. */
+  hasMore = false;
+  private readonly evaluators: Evaluators;
+  private readonly trackers: AlertTracker[];
+  private readonly findings: FindingNotices;
+  private readonly queue: ChangeQueue;
+  /** The rules that the config no longer has, until people have been told. */
+  private gone: StoredAlert[];
+  /** Hours to judge at the start, since some status rested on them. */
+  private resumed: Change[];
+  private clockVersion = "";
   private started: number | undefined;
 
+  /** `onChange` is called when its records have changed. */
   constructor(
     private readonly settings: ModelSettings,
-    public stored: StoredAlert[],
+    { standings, incidents = [], silences = [], markers = [], findings = {} }: AlertRecords,
+    hasEvents: boolean,
+    private readonly onChange: () => void,
   ) {
-    this.evaluators = settings.alerts.flatMap((alert) => (alert.rule ? [new RuleEvaluator(alert, settings)] : []));
+    const { alerts } = settings;
+    this.log = new IncidentLog(incidents, onChange);
+    this.silences = new Silences(silences, onChange);
+    this.markers = new Markers(markers, onChange);
+    this.findings = new FindingNotices(findings, onChange);
+    this.evaluators = new Evaluators(
+      alerts.filter((alert) => alert.rule !== undefined),
+      settings,
+    );
+    this.queue = new ChangeQueue(this.evaluators.learned.length > 0);
+    this.trackers = alerts.map((config) => {
+      const evaluator = this.evaluators.all.find((each) => each.config === config);
+      return new AlertTracker(
+        config,
+        evaluator,
+        standings.find(({ name }) => name === config.name),
+        hasEvents,
+        this,
+      );
+    });
+    this.gone = standings.filter(({ name }) => !alerts.some((alert) => alert.name === name));
+    const kinds = CHANGED.predictions | CHANGED.labels;
+    this.resumed = standings.flatMap(({ restsOn: time }) =>
+      time === undefined ? [] : { first: time, last: time, kinds, liveKinds: 0, version: 0 },
+    );
   }
 
-  /** Whether time alone can change a status, as it does for a quiet rule or a reference that fills. */
-  get followsClock(): boolean {
-    const { alerts, reference = {} } = this.settings;
-    return this.evaluators.length < alerts.length || (alerts.length > 0 && "from" in reference);
+  /** Where each rule stood at the last review. */
+  get alerts(): AlertState[] {
+    return this.trackers.flatMap(({ state }) => state ?? []);
+  }
+
+  get records(): Required<AlertRecords> {
+    const standings = [...this.trackers.flatMap(({ stored }) => stored ?? []), ...this.gone];
+    const { log, silences, markers, findings } = this;
+    return { standings, incidents: log.all, silences: silences.all, markers: markers.all, findings: findings.told };
   }
 
   /** Sentences on what keeps rules from watching all that they name. */
   get warnings(): string[] {
-    const of = ({ config }: RuleEvaluator): string => `The alert ${show(config.name)}`;
+    const of = ({ config }: Evaluator): string => `The alert ${show(config.name)}`;
     return [
       ...warningsOf(this.settings),
-      ...Array.from(this.faults, ([evaluator, fault]) => `${of(evaluator)} cannot be judged: ${fault}`),
-      ...this.evaluators
+      ...Array.from(this.evaluators.faults, ([evaluator, fault]) => `${of(evaluator)} cannot be judged: ${fault}`),
+      ...this.evaluators.all
         .filter(({ hasOverflow }) => hasOverflow)
-        .map((evaluator) => `${of(evaluator)} does not see the slices past maxSlices, and the latest window has some.`),
+        .map(
+          (evaluator) =>
+            `${of(evaluator)} does not see every slice: the latest events have some past maxSlices, or its own limit.`,
+        ),
     ];
   }
 
-  /**
-   * Works out where each rule stands, and returns what people are to be told. It awaits `pause` wherever the model may
-   * change meanwhile. Without `hasChanged`, the windows are as they were at the last review.
-   */
-  async review(model: ModelReader, hasChanged: boolean, pause: YieldLock): Promise<Notification[]> {
-    const { now } = model;
-    const isStale = this.evaluators.length > 0 && (hasChanged || model.referenceVersion !== this.referenceVersion);
-    const found = isStale ? await this.evaluate(model, pause).catch(this.startOver) : new Map<string, AlertState>();
+  /** Works out where each rule stands, and returns what people are to be told. It awaits `pause` wherever the model may change. */
+  async review(model: ModelReader, occasion: Occasion, pause: YieldLock): Promise<Notification[]> {
+    const { name, now, times } = model;
     const started = Math.min(now, this.started ?? now);
     this.started = started;
-
-    const before = new Map(this.stored.map((alert) => [alert.name, alert]));
-    const next = this.settings.alerts.map(({ name, rule }, k): ReturnType<typeof transition> => {
-      const old = before.get(name);
-      before.delete(name);
-      const state = rule ? found.get(name) : quietState(name, model, started, old?.firing[0]?.metric === QUIET);
-      return state ? transition(model.name, old, state) : { state: this.alerts[k] };
+    const judgements = await this.evaluate(model, occasion, pause).catch((error: unknown) => {
+      this.evaluators.forget();
+      throw error;
     });
-    this.alerts = next.map(({ state }) => state);
-    this.stored = this.alerts.map(storedAlert);
+    // Labels that come first are usual at the very start.
+    if (occasion.hasChanged && model.lastHeard === null) this.findings.noteLiveChange();
+    const mayTell = model.lastHeard !== null || now - started > this.settings.quietAfter;
+    const isHeard = occasion.isHeard && mayTell && this.trackers.length > 0 && !this.silences.holds(now, FINDINGS);
+    const findings = isHeard ? await this.findings.take(model).catch(() => []) : [];
+
+    const before = this.records.standings;
+    const notifications = withdrawals(name, this.gone, now);
+    for (const rule of this.gone.splice(0)) this.log.close(rule.name);
+    for (const tracker of this.trackers) {
+      const { evaluator } = tracker;
+      const judgement = evaluator && judgements.get(evaluator);
+      if (judgement) tracker.take(judgement, now);
+      notifications.push(...tracker.review(model, started, evaluator && this.evaluators.faults.get(evaluator)));
+    }
+    for (const each of [this.log, this.markers]) each.forgetBefore(times.keptFrom);
+    if (!isDeepStrictEqual(before, this.records.standings)) this.onChange();
+    const told = findings.map((notice) =>
+      notificationOn(name, unjudged(FINDINGS, "", notice.message, now), now, { notice }),
+    );
+    return [...notifications, ...told];
+  }
+
+  /** The changes that the model may forget, once the records have been saved. */
+  takeJudged(): Change[] {
+    return this.evaluators.isReading ? [] : this.queue.take();
+  }
+
+  /** What each rule fired for on a window. A learned rule fires on all the windows of an incident. */
+  firingOn(window: Bounds): (Subject & { rule: string })[] {
+    const { withLimits, learned } = this.evaluators;
+    const during = ({ start, end }: Incident): boolean => start < window.end && (end ?? Infinity) > window.start;
     return [
-      ...withdrawals(model.name, before.values(), now),
-      ...next.flatMap(({ notification }) => notification ?? []),
+      ...withLimits.flatMap((each) => each.firingOn(window).map((subject) => ({ ...subject, rule: each.config.name }))),
+      ...learned.flatMap(({ config }) => this.log.of(config.name).filter(during)),
     ];
   }
 
-  /** What each rule fired for on a window. */
-  firingOn(window: Bounds): (Incident & { rule: string })[] {
-    return this.evaluators.flatMap((each) =>
-      each.firingOn(window).map((incident) => ({ ...incident, rule: each.config.name })),
-    );
+  /** Every figure that fires, also on a backfill alone, the worst of each rule first. `onset` is when its incident began. */
+  failures(): (AlertItem & { rule: string; onset: number })[] {
+    return this.trackers.flatMap(({ config: { name: rule }, evaluator, state }) => {
+      const onsets = new Map(
+        this.log.of(rule).flatMap((each) => (each.end === null ? [[identity(each), each.start]] : [])),
+      );
+      return (
+        (evaluator &&
+          state?.firing.map((item) => ({ ...item, rule, onset: onsets.get(identity(item)) ?? item.since }))) ??
+        []
+      );
+    });
   }
 
-  /** Every figure that fires, also on a backfill alone, the worst of each rule first. */
-  failures(): Failure[] {
-    return this.evaluators.flatMap(({ config: { name }, engine }) =>
-      (this.alerts.find((alert) => alert.name === name)?.firing ?? []).map((incident) => {
-        const { key, since, backfilled, start } = incident;
-        const onset = engine.timeline.runStart(key, backfilled ? Infinity : since) ?? start;
-        return { ...incident, rule: name, onset } as Failure;
-      }),
+  private async evaluate(
+    model: ModelReader,
+    { hasChanged, isUrgent }: Occasion,
+    pause: YieldLock,
+  ): Promise<Map<Evaluator, Judgement>> {
+    const { evaluators, queue, trackers } = this;
+    const review = reviewOf(
+      model,
+      pause,
+      (rule) => trackers.find(({ config }) => config.name === rule)?.incidents ?? [],
     );
-  }
-
-  /** It goes a window at a time through all the rules, so that those with one view read each window once. */
-  private async evaluate(model: ModelReader, pause: YieldLock): Promise<Map<string, AlertState>> {
-    const { evaluators, faults } = this;
-    const { pastWindows: windows, referenceVersion, now } = model;
-    this.referenceVersion = referenceVersion;
-    const readers = await this.readersOf(model);
-    const stale: Set<ListedWindow>[] = [];
-    for (const [k, each] of evaluators.entries())
-      stale.push(await each.begin(windows, referenceVersion, readers[k], pause));
-    const reach = Math.max(...evaluators.map((each) => each.reach));
-    faults.clear();
-    for (const [at, window] of windows.entries()) {
-      for (const [k, each] of evaluators.entries()) {
-        if (!stale[k].has(window)) continue;
-        await this.attempt(each, () => each.judge(windows, at, readers[k]));
-        await pause();
-      }
-      for (const reader of new Set(readers)) reader.forgetUntil(reader.before(window, reach));
+    const batch = queue.next(model, !isUrgent);
+    const due = [...this.resumed, ...(batch?.due ?? [])];
+    const clockVersion = evaluators.withLimits.map((each) => each.clockVersion(model)).join();
+    const isStale = hasChanged || due.length > 0 || clockVersion !== this.clockVersion;
+    const found = isStale ? await evaluators.judgeWindows(review, due) : new Map<Evaluator, Judgement>();
+    if (batch) {
+      const deadline = performance.now() + MAX_READING;
+      const restarts = this.markers.restartsBy(model.now);
+      const isOverdue = (): boolean => performance.now() > deadline;
+      for (const each of await evaluators.judgeHours(review, batch.fresh, restarts, isOverdue)) found.set(...each);
+      queue.noteJudged(batch);
+      if (batch.fresh.some(({ liveKinds }) => liveKinds)) this.findings.noteLiveChange();
     }
-    const found = new Map<string, AlertState>();
-    for (const [k, each] of evaluators.entries()) {
-      const { name, rule } = each.config;
-      await this.attempt(each, async () => {
-        await each.seekRecoveries(windows, readers[k], pause);
-        found.set(name, each.state(windows, readers[k], now));
-      });
-      // A fault is no recovery, so a rule that has been judged before keeps what it had.
-      const fault = faults.get(each);
-      if (fault !== undefined && this.alerts.length === 0) found.set(name, unjudged(name, rule.metric, fault, now));
-    }
+    [this.resumed, this.clockVersion, this.hasMore] = [[], clockVersion, !batch?.isLast || evaluators.isReading];
     return found;
-  }
-
-  /** A review that is cut short may have judged a window, and not yet the later ones that look back at it. */
-  private readonly startOver = (error: unknown): never => {
-    for (const evaluator of this.evaluators) evaluator.forget();
-    throw error;
-  };
-
-  /** Does some of a rule's work, unless it has failed in this review. One rule's fault stops no other. */
-  private async attempt(evaluator: RuleEvaluator, work: () => Promise<void>): Promise<void> {
-    try {
-      if (!this.faults.has(evaluator)) await work();
-    } catch (error) {
-      // The model has stopped, has been deleted, or cannot be read just now.
-      if (["damaged", "not-found", "unavailable", "rebuilding"].includes(codeOf(error) ?? "")) throw error;
-      this.faults.set(evaluator, messageOf(error));
-      evaluator.forget();
-    }
-  }
-
-  /** What each rule reads. */
-  private async readersOf(model: ModelReader): Promise<SpanReader[]> {
-    const byView = new Map<string, SpanReader>();
-    const readers: SpanReader[] = [];
-    for (const { view } of this.evaluators) {
-      const reader = byView.get(JSON.stringify(view)) ?? (await model.spans(view));
-      byView.set(JSON.stringify(view), reader);
-      readers.push(reader);
-    }
-    return readers;
   }
 }

@@ -1,13 +1,11 @@
 import type { OutboxState } from "../receivers/outbox.js";
-import type { StoredAlert } from "../rules/alert-state.js";
+import type { AlertRecords } from "../rules/rule-manager.js";
 
 /** One model's line in the catalog. */
-export interface Listing {
+export interface Listing extends AlertRecords {
   name: string;
   /** The number of its folder, since a name may be anything. */
   folder: number;
-  /** Where its alerts stand. */
-  standings: StoredAlert[];
   /** What corrections have taken from each of its counters in `/metrics`. */
   counterOffsets?: Record<string, number>;
 }

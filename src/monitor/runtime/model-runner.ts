@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { codeOf, messageOf, show } from "../../base/errors.js";
 import type { ModelSettings } from "../config/config.js";
+import type { FigureRule } from "../config/rules.js";
 import type { Host } from "../host.js";
 import type { Answer, Moment, Payload, Position, Request, RequestBody, Undo } from "../ingest/commands.js";
 import { payloadIn } from "../ingest/commands.js";
@@ -15,7 +15,9 @@ import { ModelReader } from "../query/model-reader.js";
 import { ModelReference } from "../query/reference.js";
 import { Refusal } from "../refusal.js";
 import type { Notification } from "../rules/alert-state.js";
-import { RuleManager } from "../rules/rule-manager.js";
+import type { Incident } from "../rules/incident.js";
+import { replay } from "../rules/replay.js";
+import { type Occasion, RuleManager } from "../rules/rule-manager.js";
 import type { SourceReader, SourceStatus } from "../sources/source-reader.js";
 import type { CatalogFile } from "../storage/catalog-file.js";
 import { DamageError } from "../storage/checksum.js";
@@ -25,7 +27,7 @@ import { yieldIfBusy } from "../yield.js";
 import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
 import type { DurableModel } from "./durable-model.js";
-import { ReviewSchedule } from "./review-schedule.js";
+import { inSlices, ReviewSchedule } from "./review-schedule.js";
 import { RisingCounters } from "./rising-counters.js";
 
 /** The most bytes of requests that wait for one model. */
@@ -53,6 +55,8 @@ export interface RunnerContext {
   catalog: CatalogFile;
   /** Takes each change that may be worth a page. */
   notify(notification: Notification): void;
+  /** Whether any receiver hears the model. */
+  isHeard: boolean;
   sources: readonly SourceReader[];
   /** The snapshot that is the model's reference, if it is one. */
   reference: Snapshot | undefined;
@@ -74,6 +78,8 @@ export class ModelRunner {
   private readonly folder: number;
   private reference: ModelReference | undefined;
   private readonly lock = new Lock();
+  /** Held by a replay, since each takes memory and time. */
+  private readonly replays = new Lock();
   private readonly tasks: BackgroundTask[];
   private readonly rebuilder: BackgroundTask;
   private readonly reviews: ReviewSchedule;
@@ -86,16 +92,16 @@ export class ModelRunner {
 
   constructor(
     private readonly durable: DurableModel,
-    { name, folder, standings, counterOffsets = {} }: Listing,
+    { name, folder, counterOffsets = {}, ...records }: Listing,
     private readonly context: RunnerContext,
   ) {
     const { model } = durable;
     [this.name, this.folder, this.settings] = [name, folder, model.settings];
-    this.rules = new RuleManager(model.settings, standings);
+    this.rules = new RuleManager(model.settings, records, model.lastHeard !== null, () => context.catalog.noteChange());
     this.counters = new RisingCounters(counterOffsets, () => context.catalog.noteChange());
     this.reference = ModelReference.of(model, context.reference);
     this.streamed = new WeakSet(model.windows.closed);
-    this.reviews = new ReviewSchedule(context.host, () => this.review());
+    this.reviews = new ReviewSchedule(context.host, (isUrgent) => this.review(isUrgent));
     this.rebuilder = new BackgroundTask(
       context.host,
       () => this.rebuild(),
@@ -118,7 +124,7 @@ export class ModelRunner {
     return {
       name: this.name,
       folder: this.folder,
-      standings: this.rules.stored,
+      ...this.rules.records,
       counterOffsets: this.counters.offsets,
     };
   }
@@ -175,17 +181,38 @@ export class ModelRunner {
     });
   }
 
-  /** Reads the model as of now. With `judged`, its alerts are as of now too. */
-  async read<T>(reader: (view: ModelView) => Promise<T> | T, judged = false): Promise<T> {
+  /** Reads the model as of now. With `judged`, its alerts are as of now too, and "fully" waits for a long judgement. */
+  async read<T>(reader: (view: ModelView) => Promise<T> | T, judged: boolean | "fully" = false): Promise<T> {
     if (judged) {
       await this.withLock(() => this.catchUp());
-      await this.reviews.runForReader();
+      await this.reviews.runForReader(judged === "fully");
     }
     return this.withLock(async () => {
       if (!judged) await this.catchUp();
       const sources = this.context.sources.map((each) => each.statusAt(this.positionOf(each.settings.name)));
       return reader({ model: this.reader(), rules: this.rules, sources });
     });
+  }
+
+  /** The incidents that a rule would have had. Requests get the lock in between. */
+  replay(rule: FigureRule): Promise<Incident[]> {
+    const work = async (pause: YieldLock): Promise<Incident[]> => {
+      await this.catchUp();
+      const model = this.reader();
+      return replay(rule, model, this.rules.markers.restartsBy(model.now), pause);
+    };
+    return this.replays.run(async () => (await this.withLock((yieldLock) => inSlices(yieldLock, work)))[0]);
+  }
+
+  /** Changes its silences or markers, and saves them. If they cannot be saved, they stay as they were. */
+  async annotate<Item, T>(list: { all: Item[]; set(all: Item[]): void }, change: () => T): Promise<T> {
+    const before = list.all;
+    const result = change();
+    await this.context.catalog.save().catch((error: unknown) => {
+      list.set(before);
+      throw new Refusal("no-room", `The state cannot be written, so nothing has changed: ${messageOf(error)}`);
+    });
+    return result;
   }
 
   /** Starts the background tasks whose cooldown has ended. */
@@ -250,7 +277,13 @@ export class ModelRunner {
   }
 
   private reader(): ModelReader {
-    return new ModelReader(this.name, this.durable.model, this.reference, this.context.host.now());
+    return new ModelReader(
+      this.name,
+      this.durable.model,
+      this.reference,
+      this.context.host.now(),
+      this.backlog.readUntil,
+    );
   }
 
   private get backlog(): Pick<Moment, "readUntil"> {
@@ -300,40 +333,45 @@ export class ModelRunner {
     return this.reviews.runIfDue().catch((error) => this.noteFailure(error));
   }
 
-  private async review(): Promise<void> {
-    const hasChanged = this.stale.alerts;
-    if (!hasChanged && !this.rules.followsClock) return;
+  private async review(isUrgent: boolean): Promise<{ took: number; hasMore: boolean }> {
+    const { rules, context } = this;
+    const occasion = { hasChanged: this.stale.alerts, isUrgent, isHeard: context.isHeard };
     this.stale.alerts = false;
+    let took: number;
     try {
-      await this.withLock((yieldLock) =>
-        this.reviews.inSlices(yieldLock, hasChanged, (pause) => this.judge(hasChanged, pause)),
-      );
+      [, took] = await this.withLock((yieldLock) => inSlices(yieldLock, (pause) => this.judge(occasion, pause)));
     } catch (error) {
       this.stale.alerts = true;
-      if (codeOf(error) === "rebuilding") return;
+      if (codeOf(error) === "rebuilding") return { took: 0, hasMore: false };
       throw error;
     }
     // The registry logs a failure, and tries again.
-    await this.context.catalog.save().catch(() => {});
+    const isSaved = await context.catalog.save().then(
+      () => true,
+      () => false,
+    );
+    if (isSaved) this.durable.model.changedHours.forget(rules.takeJudged());
+    return { took, hasMore: rules.hasMore };
   }
 
   /** Streams the new and revised windows, has the rules judge them, and tells of what has changed. */
-  private async judge(hasChanged: boolean, pause: YieldLock): Promise<void> {
+  private async judge(occasion: Occasion, pause: YieldLock): Promise<void> {
     const { name, rules, streamed } = this;
-    const { sink, catalog, notify } = this.context;
+    const { sink, notify } = this.context;
     const model = this.reader();
-    for (const window of hasChanged ? this.durable.model.windows.closed.filter((each) => !streamed.has(each)) : []) {
+    for (const window of occasion.hasChanged
+      ? this.durable.model.windows.closed.filter((each) => !streamed.has(each))
+      : []) {
       streamed.add(window);
       const record = sink.isWatching(name) && (await model.window(window, { withWaiting: false }));
       if (record) sink.send(name, "window", record);
       await pause();
     }
-    const before = rules.stored;
-    for (const notification of await rules.review(model, hasChanged, pause)) {
+    for (const notification of await rules.review(model, occasion, pause)) {
       notify(notification);
-      if (!notification.isWithdrawn) sink.send(name, "alert", { model: name, ...notification.alert });
+      if (!notification.isWithdrawn && !notification.notice)
+        sink.send(name, "alert", { model: name, ...notification.alert });
     }
-    if (!isDeepStrictEqual(before, rules.stored)) catalog.noteChange();
   }
 
   private noteFailure(error: unknown): void {

@@ -3,6 +3,7 @@ import { messageOf, show } from "../../base/errors.js";
 import { sum } from "../../metrics/arithmetic.js";
 import type { Settings } from "../config/config.js";
 import { allWarnings } from "../config/config.js";
+import { hears } from "../config/receivers.js";
 import { bodyDigest } from "../digest.js";
 import type { Answer, Position, Post, Reply, Request, RequestBody } from "../ingest/commands.js";
 import { payloadIn, START } from "../ingest/commands.js";
@@ -12,7 +13,7 @@ import { newState } from "../model/model.js";
 import type { Firing } from "../receivers/alertmanager.js";
 import { Outbox } from "../receivers/outbox.js";
 import { Refusal } from "../refusal.js";
-import { withdrawals } from "../rules/alert-state.js";
+import { isTold, withdrawals } from "../rules/alert-state.js";
 import { CatalogFile } from "../storage/catalog-file.js";
 import type { StateFolder } from "../storage/state-folder.js";
 import { BackgroundTask } from "./background-task.js";
@@ -79,7 +80,7 @@ export class ModelRegistry {
       for (const listing of stored.models)
         if (folder.isDeleted(listing.folder)) registry.file.noteDeleted(listing.folder);
         else opened.set(listing, await DurableModel.open(listing.name, folder.pathOf(listing.folder), host));
-      await registry.start(opened, start, stored.hadConfig);
+      await registry.start(opened, start, stored);
       return registry;
     } catch (error) {
       await registry.close(false);
@@ -105,8 +106,8 @@ export class ModelRegistry {
   /** All that people have been told fires. */
   firing(): Firing[] {
     return [...this.models].flatMap(([model, { rules }]) =>
-      rules.alerts.flatMap(({ name: rule, firing }) =>
-        firing.filter(({ backfilled }) => !backfilled).map((incident) => ({ model, rule, incident })),
+      rules.alerts.flatMap(({ name: rule, labels, firing }) =>
+        firing.filter(isTold).map((item) => ({ model, rule, labels, item })),
       ),
     );
   }
@@ -149,7 +150,7 @@ export class ModelRegistry {
     return this.lock.run(async () => {
       const runner = this.model(name);
       await this.remove(runner);
-      for (const each of withdrawals(name, runner.rules.stored, this.now))
+      for (const each of withdrawals(name, runner.listing.standings, this.now))
         this.outbox.add(each, this.settings.receivers);
       await this.saveCatalog().catch(() => {});
     });
@@ -187,11 +188,17 @@ export class ModelRegistry {
     return { models, nextFolder: this.nextFolder, outbox: this.outbox.state, hadConfig: this.hasConfig };
   }
 
-  private async start(opened: ReadonlyMap<Listing, DurableModel>, start: Start, hadConfig?: boolean): Promise<void> {
+  private async start(opened: ReadonlyMap<Listing, DurableModel>, start: Start, catalog: Catalog): Promise<void> {
+    const { hadConfig } = catalog;
     const { settings } = this;
     const stored = [...opened.values()];
     await this.scrubber.start(stored);
     const plan = await planStart(stored, settings, { ...start, hadConfig, now: this.now });
+    // A marker is saved before the change that it tells of, since after a crash the change could not be seen again.
+    for (const [k, listing] of [...opened.keys()].entries())
+      if (plan.markers[k])
+        listing.markers = [...(listing.markers ?? []), plan.markers[k]].sort((a, b) => a.time - b.time);
+    if (plan.markers.some(Boolean)) await this.context.folder.writeCatalog({ ...catalog, models: [...opened.keys()] });
     await applyPlan(stored, plan);
     this.references = plan.references;
     for (const [listing, durable] of opened) this.models.set(listing.name, this.list(durable, listing));
@@ -207,6 +214,7 @@ export class ModelRegistry {
       ...this.context,
       catalog: this.file,
       notify: (notification) => this.outbox.add(notification, this.settings.receivers),
+      isHeard: this.settings.receivers.some((receiver) => hears(receiver, listing.name)),
       sources: this.context.sources.filter(({ settings }) => settings.model === listing.name),
       reference: this.references.get(listing.name),
     });

@@ -5,9 +5,12 @@ import type { Snapshot } from "../../accumulators/shared/types.js";
 import { show } from "../../base/errors.js";
 import { counted } from "../../render/format.js";
 import type { ModelSettings, Settings } from "../config/config.js";
+import type { Model } from "../model/model.js";
 import { checkCompatible, rebuildsFor, unwatched } from "../model/reconfigure.js";
+import { thresholdOf } from "../model/thresholds.js";
 import { allTime, hasBase } from "../query/cell-source.js";
 import { readReference } from "../query/reference-file.js";
+import { configMarker, type Marker } from "../rules/markers.js";
 import { ALL_TIME } from "../storage/events/segment.js";
 import type { DurableModel } from "./durable-model.js";
 import { lossesUnder } from "./losses.js";
@@ -24,7 +27,7 @@ export interface Start {
 
 /** Whether a model has what only a config that names it can keep. */
 const isWatched = ({ model: { settings } }: DurableModel): boolean =>
-  settings.alerts.length > 0 || settings.reference !== undefined;
+  (settings.alerts.length > 0 && !settings.hasDefaultAlerts) || settings.reference !== undefined;
 
 /** What a start does to stored models. */
 export interface Plan {
@@ -32,6 +35,8 @@ export interface Plan {
   wanted: ModelSettings[];
   /** The snapshots that are references. */
   references: Map<string, Snapshot | undefined>;
+  /** For each whose settings change, the marker of that. */
+  markers: (Marker | undefined)[];
   /** Sentences for the log. */
   notices: string[];
 }
@@ -43,6 +48,11 @@ function rebuildNotice({ name, model }: DurableModel, wanted: ModelSettings): st
   return [
     `The model ${show(name)} has a change to ${changes.join(" and ")}, which rebuilds the cells of ${counted(count, "kept event")}.${base}`,
   ];
+}
+
+function markerOf({ settings, history, lastHeard }: Model, wanted: ModelSettings, now: number): Marker | undefined {
+  const thresholds = [thresholdOf(settings), thresholdOf(wanted)] as const;
+  return lastHeard === null ? undefined : configMarker(settings, wanted, thresholds, { now, latest: history.latest });
 }
 
 /**
@@ -72,10 +82,11 @@ export async function planStart(
   }
   const unnamed = watched
     .filter((name) => !models.has(name))
-    .map((name) => `The config no longer names the model ${show(name)}, so it has no rules or reference.`);
+    .map((name) => `The config no longer names the model ${show(name)}, so it has the default rules and no reference.`);
   return {
     wanted,
     references,
+    markers: stored.map(({ model }, k) => markerOf(model, wanted[k], now)),
     notices: [...losses, ...stored.flatMap((each, k) => rebuildNotice(each, wanted[k])), ...unnamed],
   };
 }

@@ -1,13 +1,7 @@
 import { formatPath } from "../../base/path.js";
 import type { Interval } from "../../metrics/intervals.js";
 import { sureBounds } from "../../metrics/intervals.js";
-import type { Bounds } from "../windows/window.js";
-import type { Span } from "./evaluation.js";
-import { type Evaluation, type Revision, worstFirst } from "./evaluation.js";
-import type { Policy } from "./policies.js";
-import type { Rule } from "./rule.js";
-import { evaluateSpans } from "./spans.js";
-import { Timeline } from "./timeline.js";
+import { type Evaluation, worstFirst } from "./evaluation.js";
 
 /** `firing` when the evidence passes the false alarm rate; `insufficient-data` when nothing could have. */
 export type AlertStatus = "firing" | "ok" | "insufficient-data";
@@ -38,52 +32,42 @@ export interface Alert extends AlertFigure {
   failing?: FailingKey[];
 }
 
-/** Judges windows by one rule, key by key. The policy says when a key that has fired clears. */
-export class AlertEngine {
-  readonly timeline: Timeline;
-  private current: Bounds | undefined;
+/** An evaluation as users are given it. `streak` is that of its failure. */
+function alertFigure(evaluation: Evaluation, streak: number): AlertFigure {
+  const { path, figure, side, tail, start, window } = evaluation;
+  return {
+    metric: formatPath(path),
+    value: figure.value,
+    ...sureBounds(figure, tail),
+    limit: side.limit,
+    streak: evaluation.failed ? streak : 0,
+    start,
+    end: window.end,
+    revision: window.revision,
+  };
+}
 
-  constructor(
-    readonly rule: Rule,
-    private readonly policy: Policy,
-  ) {
-    this.timeline = new Timeline(rule.consecutive);
-  }
+/** What a status rests on. */
+export interface Verdict {
+  /** For each key that fires, its failure. */
+  firing: readonly Evaluation[];
+  /** What is shown while none does. */
+  otherwise: Evaluation | undefined;
+  streakOf(failure: Evaluation): number;
+}
 
-  /** Judges a window, or its revision, over its spans from the shortest up. */
-  judge(window: Revision, spans: readonly Span[]): void {
-    this.timeline.put(window, evaluateSpans(this.rule, window, spans));
-    this.current = window;
-  }
-
-  /** The rule's status, and the evaluations of the keys that fire, worst first. */
-  status(): { alert: Alert; firing: Evaluation[] } {
-    const { options, hasWildcard } = this.rule;
-    const { firing, otherwise } = this.policy(this.timeline, this.current);
-    firing.sort(worstFirst);
-    const shown: Evaluation | undefined = firing[0] ?? otherwise;
-    const calm = shown?.failed === undefined ? "insufficient-data" : "ok";
-    const unknown = { value: NaN, lower: NaN, upper: NaN, limit: options.below ?? options.above ?? NaN, streak: 0 };
-    const alert: Alert = {
-      status: firing.length > 0 ? "firing" : calm,
-      ...(shown ? this.figureOf(shown) : unknown),
-      metric: options.metric,
-    };
-    if (hasWildcard) alert.failing = firing.map((each) => ({ key: each.key, ...this.figureOf(each) }));
-    return { alert, firing };
-  }
-
-  private figureOf(evaluation: Evaluation): AlertFigure {
-    const { path, figure, side, tail, start, window } = evaluation;
-    return {
-      metric: formatPath(path),
-      value: figure.value,
-      ...sureBounds(figure, tail),
-      limit: side.limit,
-      streak: evaluation.failed ? this.timeline.streakOf(evaluation) : 0,
-      start,
-      end: window.end,
-      revision: window.revision,
-    };
-  }
+/** The status of a rule, which lists its keys if it `hasKeys`. */
+export function alertOf(
+  { metric, below, above }: { metric: string; below?: number; above?: number },
+  hasKeys: boolean,
+  { firing, otherwise, streakOf }: Verdict,
+): Alert {
+  const failing = firing.toSorted(worstFirst);
+  const figureOf = (each: Evaluation): AlertFigure => alertFigure(each, streakOf(each));
+  const shown: Evaluation | undefined = failing[0] ?? otherwise;
+  const calm = shown?.failed === undefined ? "insufficient-data" : "ok";
+  const unknown = { value: NaN, lower: NaN, upper: NaN, limit: below ?? above ?? NaN, streak: 0 };
+  const alert: Alert = { status: failing.length > 0 ? "firing" : calm, ...(shown ? figureOf(shown) : unknown), metric };
+  if (hasKeys) alert.failing = failing.map((each) => ({ key: each.key, ...figureOf(each) }));
+  return alert;
 }

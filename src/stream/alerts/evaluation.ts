@@ -4,6 +4,8 @@ import type { Bounds } from "../windows/window.js";
 /** A window that is judged. One that comes again takes the place of its earlier self. */
 export interface Revision extends Bounds {
   revision: number;
+  /** For a stretch of time that is judged in place of several windows: how many. They all count in a run of failures. */
+  steps?: number;
 }
 
 /** One direction in which a figure can fail: -1 for too low, 1 for too high. */
@@ -12,6 +14,8 @@ export interface Side {
   limit: number;
   /** How far the limit itself is uncertain. */
   doubt: number;
+  /** The healthy figure that the limit comes from, if it does. */
+  usual?: number;
 }
 
 /** One of a rule's figures, tested over a span of time that ends with a window. Operator state stores its fields. */

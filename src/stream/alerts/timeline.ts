@@ -42,11 +42,17 @@ export class Timeline {
   }
 
   /** How many windows in a row have failed for an evaluation's key, up to and with its own. */
-  streakOf({ key, window }: Evaluation): number {
-    const at = this.placeOf(window);
+  readonly streakOf = ({ key, window }: Evaluation): number => {
     let streak = 0;
-    while (this.entries[at - streak]?.failures?.has(key)) streak++;
+    for (let at = this.placeOf(window); this.entries[at]?.failures?.has(key); at--) {
+      streak += this.entries[at].window.steps ?? 1;
+      if (!this.follows(at)) break;
+    }
     return streak;
+  };
+
+  has(window: Bounds): boolean {
+    return this.entryFor(window) !== undefined;
   }
 
   /** The keys that fire on a window. */
@@ -64,20 +70,15 @@ export class Timeline {
     return this.entries.findLast(({ closest }) => closest?.failed !== undefined)?.closest;
   }
 
-  /** For each key that has ever fired, the latest window on which it did. */
-  latestFirings(): Evaluation[] {
-    const latest = new Map<string, Evaluation>();
-    for (const { failures = [] } of this.entries.toReversed())
-      for (const [key, failure] of failures) if (!latest.has(key) && this.fires(failure)) latest.set(key, failure);
-    return [...latest.values()];
-  }
-
-  /** Where the run of a key's failures began that was the latest at some time or, if that is gone, the first that is kept. */
-  runStart(key: string, time: number): number | undefined {
-    const fails = (entry: Entry | undefined): boolean => entry?.failures?.has(key) ?? false;
-    let at = this.entries.findLastIndex((entry) => entry.window.end <= time && fails(entry));
-    while (at > 0 && fails(this.entries[at - 1])) at--;
-    return (this.entries[at] ?? this.entries.find(fails))?.window.start;
+  /** Each run of one key's failures that is long enough to fire, in order. */
+  runs(): Evaluation[][] {
+    const [runs, latest]: [Evaluation[][], Map<string, Evaluation[]>] = [[], new Map()];
+    for (const [at, { failures = [] }] of this.entries.entries())
+      for (const [key, failure] of failures) {
+        if (!this.follows(at) || !this.entries[at - 1].failures?.has(key)) latest.set(key, runs[runs.push([]) - 1]);
+        latest.get(key)?.push(failure);
+      }
+    return runs.filter((run) => this.fires(run[run.length - 1]));
   }
 
   state(): TimelineState {
@@ -99,6 +100,12 @@ export class Timeline {
         stored.map((each) => ({ ...each, window })),
       );
     }
+  }
+
+  /** Whether an entry comes straight after the one before. Windows with no events are no gap, but time that was not judged is. */
+  private follows(at: number): boolean {
+    const before = this.entries[at - 1]?.window;
+    return before !== undefined && (before.steps === undefined || before.end >= this.entries[at].window.start);
   }
 
   private fires(failure: Evaluation): boolean {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { BinaryAccumulator, SlicedAccumulator } from "../../../src/index.js";
 import { settingsOf } from "../../../src/monitor/config/config.js";
+import { fill } from "../../support/check.js";
 import { scratch } from "../../support/folder.js";
 import { clockAt, monitorWith } from "../../support/in-process.js";
 import { call, closing, DAY, HOUR, MINUTE, minute, positives, within } from "../../support/monitor.js";
@@ -83,12 +85,18 @@ test("each slice fires and clears by itself, and the worst is first", async () =
   ]);
 });
 
-test("a failure that leaves the history no longer fires", async () => {
-  const { post, get } = await monitorWith({ by: "country", alerts: [ANY], window: { history: 3, retain: 0 } });
+test("a failure that leaves the list of windows fires until its slice recovers", async () => {
+  const model = { by: "country", alerts: [ANY], window: { history: 3, retain: 0 } };
+  const { post, get, restart } = await monitorWith(model, { state: subfolder() });
   await post("events", [...found("BR", 0, 0), closing(1)]);
   expect(keysOf(await get("alerts"))).toEqual(["BR"]);
-  await post("events", [...[1, 2, 3, 4].flatMap((k) => found("US", k, 100)), closing(5)]);
+  for (const k of [1, 2, 3, 4])
+    await post("events", [...found("US", k, 100), closing(k + 1)]).then(() => get("alerts"));
+  await restart();
+  expect(keysOf(await get("alerts"))).toEqual(["BR"]);
+  await post("events", [...found("BR", 5, 90), closing(6)]);
   expect(await get("alerts")).toMatchObject([{ status: "ok", failing: [] }]);
+  expect(await get("incidents")).toMatchObject([{ key: "BR", start: minute(0), end: minute(1), value: 0 }]);
 });
 
 test("by groups the slices by one field, so that thin ones count together", async () => {
@@ -138,6 +146,16 @@ test.each([
   [{ ...ANY, lookback: 1000 }, "alerts.0.lookback"],
   [{ quiet: true, below: 0.5 }, "a quiet rule takes no below"],
   [{ below: 0.5 }, "needs a metric"],
+  [{ metric: "averagePrecision", below: 0.5 }, "Use auc for how well the scores rank"],
+  [{ metric: "recall", lookback: 4 }, "so it is learned, and takes no lookback"],
+  [{ metric: "recal" }, "is not a figure"],
+  [{ metric: "drift.distance" }, "needs above"],
+  [{ metric: "recall", by: ["country", "card"] }, "not in the model's by"],
+  [{ ...ANY, falseAlarmsPerYear: 1 }, "Use falseAlarmRate"],
+  [{ metric: "recall", baseline: "reference" }, "the model has no reference"],
+  [{ metric: "volume", below: 10, lookback: 4 }, "for one window"],
+  [{ ...ANY, labels: { model: "other" } }, "the monitor sets this label itself"],
+  [{ ...ANY, labels: { "a-b": "c" } }, "letters, digits and _"],
 ])("the rule %j is refused at the start", (rule, message) => {
   expect(() => settingsOf({ models: { m: { by: "country", alerts: [rule] } } })).toThrow(message);
 });
@@ -168,9 +186,27 @@ test.each([
   expect(await get("alerts")).toMatchObject([{ status: "insufficient-data", reason: expect.stringContaining(why) }]);
 });
 
-test("a * that cannot see the slices past maxSlices says so", async () => {
-  const { post, get } = await monitorWith({ by: "country", maxSlices: 1, alerts: [ANY] });
-  await post("events", [...found("US", 0, 100), ...found("BR", 0, 0), closing(1)]);
+test.each([BRAZIL, ANY])("$metric sees the events of a slice that are in overflow", async (rule) => {
+  const { post, get } = await monitorWith({ by: "country", maxSlices: 2, alerts: [{ ...rule, lookback: 2 }] });
+  await post("events", [...found("BR", 0, 10, 10), ...["US", "DE"].flatMap((each) => found(each, 1, 100))]);
+  await post("events", [...found("BR", 1, 0), closing(2)]);
+  expect(await get("alerts")).toMatchObject([{ status: "firing", value: 0 }]);
+  expect((await get()).warnings).toEqual([]);
+});
+
+test("a slice that a replica has put in its overflow is not ok, and the rule says what it cannot see", async () => {
+  const { put, post, get } = await monitorWith({
+    by: "country",
+    maxSlices: 1,
+    alerts: [BRAZIL],
+    shards: { timeout: 0 },
+  });
+  const sliced = new SlicedAccumulator(() => new BinaryAccumulator(), { by: "country", maxSlices: 1 });
+  const snapshot = fill(sliced, [...found("US", 0, 100), ...found("BR", 0, 0)]).toJSON();
+  await post("events", found("BR", 0, 10, 10));
+  expect((await put("a", { start: minute(0), end: minute(1), snapshot })).status).toBe(200);
+  await post("events", [closing(1)]);
+  expect(await get("alerts")).toMatchObject([{ status: "insufficient-data" }]);
   expect((await get()).warnings).toEqual([expect.stringContaining("past maxSlices")]);
 });
 

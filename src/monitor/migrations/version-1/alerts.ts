@@ -1,8 +1,8 @@
 // Version 1's alerts and unsent calls, as this version keeps them.
 
 import { parsePath } from "../../../base/path.js";
-import type { StoredAlert } from "../../rules/alert-state.js";
-import { subjectAt } from "../../rules/rule-evaluator.js";
+import type { StoredAlert } from "../../rules/alert-tracker.js";
+import { subjectAt } from "../../rules/incident.js";
 import type { OldOutbox } from "../outbox.js";
 import { TOP_LEVEL_WEBHOOK } from "../outbox.js";
 import type { OldModel, OldShared } from "./format.js";

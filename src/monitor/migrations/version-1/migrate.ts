@@ -11,8 +11,8 @@ import { newState } from "../../model/model.js";
 import { checkCompatible } from "../../model/reconfigure.js";
 import { ModelReader } from "../../query/model-reader.js";
 import { Outbox } from "../../receivers/outbox.js";
-import type { StoredAlert } from "../../rules/alert-state.js";
-import { RuleManager } from "../../rules/rule-manager.js";
+import type { StoredAlert } from "../../rules/alert-tracker.js";
+import { type AlertRecords, RuleManager } from "../../rules/rule-manager.js";
 import type { Listing } from "../../runtime/catalog.js";
 import { DurableModel } from "../../runtime/durable-model.js";
 import { DamageError } from "../../storage/checksum.js";
@@ -44,6 +44,9 @@ function admits(classes: ModelClasses, snapshot: unknown): boolean {
     throw error;
   }
 }
+
+const rulesOf = ({ model }: DurableModel, records: AlertRecords): RuleManager =>
+  new RuleManager(model.settings, records, true, () => {});
 
 /** Reads the lines of a version 1 state.log into new models. */
 class Migration {
@@ -102,11 +105,12 @@ class Migration {
       const wanted = models.get(name);
       if (wanted) checkCompatible(name, durable.model, wanted);
       admits(durable.model.classes, replicas.state().classes);
+      durable.model.changedHours.clear();
       await durable.checkpoint();
     }
     const listings = Array.from(
       this.models,
-      ([name, { folder, rules }]): Listing => ({ name, folder, standings: rules.stored }),
+      ([name, { folder, rules }]): Listing => ({ name, folder, ...rules.records }),
     );
     const outbox: OldOutbox = { ...this.outbox.state, receivers: undefined };
     await this.folder.writeCatalog({ models: listings, nextFolder: this.nextFolder, outbox });
@@ -118,8 +122,14 @@ class Migration {
 
   /** The webhook heard only of a rule's way into or out of `firing`. */
   private async review({ durable: { name, model }, rules, webhook }: Migrating, now: number): Promise<void> {
-    for (const each of await rules.review(new ModelReader(name, model, undefined, now), true, async () => {}))
-      if (webhook && !each.isWithdrawn && each.alert.status !== each.alert.previous)
+    // It judged only the listed windows.
+    model.changedHours.clear();
+    for (const each of await rules.review(
+      new ModelReader(name, model, undefined, now),
+      { hasChanged: true },
+      async () => {},
+    ))
+      if (webhook && !each.isWithdrawn && !each.isPast && each.alert.status !== each.alert.previous)
         this.outbox.add(each, [{ name: TOP_LEVEL_WEBHOOK }]);
   }
 
@@ -128,7 +138,7 @@ class Migration {
     if (!settings) return known;
     if (!known) return this.create(name, newState(upgraded(settings), now), settings, []);
     await known.durable.configure(upgraded(settings));
-    const rules = new RuleManager(known.durable.model.settings, known.rules.stored);
+    const rules = rulesOf(known.durable, known.rules.records);
     return Object.assign(known, { rules, webhook: settings.webhook });
   }
 
@@ -140,9 +150,9 @@ class Migration {
   ): Promise<Migrating> {
     const folder = this.nextFolder++;
     const durable = await DurableModel.create(name, this.folder.pathOf(folder), state, this.host);
-    const { settings, history } = durable.model;
+    const { history } = durable.model;
     const replicas = new ModelClasses(history.kinds.quality);
-    const entry = { folder, durable, rules: new RuleManager(settings, alerts), webhook, replicas };
+    const entry = { folder, durable, rules: rulesOf(durable, { standings: alerts }), webhook, replicas };
     this.models.set(name, entry);
     return entry;
   }

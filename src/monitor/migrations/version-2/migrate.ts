@@ -50,6 +50,7 @@ async function convertModel(name: string, path: string, { models }: Settings, ho
       await durable.replay(command, (model) => replayOn(model, command, steadyAt(old, command.uptime), body));
       if (durable.fullness >= 1) await durable.checkpoint();
     }
+    durable.model.changedHours.clear();
     checkCompatible(name, durable.model, models.get(name) ?? durable.model.settings);
     await durable.checkpoint();
   } finally {

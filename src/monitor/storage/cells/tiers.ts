@@ -1,10 +1,9 @@
-import { DAY } from "../../../base/calendar.js";
+import { DAY, HOUR } from "../../../base/calendar.js";
 import type { Grid } from "../../../stream/windows/grid.js";
 import type { CheckedPeriod } from "../../../stream/windows/period.js";
 import { gridOf } from "../../../stream/windows/period.js";
 import type { Bounds } from "../../../stream/windows/window.js";
 
-const HOUR = 3_600_000;
 /** How long hourly cells stay. */
 const HOURLY_FOR = 90 * DAY;
 /** A window of more steps than this gets a tier between its panes and the hours. */
