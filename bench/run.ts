@@ -19,6 +19,7 @@ const ALL = [
   "kafka",
   "history",
   "alerts",
+  "learned",
   "sampling",
   "cluster",
 ];

@@ -2,7 +2,7 @@
 // alone gives a share of n trials the variance 1 / n (twice its arcsine), and a count whose mean is n the same (twice
 // the root of its ratio to that mean).
 
-import { clamp } from "./arithmetic.js";
+import { clamp, sum } from "./arithmetic.js";
 
 /** A wobble as it was measured. The value may be below 0, and the error is Infinity where nothing could be told. */
 export interface Wobble {
@@ -102,16 +102,16 @@ export class CountSamples {
  * moved into the range that its own measurement leaves open. Both steps lean towards more wobble, and so fewer alarms.
  */
 export function sharedWobbles(all: readonly Wobble[]): number[] {
-  let [common, precision] = [0, 0];
-  // A measurement's error grows with its value, so weights by error alone would favour the low ones.
-  for (let round = 0; round < 3; round++) {
-    const weights = all.map(
-      ({ value, error }) => 1 / (error ** 2 + (round && (value - common) ** 2 / 4 + common ** 2 / 4)),
-    );
-    precision = weights.reduce((a, b) => a + b, 0);
-    common = Math.max(0, all.reduce((total, { value }, k) => total + weights[k] * value, 0) / precision || 0);
+  const meanBy = (weights: number[]): number =>
+    Math.max(0, sum(all, ({ value }, k) => weights[k] * value) / sum(weights, (weight) => weight) || 0);
+  let weights = all.map(({ error }) => 1 / error ** 2);
+  // Slices truly differ, by about half of their wobble. So no busy one decides alone, and one that is far out counts for little.
+  for (let round = 0; round < 2; round++) {
+    const common = meanBy(weights);
+    weights = all.map(({ value, error }) => 1 / (error ** 2 + ((value - common) ** 2 + common ** 2) / 4));
   }
-  const allowed = precision > 0 ? common + 1 / Math.sqrt(precision) : 0;
+  const precision = sum(weights, (weight) => weight);
+  const allowed = precision > 0 ? meanBy(weights) + 1 / Math.sqrt(precision) : 0;
   return all.map(({ value, error }) => Math.max(0, clamp(allowed, value - error, value + 2 * error)));
 }
 

@@ -33,7 +33,14 @@ test("each token opens its own routes and no others", async () => {
   expect(await routesOpenTo("all")).toEqual(ROUTES);
   expect(await routesOpenTo("read")).toEqual(ROUTES.filter((route) => /^GET (?!.*backup)/.test(route)));
   expect((await routesOpenTo("write")).sort()).toEqual(
-    [...health, `GET ${model}`, `POST ${model}/events`, `POST ${model}/labels`, `PUT ${model}/shards/{shard}`].sort(),
+    [
+      ...health,
+      `GET ${model}`,
+      `POST ${model}/events`,
+      `POST ${model}/labels`,
+      `POST ${model}/markers`,
+      `PUT ${model}/shards/{shard}`,
+    ].sort(),
   );
   expect(await routesOpenTo("wrong")).toEqual(health);
   expect(await routesOpenTo("", { token: "", readToken: "read" })).toEqual(health);

@@ -1,23 +1,11 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
+import { startWebhookServer } from "./webhook-server.js";
 
-/**
- * A server that lists its calls, and is closed when the test ends. `answer` may give `[status, headers, body]` for a
- * request, or "hang". Otherwise the call is taken.
- */
-export async function startWebhook(answer = () => undefined) {
-  const [calls, requests] = [[], []];
-  const server = createServer(async (incoming, response) => {
-    const { url, headers } = incoming;
-    const request = { url, headers, body: JSON.parse(Buffer.concat(await incoming.toArray())), at: performance.now() };
-    calls.push(request.body);
-    const answered = answer(request, requests.push(request)) ?? [200];
-    if (answered !== "hang") response.writeHead(answered[0], answered[1]).end(answered[2]);
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { calls, requests, webhook: `http://127.0.0.1:${server.address().port}` };
+/** A `startWebhookServer` that is closed when the test ends. */
+export async function startWebhook(answer = undefined) {
+  const server = await startWebhookServer(answer);
+  onTestFinished(server.close);
+  return server;
 }
 
 const SLACK_FIELDS = ["text", "blocks", "attachments", "thread_ts", "mrkdwn", "unfurl_links", "unfurl_media"];

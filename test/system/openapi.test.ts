@@ -84,13 +84,21 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
     env: { METRICFOLD_TOKEN: "s3cret" },
   });
   const statuses = new Set();
-  const check = async (status, method, path, { query = "", model = "m", body, headers, url = monitor.url } = {}) => {
+  const check = async (
+    status,
+    method,
+    path,
+    { query = "", model = "m", id = "a", body, headers, url = monitor.url } = {},
+  ) => {
     const place = `${method} ${path}${query}`;
-    const response = await fetch(url + path.replace("{model}", model).replace("{shard}", "a") + query, {
-      method,
-      headers: { authorization: "Bearer s3cret", ...headers },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-    });
+    const response = await fetch(
+      url + path.replace("{model}", model).replace("{shard}", "a").replace("{id}", id) + query,
+      {
+        method,
+        headers: { authorization: "Bearer s3cret", ...headers },
+        body: typeof body === "object" ? JSON.stringify(body) : body,
+      },
+    );
     expect(response.status, place).toBe(status);
     statuses.add(String(status));
     const { content, headers: named = {} } = resolved(described.paths[path][method.toLowerCase()].responses[status]);
@@ -101,8 +109,10 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
       ([name, header]) => resolved(header).required || own.includes(name.toLowerCase()),
     );
     expect(own.sort(), place).toEqual(listed.map(([name]) => name.toLowerCase()).sort());
-    if (type === "application/json") expectToFit(await response.json(), content[type].schema, place);
-    else await response.body?.cancel();
+    if (type !== "application/json") return response.body?.cancel();
+    const answer = await response.json();
+    expectToFit(answer, content[type].schema, place);
+    return answer;
   };
 
   const scored = events(600).map((event) => ({ ...event, time: T0, challengers: { next: { score: 0.5 } } }));
@@ -113,6 +123,11 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
     await check(200, "POST", `${MODEL}/events`, { query: "?source=a&cursor=1", body });
   await check(200, "POST", `${MODEL}/labels`, { body: waiting.slice(0, 1), headers: { "idempotency-key": "k" } });
   await check(200, "PUT", `${MODEL}/shards/{shard}`, { model: "plain", body: { snapshot, start: T0, end: minute(1) } });
+  await check(200, "POST", `${MODEL}/markers`, { body: { text: "v2" } });
+  await check(200, "POST", `${MODEL}/alerts/replay`, { body: alerts[0] });
+  const { id } = await check(200, "POST", `${MODEL}/silences`, {
+    body: { rule: "quiet", key: "", until: "2100-01-01", reason: "known" },
+  });
   for (const { path, method, operation } of OPERATIONS) {
     const query = /compare|challenger/.test(path) ? "?with=next" : "";
     if (method === "GET") await check(200, method, path, { query });
@@ -132,6 +147,7 @@ test("every route's replies, each kind of refusal and the webhook's body are as 
   await check(200, "POST", `${MODEL}/undo`, { body: { kind: "labels", ids: ["none"] } });
   await check(409, "POST", `${MODEL}/labels`, { body: [], headers: { "idempotency-key": "k" } });
   await check(429, "POST", `${MODEL}/labels`, { body: waiting });
+  await check(204, "DELETE", `${MODEL}/silences/{id}`, { id });
   await check(204, "DELETE", MODEL, { model: "plain" });
 
   await until(() => calls.some(({ fired }) => fired.length > 0));

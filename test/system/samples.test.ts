@@ -96,6 +96,7 @@ test("the restarting service prints, over several runs, what one unbroken run do
 test("the manual's configs are valid, and its links lead somewhere", () => {
   for (const page of ["reference/monitor", "guides/alerts", "guides/receivers"])
     expect(settingsOf(JSON.parse(blocks(`docs/${page}.md`, "json")[0])).receivers).not.toEqual([]);
+  expect(settingsOf(JSON.parse(blocks("docs/guides/alerts.md", "json")[1])).models.get("fraud").alerts).toHaveLength(5);
   const anchorsOf = (page) =>
     Array.from(read(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
       title

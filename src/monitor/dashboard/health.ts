@@ -85,6 +85,9 @@ export async function healthOf({ model, rules, sources }: ModelView, status: Che
     ...(rebuilding
       ? [{ title: "Figures are being rebuilt.", text: `${rebuilding.done} of ${rebuilding.total} spans are done.` }]
       : []),
+    ...rules.alerts.flatMap(({ name: rule, blind, reason = "" }) =>
+      blind ? { title: `The rule ${nameText(rule, 120)} is blind.`, text: nameText(reason, 600), isGrave: true } : [],
+    ),
     ...sourceNotices(sources),
     ...rejectedNotice(status, now),
     ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),

@@ -106,7 +106,7 @@ export function alertRoutes(registry: ModelRegistry): Hono<Env> {
     })
     .get("/silences", takes(), (c) => c.json(modelIn(c).rules.silences.activeAt(registry.now)))
     .post("/silences", takes(), async (c) => {
-      const [given, runner] = [await bodyIn(c, SilenceBody), modelIn(c)];
+      const [runner, given] = [modelIn(c), await bodyIn(c, SilenceBody)];
       const { silences } = runner.rules;
       if (given.rule !== undefined) knownRule(runner, given.rule, [FINDINGS]);
       const until = instantIn(runner, "until", given.until);
@@ -123,7 +123,7 @@ export function alertRoutes(registry: ModelRegistry): Hono<Env> {
     })
     .get("/markers", takes(), (c) => c.json(modelIn(c).rules.markers.all.map(shownMarker).reverse()))
     .post("/markers", takes(), async (c) => {
-      const [{ time, text, relearn }, runner] = [await bodyIn(c, MarkerBody), modelIn(c)];
+      const [runner, { time, text, relearn }] = [modelIn(c), await bodyIn(c, MarkerBody)];
       const marker = { time: time === undefined ? registry.now : instantIn(runner, "time", time), text, relearn };
       await runner.annotate(runner.rules.markers, () => runner.rules.markers.add(marker));
       return c.json(marker);

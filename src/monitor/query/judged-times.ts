@@ -35,8 +35,11 @@ export class JudgedTimes {
 
   /** What is older than the model's `keep` is neither judged nor remembered. */
   get keptFrom(): number {
-    const { history, settings } = this.model;
-    return Math.max(history.keptFrom, this.latest - (settings.keep ?? KEEP) - settings.window.duration);
+    const { history, settings, clock } = this.model;
+    return Math.max(
+      history.keptFrom,
+      Math.min(this.latest, clock.steady) - (settings.keep ?? KEEP) - settings.window.duration,
+    );
   }
 
   /** The first time since then that may have an event. It is after `latest` while there are none. */

@@ -44,11 +44,14 @@ export class FailureRuns {
       .reverse();
     this.searches = new Map(gaps.map(({ search }) => [search.failure, search]));
 
-    const open = gaps.filter(({ search }) => !search.found);
-    const from = open.reduce((least, { search }) => Math.min(least, search.until), Infinity);
-    for (const window of open.length > 0 ? windowsAfter(from) : []) {
-      for (const { search, before } of open)
-        if (!search.found && window.end > search.until && window.end < before) await search.see(window, reader);
+    // Latest first, so that each is taken off the end when the windows reach it.
+    const waiting = gaps.filter(({ search }) => !search.found).sort((a, b) => b.search.until - a.search.until);
+    const nextUntil = (): number => waiting.at(-1)?.search.until ?? Infinity;
+    let open: typeof gaps = [];
+    for (const window of waiting.length > 0 ? windowsAfter(nextUntil()) : []) {
+      while (nextUntil() < window.end) open.push(...waiting.splice(-1));
+      open = open.filter(({ search, before }) => !search.found && window.end < before);
+      for (const { search } of open) if (window.end > search.until) await search.see(window, reader);
       reader.forgetUntil(window.end);
       await pause();
     }

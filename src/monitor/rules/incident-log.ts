@@ -59,7 +59,10 @@ export class IncidentLog {
   ): { incidents: FoundIncident[]; past: FoundIncident[] } {
     const before = this.all.filter((each) => each.rule === rule);
     const bySubject = new Map<string, Incident[]>();
-    for (const old of before) bySubject.set(identity(old), [...(bySubject.get(identity(old)) ?? []), old]);
+    for (const old of before) {
+      const own = bySubject.get(identity(old)) ?? [];
+      if (own.push(old) === 1) bySubject.set(identity(old), own);
+    }
     const [replaced, past]: [Set<Incident>, FoundIncident[]] = [new Set(), []];
     const after = incidents.flatMap((found) => {
       const same = bySubject.get(identity(found))?.filter((old) => overlaps(old, found)) ?? [];

@@ -34,6 +34,8 @@ export class RuleEvaluator {
   readonly latestFigure = new LatestFigure();
   /** Whether the latest window had events that it cannot see by slice. */
   hasOverflow = false;
+  /** How many failures it has found, each of which it holds while its window is judged. */
+  failureCount = 0;
   private readonly rule: Rule;
   private readonly timeline: Timeline;
   private readonly runs: FailureRuns;
@@ -137,6 +139,7 @@ export class RuleEvaluator {
     for (const each of evaluations)
       if (!each.failed && own.get(sliceOf(splitPath(each.path).part))?.isPartial) each.failed = undefined;
     this.timeline.put({ start, end, revision, steps }, evaluations);
+    this.failureCount += evaluations.filter(({ failed }) => failed).length;
     this.judged.set(window, active.length > 0);
 
     const whole = all.get(undefined);

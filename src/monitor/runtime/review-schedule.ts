@@ -8,7 +8,8 @@ import { yieldIfBusy } from "../yield.js";
 const TIME_SLICE = 50;
 /** A review is followed by a cooldown of so many times its length: while the process is busy, and while it is not. */
 const COOLDOWN = { busy: 15, idle: 1 };
-const BUSY_FROM = 0.4;
+/** It is busy from this share of so many milliseconds. */
+const BUSY = { from: 0.4, over: 400 };
 /** This much cooldown may be owed before a review has to wait, and no review waits for more than the most. */
 const OWED = { free: 3000, most: 30_000 };
 /** A reader gets the last review's results if that took longer than this. One that asks for the alerts waits longer. */
@@ -33,7 +34,8 @@ export class ReviewSchedule {
   /** How many reviews are under way, or wait to start. */
   private pending = 0;
   private coolsUntil = -Infinity;
-  private last = { took: 0, ended: 0, utilization: performance.eventLoopUtilization() };
+  private last = { took: 0, ended: 0 };
+  private load = { sample: performance.eventLoopUtilization(), isIdle: false };
 
   /** `review` returns how many milliseconds it worked, and whether it has left something for the next. */
   constructor(
@@ -47,11 +49,10 @@ export class ReviewSchedule {
 
   /** A replay of old events can close windows faster than reviews can follow. Those wait for the cooldown. */
   async runIfDue(): Promise<void> {
-    const { took, ended, utilization } = this.last;
+    const { took, ended } = this.last;
     if (this.isBusy && took > TIME_SLICE) return;
     const uptime = this.host.uptime();
-    const isIdle = (): boolean => performance.eventLoopUtilization(utilization).utilization < BUSY_FROM;
-    if (uptime >= this.coolsUntil || (uptime >= ended + COOLDOWN.idle * took && isIdle())) await this.run(false);
+    if (uptime >= this.coolsUntil || (uptime >= ended + COOLDOWN.idle * took && this.isIdle())) await this.run(false);
   }
 
   /** Brings the alerts up to date for a reader, unless that takes too long to wait for. */
@@ -62,6 +63,14 @@ export class ReviewSchedule {
     while (hasMore) hasMore = (await this.run(isUrgent)) && isUrgent && performance.now() < deadline;
   }
 
+  /** Whether the process has lately had time to spare. */
+  private isIdle(): boolean {
+    const { idle, active, utilization } = performance.eventLoopUtilization(this.load.sample);
+    if (idle + active >= BUSY.over)
+      this.load = { sample: performance.eventLoopUtilization(), isIdle: utilization < BUSY.from };
+    return this.load.isIdle;
+  }
+
   private run(isUrgent: boolean): Promise<boolean> {
     this.pending++;
     const timed = async (): Promise<boolean> => {
@@ -69,7 +78,8 @@ export class ReviewSchedule {
       const ended = this.host.uptime();
       const coolsUntil = Math.max(this.coolsUntil, ended - OWED.free) + COOLDOWN.busy * took;
       this.coolsUntil = Math.min(coolsUntil, ended + Math.max(OWED.most, 5 * took));
-      this.last = { took, ended, utilization: performance.eventLoopUtilization() };
+      this.last = { took, ended };
+      this.load = { sample: performance.eventLoopUtilization(), isIdle: false };
       return hasMore;
     };
     return this.lock.run(timed).finally(() => this.pending--);

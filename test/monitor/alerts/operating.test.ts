@@ -151,7 +151,11 @@ describe("a rule that has lost its figure", () => {
   );
 
   test("since it is withheld says so once its labels have had their time, and goes on firing", async () => {
-    const { get, window, send, news, clock } = await heard({ ttl: "1h", alerts: [{ metric: "recall", below: 0.7 }] });
+    const { get, window, send, news, clock } = await heard({
+      ttl: "1h",
+      allow: ["scores-backwards"],
+      alerts: [{ metric: "recall", below: 0.7 }],
+    });
     await window(0, { BR: 10 });
     for (const k of [1, 30, 59]) expect(await send(k, flagged(k, true))).toEqual([]);
     clock.pass(3 * MINUTE);

@@ -11,7 +11,7 @@ import type { Change, ModelReader } from "../../query/model-reader.js";
 import type { SpanView } from "../../query/span-reader.js";
 import type { Incident, Judged } from "../incident.js";
 import { changesSeenBy, type Judgement, LatestFigure, type Review, viewOf } from "../judgement.js";
-import { type Days, LONGEST_SPAN, REACH, slotsOf } from "./baseline.js";
+import { type Days, LEARNING, LONGEST_SPAN, REACH, slotsOf } from "./baseline.js";
 import type { DailyFigures } from "./daily-figures.js";
 import { HOURS, type Source } from "./figure-day.js";
 import { HistoryJudge } from "./history-judge.js";
@@ -194,6 +194,8 @@ export class LearnedEvaluator {
   }
 
   private learningText(until: number): string {
+    if ((this.settings.keep ?? Infinity) <= LEARNING)
+      return "It cannot learn what is usual, since that takes 14 days and the model's keep is no longer.";
     const what = this.view.series === "quality" ? "labelled events" : "predictions";
     const end = until === Infinity ? "" : ` That ends with those of ${timeText(until)} UTC.`;
     return `It is learning what is usual, from the first 14 days of ${what}.${end}`;

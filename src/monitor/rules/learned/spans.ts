@@ -2,8 +2,11 @@ import { DAY, HOUR } from "../../../base/calendar.js";
 
 /** The hours of a year. */
 const YEAR = (365 * DAY) / HOUR;
-/** A span that moves on by the hour gives chance about this many tries in the time that it is long. */
-const TRIES = 4;
+/**
+ * A span that moves on by the hour is counted as this many tries in the time that it is long. Chance has more than that, and
+ * the tests are stricter than they say. bench/learned.ts measures what is left.
+ */
+const TRIES = 2;
 
 /**
  * The spans that a learned rule judges at the end of each hour, in hours. Each has a share of the rule's false alarms. A
