@@ -40,7 +40,9 @@ async function run(flags: ServeFlags, command: Command): Promise<void> {
   }
   process.stdout.write(`${monitor.url}\n`);
   if (demo)
-    tell("Open that address. A simulated classifier starts to miss fraud after 10 seconds, and an alert follows.");
+    tell(
+      "Open that address. A simulated classifier has begun to miss fraud, and an alert shows once its history is in.",
+    );
   else if (state === undefined) tell("With --temporary, everything is forgotten when the monitor stops.");
   else if (!isStateNamed) tell(`The state is kept in ${resolve(state)}.`);
 }

@@ -16,8 +16,12 @@ export function areEdges(edges: unknown): edges is number[] {
 export const edgesOf = (bands: Bands | undefined, field: string): readonly number[] | undefined =>
   bands && Object.hasOwn(bands, field) ? bands[field] : undefined;
 
+/** The names of the bands, from the lowest up. */
+export const bandNames = (edges: readonly number[]): string[] =>
+  [...edges, ""].map((upper, k) => `${edges[k - 1] ?? ""}..${upper}`);
+
 /** What names the band of a number: `..10`, `10..100` or `100..`. A band holds its lower edge. No number is "". */
 export function bandNamer(edges: readonly number[]): (value: number | undefined) => string {
-  const names = [...edges, ""].map((upper, k) => `${edges[k - 1] ?? ""}..${upper}`);
+  const names = bandNames(edges);
   return (value = NaN) => (Number.isNaN(value) ? "" : names[countBefore(edges, (edge) => edge <= value)]);
 }

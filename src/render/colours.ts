@@ -22,6 +22,7 @@ const FIGURE_COLOURS: Record<string, string> = {
   auc: "#9673d9",
   hammingLoss: MISTAKE,
   "predicted.positive": POSITIVE,
+  "drift.distance": "#5c6bc0",
 };
 
 /** The colour of the figure at a path. Its estimate, and its mean over classes, have the same. */

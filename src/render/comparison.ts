@@ -3,6 +3,7 @@
 import { LEAST, type PairedReport } from "../accumulators/paired/paired-report.js";
 import { differenceAt, regressionsIn } from "../accumulators/regressions.js";
 import { type Comparison, overallReport } from "../accumulators/report.js";
+import type { SlicedReport } from "../accumulators/shared/types.js";
 import type { Difference } from "../metrics/difference.js";
 import { MAIN_FIGURES } from "../metrics/figures.js";
 import { counted, countText, differenceText, figureText, nameText } from "./format.js";
@@ -49,6 +50,29 @@ export function verdictTable(report: PairedReport): TextTable {
     return [[figureName(path), VERDICTS[difference.verdict], ...cellsOf(baseline, candidate, difference)]];
   });
   return [["figure", "the candidate is", ...headerOf(report)], ...rows];
+}
+
+/** The same for one figure of each slice, with the greatest difference first. */
+export function sliceVerdictTable(
+  { by, overall, slices }: SlicedReport<PairedReport>,
+  metric: string,
+): { name: string; table: TextTable } {
+  const path = differenceAt(overall, metric.split(".")) ? metric : MAIN_FIGURES[overall.baseline.kind][0];
+  const all = Object.entries(slices).flatMap(([key, report]) => {
+    const difference = differenceAt(report, path.split("."));
+    return difference ? { key, report, difference } : [];
+  });
+  const rows = all
+    .sort((a, b) => (Math.abs(b.difference.value) || 0) - (Math.abs(a.difference.value) || 0))
+    .map(({ key, report: { baseline, candidate }, difference }) => [
+      nameText(sliceName(key, by), 120),
+      VERDICTS[difference.verdict],
+      ...cellsOf(valueAt(baseline, path), valueAt(candidate, path), difference),
+    ]);
+  return {
+    name: figureName(path),
+    table: [[nameText(by.join(", ")), "the candidate is", ...headerOf(overall)], ...rows],
+  };
 }
 
 /** The size of the data, and how many events have changed sides. */

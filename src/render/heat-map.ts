@@ -11,6 +11,7 @@ import type { Matrix } from "./tables.js";
 const CHARACTER = 7.5;
 /** Up to this many classes, a cell has room for its share. */
 const MAX_ROOMY = 4;
+const MAX_LABEL = 24;
 
 /** The colour of a cell, with its strength. */
 function shadeOf({ rows, totals }: Matrix, actual: number, predicted: number): string {
@@ -19,16 +20,32 @@ function shadeOf({ rows, totals }: Matrix, actual: number, predicted: number): s
   return (actual === predicted ? NEUTRAL : MISTAKE) + strength.toString(16).padStart(2, "0");
 }
 
-/** The matrix as a table, for a page. */
-export function matrixTable(matrix: Matrix): Markup {
+/** About how many characters wide the matrix is as a table. */
+export function matrixWidth({ classes, rows }: Matrix): number {
+  const labels = distinctNames(classes, MAX_LABEL);
+  const columns = classes.map((_, p) => Math.max(3, ...rows.map((row) => countText(row[p]).length)) + 1);
+  return Math.max(...labels.map(({ length }) => length)) + columns.reduce((a, b) => a + b);
+}
+
+/** The matrix as a table, for a page. With `eventsOf`, a cell is a button that has the parameters which list its events. */
+export function matrixTable(matrix: Matrix, eventsOf?: (actual: number, predicted: number) => string): Markup {
   const { classes, rows, totals } = matrix;
-  const labels = distinctNames(classes, 24);
+  const labels = distinctNames(classes, MAX_LABEL);
   const isRoomy = classes.length <= MAX_ROOMY;
-  const isTurned = labels.join("  ").length > 36 && labels.some(({ length }) => length > 3);
-  const cell = (weight: number, a: number, p: number): Markup =>
-    html`<td style="background:${shadeOf(matrix, a, p)}">${(weight > 0 || isRoomy) && countText(weight)}${isRoomy && !matrix.isWithheld && totals[a] > 0 && html`<small>${percentText(weight / totals[a])}</small>`}</td>`;
-  return html`<table class="matrix${isRoomy && " roomy"}${isTurned && " turned"}"><thead><tr><th scope="col">actual \\ predicted</th>${labels.map((label) => html`<th scope="col"><span>${label}</span></th>`)}</tr></thead>
-<tbody>${rows.map((row, a) => html`<tr><th scope="row">${labels[a]}</th>${row.map((weight, p) => cell(weight, a, p))}</tr>`)}</tbody></table>`;
+  const isTurned = !isRoomy && labels.some(({ length }) => length > 3);
+  const whole = classes.map((name) => nameText(name, Infinity));
+  const name = (k: number): Markup =>
+    html`<span${labels[k] !== whole[k] && html` title="${whole[k]}"`}>${labels[k]}</span>`;
+  const cell = (weight: number, a: number, p: number): Markup => {
+    const content = html`${(weight > 0 || isRoomy) && countText(weight)}${isRoomy && !matrix.isWithheld && totals[a] > 0 && html`<small>${percentText(weight / totals[a])}</small>`}`;
+    const button =
+      eventsOf &&
+      weight > 0 &&
+      html`<button type="button" data-events="${eventsOf(a, p)}" title="List the events of ${whole[a]} that were predicted as ${whole[p]}">${content}</button>`;
+    return html`<td style="background:${shadeOf(matrix, a, p)}">${button || content}</td>`;
+  };
+  return html`<table class="matrix${isRoomy && " roomy"}${isTurned && " turned"}" style="--characters:${matrixWidth(matrix)}"><thead><tr><th scope="col">actual \\ predicted</th>${labels.map((_, p) => html`<th scope="col">${name(p)}</th>`)}</tr></thead>
+<tbody>${rows.map((row, a) => html`<tr><th scope="row">${name(a)}</th>${row.map((weight, p) => cell(weight, a, p))}</tr>`)}</tbody></table>`;
 }
 
 /** The matrix as a standalone picture, which grows until every count fits. */

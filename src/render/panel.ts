@@ -14,20 +14,39 @@ export interface Panel {
 }
 
 /** About how many characters fit across a card. */
-const CARD_WIDTH = 46;
+export const CARD_WIDTH = 46;
 
 type Extras = Pick<Panel, "isWide" | "note">;
 
+/** The words that a cell shows in a colour and with a sign. */
+const TONES = new Map([
+  ["better", "good better"],
+  ["worse", "bad worse"],
+]);
+
+function cellOf(text: string): Markup {
+  const [first, ...lesser] = text.split("\n");
+  const tone = TONES.get(first);
+  return html`<td${tone && html` class="${tone}"`}>${first}${lesser.map((line) => html`<small>${line}</small>`)}</td>`;
+}
+
 function rowOf([name, ...cells]: string[]): Markup {
-  const cell = ([first, second]: string[]): Markup =>
-    html`<td>${first}${second && html`<small>${second}</small>`}</td>`;
-  return html`<tr><th scope="row"${name.startsWith("  ") && html` class="under"`}>${name}</th>${cells.map((text) => cell(text.split("\n")))}</tr>`;
+  return html`<tr><th scope="row"${name.startsWith("  ") && html` class="under"`}>${name}</th>${cells.map(cellOf)}</tr>`;
+}
+
+/** About how many characters wide a table is, so that a print can be made to fit it. */
+function widthOf(rows: TextTable): number {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [k, cell] of row.entries())
+      widths[k] = Math.max(widths[k] ?? 0, ...cell.split("\n").map(({ length }) => length + 2));
+  return widths.reduce((a, b) => a + b, 0);
 }
 
 /** A table whose first column names its rows. The `leading` rows come first, and stand out. */
 export function table([header, ...rows]: TextTable, leading: TextTable = []): Markup {
   const head = header.map((cell) => (cell ? html`<th scope="col">${cell}</th>` : html`<td></td>`));
-  return html`<table><thead><tr>${head}</tr></thead>${leading.length > 0 && html`<tbody class="leading">${leading.map(rowOf)}</tbody>`}<tbody>${rows.map(rowOf)}</tbody></table>`;
+  return html`<table style="--characters:${widthOf([header, ...leading, ...rows])}"><thead><tr>${head}</tr></thead>${leading.length > 0 && html`<tbody class="leading">${leading.map(rowOf)}</tbody>`}<tbody>${rows.map(rowOf)}</tbody></table>`;
 }
 
 export function picturePanel(title: string, picture: Markup, extras?: Extras): Panel {

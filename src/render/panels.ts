@@ -5,12 +5,13 @@ import type { BinaryReport } from "../accumulators/binary/binary-report.js";
 import type { ClassBreakdown } from "../accumulators/classes/class-figures.js";
 import { MultilabelAccumulator } from "../accumulators/classes/multilabel.js";
 import type { TaskAccumulator } from "../accumulators/labelled.js";
+import { MATRIX_CELLS } from "../accumulators/shared/binary-classes.js";
 import type { TaskReport } from "../accumulators/task-report.js";
 import { CLASS_COLOURS, MISTAKE, NEUTRAL } from "./colours.js";
 import { calibrationChart, precisionRecallChart, rocChart } from "./curve-plots.js";
-import { matrixTable } from "./heat-map.js";
+import { matrixTable, matrixWidth } from "./heat-map.js";
 import { inNameOrder } from "./names.js";
-import { type Panel, picturePanel, table, tablePanel } from "./panel.js";
+import { CARD_WIDTH, type Panel, picturePanel, table, tablePanel } from "./panel.js";
 import { bySide, scoreChart } from "./score-plot.js";
 import { type ClassNames, headlines, mainFigures } from "./summary.js";
 import {
@@ -19,6 +20,7 @@ import {
   confusionTable,
   labelCountTable,
   MANY_CLASSES,
+  type Matrix,
   matrixOf,
   weakestClasses,
 } from "./tables.js";
@@ -34,7 +36,19 @@ export function largestClasses({ classes, perClass }: ClassBreakdown): string[] 
   return inNameOrder(largest.slice(0, CLASS_COLOURS.length));
 }
 
-function mistakePanels(report: TaskReport, names: ClassNames, most: number): Panel[] {
+/** A matrix spans the page unless all of it fits a card. */
+export function matrixPanel(
+  title: string,
+  matrix: Matrix,
+  note?: string,
+  eventsOf?: Parameters<typeof matrixTable>[1],
+): Panel {
+  const isWide = matrix.classes.length > 5 || matrixWidth(matrix) > 0.6 * CARD_WIDTH;
+  return tablePanel(title, matrixTable(matrix, eventsOf), { note, isWide });
+}
+
+/** The confusion matrix, or what stands for it. With `listsEvents`, its cells are buttons. */
+export function mistakePanels(report: TaskReport, names: ClassNames, most: number, listsEvents = false): Panel[] {
   if (report.kind === "multilabel") {
     const labels = inNameOrder(report.classes).slice(0, most);
     return [tablePanel("Counts for each label", labelCountTable(report, labels), { note: cutNote(report, most) })];
@@ -42,12 +56,15 @@ function mistakePanels(report: TaskReport, names: ClassNames, most: number): Pan
   const matrix = matrixOf(report, names, MAX_MATRIX_CLASSES);
   const mistakes = confusionTable(report);
   const which = matrix?.cut ? `These are the ${MAX_MATRIX_CLASSES} classes that are confused most. ` : "";
-  const extras = {
-    note: `${which}Mistakes are brown, and the shade is the share of the row.`,
-    isWide: matrix && matrix.classes.length > 5,
+  const note = `${which}Mistakes are brown, and the shade is the share of the row.${listsEvents ? " Click a count to list its events." : ""}`;
+  const eventsOf = (a: number, p: number): string => {
+    const [label, prediction] = [a, p].map((k) => matrix?.classes[k] ?? "");
+    return String(
+      new URLSearchParams(report.kind === "binary" ? { cell: MATRIX_CELLS[2 * a + p] } : { label, prediction }),
+    );
   };
   return [
-    ...(matrix ? [tablePanel("Confusion matrix", matrixTable(matrix), extras)] : []),
+    ...(matrix ? [matrixPanel("Confusion matrix", matrix, note, listsEvents ? eventsOf : undefined)] : []),
     ...(mistakes.length > 1 && (matrix?.classes.length ?? Infinity) > 2
       ? [tablePanel("Commonest mistakes", mistakes)]
       : []),
@@ -124,8 +141,8 @@ function classPanels(report: TaskReport, names: ClassNames, most: number): Panel
   ];
 }
 
-/** The matrix, curves and tables of one accumulator, as far as its events allow. A table lists `most` classes. */
-export function qualityPanels(
+/** The curves and tables of one accumulator, as far as its events allow. A table lists `most` classes. */
+export function detailPanels(
   accumulator: TaskAccumulator,
   report: TaskReport,
   names: ClassNames,
@@ -135,7 +152,6 @@ export function qualityPanels(
     .slice(mainFigures(report).length)
     .map(({ name, value, bounds, interval }) => [name, value, interval || bounds]);
   return [
-    ...mistakePanels(report, names, most),
     ...curvePanels(accumulator, report),
     ...scorePanels(accumulator, report, names),
     ...(rest.length > 0 ? [tablePanel("More figures", [["", "value", ""], ...rest])] : []),

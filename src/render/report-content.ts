@@ -13,9 +13,8 @@ import type { ScoreBin } from "../metrics/curves.js";
 import { comparisonCautions, differencePaths } from "./comparison.js";
 import { overlaidCurves, verdictPanels } from "./comparison-panels.js";
 import { nameText } from "./format.js";
-import { matrixTable } from "./heat-map.js";
 import { type Panel, picturePanel, tablePanel } from "./panel.js";
-import { absences, qualityPanels } from "./panels.js";
+import { absences, detailPanels, matrixPanel, mistakePanels } from "./panels.js";
 import { compared, scoreChart } from "./score-plot.js";
 import { type ClassNames, cautions, description, type Headline, headlines, mainFigures } from "./summary.js";
 import { matrixOf } from "./tables.js";
@@ -71,7 +70,7 @@ export function labelledContent(accumulator: AnyAccumulator, report: TaskReport,
   const task = overallOf(accumulator);
   const names = namesOf(task, given);
   const paths = mainFigures(report);
-  const panels = qualityPanels(task, report, names, MAX_CLASSES);
+  const panels = [...mistakePanels(report, names, MAX_CLASSES), ...detailPanels(task, report, names, MAX_CLASSES)];
   if (task.kind === "binary" && report.kind === "binary" && !Number.isNaN(report.auc.value)) {
     const note = "Each is the best on these scored events, so it may do a little worse on new ones.";
     panels.push(tablePanel("Thresholds", thresholdTable(task, report), { isWide: true, note }));
@@ -123,9 +122,7 @@ export function comparisonContent(accumulator: AnyAccumulator, whole: Comparison
   const names = namesOf(sides[0], given);
   const matrices = SIDES.flatMap((side) => {
     const matrix = matrixOf(report[side], names, MAX_MATRIX_CLASSES);
-    return matrix && !matrix.cut
-      ? [tablePanel(`The ${side}'s confusion matrix`, matrixTable(matrix), { isWide: matrix.classes.length > 5 })]
-      : [];
+    return matrix && !matrix.cut ? [matrixPanel(`The ${side}'s confusion matrix`, matrix)] : [];
   });
   const [first, second] = SIDES.map((side, k) => methodOf(sides[k], report[side], names));
   return {

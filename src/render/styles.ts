@@ -38,6 +38,10 @@ thead tr > :first-child { z-index: 2; }
 .matrix td small { color: inherit; }
 .matrix thead th:first-child { white-space: normal; font-size: 12px; }
 .roomy td { padding: 26px 6px; font-size: 18px; }
+.roomy th { white-space: normal; overflow-wrap: anywhere; }
+.better::before { content: "✓ " / ""; }
+.worse::before { content: "✗ " / ""; }
+.better, .worse { font-weight: 600; }
 .turned thead th { vertical-align: bottom; }
 .turned thead span { writing-mode: vertical-rl; rotate: 180deg; }
 .verdicts { margin: 16px 0 12px; }
@@ -53,7 +57,8 @@ footer { margin-top: 16px; }
   .figures div, section, .caution { padding: 10px; }
   .narrow-only { display: block; }
   .wide-only { display: none; }
-  tr > :first-child { min-width: 26vw; max-width: 42vw; white-space: normal; overflow-wrap: anywhere; }
+  tr > :first-child { min-width: 22vw; max-width: 42vw; white-space: normal; overflow-wrap: anywhere; }
+  thead th, td:nth-child(2):not(:has(small, span)) { white-space: normal; }
 }
 @page { margin: 12mm; }
 @media print {
@@ -65,10 +70,13 @@ footer { margin-top: 16px; }
   .wide:has(table) { break-inside: auto; }
   h2 { break-after: avoid; }
   .scroll { overflow: visible; max-height: none; }
-  table, td small { font-size: 10px; }
+  table { font-size: min(10px, 1060px / var(--characters, 1)); }
+  th, td { padding: .4em .6em; }
+  td small { font-size: inherit; }
   tr { break-inside: avoid; }
-  thead th, thead td, tr > :first-child { position: static; white-space: normal; }
-  tbody th { overflow-wrap: anywhere; }
-  .matrix:not(.roomy) td { padding: 3px 1px; font-size: 8px; }
+  thead th, thead td, tr > :first-child { position: static; }
+  thead th, section:not(.wide) tbody th { white-space: normal; }
+  .matrix:not(.roomy) :is(td, th) { padding: .4em .2em; }
+  .matrix:not(.roomy) thead th:first-child { font-size: inherit; }
 }
 `;

@@ -76,3 +76,6 @@ export function sideOf(field: string, value: unknown, classes: BinaryClasses): n
   }
   return sideByName(field, value, classes);
 }
+
+/** The cells of a confusion matrix, by twice the label plus the prediction. */
+export const MATRIX_CELLS = ["tn", "fp", "fn", "tp"] as const;

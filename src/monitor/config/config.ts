@@ -17,6 +17,7 @@ import { areEdges } from "../../input/bands.js";
 import { FINDING_CODES, type FindingCode } from "../../input/finding.js";
 import { checkedPeriod } from "../../stream/windows/period.js";
 import type { CheckedShape } from "../../stream/windows/time-windows.js";
+import { checkEventUrl } from "./event-url.js";
 import { checkReading, EVENT_FIELDS, ReadingConfig, type ReadingSettings } from "./reading.js";
 import { HttpUrl, type Receiver, ReceiversConfig, receiversOf } from "./receivers.js";
 import { defaultRules, type MonitorRule, monitorRule, RuleConfig, whyNeverFires } from "./rules.js";
@@ -52,6 +53,7 @@ const Model = v.strictObject({
   by: v.optional(v.union([Name, v.array(Name)]), []),
   tags: v.optional(v.union([Name, v.pipe(v.array(Name), v.maxLength(MAX_TAGS))]), []),
   bands: v.optional(v.record(Name, v.custom<number[]>(areEdges, "expected rising numbers, such as [10, 100]"))),
+  eventUrl: v.optional(v.pipe(v.string(), v.maxLength(2000))),
   maxSlices: v.optional(whole(1, MAX_SLICES)),
   timeZone: v.optional(v.string()),
   window: v.optional(
@@ -115,6 +117,8 @@ export interface ModelSettings {
   /** The fields that are kept beside `recipe.by`, and have no cells. */
   tags: string[];
   bands?: Bands;
+  /** A template of the address at which the team's own tool shows an event. */
+  eventUrl?: string;
   reading?: ReadingSettings;
   window: CheckedShape;
   history: number;
@@ -188,7 +192,7 @@ function keptFieldsOf(model: Pick<v.InferOutput<typeof Model>, "by" | "tags" | "
 
 function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   const { fields, scoreOf, ignore, missing, listSeparator, ...counting } = model;
-  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, allow, ...rest } = counting;
+  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, allow, eventUrl, ...rest } = counting;
   const { ttl, maxPending, keep, keepEvents = usualKeepEvents(ttl), maxQueryEvents, ...others } = rest;
   const { defaultLabel, labelSampling, requireId, quietAfter, shards, reference, cluster, ...options } = others;
   const reading = { fields, scoreOf, ignore, missing, listSeparator };
@@ -197,6 +201,7 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   const empty = maker(recipe)();
   checkReference(reference, recipe);
   checkReading(reading, task, [...by, ...tags]);
+  if (eventUrl !== undefined) checkEventUrl(eventUrl, [...by, ...tags]);
   const rules = alerts?.map((rule) => monitorRule(rule, recipe, reference !== undefined)) ?? defaultRules(recipe);
   if (defaultLabel !== undefined) checkDefaultLabel(overallOf(empty), defaultLabel);
   if (labelSampling === "by-prediction" && task === "multilabel")
@@ -208,6 +213,7 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
     recipe,
     tags,
     bands,
+    eventUrl,
     reading: Object.values(reading).some((value) => value !== undefined) ? reading : undefined,
     window: windowOf(window, timeZone),
     history: window.history,

@@ -3,9 +3,8 @@
 import { showList } from "../../base/errors.js";
 import { counted, durationText, nameText, percentText } from "../../render/format.js";
 import type { CheckedStatus, ModelStatus } from "../query/status.js";
-import { claimOn, viewOf } from "../receivers/message.js";
+import { claimOn, subjectText, viewOf } from "../receivers/message.js";
 import { QUIET } from "../rules/alert-state.js";
-import type { RuleManager } from "../rules/rule-manager.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import type { SourceStatus } from "../sources/source-reader.js";
 import type { Alarm, Health, Notice } from "./shapes.js";
@@ -30,7 +29,12 @@ function rejectedNotice({ rejected, rejections, lastHeard, coverage }: ModelStat
   );
   const text = `${counted(rejected, "record")} could not be counted.`;
   return [
-    { title: isAll ? "Every record has been rejected." : "Records are being rejected.", text, isGrave: isAll, reasons },
+    {
+      title: isAll ? "Every record has been rejected." : "Records are being rejected.",
+      text,
+      tone: isAll ? "grave" : undefined,
+      reasons,
+    },
   ];
 }
 
@@ -55,42 +59,73 @@ function sourceNotices(sources: readonly SourceStatus[]): Notice[] {
     return [
       ...(error === null
         ? []
-        : [{ title: "A source stands still.", text: `${nameText(name)}: ${nameText(error, 600)}`, isGrave: true }]),
+        : [
+            {
+              title: "A source stands still.",
+              text: `${nameText(name)}: ${nameText(error, 600)}`,
+              tone: "grave" as const,
+            },
+          ]),
       ...(trimmed > 0 ? [{ title: "Entries were trimmed.", text: lost }] : []),
     ];
   });
 }
 
-function alarmsOf(name: string, rules: RuleManager): Alarm[] {
+/** Why figures have just moved, or are about to. */
+function correctionNotices({ corrections, model: { now } }: ModelView, { rebuilding }: ModelStatus): Notice[] {
+  const notices = corrections.map(({ kind, how, count, time }) => ({
+    title: `${counted(count, kind.slice(0, -1))} ${count === 1 ? "was" : "were"} ${how}.`,
+    text: `That was ${ago(time, now)}, and every figure here follows it.`,
+  }));
+  if (rebuilding)
+    notices.push({
+      title: "Figures are being rebuilt.",
+      text: `${rebuilding.done} of ${rebuilding.total} spans are done.`,
+    });
+  return notices.map((notice) => ({ ...notice, tone: "calm" }));
+}
+
+function alarmsOf({ model: { name, now }, rules }: ModelView): Alarm[] {
   return rules
     .failures()
     .slice(0, MAX_ALARMS)
     .map((failure) => {
-      const { rule, slice, onset, backfilled: isBackfill = false, start = onset } = failure;
+      const { rule, key, slice, onset, backfilled: isBackfill = false, start = onset } = failure;
       const view = viewOf(name, { ...failure, start: Math.min(onset, start) });
-      return { rule, claim: claimOn(failure, true), slice, onset, isBackfill, view };
+      const isSilenced = rules.silences.holds(now, rule, key);
+      return {
+        rule,
+        key,
+        isSilenced,
+        subject: subjectText(failure),
+        claim: claimOn(failure, true),
+        slice,
+        onset,
+        isBackfill,
+        view,
+      };
     });
 }
 
 /** A model's alerts, and what is wrong with its feed or its config. */
-export async function healthOf({ model, rules, sources }: ModelView, status: CheckedStatus): Promise<Health> {
+export async function healthOf(view: ModelView, status: CheckedStatus): Promise<Health> {
+  const { model, rules, sources } = view;
   const { name, now } = model;
-  const { lastHeard, quiet, shards, rebuilding } = status;
+  const { lastHeard, quiet, shards, timeZone } = status;
   const isPaged = rules.alerts.some((alert) => alert.metric === QUIET && alert.status === "firing");
   const isDead = isPaged || (quiet && lastHeard !== null);
   const silence =
     lastHeard === null ? "No prediction has ever been counted." : `The last prediction came ${ago(lastHeard, now)}.`;
   const silent = isDead ? [] : shards.filter((shard) => shard.quiet).map((shard) => shard.name);
-  const notices = [
-    ...(rebuilding
-      ? [{ title: "Figures are being rebuilt.", text: `${rebuilding.done} of ${rebuilding.total} spans are done.` }]
-      : []),
+  const notices: Notice[] = [
     ...rules.alerts.flatMap(({ name: rule, blind, reason = "" }) =>
-      blind ? { title: `The rule ${nameText(rule, 120)} is blind.`, text: nameText(reason, 600), isGrave: true } : [],
+      blind
+        ? { title: `The rule ${nameText(rule, 120)} is blind.`, text: nameText(reason, 600), tone: "grave" as const }
+        : [],
     ),
     ...sourceNotices(sources),
     ...rejectedNotice(status, now),
-    ...(isDead ? [{ title: "The feed is dead.", text: silence, isGrave: true }] : []),
+    ...(isDead ? [{ title: "The feed is dead.", text: silence, tone: "grave" as const }] : []),
     ...status.findings.map(({ code, message }) => ({
       title: code === "unpredicted-labels" ? "Labels, but no predictions." : "Check the input.",
       text: nameText(message, 600),
@@ -101,6 +136,7 @@ export async function healthOf({ model, rules, sources }: ModelView, status: Che
       title: "Warning.",
       text: nameText(text, 600),
     })),
+    ...correctionNotices(view, status),
   ];
-  return { name, alarms: alarmsOf(name, rules), isDead, notices };
+  return { name, now, timeZone, alarms: alarmsOf(view), silences: rules.silences.activeAt(now), isDead, notices };
 }

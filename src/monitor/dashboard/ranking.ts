@@ -11,15 +11,16 @@ import type { ModelReader } from "../query/model-reader.js";
 import { Query } from "../query/query.js";
 import type { Selection } from "../query/selection.js";
 import type { ModelView } from "../runtime/model-runner.js";
+import { basisOf } from "./basis.js";
 import { measured, needsLabels } from "./measured.js";
-import { metricsOf, type Question } from "./question.js";
+import { metricsOf, periodFor, type Question } from "./question.js";
 import { bearsOn } from "./series.js";
 import type { RankedSlice, Ranking } from "./shapes.js";
 
 const MAX_NAME = 60;
 const UNKNOWN = { value: NaN, lower: NaN, upper: NaN };
 
-type Row = Pick<RankedSlice, "count" | "figure" | "mistakes">;
+type Row = Pick<RankedSlice, "count" | "figure" | "mistakes" | "basis">;
 
 async function rowsOf(
   model: ModelReader,
@@ -31,6 +32,7 @@ async function rowsOf(
   const rowOf = (report: TaskReport | TrafficReport): Row => ({
     count: report.count,
     figure: measured(report, metric) ?? UNKNOWN,
+    basis: report.kind === "traffic" ? [] : basisOf(report, model.settings, selection),
     mistakes: report.kind === "binary" ? { fp: report.confusion.fp, fn: report.confusion.fn } : undefined,
   });
   if (needsLabels(metric)) return query.reportParts(rowOf, { maxMatrix: 0 }, true);
@@ -53,10 +55,11 @@ function badness({ figure, before }: RankedSlice, metric: string): number {
 }
 
 /** Those that fire come first, and then the worst. */
-export async function rankingOf({ model, rules }: ModelView, question: Question): Promise<Ranking> {
+export async function rankingOf(view: ModelView, question: Question): Promise<Ranking> {
+  const { model, rules } = view;
   const { selection, metric = metricsOf(model.settings)[0] } = question;
   const fields = selection.by === undefined ? model.settings.recipe.by : [selection.by];
-  const period = model.period(question);
+  const period = await periodFor(view, question);
   const own = await rowsOf(model, period.cells, selection, metric);
   const earlier = period.before && (await rowsOf(model, period.before, selection, metric));
   const before = new Map(earlier?.slices.map(({ key, value }) => [key, value.figure]));

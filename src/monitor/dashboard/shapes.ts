@@ -5,6 +5,9 @@ import type { BinaryCounts } from "../../metrics/ratios.js";
 import type { Panel } from "../../render/panel.js";
 import type { Range } from "../query/cell-source.js";
 import type { Coverage } from "../query/coverage.js";
+import type { Example } from "../query/examples.js";
+import type { Marker } from "../rules/markers.js";
+import type { Silence } from "../rules/silences.js";
 
 /** A figure with its 95% interval. Any of them may be NaN. */
 export interface Measured {
@@ -16,10 +19,17 @@ export interface Measured {
 /** Figures by their paths. */
 export type Figures = Partial<Record<string, Measured>>;
 
+/** What some figures rest on, where that is more than labelled events taken as they are. */
+export type Basis = "settled" | "provisional" | "weighted" | "withheld";
+
 /** A figure that fires. */
 export interface Alarm {
   rule: string;
-  /** How it stands against its limit. */
+  key: string;
+  isSilenced: boolean;
+  /** The figure and its slice, in words. */
+  subject: string;
+  /** That, and how it stands against its limit. */
   claim: string;
   slice?: Record<string, string>;
   onset: number;
@@ -32,14 +42,18 @@ export interface Alarm {
 export interface Notice {
   title: string;
   text: string;
-  isGrave?: boolean;
+  /** By default it is a caution. */
+  tone?: "grave" | "calm";
   reasons?: string[];
 }
 
 /** How a model is doing, whatever the range. */
 export interface Health {
   name: string;
+  now: number;
+  timeZone?: string;
   alarms: Alarm[];
+  silences: Silence[];
   /** Whether nothing has been heard for too long. */
   isDead: boolean;
   notices: Notice[];
@@ -53,7 +67,10 @@ export interface Point extends Coverage {
   isOpen: boolean;
   /** Whether its figures rest on few of its predictions, or on a biased part. */
   isThin: boolean;
+  basis: Basis[];
   figures: Figures;
+  /** The bands that learned rules take for usual, by the paths of their figures. */
+  usual?: Figures;
   /** The shares of its commonest predicted classes, and that of any other: 0, or NaN if the list is cut short. */
   predicted: [name: string, share: number][];
   otherShare: number;
@@ -73,6 +90,12 @@ export interface Overview {
   sample: string;
 }
 
+/** A field that events can be chosen by. */
+export interface Field {
+  name: string;
+  values?: string[];
+}
+
 /** The top of a model's page. */
 export interface Heading extends Health {
   task: Task;
@@ -80,7 +103,12 @@ export interface Heading extends Health {
   version: string;
   /** Whether it has any event to draw. */
   hasEvents: boolean;
-  fields: { name: string; values: string[] }[];
+  fields: Field[];
+  /** A tag has `values` only if it has bands. */
+  tags: Field[];
+  /** The months of the model's zone that have events, the latest first. */
+  months: (Range & { name: string })[];
+  incidentCount: number;
   /** The figures that can be chosen, the default first. */
   metrics: string[];
   challengers: string[];
@@ -94,6 +122,7 @@ export interface Series extends Range {
   points: Point[];
   /** What one point is, such as "window" or "1 h". */
   each: string;
+  markers: Marker[];
 }
 
 /** All that a binary model's threshold is tried on. */
@@ -109,6 +138,15 @@ export interface Scored {
 /** The panels of one range and one slice filter. */
 export interface Panels {
   range: Range;
+  /** What was asked for, if coarse cells have widened it. */
+  widenedFrom?: Range;
+  /** The marker that the range starts at, if it was chosen so. */
+  marker?: Marker;
+  /** The parameters of `GET /report` for this view. */
+  report: string;
+  basis: Basis[];
+  /** Of the part of the range that is not settled. */
+  provisionalRecall?: number;
   metric: string;
   /** The limits of the rules on that figure. */
   limits: number[];
@@ -123,8 +161,11 @@ export interface Panels {
   classes: string[];
   series: Series;
   scored?: Scored;
-  panels: Panel[];
+  mistakes: Panel[];
+  /** The curves and the tables of classes, and why some are missing. */
+  details: Panel[];
   absences: string[];
+  traffic: Panel[];
   /** These are of the whole model. */
   feed: Panel[];
 }
@@ -145,6 +186,7 @@ export interface RankedSlice {
   before?: Measured;
   /** For a binary model's labelled events. */
   mistakes?: Pick<BinaryCounts, "fp" | "fn">;
+  basis: Basis[];
   isFiring: boolean;
 }
 
@@ -156,4 +198,29 @@ export interface Ranking {
   slices: RankedSlice[];
   /** The events of slices past `maxSlices`. */
   overflow: number;
+}
+
+/** A page of the events of a view. */
+export interface EventsView {
+  columns: string[];
+  /** `url` is where the team's own tool shows it. */
+  events: { values: Example; url?: string }[];
+  next?: string;
+  /** Whether some events of the view are no longer kept. */
+  isPartial: boolean;
+}
+
+/** An incident, past or present. */
+export interface IncidentRow extends Pick<Alarm, "rule" | "claim" | "view"> {
+  start: number;
+  end?: number;
+  /** Why nobody was paged, or why it no longer counts. */
+  remark?: string;
+}
+
+/** What has happened to a model, the latest first. `count` is of all its incidents. */
+export interface HistoryView {
+  incidents: IncidentRow[];
+  count: number;
+  markers: Marker[];
 }

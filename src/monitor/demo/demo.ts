@@ -1,56 +1,69 @@
+import { DAY } from "../../base/calendar.js";
 import type { ModelConfig } from "../config/config.js";
-import { HISTORY, type Simulation, simulations } from "./simulations.js";
+import { type Case, type Simulation, simulations } from "./simulations.js";
 
 /** How often live cases are sent. */
 const TICK = 200;
-/** The last minutes before the start are as busy as the live feed, and the days before them much thinner. */
-const RECENT = 300_000;
-const THINNING = 5000;
 const BATCH = 10_000;
 
-type Post = (route: string, records: object[]) => Promise<unknown>;
+type Post = (route: string, body: object) => Promise<unknown>;
 
-/** Sends labelled cases from before the demo began, the latest first so that the first page fills at once. */
-async function backfill(post: Post, { perSecond, caseAt }: Simulation, began: number): Promise<void> {
-  for (let elapsed = -1; elapsed > -HISTORY; ) {
-    const batch: object[] = [];
-    for (
-      ;
-      batch.length < BATCH && elapsed > -HISTORY;
-      elapsed -= (elapsed > -RECENT ? 1000 : 1000 * THINNING) / perSecond
-    )
-      batch.push({ ...caseAt(elapsed), time: Math.floor(began + elapsed) });
-    await post("events?backfill=true", batch);
+/** A model's cases in the order of their times, each sent once. */
+class Feed {
+  /** The time of the next case, in milliseconds since the demo began. */
+  private elapsed: number;
+  private count = 0;
+  private labels: { id: string; label: unknown; due: number }[] = [];
+
+  constructor(
+    private readonly post: Post,
+    private readonly simulation: Simulation,
+    private readonly began: number,
+  ) {
+    this.elapsed = -simulation.history;
+  }
+
+  private casesUntil(elapsed: number): (Case & { id: string })[] {
+    const { perDay, caseAt } = this.simulation;
+    const cases = [];
+    for (; cases.length < BATCH && this.elapsed < elapsed; this.elapsed -= (DAY / perDay) * Math.log(1 - Math.random()))
+      cases.push({ id: `case-${++this.count}`, time: Math.floor(this.began + this.elapsed), ...caseAt(this.elapsed) });
+    return cases;
+  }
+
+  /** Sends the past with its labels. Its last day is no backfill, so that what fails in it pages. */
+  async sendPast(): Promise<void> {
+    const { markers = [], requests = [] } = this.simulation;
+    for (const [elapsed, text] of markers) await this.post("markers", { time: this.began + elapsed, text });
+    while (this.elapsed < -DAY) await this.post("events?backfill=true", this.casesUntil(-DAY));
+    while (this.elapsed < 0) await this.post("events", this.casesUntil(0));
+    for (const [route, body] of requests) await this.post(route, body);
+  }
+
+  /** Sends the predictions that have been made by now, and the labels of those of a few seconds ago. */
+  sendLatest(): void {
+    const now = Date.now();
+    const cases = this.casesUntil(now - this.began);
+    const due = this.labels.filter((each) => each.due <= now);
+    if (cases.length > 0)
+      this.post(
+        "events",
+        cases.map(({ label: _, ...prediction }) => prediction),
+      );
+    if (due.length > 0) this.post("labels", due);
+    const coming = cases.flatMap(({ id, label }) =>
+      label === undefined ? [] : { id, label, due: now + 1000 + 4000 * Math.random() },
+    );
+    this.labels = [...this.labels.filter((each) => each.due > now), ...coming];
   }
 }
 
-/** Sends predictions as they happen, and most of their labels a few seconds later. */
-function startFeed(post: Post, { perSecond, caseAt }: Simulation, began: number): NodeJS.Timeout {
-  let nextId = 0;
-  let labels: { id: number; label: unknown; due: number }[] = [];
-  return setInterval(() => {
-    const now = Date.now();
-    const cases = Array.from({ length: (perSecond * TICK) / 1000 }, () => ({ id: nextId++, ...caseAt(now - began) }));
-    post(
-      "events",
-      cases.map(({ label: _, ...prediction }) => prediction),
-    );
-    post(
-      "labels",
-      labels.filter(({ due }) => due <= now),
-    );
-    const reviewed = cases
-      .filter(() => Math.random() < 0.95)
-      .map(({ id, label }) => ({ id, label, due: now + 1000 + 4000 * Math.random() }));
-    labels = [...labels.filter(({ due }) => due > now), ...reviewed];
-  }, TICK);
-}
-
-/** Simulated classifiers with two weeks of history, and a live feed. */
+/** Simulated classifiers with some history, and a live feed. */
 export class Demo {
   private readonly began = Date.now();
   private readonly simulations = Object.entries(simulations(this.began));
-  private readonly timers: NodeJS.Timeout[] = [];
+  private readonly live: Feed[] = [];
+  private timer: NodeJS.Timeout | undefined;
 
   get models(): Record<string, ModelConfig> {
     return Object.fromEntries(this.simulations.map(([name, { config }]) => [name, config]));
@@ -58,21 +71,24 @@ export class Demo {
 
   start(url: string, token: string | undefined): void {
     for (const [name, simulation] of this.simulations) {
-      const post: Post = (route, records) =>
+      const post: Post = (route, body) =>
         fetch(`${url}/v1/models/${name}/${route}`, {
           method: "POST",
-          body: JSON.stringify(records),
+          body: JSON.stringify(body),
           headers: token ? { authorization: `Bearer ${token}` } : {},
         })
           .then((response) => response.text())
           // The monitor is in this process, so this fails only while it shuts down.
           .catch(() => {});
-      backfill(post, simulation, this.began);
-      this.timers.push(startFeed(post, simulation, this.began));
+      const feed = new Feed(post, simulation, this.began);
+      feed.sendPast().then(() => this.live.push(feed));
     }
+    this.timer = setInterval(() => {
+      for (const feed of this.live) feed.sendLatest();
+    }, TICK);
   }
 
   stop(): void {
-    for (const timer of this.timers) clearInterval(timer);
+    clearInterval(this.timer);
   }
 }

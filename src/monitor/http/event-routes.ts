@@ -2,13 +2,14 @@
 
 import type { Context } from "hono";
 import * as v from "valibot";
+import { MATRIX_CELLS } from "../../accumulators/shared/binary-classes.js";
 import { idOf } from "../../accumulators/shared/fields.js";
 import { show } from "../../base/errors.js";
 import { MAX_NAME } from "../config/schema.js";
 import type { Undo } from "../ingest/commands.js";
 import { checkName } from "../ingest/records.js";
 import { hasBase, type PartialReason } from "../query/cell-source.js";
-import { type ExampleFilter, MATRIX_CELLS, type Place } from "../query/examples.js";
+import type { ExampleFilter, Place } from "../query/examples.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
 import { describe, parametersOf } from "./history-routes.js";
 import { objectIn, Time } from "./json-body.js";
@@ -30,7 +31,10 @@ const UndoBody = v.strictObject({
   dryRun: v.optional(v.boolean(), false),
 });
 
-function filterIn(c: Context): ExampleFilter {
+/** The parameters that choose some events of a range, and a page of those. */
+export const FILTER = ["cell", "label", "prediction", "id", "limit", "after"];
+
+export function filterIn(c: Context): ExampleFilter {
   const { label, prediction, id, limit = "100", after, cell } = c.req.query();
   if (!/^[1-9]\d*$/.test(limit) || +limit > MAX_PAGE)
     refuse(`limit ${show(limit)} is not a whole number from 1 to ${MAX_PAGE}.`);
@@ -51,7 +55,7 @@ function filterIn(c: Context): ExampleFilter {
 
 /** `GET /events`. */
 export async function events(c: Context, runner: ModelRunner): Promise<Response> {
-  const { range, selection } = parametersOf(c, runner, ["cell", "label", "prediction", "id", "limit", "after"]);
+  const { range, selection } = parametersOf(c, runner, FILTER);
   const filter = filterIn(c);
   const page = await runner.read(async ({ model }) => {
     const examples = await model.examples(range, selection, filter);

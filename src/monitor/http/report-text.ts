@@ -12,11 +12,14 @@ import { withThreshold } from "../query/past-threshold.js";
 import type { Query } from "../query/query.js";
 import type { Parameters } from "./parameters.js";
 
-function rangeText({ cells: { from, to } }: Query, timeZone: string | undefined): string {
-  const ends = Object.entries({ from, "up to": to }).flatMap(([word, time]) =>
-    Number.isFinite(time) ? `${word} ${timeText(time + offsetAt(time, timeZone))}` : [],
-  );
-  return ends.length === 0 ? "All events." : `Events ${ends.join(" ")}, ${timeZone ?? "UTC"}.`;
+/** An end that was left open is where the model's events end. */
+function rangeText({ cells }: Query, { extent }: ModelReader, timeZone: string | undefined): string {
+  const [from, to] = (["from", "to"] as const).map((end) => (Number.isFinite(cells[end]) ? cells : extent)[end]);
+  const text = (time: number): string => timeText(time + offsetAt(time, timeZone));
+  const which = cells.isAllTime ? "All events" : "Events";
+  return from < to
+    ? `${which} from ${text(from)} up to ${text(to)}, ${timeZone ?? "UTC"}.`
+    : `${which}, with no times.`;
 }
 
 /** A query's report, headed by its model, range, slices and coverage. */
@@ -33,10 +36,12 @@ export async function reportText(
   const accumulator = restore(withThreshold((await query.accumulator()).toJSON(), threshold));
   const { predictions, labelled, waiting } = await query.coverage();
   const notes = [
-    rangeText(query, timeZone),
+    rangeText(query, model, timeZone),
     ...(only.size > 0
       ? [`Only ${Array.from(only, ([field, value]) => quoted(`${field} = ${show(value)}`)).join(", ")}.`]
-      : []),
+      : model.settings.recipe.by.length > 0
+        ? ["Every slice."]
+        : []),
     ...(weight === undefined ? [] : [`Weighed by ${quoted(show(weight))}.`]),
     `${counted(predictions, "prediction")}: ${labelled} labelled, and ${waiting} waiting for a label.`,
   ];

@@ -1,6 +1,6 @@
 // The events themselves, newest first.
 
-import { DECISIONS, sideOf } from "../../accumulators/shared/binary-classes.js";
+import { DECISIONS, MATRIX_CELLS, sideOf } from "../../accumulators/shared/binary-classes.js";
 import { InvalidEventError, show } from "../../base/errors.js";
 import type { Model } from "../model/model.js";
 import { isLabelled, type Outcome } from "../model/outcomes.js";
@@ -11,9 +11,6 @@ import { yieldIfBusy } from "../yield.js";
 import type { Range } from "./cell-source.js";
 import { tooManyEvents } from "./event-limits.js";
 import { type Selection, spelledAsStored, testsOf } from "./selection.js";
-
-/** The cells of a binary model's confusion matrix, by twice the label plus the prediction. */
-export const MATRIX_CELLS = ["tn", "fp", "fn", "tp"] as const;
 
 /** Where an event is in the order of examples. */
 export type Place = [time: number, segment: number, index: number];
@@ -29,9 +26,12 @@ export interface ExampleFilter {
   after?: Place;
 }
 
+/** An event as it is listed, with its kept fields. */
+export type Example = Record<string, unknown>;
+
 /** A page of events. `next` is null on the last. */
 export interface Examples {
-  events: object[];
+  events: Example[];
   next: string | null;
 }
 
@@ -75,7 +75,7 @@ function predictionOf({ settings: { recipe } }: Model, { prediction, decision }:
   return decision === DECISIONS[1] ? positive : (negative ?? `not ${positive}`);
 }
 
-function shown(model: Model, event: KeptEvent, labelReceived: number | undefined): object {
+function shown(model: Model, event: KeptEvent, labelReceived: number | undefined): Example {
   const { settings, fields, outcomes } = model;
   const { id = null, time, score = null, scores, received, truth } = event;
   const outcome = outcomes.of(event, truth);
@@ -143,7 +143,7 @@ export async function examplesOf(
 ): Promise<Examples> {
   const found = await search(model, range, selection, filter);
   const page = found.slice(0, filter.limit);
-  const events = new Array<object>(page.length);
+  const events = new Array<Example>(page.length);
   for (const number of new Set(page.map(({ segment }) => segment))) {
     const segment = model.history.log.segment(number);
     const [ids, receivedAt] = [segment.allIds(), segment.labelsReceived()];

@@ -16,6 +16,7 @@ import type { Range } from "../storage/cells/tiers.js";
 import { ALL_TIME } from "../storage/events/segment.js";
 import type { CellSource } from "./cell-source.js";
 import { allTime, during, ofWindow } from "./cell-source.js";
+import { type Chart, chartOf, type Drawing, type Period } from "./chart.js";
 import type { Compared } from "./comparison.js";
 import { unlessRebuilding } from "./event-limits.js";
 import type { ExampleFilter, Examples } from "./examples.js";
@@ -25,8 +26,7 @@ import { JudgedTimes } from "./judged-times.js";
 import { labellingOf, versionOf } from "./labelling.js";
 import type { PastThreshold } from "./past-threshold.js";
 import { pastThreshold } from "./past-threshold.js";
-import type { Chart, Period, PeriodChoice } from "./period.js";
-import { chartOf, periodOf } from "./period.js";
+import { extentOf, type PeriodChoice, periodOf } from "./period.js";
 import type { References } from "./query.js";
 import { Query } from "./query.js";
 import type { ModelReference } from "./reference.js";
@@ -211,12 +211,17 @@ export class ModelReader {
     return stepsOf(this.model, range, stepGrid(step, range.from, timeZone));
   }
 
-  period(choice: PeriodChoice): Period {
+  period(choice: PeriodChoice): Promise<Period> {
     return periodOf(this.model, choice, this.now);
   }
 
-  chart(period: Period): Chart {
-    return chartOf(this.model, period);
+  /** Where its events start and end. */
+  get extent(): Range {
+    return extentOf(this.model, this.now);
+  }
+
+  chart(period: Period, drawing: Drawing): Chart {
+    return chartOf(this.model, period, drawing);
   }
 
   /** What the rules with one view read. */

@@ -1,122 +1,104 @@
-// From the range that a page asks for to the cells that are read, and the steps that are drawn.
+// From the range that a page asks for to the cells that are read.
 
-import type { Grid } from "../../stream/windows/grid.js";
-import { gridOf } from "../../stream/windows/period.js";
-import type { Bounds } from "../../stream/windows/window.js";
+import { MONTH, monthsOf } from "../../base/calendar.js";
 import type { Model } from "../model/model.js";
 import type { Range } from "../storage/cells/tiers.js";
-import { allTime, type CellSource, during } from "./cell-source.js";
-import { stepsOf } from "./steps.js";
+import { allTime, type CellSource, during, hasBase } from "./cell-source.js";
+import { gridFor, type Period, stepFor, stepWithin } from "./chart.js";
+import { Counts } from "./counts.js";
+import { needsEvents, type Selection } from "./selection.js";
 import { windowBounds } from "./windows.js";
 
 /** How many windows a page shows unasked. */
 const LATEST = 60;
-/** A chart has about this many points. */
-const POINTS = { least: 24, most: 240 };
-/** A range of fewer points than `below` is drawn with so many before and after it. */
-const CONTEXT = { below: 12, before: 30, after: 10 };
+/** Where only coarse cells are left, the range before may be this many times as long as the range. */
+const LONGEST_BEFORE = 1.1;
 
 /** The time that a page asks about. With neither field, it is the latest windows. */
 export interface PeriodChoice {
   range?: Range;
   /** How far back from now. Infinity is all time. */
   last?: number;
+  selection: Selection;
 }
 
-/** What a chart of a period draws, which may reach beyond the period. */
-export type Chart = Range & ({ windows: Bounds[] } | { step: number; steps: Range[] });
-
-/** A range with both ends, its cells, and those of a range as long before it. */
-export interface Period extends Range {
-  cells: CellSource;
-  before?: CellSource;
-  /** Whether it was asked for as the latest windows. */
-  isLatest?: boolean;
-}
-
-/** How wide the cells of each tier are that reach back to a time, the finest first. */
-function widthsAt({ history }: Model, time: number): number[] {
-  const { tiers, timedLevels } = history.base;
-  const finest = Math.min(tiers.finestAt(Math.max(time, history.earliest)), tiers.allTime - 1);
-  return timedLevels.slice(finest).map((level) => tiers.widthAt(level));
-}
-
-/** The step to draw a range in. It is one cell where it can be, since those are the quickest to read. */
-function stepFor(model: Model, { from, to }: Range): number {
-  const widths = widthsAt(model, from);
-  const count = (width: number): number => (to - from) / width;
-  const fitting = widths.findIndex((width) => count(width) <= POINTS.most);
-  const finer = fitting < 0 ? widths.at(-1) : widths[fitting - 1];
-  const isTooCoarse = fitting < 0 || count(widths[fitting]) < POINTS.least;
-  if (finer === undefined || !isTooCoarse) return widths[fitting];
-  return finer * Math.ceil(count(finer) / POINTS.most);
-}
-
-/** Steps of some width that start where the model's windows do. */
-const gridFor = ({ settings }: Model, step: number): Grid => gridOf({ ...settings.window, duration: step, step });
-
-/** The start of the step that holds a time. */
-const stepStart = (model: Model, time: number, step: number): number => gridFor(model, step).lastStart(time);
+type Chosen = Omit<Period, "before" | "needsEvents">;
 
 /** A range that runs on with the events. `to` is only how far it is drawn. */
-function openPeriod(model: Model, from: number, to: number): Period {
-  const step = stepFor(model, { from, to });
+function openPeriod(model: Model, from: number, to: number): Omit<Chosen, "kind"> {
   const cells = during(model, { from, to: Infinity });
-  const length = Math.ceil((to - cells.from) / step) * step;
-  return { from: cells.from, to, cells, before: during(model, { from: cells.from - length, to: cells.from }) };
+  return { from: cells.from, to, cells, asked: { from, to } };
 }
 
-/** What a choice of period comes to. */
-export function periodOf(model: Model, { range, last }: PeriodChoice, now: number): Period {
-  const { history, settings, fleet } = model;
+/** Where the events start and end, in whole windows. */
+export function extentOf(model: Model, now: number): Range {
+  const { history, settings } = model;
   const windows = windowBounds(model);
-  const { step } = settings.window;
-  const endOf = (time: number): number => gridFor(model, step).pane(time).end;
-  const newest = Math.max(endOf(history.latest), windows.findLast(({ end }) => end <= now)?.end ?? -Infinity);
-  const oldest = Math.min(Math.max(history.earliest, history.keptFrom), windows[0]?.start ?? now);
-  if (range) {
-    const cells = during(model, range);
-    const from = Number.isFinite(cells.from) ? cells.from : Math.min(oldest, cells.to - step);
-    const to = Number.isFinite(cells.to) ? cells.to : Math.max(newest, endOf(now), from + step);
-    return { from, to, cells, before: during(model, { from: from - (to - from), to: from }) };
-  }
-  if (last !== undefined && last < Infinity) {
-    const to = Math.max(newest, endOf(now));
-    return openPeriod(model, stepStart(model, now - last, stepFor(model, { from: now - last, to: now })), to);
-  }
-  // A replica's running total has no times, so only all time has it.
-  if (last === Infinity || windows.length === 0 || fleet.hasUnplaced)
-    return { from: oldest, to: Math.max(newest, oldest + step), cells: allTime(model) };
-  const shown = windows.filter(({ end }) => end <= newest).slice(-LATEST);
-  const from = (shown[0] ?? windows[0]).start;
-  return { ...openPeriod(model, from, Math.max(newest, (shown[0] ?? windows[0]).end)), isLatest: true };
-}
-
-/** A short range with some of what came before and after it, as far as the cells are as fine. */
-function withContext(model: Model, { from, to, isLatest }: Period): Range {
-  const [width] = widthsAt(model, from);
-  if (isLatest || to - from >= CONTEXT.below * width) return { from, to };
-  const {
-    base: { tiers },
-    earliest,
-    latest,
-  } = model.history;
-  const floor = Math.max(stepStart(model, earliest, width), tiers.floors[tiers.finestAt(from)]);
+  const latest = gridFor(model, settings.window.step).pane(history.latest).end;
   return {
-    from: Math.min(from, Math.max(floor, from - CONTEXT.before * width)),
-    to: Math.max(to, Math.min(gridFor(model, width).pane(latest).end, to + CONTEXT.after * width)),
+    from: Math.min(Math.max(history.earliest, history.keptFrom), windows[0]?.start ?? now),
+    to: Math.max(latest, windows.findLast(({ end }) => end <= now)?.end ?? -Infinity),
   };
 }
 
-/** A period in the model's own windows while those are listed and few enough, and else in steps. */
-export function chartOf(model: Model, period: Period): Chart {
-  const range = withContext(model, period);
-  const { step: windowStep } = model.settings.window;
-  const windows = windowBounds(model).filter(({ end }) => end > range.from && end - windowStep < range.to);
-  const first = Math.max(range.from, model.history.earliest);
-  if (period.isLatest || (first >= model.windows.listedFrom && windows.length <= POINTS.most))
-    return { ...range, windows };
-  const step = stepFor(model, range);
-  const steps = stepsOf(model, { from: stepStart(model, first, step), to: range.to }, gridFor(model, step));
-  return { ...range, step, steps: steps.map(({ from, to }) => ({ from: Math.max(from, range.from), to })) };
+/** The latest windows or, if none of them has a label yet, twice as far back as it takes to find one. */
+async function latestPeriod(model: Model, { from: oldest, to: newest }: Range): Promise<Chosen> {
+  const windows = windowBounds(model);
+  const [first = windows[0]] = windows.filter(({ end }) => end <= newest).slice(-LATEST);
+  const to = Math.max(newest, first.end);
+  const latest: Chosen = { ...openPeriod(model, first.start, to), kind: "latest" };
+  if (model.arrivals.lastLabel === undefined) return latest;
+  for (let length = to - first.start; to - length / 2 > oldest; length *= 2) {
+    const { accumulator } = await new Counts(during(model, { from: to - length, to: Infinity })).quality.total();
+    if (accumulator.count === 0) continue;
+    if (to - length === first.start) break;
+    const from = Math.max(oldest, to - 2 * length);
+    return { ...openPeriod(model, gridFor(model, stepFor(model, { from, to })).lastStart(from), to), kind: "labelled" };
+  }
+  return latest;
+}
+
+async function chosenPeriod(model: Model, { range, last }: PeriodChoice, now: number): Promise<Chosen> {
+  const { step } = model.settings.window;
+  const extent = extentOf(model, now);
+  if (range) {
+    const cells = during(model, range);
+    const from = Number.isFinite(cells.from) ? cells.from : Math.min(extent.from, cells.to - step);
+    const to = Number.isFinite(cells.to)
+      ? cells.to
+      : Math.max(extent.to, gridFor(model, step).pane(now).end, from + step);
+    const asked = { from: Math.max(from, range.from), to: Math.min(to, range.to) };
+    return { from, to, cells, asked, kind: "range" };
+  }
+  if (last !== undefined && last < Infinity) {
+    const fine = stepWithin(model, { from: now - last, to: now });
+    const grid = gridFor(model, fine ?? stepFor(model, { from: now - last, to: now }));
+    const to = gridFor(model, fine ?? step).pane(Math.max(now, model.history.latest)).end;
+    return { ...openPeriod(model, grid.lastStart(now - last), to), kind: "recent", step: fine };
+  }
+  // A replica's running total has no times, so only all time has it.
+  if (last === Infinity || windowBounds(model).length === 0 || model.fleet.hasUnplaced)
+    return { ...extent, to: Math.max(extent.to, extent.from + step), cells: allTime(model), kind: "all" };
+  return latestPeriod(model, extent);
+}
+
+/** The cells of the range that ends where a period starts: the month before a month, and else one as long. */
+function rangeBefore(model: Model, { from, to, kind }: Chosen): CellSource | undefined {
+  if (kind === "all") return undefined;
+  const months = monthsOf(model.settings.window.timeZone);
+  const month = months.unitAt(from);
+  const isMonth = to - from < 2 * MONTH && from === months.startOf(month) && to === months.startOf(month + 1);
+  const step = kind === "range" ? 1 : Math.min(to - from, stepFor(model, { from, to }));
+  const start = isMonth ? months.startOf(month - 1) : from - Math.ceil((to - from) / step) * step;
+  const cells = during(model, { from: start, to: from });
+  const fits = cells.to === from && from - cells.from <= LONGEST_BEFORE * (from - start);
+  return fits && !cells.partialReasons.includes("not-kept") ? cells : undefined;
+}
+
+/** What a choice of period comes to. */
+export async function periodOf(model: Model, choice: PeriodChoice, now: number): Promise<Period> {
+  const period = await chosenPeriod(model, choice, now);
+  const before = rangeBefore(model, period);
+  const ofEvents = needsEvents(model.settings.recipe.by, choice.selection);
+  return { ...period, needsEvents: ofEvents, before: before && ofEvents && hasBase(before) ? undefined : before };
 }

@@ -30,12 +30,12 @@ type Shown = Pick<AlertItem, "metric" | "slice" | "challenger" | "start" | "end"
 export function viewOf(model: string, item?: Shown): string {
   const query = new URLSearchParams({ model });
   const { start, end, until = end, metric = QUIET, slice = {}, challenger } = item ?? {};
-  if (start !== undefined && until !== undefined && metric !== QUIET) {
+  if (start !== undefined && until !== undefined && start < until) {
     query.set("from", new Date(start).toISOString());
     query.set("to", new Date(until).toISOString());
     const figure = metric.replace(/^(overflow|difference)\./, "");
-    // The page shows these two for any figure.
-    if (figure !== VOLUME && figure !== COVERAGE) query.set("metric", figure);
+    // The page shows the volume and the coverage beside any figure.
+    if (![VOLUME, COVERAGE, QUIET].includes(figure)) query.set("metric", figure);
   }
   if (challenger !== undefined) query.set("with", challenger);
   for (const [field, value] of Object.entries(slice)) query.set(`slice.${field}`, value);
@@ -59,7 +59,8 @@ function fieldsText(fields: Record<string, string>, quote: Quote): string {
   return named.length > 0 ? ` for ${quote(named.join(", "))}` : "";
 }
 
-function subjectText({ metric, slice = {}, challenger }: AlertItem, quote: Quote): string {
+/** The figure that an item is about, with its slice. */
+export function subjectText({ metric, slice = {}, challenger }: AlertItem, quote = plain): string {
   return quote(nameText(metric, 120)) + fieldsText(challenger === undefined ? slice : { challenger }, quote);
 }
 

@@ -14,6 +14,7 @@ import { FindingNotices } from "./finding-notices.js";
 import { type Incident, identity, type Subject } from "./incident.js";
 import { IncidentLog } from "./incident-log.js";
 import type { Judgement } from "./judgement.js";
+import type { LearnedEvaluator } from "./learned/learned-evaluator.js";
 import { type Marker, Markers } from "./markers.js";
 import { type Silence, Silences } from "./silences.js";
 
@@ -157,14 +158,25 @@ export class RuleManager {
     return this.evaluators.isReading ? [] : this.queue.take();
   }
 
-  /** What each rule fired for on a window. A learned rule fires on all the windows of an incident. */
+  /** What each rule fired for on a listed window. A learned rule fires on all the windows of an incident. */
   firingOn(window: Bounds): (Subject & { rule: string })[] {
     const { withLimits, learned } = this.evaluators;
-    const during = ({ start, end }: Incident): boolean => start < window.end && (end ?? Infinity) > window.start;
     return [
       ...withLimits.flatMap((each) => each.firingOn(window).map((subject) => ({ ...subject, rule: each.config.name }))),
-      ...learned.flatMap(({ config }) => this.log.of(config.name).filter(during)),
+      ...(learned.length > 0 ? this.firingDuring(window) : []).filter(({ rule }) =>
+        learned.some(({ config }) => config.name === rule),
+      ),
     ];
+  }
+
+  /** The incidents of any stretch of time. */
+  firingDuring({ start, end }: Bounds): Incident[] {
+    return this.log.all.filter((each) => !each.withdrawn && each.start < end && (each.end ?? each.lastFailed) > start);
+  }
+
+  /** What gives a figure's usual band over a span, if a learned rule watches it. */
+  bandsOf(subject: Pick<Subject, "metric" | "slice">): ReturnType<LearnedEvaluator["bandsOf"]> {
+    return this.evaluators.learned.map((each) => each.bandsOf(subject)).find(Boolean);
   }
 
   /** Every figure that fires, also on a backfill alone, the worst of each rule first. `onset` is when its incident began. */

@@ -26,6 +26,7 @@ import type { ModelFolder } from "../storage/model-folder.js";
 import { yieldIfBusy } from "../yield.js";
 import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
+import { type Correction, RecentCorrections } from "./corrections.js";
 import type { DurableModel } from "./durable-model.js";
 import { inSlices, ReviewSchedule } from "./review-schedule.js";
 import { RisingCounters } from "./rising-counters.js";
@@ -67,6 +68,7 @@ export interface ModelView {
   model: ModelReader;
   rules: RuleManager;
   sources: SourceStatus[];
+  corrections: Correction[];
 }
 
 /** Runs one model: its requests, readers and background tasks, one at a time. Nothing else can reach the model. */
@@ -75,6 +77,7 @@ export class ModelRunner {
   readonly settings: ModelSettings;
   readonly rules: RuleManager;
   readonly counters: RisingCounters;
+  readonly corrections = new RecentCorrections();
   private readonly folder: number;
   private reference: ModelReference | undefined;
   private readonly lock = new Lock();
@@ -155,7 +158,14 @@ export class ModelRunner {
       const { payload, prefetched } = early ?? prepare();
       // Records whose time is up must not take the room of new ones.
       if (this.settings.maxPending !== undefined) await this.catchUp();
-      return this.durable.submit({ ...request, ...this.backlog }, payload, prefetched).finally(() => this.noteChange());
+      const { indexer } = this.durable.model;
+      const before = indexer.corrections;
+      const applied = await this.durable
+        .submit({ ...request, ...this.backlog }, payload, prefetched)
+        .finally(() => this.noteChange());
+      if ("replace" in request && request.replace)
+        this.noteCorrection("labels", "replaced", indexer.corrections - before);
+      return applied;
     }).finally(() => {
       this.queued -= body.length;
     });
@@ -172,12 +182,19 @@ export class ModelRunner {
       checkUndo(durable.model, undo);
       const isPartial = (undo.received?.from ?? Infinity) <= history.log.goneUntil;
       if (isDry) return { undone: await new Undoing(durable.model, undo).count(), isPartial };
-      let undone = 0;
-      for (let count = Infinity; count >= UNDO_BUDGET; undone += count)
-        count = (await durable.submit({ ...undo, ...this.backlog }).finally(() => this.noteChange())).answer as number;
-      // If this fails, the journal has the undo, and a backup tries again.
-      await durable.checkpoint().catch((error: unknown) => this.noteFailure(error));
-      return { undone, isPartial };
+      const done = { kind: undo.kind, count: 0 };
+      this.corrections.undoing = done;
+      try {
+        for (let count = Infinity; count >= UNDO_BUDGET; done.count += count)
+          count = (await durable.submit({ ...undo, ...this.backlog }).finally(() => this.noteChange()))
+            .answer as number;
+        // If this fails, the journal has the undo, and a backup tries again.
+        await durable.checkpoint().catch((error: unknown) => this.noteFailure(error));
+      } finally {
+        this.corrections.undoing = undefined;
+        this.noteCorrection(done.kind, "undone", done.count);
+      }
+      return { undone: done.count, isPartial };
     });
   }
 
@@ -190,7 +207,8 @@ export class ModelRunner {
     return this.withLock(async () => {
       if (!judged) await this.catchUp();
       const sources = this.context.sources.map((each) => each.statusAt(this.positionOf(each.settings.name)));
-      return reader({ model: this.reader(), rules: this.rules, sources });
+      const model = this.reader();
+      return reader({ model, rules: this.rules, sources, corrections: this.corrections.at(model.now) });
     });
   }
 
@@ -289,6 +307,10 @@ export class ModelRunner {
   private get backlog(): Pick<Moment, "readUntil"> {
     const times = this.context.sources.flatMap(({ readUntil }) => readUntil ?? []);
     return { readUntil: times.length > 0 ? Math.min(...times) : undefined };
+  }
+
+  private noteCorrection(kind: Correction["kind"], how: Correction["how"], count: number): void {
+    this.corrections.note({ kind, how, count, time: this.context.host.now() });
   }
 
   private noteChange(): void {

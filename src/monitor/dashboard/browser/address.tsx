@@ -7,7 +7,15 @@ import type { Range } from "../../query/cell-source.js";
 /** New values for some parameters. Undefined takes one away. */
 export type Change = Record<string, string | undefined>;
 
-export const NO_RANGE: Change = { from: undefined, to: undefined, last: undefined };
+export const NO_RANGE: Change = {
+  from: undefined,
+  to: undefined,
+  last: undefined,
+  marker: undefined,
+  points: undefined,
+};
+/** The parameters that choose which events are listed. */
+export const EVENT_FILTER = ["cell", "label", "prediction", "id"];
 
 export const parameter = (name: string): string | undefined =>
   new URLSearchParams(location.search).get(name) ?? undefined;
@@ -36,31 +44,41 @@ export function rangeChange({ from, to }: Range): Change {
   return { ...NO_RANGE, from: new Date(from).toISOString(), to: new Date(to).toISOString() };
 }
 
-export function go(search: string): void {
+/** Shows another view. One that `replaces` this is no step for Back. */
+export function go(search: string, replaces = false): void {
   if (search === location.search) return;
-  history.pushState(null, "", location.origin + location.pathname + search);
+  history[replaces ? "replaceState" : "pushState"](null, "", location.origin + location.pathname + search);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-export const change = (changes: Change): void => go(addressWith(changes));
+export const change = (changes: Change, replaces?: boolean): void => go(addressWith(changes), replaces);
 
 /** The parameters that choose a range, slices and a figure, and any `more`, as the monitor takes them. */
 export function question(...more: string[]): string {
-  const names = ["from", "to", "last", "metric", ...more];
+  const names = ["from", "to", "last", "marker", "weight", "metric", ...more];
   const all = [...new URLSearchParams(location.search)];
   return `${new URLSearchParams(all.filter(([name]) => names.includes(name) || name.startsWith("slice.")))}`;
 }
 
+interface LinkProps {
+  to: string;
+  /** Whether it leads to the top of the page, as it does from far down it. */
+  isToTop?: boolean;
+  title?: string;
+  children: ComponentChildren;
+}
+
 /** A link to another view. It opens in place, unless the reader asks for a new tab. */
-export function Link({ to, children }: { to: string; children: ComponentChildren }): VNode {
+export function Link({ to, isToTop, title, children }: LinkProps): VNode {
   const onClick = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     getSelection()?.removeAllRanges();
     go(to);
+    if (isToTop) document.getElementById("view")?.scrollIntoView();
   };
   return (
-    <a href={to} onClick={onClick}>
+    <a href={to} title={title} onClick={onClick}>
       {children}
     </a>
   );

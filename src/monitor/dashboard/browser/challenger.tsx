@@ -1,18 +1,21 @@
 import type { VNode } from "preact";
 import type { ComparisonView, Heading } from "../shapes.js";
 import { change, parameter, question } from "./address.js";
-import { Choice } from "./controls.js";
-import { Drawn, Faded } from "./parts.js";
+import { Choice } from "./choice.js";
+import { Cautions, Drawn, Faded } from "./parts.js";
 import { modelUrl, useRemote } from "./remote.js";
 
-/** The model against a challenger, in the chosen range. It is asked for once `isDue`, after what comes above it. */
+/** The model against a challenger, in the view and in each of its slices. It is asked for once `isDue`, after what comes above it. */
 export function Challenger({ heading, isDue }: { heading: Heading; isDue: boolean }): VNode {
-  const isSliced = heading.fields.some(({ name }) => parameter(`slice.${name}`) !== undefined);
-  const url = isDue && !isSliced ? modelUrl(heading.name, `view/challenger?${question("with")}`) : undefined;
-  const remote = useRemote<ComparisonView>(url, heading.version);
+  const query = new URLSearchParams(question("with"));
+  const by = parameter("by") ?? heading.fields.find(({ name }) => !query.has(`slice.${name}`))?.name;
+  if (by !== undefined) query.set("by", by);
+  const remote = useRemote<ComparisonView>(
+    isDue ? modelUrl(heading.name, `view/challenger?${query}`) : undefined,
+    heading.version,
+  );
   return (
     <>
-      <h2 class="part">Against a challenger</h2>
       <div class="controls">
         <Choice
           label="Challenger"
@@ -22,21 +25,13 @@ export function Challenger({ heading, isDue }: { heading: Heading; isDue: boolea
         />
         <output>This model is the baseline, and the challenger the candidate.</output>
       </div>
-      {remote.failure && <p class="caution">{remote.failure.message}</p>}
-      {isSliced ? (
-        <p class="caution">Challengers are not compared by slice. Choose all slices to see this.</p>
-      ) : (
-        <Faded remote={remote}>
-          {remote.data?.cautions.map((text, k) => (
-            <p key={k} class="caution">
-              {text}
-            </p>
-          ))}
-          <div class="panels">
-            <Drawn panels={remote.data?.panels ?? []} />
-          </div>
-        </Faded>
-      )}
+      <Cautions texts={remote.failure && [remote.failure.message]} />
+      <Faded remote={remote}>
+        <Cautions texts={remote.data?.cautions} />
+        <div class="panels">
+          <Drawn panels={remote.data?.panels ?? []} />
+        </div>
+      </Faded>
     </>
   );
 }

@@ -1,6 +1,7 @@
 // Which charts a model has.
 
 import type { VNode } from "preact";
+import { DISTANCE, VOLUME } from "../../../metrics/figures.js";
 import { CLASS_COLOURS, figureColour, NEUTRAL } from "../../../render/colours.js";
 import { nameText } from "../../../render/format.js";
 import { distinctNames } from "../../../render/names.js";
@@ -12,14 +13,19 @@ import { TimeChart } from "./time-chart.js";
 
 const bare = (value: number): Measured => ({ value, lower: NaN, upper: NaN });
 
+/** Whether a figure rests on labels. */
+export const isMeasured = (path: string): boolean => !/^(estimated|predicted|drift)\b/.test(path);
+
 function lineOf(path: string, hasBand?: boolean): Line {
   const isEstimate = path.startsWith("estimated.");
   return {
     name: isEstimate ? `estimated ${figureName(path.slice("estimated.".length))}` : nameText(figureName(path)),
     colour: figureColour(path),
     dashed: isEstimate,
-    needsLabels: !/^(estimated|predicted|drift)\b/.test(path),
-    hasBand,
+    needsLabels: isMeasured(path),
+    // Drift has only a lower bound, and a band up from there would fill the chart.
+    hasBand: hasBand && path !== DISTANCE,
+    usualAt: hasBand ? ({ usual }) => usual?.[path] : undefined,
     at: ({ figures }) => figures[path],
   };
 }
@@ -32,8 +38,8 @@ export function FigureChart({ view }: { view: Panels }): VNode {
   const lines = drawn.map((path) => lineOf(path, path === metric));
   const isFramed = series.from < range.from || series.to > range.to;
   const note = [
-    `Each point is ${series.each === "window" ? "a window" : series.each}, and the band is its 95% interval.`,
-    "Red marks where an alert fired, and hatching what is open or thinly labelled.",
+    `Each point is ${series.each}${lines[0].hasBand ? ", and the shade around it is its 95% interval" : ""}.`,
+    "Red marks where an alert fired, and hatching what is open, provisional or thinly labelled.",
     isFramed && "The frame is the chosen range.",
     "Click a point, or drag across some, to narrow to them.",
     lines.some(({ dashed }) => dashed) && BLIND_SPOT,
@@ -42,7 +48,7 @@ export function FigureChart({ view }: { view: Panels }): VNode {
     <TimeChart
       {...{ series, range, limits, lines }}
       title={`${lines[0].name} over time`}
-      columns={[...new Set([...drawn, ...paths])].map((path) => lineOf(path))}
+      columns={[...new Set([...drawn, ...paths])].map((path) => lineOf(path, path === metric))}
       note={note.filter(Boolean).join(" ")}
       isWide
     />
@@ -54,26 +60,36 @@ function classLines(classes: readonly string[]): Line[] {
     predicted.find(([each]) => each === name)?.[1] ?? otherShare;
   return distinctNames(classes, 28).map((name, k) => ({
     name,
+    title: nameText(classes[k], Infinity),
     colour: CLASS_COLOURS[k],
     at: (point) => bare(shareOf(point, classes[k])),
   }));
 }
 
-/** The charts that need no labels. */
-export function TrafficCharts({ view: { series, range, figures, classes, metric } }: { view: Panels }): VNode {
-  const volume: Line[] = [
-    { name: "predictions", colour: NEUTRAL, isCount: true, at: (point) => bare(point.predictions) },
+export function VolumeChart({ view: { series, range } }: { view: Panels }): VNode {
+  const lines: Line[] = [
+    {
+      name: "predictions",
+      colour: NEUTRAL,
+      isCount: true,
+      at: (point) => bare(point.predictions),
+      usualAt: ({ usual }) => usual?.[VOLUME],
+    },
     { name: "labelled", colour: NEUTRAL, dashed: true, at: (point) => bare(point.labelled) },
   ];
+  return <TimeChart {...{ series, range, lines }} title="Volume" columns={[]} />;
+}
+
+/** The other charts that need no labels. */
+export function TrafficCharts({ view: { series, range, figures, classes, metric } }: { view: Panels }): VNode {
   const own = (path: string): Line[] => (figures[path] && path !== metric ? [lineOf(path, true)] : []);
   const charts: [string, Line[]][] = [
     ["Share predicted positive", own("predicted.positive")],
     ["Share of each predicted class", classLines(classes)],
-    ["Drift from the reference", own("drift.distance")],
+    ["Drift from the reference", own(DISTANCE)],
   ];
   return (
     <>
-      <TimeChart {...{ series, range }} title="Volume" lines={volume} columns={[]} />
       {charts.map(
         ([title, lines]) =>
           lines.length > 0 && <TimeChart key={title} {...{ series, range, title, lines }} columns={lines} />,

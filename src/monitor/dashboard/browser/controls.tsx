@@ -2,11 +2,12 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { distinctNames } from "../../../render/names.js";
 import { figureName } from "../../../render/summary.js";
 import type { Range } from "../../query/cell-source.js";
-import type { Heading } from "../shapes.js";
+import type { Field, Heading } from "../shapes.js";
 import { change, NO_RANGE, parameter, rangeChange } from "./address.js";
+import { Choice, Entry, type Option, optionsFor } from "./choice.js";
+import { Fault } from "./parts.js";
 import { clockText, typedTime, zoneName } from "./times.js";
 
 const PRESETS = {
@@ -19,40 +20,12 @@ const PRESETS = {
   "90d": "Last 90 days",
   all: "All time",
 };
-
-interface ChoiceProps {
-  label: string;
-  value: string | undefined;
-  /** A value that is not among these is offered too, so that the control never shows another than the address has. */
-  options: [value: string | undefined, text: string][];
-  onChoose(value: string | undefined): void;
-}
-
-export function Choice({ label, value, options, onChoose }: ChoiceProps): VNode {
-  const all: ChoiceProps["options"] = options.some(([each]) => each === value)
-    ? options
-    : [...options, [value, value ?? ""]];
-  const texts = distinctNames(
-    all.map(([, text]) => text),
-    48,
-  );
-  return (
-    <label>
-      <span>{label}</span>
-      <select
-        aria-label={label}
-        value={all.findIndex(([each]) => each === value)}
-        onChange={({ currentTarget }) => onChoose(all[currentTarget.selectedIndex][0])}
-      >
-        {texts.map((text, k) => (
-          <option key={k} value={k}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
+const POINTS: Option[] = [
+  [undefined, "Fit the range"],
+  ["1d", "Days"],
+  ["1w", "Weeks"],
+  ["1mo", "Months"],
+];
 
 /** What the two fields hold while the reader is at them. */
 interface Draft {
@@ -81,7 +54,7 @@ function Ends({ range }: { range: Range | undefined }): VNode {
       {["From", "To"].map((label, k) => (
         <label key={label}>
           <span>
-            {label} ({zoneName(range?.from)})
+            {label} ({zoneName(k === 0 ? range?.from : range?.to)})
           </span>
           <input
             name={label.toLowerCase()}
@@ -94,51 +67,113 @@ function Ends({ range }: { range: Range | undefined }): VNode {
         </label>
       ))}
       <button type="submit">Show</button>
-      {own?.isWrong && (
-        <p class="bad" role="alert">
-          Write two times such as 2024-01-31 08:00, the earlier one first.
-        </p>
-      )}
+      <Fault text={own?.isWrong && "Write two times such as 2024-01-31 08:00, the earlier one first."} />
     </form>
   );
 }
 
+/** A stretch back from now, or a month. Months and days are those of the model's zone, so times are then shown in it. */
+function RangeChoice({ heading: { months, timeZone = "UTC" } }: { heading: Heading }): VNode {
+  const [from, to] = [parameter("from"), parameter("to")];
+  const month = months.find((each) => each.from === Date.parse(from ?? "") && each.to === Date.parse(to ?? ""));
+  const own = parameter("marker") ? "After a marker" : (from ?? to) && "Chosen";
+  const onChoose = (value: string | undefined): void => {
+    const chosen = months.find(({ name }) => name === value);
+    change(chosen ? { ...rangeChange(chosen), tz: timeZone } : { ...NO_RANGE, last: value || undefined });
+  };
+  return (
+    <Choice
+      label="Range"
+      value={month?.name ?? own ?? parameter("last") ?? ""}
+      options={[...Object.entries(PRESETS), ...months.map(({ name }): Option => [name, name])]}
+      onChoose={onChoose}
+    />
+  );
+}
+
+function Filter({ field: { name, values } }: { field: Field }): VNode {
+  const [value, onChoose] = [
+    parameter(`slice.${name}`),
+    (chosen?: string): void => change({ [`slice.${name}`]: chosen }),
+  ];
+  return values ? (
+    <Choice label={name} value={value} options={optionsFor("All", values)} onChoose={onChoose} />
+  ) : (
+    <Entry label={name} value={value} placeholder="All" onEnter={onChoose} />
+  );
+}
+
+/** The controls that are seldom needed. They show while one of them is in use. */
+function MoreControls({ heading: { tags, timeZone = "UTC" } }: { heading: Heading }): VNode {
+  const isInUse = ["weight", "points", ...tags.map(({ name }) => `slice.${name}`)].some(
+    (name) => parameter(name) !== undefined,
+  );
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details open={isOpen || isInUse} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{tags.length > 0 ? "Tags, weights and points" : "Points"}</summary>
+      <div class="controls">
+        {tags.map((field) => (
+          <Filter key={field.name} field={field} />
+        ))}
+        {tags.length > 0 && (
+          <Choice
+            label="Weigh by"
+            value={parameter("weight")}
+            options={optionsFor(
+              "Nothing",
+              tags.map(({ name }) => name),
+            )}
+            onChoose={(weight) => change({ weight })}
+          />
+        )}
+        <Choice
+          label="Points"
+          value={parameter("points")}
+          options={POINTS}
+          onChoose={(points) => change({ points, ...(points && { tz: timeZone }) })}
+        />
+      </div>
+    </details>
+  );
+}
+
 export function Controls({ heading, range }: { heading: Heading; range: Range | undefined }): VNode {
-  const isChosen = parameter("from") !== undefined || parameter("to") !== undefined;
-  const presets = Object.entries(PRESETS);
+  const [fields, tags] = [heading.fields, heading.tags].map((all) => all.map(({ name }) => name));
+  const groups = [...(fields.length > 1 ? fields : []), ...tags];
   const zoomOut = (): void => {
     if (!range) return;
     const length = range.to - range.from;
-    const to = Math.max(range.to, Math.min(Date.now(), range.to + length));
+    const to = Math.max(range.to, Math.min(heading.now, range.to + length));
     change(rangeChange({ from: to - 3 * length, to }));
   };
   return (
-    <div class="controls">
-      <Choice
-        label="Range"
-        value={isChosen ? "Chosen" : (parameter("last") ?? "")}
-        options={presets}
-        onChoose={(last) => change({ ...NO_RANGE, last: last || undefined })}
-      />
-      <Ends range={range} />
-      <button type="button" onClick={zoomOut}>
-        Zoom out
-      </button>
-      {heading.fields.map(({ name, values }) => (
+    <div id="view">
+      <div class="controls">
+        <RangeChoice heading={heading} />
+        <Ends range={range} />
+        <button type="button" onClick={zoomOut}>
+          Zoom out
+        </button>
+        {heading.fields.map((field) => (
+          <Filter key={field.name} field={field} />
+        ))}
+        {groups.length > 0 && (
+          <Choice
+            label="Group by"
+            value={parameter("by")}
+            options={optionsFor(fields.join(" and ") || "Nothing", groups)}
+            onChoose={(by) => change({ by })}
+          />
+        )}
         <Choice
-          key={name}
-          label={name}
-          value={parameter(`slice.${name}`)}
-          options={[[undefined, "All"], ...values.map((value): [string, string] => [value, value])]}
-          onChoose={(value) => change({ [`slice.${name}`]: value })}
+          label="Figure"
+          value={parameter("metric") ?? heading.metrics[0]}
+          options={heading.metrics.map((path) => [path, figureName(path)])}
+          onChoose={(metric) => change({ metric })}
         />
-      ))}
-      <Choice
-        label="Figure"
-        value={parameter("metric") ?? heading.metrics[0]}
-        options={heading.metrics.map((path) => [path, figureName(path)])}
-        onChoose={(metric) => change({ metric })}
-      />
+      </div>
+      <MoreControls heading={heading} />
     </div>
   );
 }

@@ -2,6 +2,7 @@
 
 import { render, type VNode } from "preact";
 import { parameter, useAddress } from "./address.js";
+import { listClicked } from "./events.js";
 import { ModelPage } from "./model-page.js";
 import { OverviewPage } from "./overview.js";
 
@@ -11,4 +12,6 @@ function App(): VNode {
   return name ? <ModelPage key={name} name={name} /> : <OverviewPage />;
 }
 
+// The matrix is drawn by the monitor, so its buttons have no handlers of their own.
+document.addEventListener("click", listClicked);
 render(<App />, document.getElementById("app") as HTMLElement);

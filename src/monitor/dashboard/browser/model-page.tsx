@@ -1,57 +1,87 @@
 import type { ComponentChildren, VNode } from "preact";
+import { counted } from "../../../render/format.js";
 import type { Heading, Panels, Ranking } from "../shapes.js";
-import { addressWith, go, question } from "./address.js";
+import { addressWith, EVENT_FILTER, go, parameter, question } from "./address.js";
 import { Cards } from "./cards.js";
 import { Challenger } from "./challenger.js";
-import { FigureChart, TrafficCharts } from "./charts.js";
-import { Choice, Controls } from "./controls.js";
+import { FigureChart, TrafficCharts, VolumeChart } from "./charts.js";
+import { Choice } from "./choice.js";
+import { Controls } from "./controls.js";
+import { Events } from "./events.js";
 import { Frame, Refused } from "./frame.js";
 import { Troubles } from "./health.js";
+import { History } from "./history.js";
 import { Card, Drawn, Faded } from "./parts.js";
 import { modelUrl, useRemote } from "./remote.js";
+import { Section } from "./section.js";
 import { Slices } from "./slices.js";
+import { Summary } from "./summary.js";
 import { Threshold } from "./threshold.js";
 import { Welcome } from "./welcome.js";
 
-function View({
-  view,
-  slices,
-  challenger,
-}: {
-  view: Panels;
-  slices: ComponentChildren;
-  challenger: ComponentChildren;
-}): VNode {
+/** What is wrong, where and since when. */
+function Lead({ model, view, slices }: { model: string; view: Panels; slices: ComponentChildren }): VNode {
   const hasPoints = view.series.points.length > 0;
   return (
     <>
-      <p id="summary">{view.summary}</p>
-      {view.cautions.map((text, k) => (
-        <p key={k} class="caution">
-          {text}
-        </p>
-      ))}
+      <Summary model={model} view={view} />
       <Cards view={view} />
-      <div class="panels">
+      <div class="panels lead">
         {hasPoints && <FigureChart view={view} />}
         {slices}
-        <Drawn panels={view.panels} />
-        {hasPoints && <TrafficCharts view={view} />}
-        {view.scored && <Threshold scored={view.scored} />}
+        <Drawn panels={view.mistakes} />
+        {hasPoints && <VolumeChart view={view} />}
       </div>
-      {[
-        ...(hasPoints ? [] : ["Nothing is drawn over time, since no window in this view has events."]),
-        ...view.absences,
-      ].map((text) => (
-        <p key={text} class="soft">
-          {text}
-        </p>
-      ))}
-      {challenger}
-      <h2 class="part">The whole model, whatever the range and slice</h2>
-      <div class="panels">
-        <Drawn panels={view.feed} />
-      </div>
+      {!hasPoints && <p class="soft">Nothing is drawn over time, since no window in this view has events.</p>}
+      {view.mistakes.length === 0 && <Absences view={view} />}
+    </>
+  );
+}
+
+function Absences({ view }: { view: Panels }): VNode {
+  return <p class="soft">{view.absences.join(" ")}</p>;
+}
+
+/** The rest of the page. `isAnswered` says whether what comes above it has been answered. */
+function Sections({ heading, view, isAnswered }: { heading: Heading; view: Panels; isAnswered: boolean }): VNode {
+  const { name, incidentCount, challengers } = heading;
+  return (
+    <>
+      <Section name="events" title="Events" hint="the cases, and the look-up of an id" own={EVENT_FILTER}>
+        <Events model={name} />
+      </Section>
+      <Section name="history" title="Incidents and markers" hint={counted(incidentCount, "incident")}>
+        <History heading={heading} />
+      </Section>
+      {challengers.length > 0 && (
+        <Section name="challenger" title="Against a challenger" hint="in all, and by slice" own={["with"]}>
+          <Challenger heading={heading} isDue={isAnswered} />
+        </Section>
+      )}
+      {view.scored && (
+        <Section name="thresholds" title="Thresholds" hint="what another would have given" own={["threshold"]}>
+          <Threshold scored={view.scored} />
+        </Section>
+      )}
+      {view.mistakes.length > 0 && (
+        <Section name="details" title={heading.task === "binary" ? "Curves" : "Classes and curves"}>
+          <div class="panels">
+            <Drawn panels={view.details} />
+          </div>
+          <Absences view={view} />
+        </Section>
+      )}
+      <Section name="traffic" title="Predictions" hint="shares, scores and drift, with no labels needed">
+        <div class="panels">
+          {view.series.points.length > 0 && <TrafficCharts view={view} />}
+          <Drawn panels={view.traffic} />
+        </div>
+      </Section>
+      <Section name="feed" title="The feed" hint="of the whole model, whatever the range and slice">
+        <div class="panels">
+          <Drawn panels={view.feed} />
+        </div>
+      </Section>
     </>
   );
 }
@@ -60,13 +90,13 @@ function View({
 export function ModelPage({ name }: { name: string }): VNode {
   const top = useRemote<Heading>(modelUrl(name, "view"));
   const heading = top.latest;
-  const fields = heading?.fields.map((field) => field.name) ?? [];
   const panels = useRemote<Panels>(
-    heading?.hasEvents ? modelUrl(name, `view/panels?${question()}`) : undefined,
+    heading?.hasEvents ? modelUrl(name, `view/panels?${question("points")}`) : undefined,
     heading?.version,
   );
   // The monitor answers one question at a time, and this is the slower one.
-  const isRanked = fields.length > 0 && panels.data !== undefined && !panels.isOutdated;
+  const hasSlices = parameter("by") !== undefined || !!heading?.fields.length;
+  const isRanked = hasSlices && panels.data !== undefined && !panels.isOutdated;
   const ranking = useRemote<Ranking>(
     isRanked ? modelUrl(name, `view/slices?${question("by")}`) : undefined,
     heading?.version,
@@ -81,21 +111,17 @@ export function ModelPage({ name }: { name: string }): VNode {
       onChoose={(model) => go(addressWith({ model }, ""))}
     />
   );
-  const slices = fields.length > 0 && (
+  const slices = hasSlices && (
     <Faded remote={panels.isOutdated ? { isOutdated: false } : ranking}>
       {ranking.data ? (
-        <Slices ranking={ranking.data} fields={fields} />
+        <Slices ranking={ranking.data} />
       ) : (
         <Card title="Slices">{ranking.failure ? "They could not be read." : "Loading."}</Card>
       )}
     </Faded>
   );
-  const challenger = heading && heading.challengers.length > 0 && (
-    <Challenger heading={heading} isDue={!panels.isOutdated && !ranking.isOutdated} />
-  );
-  const isLoading = (panels.isOutdated && !!panels.data) || (ranking.isOutdated && !!ranking.data);
   return (
-    <Frame name={name} remote={top} models={heading ? [heading] : []} isLoading={isLoading} controls={picker}>
+    <Frame name={name} remotes={[top, panels, ranking]} models={heading ? [heading] : []} controls={picker}>
       {heading && <Troubles health={heading} />}
       {heading &&
         (heading.hasEvents ? (
@@ -105,8 +131,11 @@ export function ModelPage({ name }: { name: string }): VNode {
         ))}
       {failure && <Refused failure={failure} at={panels.at} />}
       {heading?.hasEvents && (
-        <Faded remote={top.failure ? { isOutdated: panels.isOutdated } : panels}>
-          {panels.data && <View view={panels.data} slices={slices} challenger={challenger} />}
+        <Faded remote={top.failure || top.isLate ? { isOutdated: panels.isOutdated } : panels}>
+          {panels.data && <Lead model={name} view={panels.data} slices={slices} />}
+          {panels.data && (
+            <Sections heading={heading} view={panels.data} isAnswered={!panels.isOutdated && !ranking.isOutdated} />
+          )}
         </Faded>
       )}
     </Frame>

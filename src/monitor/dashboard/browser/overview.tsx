@@ -10,6 +10,7 @@ import { Frame } from "./frame.js";
 import { Troubles } from "./health.js";
 import { valueText } from "./parts.js";
 import { BASE, useRemote } from "./remote.js";
+import { instantText } from "./times.js";
 import { Welcome } from "./welcome.js";
 
 const [WIDTH, HEIGHT] = [180, 36];
@@ -21,10 +22,11 @@ interface TrendProps {
   /** The least that the picture spans, so that noise does not look like a swing. */
   span: number;
   colour: string;
+  now: number;
 }
 
-/** A figure's last value, and its course over the latest windows. */
-function Trend({ name, points, values, span, colour }: TrendProps): VNode {
+/** A figure's last value, with its date unless that is about now, and its course over the latest windows. */
+function Trend({ name, points, values, span, colour, now }: TrendProps): VNode {
   const known = values.filter(Number.isFinite);
   const top = Math.max(...known);
   const height = Math.max(top - Math.min(...known), span) || 1;
@@ -33,10 +35,15 @@ function Trend({ name, points, values, span, colour }: TrendProps): VNode {
     const place = `${(k + 0.5) * width} ${3 + ((top - value) / height) * (HEIGHT - 6)}`;
     return Number.isNaN(value) ? "" : Number.isFinite(values[k - 1]) ? `L${place}` : `M${place}h0`;
   });
-  const last = known.at(-1);
+  const at = values.findLastIndex(Number.isFinite);
+  const [last, point] = [values[at], points[at]];
+  const isOld = point && now - point.end > Math.max(60_000, point.end - point.start);
   return (
     <div>
-      <dt>{name}</dt>
+      <dt>
+        {name}
+        {isOld ? `, until ${instantText(point.end)}` : ", latest window"}
+      </dt>
       <dd>
         <b>{Number.isInteger(last) && span > 1 ? last : valueText(last)}</b>
         <svg
@@ -72,14 +79,16 @@ function Activity({ activity, now }: { activity: NonNullable<Summary["activity"]
       {points.length > 0 && (
         <dl class="trends">
           <Trend
-            name={`${nameText(figureName(metric))}, latest window`}
+            name={nameText(figureName(metric))}
+            now={now}
             points={points}
             values={values}
             span={Math.max(0, ...values.filter(Number.isFinite)) / 4}
             colour={figureColour(metric)}
           />
           <Trend
-            name="predictions a window"
+            name="predictions"
+            now={now}
             points={points}
             values={volumes}
             span={Math.max(2, ...volumes)}
@@ -95,12 +104,12 @@ export function OverviewPage(): VNode {
   const remote = useRemote<Overview>(`${BASE}v1/view`);
   const { data, latest } = remote;
   return (
-    <Frame name="" remote={remote} models={latest?.models ?? []}>
+    <Frame name="" remotes={[remote]} models={latest?.models ?? []}>
       {data?.models.length === 0 && <Welcome sample={data.sample} />}
       {data?.models.map((model) => (
         <section key={model.name} class="model">
           <h2>
-            <Link to={addressWith({ model: model.name }, "")}>{nameText(model.name, 200)}</Link>
+            <Link to={addressWith({ model: model.name }, "")}>{nameText(model.name, Infinity)}</Link>
           </h2>
           {model.activity && <Activity activity={model.activity} now={data.now} />}
           <Troubles health={latest?.models.find(({ name }) => name === model.name) ?? model} />

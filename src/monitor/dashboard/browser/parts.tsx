@@ -3,7 +3,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { figureText, intervalText } from "../../../render/format.js";
 import type { Panel } from "../../../render/panel.js";
-import type { Measured } from "../shapes.js";
+import type { Basis, Measured } from "../shapes.js";
 import type { Remote } from "./remote.js";
 
 /** A figure to three places or, if it is small, to two digits. */
@@ -29,6 +29,47 @@ export function WithInterval({ figure }: { figure: Measured | undefined }): VNod
   return (
     <>
       {valueText(figure?.value)} {range && <span class="soft">({range})</span>}
+    </>
+  );
+}
+
+const BASES: Record<Basis, string> = {
+  settled: "Its labels have had their time to come.",
+  provisional: "Labels are still to come, so it may change.",
+  weighted: "Its events do not all count the same.",
+  withheld: "It would be biased, so it is not given.",
+};
+
+/** What some figures rest on. */
+export function Badges({ basis }: { basis: readonly Basis[] }): VNode {
+  return (
+    <>
+      {basis.map((each) => (
+        <span key={each} class={`badge ${each}`} title={BASES[each]}>
+          {each}
+        </span>
+      ))}
+    </>
+  );
+}
+
+/** Why what the reader has just asked for was not done. */
+export function Fault({ text }: { text: string | false | undefined }): VNode | null {
+  return text ? (
+    <p class="bad" role="alert">
+      {text}
+    </p>
+  ) : null;
+}
+
+export function Cautions({ texts = [] }: { texts?: readonly string[] }): VNode {
+  return (
+    <>
+      {texts.map((text, k) => (
+        <p key={k} class="caution">
+          {text}
+        </p>
+      ))}
     </>
   );
 }
@@ -76,7 +117,10 @@ export function Drawn({ panels }: { panels: readonly Panel[] }): VNode {
 /** Fades what is not the answer to the view that the address has. */
 export function Faded({ remote, children }: { remote: Remote<unknown>; children: ComponentChildren }): VNode {
   return (
-    <div class={remote.isOutdated || remote.failure ? "wide stale" : "wide"} aria-busy={remote.isOutdated}>
+    <div
+      class={remote.isOutdated || remote.isLate || remote.failure ? "wide stale" : "wide"}
+      aria-busy={remote.isOutdated}
+    >
       {children}
     </div>
   );

@@ -13,9 +13,17 @@ const VAGUE = 0.3;
 /** Past this many points, only those that stand alone or are unsure have dots. */
 const MAX_DOTS = 70;
 
+/** The room to the left and the right of the lines, in pixels. */
+export const MARGINS = { left: 46, right: 28 };
+export const USUAL = "#3f9b6d";
+
 /** One line of a chart. */
 export interface Line extends Key {
   at(point: Point): Measured | undefined;
+  /** The band that a learned rule takes for usual. */
+  usualAt?(point: Point): Measured | undefined;
+  /** Its name, where that has been cut. */
+  title?: string;
   /** Whether it rests on labels, and so is unsure where they are thin. */
   needsLabels?: boolean;
   hasBand?: boolean;
@@ -35,6 +43,14 @@ export const middleOf = ({ slot, end }: Point): number => (slot + end) / 2;
 
 const isUnsure = (point: Point, line: Pick<Line, "needsLabels">): boolean =>
   point.isOpen || (point.isThin && !!line.needsLabels);
+
+/** The usual bands of a picture's first line, each with its point. */
+export function usualBands({ series, lines: [{ usualAt }] }: Picture): [Point, Measured][] {
+  return series.points.flatMap((point): [Point, Measured][] => {
+    const band = usualAt?.(point);
+    return band && band.lower <= band.upper ? [[point, band]] : [];
+  });
+}
 
 const themed = (name: string): string => getComputedStyle(document.documentElement).getPropertyValue(name);
 
@@ -59,12 +75,17 @@ export function dataOf({ series: { points }, lines }: Picture): uPlot.AlignedDat
 }
 
 /** An axis on which the values can be told apart, be they near 1 or near 0. */
-function valueRange({ series, lines, limits = [] }: Picture): [number, number] {
+function valueRange(picture: Picture): [number, number] {
+  const { series, lines, limits = [] } = picture;
   const all = lines
     .flatMap((line) => series.points.flatMap((point) => line.at(point) ?? []))
     .filter(({ value }) => Number.isFinite(value));
   const sharp = all.filter(({ lower, upper }) => !(upper - lower > VAGUE));
-  const values = [...(sharp.length > all.length / 2 ? sharp : all).map(({ value }) => value), ...limits];
+  const values = [
+    ...(sharp.length > all.length / 2 ? sharp : all).map(({ value }) => value),
+    ...limits,
+    ...usualBands(picture).map(([, { value }]) => value),
+  ];
   const [least, most] = [Math.min(...values), Math.max(...values)];
   if (!(most > 0)) return [Math.min(0, least), 1];
   if (lines[0].isCount || most < 0.5 || most > 1) return [Math.min(0, least), most * 1.15];
@@ -101,6 +122,22 @@ function drawBackdrop(plot: uPlot, { series, range, lines }: Picture): void {
   Object.assign(ctx, { strokeStyle: themed("--ink"), lineWidth: uPlot.pxRatio }).strokeRect(
     ...box(range.from, range.to),
   );
+  ctx.restore();
+}
+
+/** Draws the usual band behind the lines, and a line at each marker. */
+function drawContext(plot: uPlot, picture: Picture): void {
+  const { ctx, bbox } = plot;
+  const xOf = (time: number): number => Math.round(plot.valToPos(time, "x", true));
+  ctx.save();
+  ctx.clip(new Path2D(`M${bbox.left} ${bbox.top}h${bbox.width}v${bbox.height}H${bbox.left}z`));
+  ctx.fillStyle = `${USUAL}38`;
+  for (const [{ slot, end }, { lower, upper }] of usualBands(picture)) {
+    const [top, bottom] = [upper, lower].map((value) => plot.valToPos(value, "y", true));
+    ctx.fillRect(xOf(slot), top - uPlot.pxRatio, xOf(end) - xOf(slot), bottom - top + 2 * uPlot.pxRatio);
+  }
+  Object.assign(ctx, { strokeStyle: themed("--ink"), lineWidth: uPlot.pxRatio }).setLineDash([2 * uPlot.pxRatio]);
+  for (const { time } of picture.series.markers) ctx.stroke(new Path2D(`M${xOf(time)} ${bbox.top}v${bbox.height}`));
   ctx.restore();
 }
 
@@ -148,7 +185,7 @@ function axesOf(): uPlot.Axis[] {
       splits: (plot) => ticksOf(plot).map(([reading]) => offClock(reading)),
       values: (plot) => ticksOf(plot).map(([, text, under]) => (under ? `${text}\n${under}` : text)),
     },
-    { ...look, size: 46, values: (_, ticks) => ticks.map((tick) => numbers.format(tick)) },
+    { ...look, size: MARGINS.left, values: (_, ticks) => ticks.map((tick) => numbers.format(tick)) },
   ];
 }
 
@@ -168,7 +205,7 @@ export function optionsOf(
   };
   return {
     legend: { show: false },
-    padding: [8, 28, 0, 0],
+    padding: [8, MARGINS.right, 0, 0],
     cursor: { x: false, y: false, points: { show: false }, drag: { x: true, y: false, setScale: false, dist: 6 } },
     scales: {
       x: { time: false, range: () => [current().series.from, current().series.to] },
@@ -191,7 +228,7 @@ export function optionsOf(
       fill: `${colour}2e`,
     })),
     hooks: {
-      drawAxes: [(plot) => drawBackdrop(plot, current())],
+      drawAxes: [(plot) => drawBackdrop(plot, current()), (plot) => drawContext(plot, current())],
       draw: [(plot) => drawMarks(plot, current())],
       setSelect: [onSelect],
     },

@@ -8,18 +8,20 @@ import { addressWith, Link, rangeChange } from "./address.js";
 import { SaveCsv } from "./csv.js";
 import { rangeText, scrolling, valueText, WithInterval } from "./parts.js";
 import type { Line } from "./plot.js";
-import { periodText, zoneName } from "./times.js";
+import { periodText, zonedPeriodText, zoneName } from "./times.js";
 
 /** A figure that a point is read for. */
-export type Column = Pick<Line, "name" | "at">;
+export type Column = Pick<Line, "name" | "at" | "usualAt">;
 
 const COUNTS = ["predictions", "labelled", "waiting"] as const;
 
 export const addressOf = ({ start, end }: Point): string => addressWith(rangeChange({ from: start, to: end }));
 
-function stateOf({ isOpen, isThin, firing }: Point): string {
+function stateOf({ isOpen, isThin, basis, firing }: Point): string {
   const alerts = firing.map((rule) => `alert: ${nameText(rule)}`);
-  return [isOpen && "open", isThin && "thinly labelled", ...alerts].filter(Boolean).join(", ");
+  return [isOpen && "open", ...basis, isThin && !basis.includes("provisional") && "thinly labelled", ...alerts]
+    .filter(Boolean)
+    .join(", ");
 }
 
 const countsOf = (point: Point): string => COUNTS.map((name) => `${point[name]} ${name}`).join(", ");
@@ -31,11 +33,10 @@ export function spoken(point: Point, columns: readonly Column[]): string {
 }
 
 export function Readout({ point, columns }: { point: Point; columns: readonly Column[] }): VNode {
+  const usual = columns[0]?.usualAt?.(point);
   return (
     <>
-      <b>
-        {periodText(point.start, point.end)} {zoneName(point.start)}
-      </b>
+      <b>{zonedPeriodText(point.start, point.end)}</b>
       <div class={point.firing.length > 0 ? "bad" : "soft"}>{stateOf(point)}</div>
       <dl>
         {columns.map(({ name, at }) => (
@@ -46,6 +47,12 @@ export function Readout({ point, columns }: { point: Point; columns: readonly Co
             </dd>
           </div>
         ))}
+        {usual && (
+          <div>
+            <dt>usual {columns[0].name}</dt>
+            <dd>{rangeText(usual)}</dd>
+          </div>
+        )}
       </dl>
       <div class="soft">{countsOf(point)}</div>
     </>
@@ -83,7 +90,7 @@ export function PointTable({
             <table>
               <thead>
                 <tr>
-                  {[`period (${zoneName()})`, ...COUNTS, ...columns.map(({ name }) => name), "state"].map((name, k) => (
+                  {[`period (${zoneName()})`, ...columns.map(({ name }) => name), ...COUNTS, "state"].map((name, k) => (
                     <th key={k} scope="col">
                       {name}
                     </th>
@@ -96,14 +103,14 @@ export function PointTable({
                     <th scope="row">
                       <Link to={addressOf(point)}>{periodText(point.start, point.end)}</Link>
                     </th>
-                    {COUNTS.map((name) => (
-                      <td key={name}>{point[name]}</td>
-                    ))}
                     {columns.map(({ name, at }) => (
                       <td key={name}>
                         {valueText(at(point)?.value)}
                         <small>{rangeText(at(point))}</small>
                       </td>
+                    ))}
+                    {COUNTS.map((name) => (
+                      <td key={name}>{point[name]}</td>
                     ))}
                     <td>{stateOf(point)}</td>
                   </tr>

@@ -1,6 +1,7 @@
 // Asking the monitor. The page polls, since a browser allows a site only six open streams in all of its tabs.
 
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useSelecting } from "./selection.js";
 
 /** The least rest between two requests, in a tab that is in view and in one that is not. */
 const REST = { shown: 1500, hidden: 10_000 };
@@ -8,10 +9,14 @@ const REST = { shown: 1500, hidden: 10_000 };
 const REST_FACTOR = 8;
 /** A range such as the last hour moves on even while no event comes. */
 const MAX_AGE = 30_000;
+/** Past this long with no answer, what is shown is stale. */
+const PATIENCE = 5000;
 const TIMEOUT = { status: 8000, figures: 60_000 };
 
 /** Without any credentials in the page's own address, which fetch refuses. */
 export const BASE = new URL(".", location.origin + location.pathname).href;
+
+const changes = new EventTarget();
 
 export const modelUrl = (name: string, route: string): string =>
   `${BASE}v1/models/${encodeURIComponent(name)}/${route}`;
@@ -22,6 +27,9 @@ export interface Failure {
   message: string;
 }
 
+/** The status of a model whose figures are being rebuilt. */
+export const REBUILDING = 503;
+
 /** What is known of something that the monitor has. */
 export interface Remote<T> {
   /** What to show. While text is selected it stays as it was. */
@@ -31,35 +39,35 @@ export interface Remote<T> {
   at?: number;
   /** Whether `data` answers an earlier question, while the answer to this one is awaited. */
   isOutdated: boolean;
+  /** Whether a newer answer has been awaited for long. */
+  isLate?: boolean;
   failure?: Failure;
 }
 
-async function ask<T>(url: string, signal: AbortSignal): Promise<{ data: T } | { failure: Failure }> {
+/** One request. A null in its answer is NaN, since that is how JSON carries an undefined figure. */
+export async function ask<T>(url: string, request?: RequestInit): Promise<{ data: T } | { failure: Failure }> {
   try {
-    const response = await fetch(url, { signal, headers: { accept: "application/json" }, cache: "no-store" });
-    const body = JSON.parse(await response.text(), (_, value) => value ?? NaN);
+    const response = await fetch(url, { ...request, headers: { accept: "application/json" }, cache: "no-store" });
+    const body = JSON.parse((await response.text()) || "{}", (_, value) => value ?? NaN);
+    if (request?.method) changes.dispatchEvent(new Event("change"));
     return response.ok ? { data: body } : { failure: { status: response.status, message: body.error } };
   } catch {
     return { failure: { status: 0, message: "The monitor does not answer." } };
   }
 }
 
-const sleep = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-/** Whether the reader has selected some text. */
-export function useSelecting(): boolean {
-  const [isSelecting, setSelecting] = useState(false);
-  useEffect(() => {
-    const onChange = (): void => setSelecting(getSelection()?.isCollapsed === false);
-    document.addEventListener("selectionchange", onChange);
-    return () => document.removeEventListener("selectionchange", onChange);
-  }, []);
-  return isSelecting;
+/** Waits for some time, or until the page has changed something in the monitor. */
+function sleep(milliseconds: number): Promise<unknown> {
+  const signal = AbortSignal.timeout(Math.ceil(milliseconds));
+  return new Promise((resolve) => {
+    signal.onabort = resolve;
+    changes.addEventListener("change", resolve, { signal });
+  });
 }
 
 /** Keeps the answer at a URL fresh. With a `version`, it is asked again only once that has changed, and the tab is in view. */
 export function useRemote<T>(url: string | undefined, version?: string): Remote<T> {
-  const [state, setState] = useState<{ url?: string; data?: T; at?: number; failure?: Failure }>({});
+  const [state, setState] = useState<{ url?: string; data?: T; at?: number; isLate?: boolean; failure?: Failure }>({});
   const wanted = useRef(version);
   wanted.current = version;
   useEffect(() => {
@@ -68,10 +76,17 @@ export function useRemote<T>(url: string | undefined, version?: string): Remote<
       while (url !== undefined && !left.signal.aborted) {
         const [began, asked] = [performance.now(), wanted.current];
         const timeout = AbortSignal.timeout(asked === undefined ? TIMEOUT.status : TIMEOUT.figures);
-        const answer = await ask<T>(url, AbortSignal.any([left.signal, timeout]));
+        const late = setTimeout(() => setState((old) => ({ ...old, isLate: true })), PATIENCE);
+        const answer = await ask<T>(url, { signal: AbortSignal.any([left.signal, timeout]) });
+        clearTimeout(late);
         if (left.signal.aborted) return;
         const hasData = "data" in answer;
-        setState((old) => ({ ...(hasData ? { at: Date.now() } : old.url === url && old), url, ...answer }));
+        setState((old) => ({
+          ...(hasData ? { at: Date.now() } : old.url === url && old),
+          url,
+          isLate: false,
+          ...answer,
+        }));
         const earned = hasData ? REST_FACTOR * (performance.now() - began) : 0;
         await sleep(Math.max(document.hidden ? REST.hidden : REST.shown, asked === undefined ? earned / 2 : earned));
         const isFresh = (): boolean => wanted.current === asked && performance.now() < began + MAX_AGE;
@@ -91,6 +106,7 @@ export function useRemote<T>(url: string | undefined, version?: string): Remote<
     latest: state.data,
     at: state.at,
     isOutdated,
+    isLate: state.isLate,
     failure: isOutdated ? undefined : state.failure,
   };
 }

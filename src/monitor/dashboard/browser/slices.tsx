@@ -5,10 +5,9 @@ import { counted, countText, nameText } from "../../../render/format.js";
 import { figureName } from "../../../render/summary.js";
 import { BLIND_SPOT } from "../../../render/traffic-summary.js";
 import type { Measured, RankedSlice, Ranking } from "../shapes.js";
-import { addressWith, change, go, Link, parameter } from "./address.js";
-import { Choice } from "./controls.js";
+import { addressWith, Link } from "./address.js";
 import { type Cell, SaveCsv } from "./csv.js";
-import { Card, changeText, scrolling, WithInterval } from "./parts.js";
+import { Badges, Card, changeText, scrolling, WithInterval } from "./parts.js";
 
 /** How many slices are listed unasked. */
 const FIRST = 10;
@@ -48,20 +47,20 @@ function Bar({
 }
 
 function Row({ slice, top, colour }: { slice: RankedSlice; top: number; colour: string }): VNode {
-  const { name, values, count, figure, before, mistakes, isFiring } = slice;
+  const { name, values, count, figure, before, mistakes, basis, isFiring } = slice;
   const address = addressWith(
     Object.fromEntries(Object.entries(values).map(([field, value]) => [`slice.${field}`, value])),
   );
-  // The name is a link too, for the keyboard and for new tabs.
-  const onClick = ({ target }: MouseEvent): void => {
-    if (!(target instanceof HTMLAnchorElement) && getSelection()?.isCollapsed !== false) go(address);
-  };
   return (
-    <tr onClick={onClick}>
+    <tr>
       <th scope="row">
-        <Link to={address}>{name}</Link> {isFiring && <b class="bad">alert</b>}
+        <Link to={address} title={name.includes("…") ? Object.values(values).join(", ") : undefined}>
+          {name}
+        </Link>{" "}
+        {isFiring && <b class="bad">alert</b>}
       </th>
       <td>
+        <Badges basis={basis.filter((each) => each === "provisional" || each === "withheld")} />{" "}
         <WithInterval figure={figure} />
       </td>
       <td class="wide-only">
@@ -88,8 +87,8 @@ function noteOn({ metric, overflow, slices, counted: noun }: Ranking): string {
     .join(" ");
 }
 
-/** The slices of the range, ranked. `fields` are those that the model is sliced by. */
-export function Slices({ ranking, fields }: { ranking: Ranking; fields: readonly string[] }): VNode {
+/** The slices of the range, ranked. */
+export function Slices({ ranking }: { ranking: Ranking }): VNode {
   const [showsAll, setShowsAll] = useState(false);
   const { metric, slices } = ranking;
   const shown = showsAll ? slices : slices.slice(0, FIRST);
@@ -119,14 +118,6 @@ export function Slices({ ranking, fields }: { ranking: Ranking; fields: readonly
         </table>
       </div>
       <div class="controls">
-        {fields.length > 1 && (
-          <Choice
-            label="Group by"
-            value={parameter("by")}
-            options={[[undefined, "All fields"], ...fields.map((field): [string, string] => [field, field])]}
-            onChoose={(by) => change({ by })}
-          />
-        )}
         {slices.length > FIRST && (
           <button type="button" onClick={() => setShowsAll(!showsAll)}>
             {showsAll ? `Show the first ${FIRST}` : `Show all ${slices.length}`}

@@ -1,23 +1,25 @@
-import { concat } from "../../../histogram/bins.js";
-import { cautiousBins } from "../../../metrics/overlaps.js";
 // What another threshold would have given. It is worked out here, from the same events as the matrix.
 
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { concat } from "../../../histogram/bins.js";
 import {
   bestThreshold,
   type ConfusionAt,
   confusionAt,
   followsThreshold,
   plainestThreshold,
+  scoreBins,
 } from "../../../metrics/curves.js";
 import { parseGoal } from "../../../metrics/goal-text.js";
+import { cautiousBins } from "../../../metrics/overlaps.js";
 import { precision, recall } from "../../../metrics/ratios.js";
 import { countText, figureText } from "../../../render/format.js";
 import type { Scored } from "../shapes.js";
 import { change, parameter } from "./address.js";
-import { Choice } from "./controls.js";
+import { Choice } from "./choice.js";
 import { Card } from "./parts.js";
+import { opening } from "./section.js";
 
 /** The ways to choose: how the address writes each, its name, what its number is, and that number at first. */
 const WAYS = [
@@ -35,6 +37,19 @@ function thresholdFor(bins: Float64Array, text: string): number | string {
   if (!goal) return "Give a number: from 0 to 1 for a recall or a precision, and above 0 for a cost.";
   const best = bestThreshold(bins, goal);
   return best ? plainestThreshold(bins, best.threshold) : "No threshold reaches that in this view.";
+}
+
+/** The scores that the slider stops at: wherever another hundredth of the positives, or of the negatives, has been passed. */
+function stopsOf(bins: Float64Array): number[] {
+  const all = scoreBins(bins);
+  const sides = ["negative", "positive"] as const;
+  const steps = sides.map((side) => all.reduce((sum, bin) => sum + bin[side], 0) / 100);
+  let passed = [Infinity, Infinity];
+  return all.flatMap((bin) => {
+    const isStop = passed.some((weight, k) => weight > 0 && weight >= steps[k]);
+    passed = sides.map((side, k) => (isStop ? 0 : passed[k]) + bin[side]);
+    return isStop ? bin.least : [];
+  });
 }
 
 /** At the threshold in use, the decisions that were made place the events that the bins cannot. */
@@ -64,10 +79,15 @@ function Counts({ counts }: { counts: ConfusionAt }): VNode {
   );
 }
 
+/** All the thresholds that are tried in a view are one step for Back. */
+const choose = (threshold: string | undefined): void =>
+  change({ ...opening("thresholds"), threshold }, parameter("threshold") !== undefined);
+
 export function Threshold({ scored }: { scored: Scored }): VNode {
-  const [bins, pieces] = useMemo(() => {
+  const [bins, pieces, stops] = useMemo(() => {
     const detailed = { bins: Float64Array.from(scored.bins), loose: Float64Array.from(scored.loose) };
-    return [cautiousBins(detailed), concat([detailed.bins, detailed.loose])];
+    const cautious = cautiousBins(detailed);
+    return [cautious, concat([detailed.bins, detailed.loose]), stopsOf(cautious)] as const;
   }, [scored.bins, scored.loose]);
   /** What is being typed or slid, which enters the address once it is done. */
   const [draft, setDraft] = useState<{ text: string; search: string }>();
@@ -75,13 +95,12 @@ export function Threshold({ scored }: { scored: Scored }): VNode {
   const way = WAYS.findLast(({ prefix }) => text.startsWith(prefix)) ?? WAYS[0];
   const threshold = useMemo(() => thresholdFor(bins, text), [bins, text]);
   const counts = typeof threshold === "number" ? countsAt(pieces, scored, threshold) : undefined;
-  const [least, greatest] = [bins[2], bins[bins.length - 1]];
-  const [min, max] = least >= 0 && greatest <= 1 ? [0, 1] : [Math.floor(least), Math.floor(greatest) + 1];
-  const handlers = (prefix: string): object => ({
+  const slid = counts ? (threshold as number) : scored.threshold;
+  const handlers = (textOf: (value: string) => string): object => ({
     onInput: ({ currentTarget }: { currentTarget: HTMLInputElement }) =>
-      setDraft({ text: prefix + currentTarget.value, search: location.search }),
+      setDraft({ text: textOf(currentTarget.value), search: location.search }),
     onChange: ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
-      change({ threshold: prefix + currentTarget.value });
+      choose(textOf(currentTarget.value));
       setDraft(undefined);
     },
   });
@@ -98,13 +117,17 @@ export function Threshold({ scored }: { scored: Scored }): VNode {
           value={way.prefix}
           options={WAYS.map(({ prefix, name }) => [prefix, name])}
           onChoose={(chosen) =>
-            change({ threshold: chosen ? chosen + WAYS.find(({ prefix }) => prefix === chosen)?.first : undefined })
+            choose(chosen ? chosen + WAYS.find(({ prefix }) => prefix === chosen)?.first : undefined)
           }
         />
         {way.label && (
           <label>
             <span>{way.label}</span>
-            <input inputMode="decimal" value={text.slice(way.prefix.length)} {...handlers(way.prefix)} />
+            <input
+              inputMode="decimal"
+              value={text.slice(way.prefix.length)}
+              {...handlers((typed) => way.prefix + typed)}
+            />
           </label>
         )}
         <output id="chosen">
@@ -118,9 +141,10 @@ export function Threshold({ scored }: { scored: Scored }): VNode {
       <input
         type="range"
         aria-label="Slide the threshold"
-        {...{ min, max, step: 10 ** Math.floor(Math.log10((max - min) / 100)) }}
-        value={counts ? Math.min(max, threshold as number) : scored.threshold}
-        {...handlers("")}
+        aria-valuetext={String(slid)}
+        max={stops.length - 1}
+        value={stops.filter((stop) => stop < slid).length}
+        {...handlers((place) => String(plainestThreshold(bins, stops[+place])))}
       />
       {counts && <Counts counts={counts} />}
     </Card>

@@ -4,13 +4,18 @@ import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { ALERT } from "../../../render/colours.js";
+import { nameText } from "../../../render/format.js";
 import type { Range } from "../../query/cell-source.js";
-import type { Point } from "../shapes.js";
+import type { Point, Series } from "../shapes.js";
 import { change, go, Link, rangeChange } from "./address.js";
+import { addressOfMarker, Markers } from "./history.js";
 import { Card } from "./parts.js";
-import { dataOf, middleOf, optionsOf, type Picture } from "./plot.js";
+import { dataOf, MARGINS, middleOf, optionsOf, type Picture, USUAL, usualBands } from "./plot.js";
 import { addressOf, type Column, PointTable, Readout, spoken } from "./readout.js";
-import { isUtc } from "./times.js";
+import { chosenZone, instantText } from "./times.js";
+
+/** How many of the markers of a chart are listed under it. */
+const MAX_LISTED = 3;
 
 interface ChartProps extends Picture {
   title: string;
@@ -32,7 +37,7 @@ function usePlot(holder: RefObject<HTMLElement | null>, picture: Picture, height
   const plot = useRef<uPlot>(null);
   const current = useRef(picture);
   current.current = picture;
-  const shape = JSON.stringify([picture.lines, isUtc()]);
+  const shape = JSON.stringify([picture.lines, chosenZone()]);
   useLayoutEffect(() => {
     const element = holder.current as HTMLElement;
     const options = optionsOf(
@@ -55,16 +60,42 @@ function usePlot(holder: RefObject<HTMLElement | null>, picture: Picture, height
   return plot;
 }
 
-function Legend({ lines, limits = [] }: Picture): VNode {
-  const keys = [...lines, ...limits.map((limit) => ({ name: `limit ${limit}`, colour: ALERT, dashed: false }))];
+function Legend(picture: Picture): VNode {
+  const { lines, limits = [] } = picture;
+  const keys = [
+    ...lines.map(({ name, title, colour, dashed }) => ({
+      name,
+      title,
+      look: `2px ${dashed ? "dashed" : "solid"} ${colour}`,
+    })),
+    ...limits.map((limit) => ({ name: `limit ${limit}`, title: undefined, look: `2px solid ${ALERT}` })),
+    ...(usualBands(picture).length > 0
+      ? [{ name: "usual", title: "What a learned rule takes for usual", look: `10px solid ${USUAL}55` }]
+      : []),
+  ];
   return (
     <ul class="legend">
-      {keys.map(({ name, colour, dashed }) => (
-        <li key={name}>
-          <span class="key" style={{ borderTop: `2px ${dashed ? "dashed" : "solid"} ${colour}` }} /> {name}
+      {keys.map(({ name, title, look }) => (
+        <li key={name} title={title}>
+          <span class="key" style={{ borderTop: look }} /> {name}
         </li>
       ))}
     </ul>
+  );
+}
+
+/** A link above each marker's line. */
+function Flags({ series: { from, to, markers } }: { series: Series }): VNode {
+  return (
+    <div class="flags" style={{ margin: `0 ${MARGINS.right}px 0 ${MARGINS.left}px` }}>
+      {markers.map((marker, k) => (
+        <span key={k} style={{ left: `${(100 * (marker.time - from)) / (to - from)}%` }}>
+          <Link to={addressOfMarker(marker)} title={`${instantText(marker.time)}: ${nameText(marker.text, 200)}`}>
+            ⚑
+          </Link>
+        </span>
+      ))}
+    </div>
   );
 }
 
@@ -107,6 +138,7 @@ export function TimeChart({ title, columns, note, isWide, ...picture }: ChartPro
   return (
     <Card title={title} isWide={isWide} note={note}>
       <Legend {...picture} />
+      {isWide && <Flags series={picture.series} />}
       <div class="chart">
         <div
           ref={holder}
@@ -135,6 +167,7 @@ export function TimeChart({ title, columns, note, isWide, ...picture }: ChartPro
           </div>
         )}
       </div>
+      {isWide && <Markers markers={picture.series.markers.slice(-MAX_LISTED)} />}
       <PointTable title={title} points={points} columns={columns} />
     </Card>
   );

@@ -48,9 +48,9 @@ export class DayJudge {
   constructor(
     readonly watched: Watched,
     private readonly start: number,
-    private readonly days: Days,
+    readonly days: Days,
     private readonly baseline: Baseline,
-    private readonly allowance: Allowance,
+    readonly allowance: Allowance,
   ) {
     this.signs = worseSigns(watched.name);
     const { degrees } = baseline.days;

@@ -1,11 +1,21 @@
+import { isDeepStrictEqual } from "node:util";
 import { DAY, HOUR } from "../../../base/calendar.js";
 import { sharedWobbles } from "../../../metrics/wobble.js";
 import type { Bounds } from "../../../stream/windows/window.js";
 import type { FigureRule } from "../../config/rules.js";
-import { type FoundIncident, type Incident, identity, incidentFrom, type Judged, noteFailure } from "../incident.js";
+import {
+  type FoundIncident,
+  type Incident,
+  identity,
+  incidentFrom,
+  type Judged,
+  noteFailure,
+  type Subject,
+} from "../incident.js";
 import { type Baseline, baselineOn, type Days, firstSeen, LEARNING, REACH } from "./baseline.js";
 import { DayJudge } from "./day-judge.js";
 import type { Watched } from "./figure-day.js";
+import { type Band, usualBand } from "./usual-band.js";
 
 /** The share of a rule's false alarms that its figures of all events have, if it watches slices too. */
 const SHARE_OF_WHOLE = 0.2;
@@ -36,6 +46,9 @@ export class HistoryJudge {
   private readonly bySubject = new Map<string, FoundIncident[]>();
   /** Incidents that an earlier review detected in the hours that are to be judged again. */
   private readonly earlier = new Map<string, Incident>();
+
+  /** The figures that could be judged on the last day. */
+  private latest: Ready[] = [];
 
   /** It carries on from the incidents that the rule had at the time `from`. */
   constructor(
@@ -78,9 +91,30 @@ export class HistoryJudge {
     for (const [id, old] of this.earlier)
       if (old.detected <= day + DAY && old.end === null && this.history.days[0].on(day)?.withheld)
         this.keepFiring(id, old);
+    this.latest = ready;
     if (!shown) return;
     const [{ judge }, end] = shown;
     this.healthy = judge.statusAt(end) ?? ready.map((each) => each.judge.statusAt(end)).find(Boolean) ?? this.healthy;
+  }
+
+  /** What gives the usual band of a figure over a span that starts in a day. Undefined if the rule does not watch it. */
+  bandsOf({
+    metric,
+    slice,
+  }: Pick<Subject, "metric" | "slice">): ((day: number, span: Bounds) => Band | undefined) | undefined {
+    const { judge } =
+      this.latest.find(
+        ({ judge: { watched } }) => watched.metric === metric && isDeepStrictEqual(watched.slice, slice),
+      ) ?? {};
+    if (!judge) return undefined;
+    const { watched, days, allowance } = judge;
+    const baselines = new Map<number, Baseline | undefined>();
+    return (day, span) => {
+      const restart = this.history.restarts.findLast((time) => time < day + DAY) ?? -Infinity;
+      if (!baselines.has(day)) baselines.set(day, this.baselineOf(watched, days, day, restart).baseline);
+      const baseline = baselines.get(day);
+      return baseline && usualBand(watched.name, baseline, allowance, { days, day, span });
+    };
   }
 
   /** Ends what fired before learning started again. Whoever asked for that needs no page about it. */
@@ -112,8 +146,9 @@ export class HistoryJudge {
     this.learnsUntil = Infinity;
     const known = this.history.days.flatMap((days) =>
       this.watchedUpTo(day, days).flatMap((watched) => {
-        const learnt = this.baselineOf(watched, days, day, restart);
-        return learnt ? { watched, days, ...learnt } : [];
+        const { baseline, from } = this.baselineOf(watched, days, day, restart);
+        this.learnsUntil = Math.min(this.learnsUntil, from);
+        return baseline ? { watched, days, baseline, from } : [];
       }),
     );
     const [ofHours, ofDays] = (["hours", "days"] as const).map((part) =>
@@ -145,7 +180,7 @@ export class HistoryJudge {
     days: Days,
     day: number,
     restart: number,
-  ): { baseline: Baseline; from: number } | undefined {
+  ): { baseline?: Baseline; from: number } {
     const incidents = [...this.incidentsOf(watched.id), ...this.incidentsOf(watched.wholeId)].filter(
       ({ detected }) => detected > restart,
     );
@@ -153,13 +188,12 @@ export class HistoryJudge {
     const detected = Math.min(day + 1, ...incidents.filter((each) => !isOver(each)).map((each) => each.detected));
     const asOf = day - Math.ceil((day - (detected - 1)) / DAY) * DAY;
     const since = firstSeen(watched, days, asOf - REACH, asOf, restart);
-    this.learnsUntil = Math.min(this.learnsUntil, since + LEARNING);
-    if (since + LEARNING >= day + DAY) return undefined;
+    const from = since + LEARNING;
+    if (from >= day + DAY) return { from };
     const past = incidents.filter(isOver);
     const isUnusual = (start: number): boolean =>
       past.some((each) => each.start < start + DAY && (each.end ?? 0) > start);
-    const baseline = baselineOn(asOf, watched, days, since, isUnusual);
-    return baseline && { baseline, from: since + LEARNING };
+    return { baseline: baselineOn(asOf, watched, days, since, isUnusual), from };
   }
 
   private judgeHour({ judge }: Ready, end: number, ready: readonly Ready[]): void {

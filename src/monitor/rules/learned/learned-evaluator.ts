@@ -9,12 +9,13 @@ import { type FigureRule, isCount, splitPath, whyNeverFires } from "../../config
 import { steadyGrid } from "../../query/judged-times.js";
 import type { Change, ModelReader } from "../../query/model-reader.js";
 import type { SpanView } from "../../query/span-reader.js";
-import type { Incident, Judged } from "../incident.js";
+import type { Incident, Subject } from "../incident.js";
 import { changesSeenBy, type Judgement, LatestFigure, type Review, viewOf } from "../judgement.js";
 import { type Days, LEARNING, LONGEST_SPAN, REACH, slotsOf } from "./baseline.js";
 import type { DailyFigures } from "./daily-figures.js";
 import { HOURS, type Source } from "./figure-day.js";
 import { HistoryJudge } from "./history-judge.js";
+import type { Band } from "./usual-band.js";
 
 /** An hour's volume is judged this long after its end, since some senders are slower than others. */
 const GRACE = 5 * 60_000;
@@ -39,7 +40,8 @@ export class LearnedEvaluator {
   private changedFrom = Infinity;
   /** The starts of the hours that live data has changed, until they have been judged. */
   private readonly liveHours = new Set<number>();
-  private healthy: Judged | undefined;
+  /** That of the last review. */
+  private last: HistoryJudge | undefined;
   private restarts: readonly number[] | undefined;
   private version = "";
 
@@ -123,7 +125,8 @@ export class LearnedEvaluator {
     const days = this.sources.map(([source, figures]): Days => ({ on: (day) => figures.on(day, source), slotsOn }));
     const history = { days, restarts, isLive: (span: Bounds) => this.isLive(span, model) };
     const judge = new HistoryJudge(this.config, history, incidentsOf(this.config.name), from);
-    judge.healthy = this.healthy && this.healthy.window.end <= from ? this.healthy : undefined;
+    const healthy = this.last?.healthy;
+    judge.healthy = healthy && healthy.window.end <= from ? healthy : undefined;
     for (let day = this.days.lastStart(from); day < front; day += DAY) {
       judge.judgeDay(day, front);
       this.noteDay(day, days);
@@ -132,12 +135,7 @@ export class LearnedEvaluator {
     const ahead = restarts.find((time) => time >= front);
     if (ahead !== undefined) judge.restartAt(ahead);
 
-    [this.judgedUntil, this.changedFrom, this.version, this.healthy] = [
-      front,
-      Infinity,
-      this.contextVersion,
-      judge.healthy,
-    ];
+    [this.judgedUntil, this.changedFrom, this.version, this.last] = [front, Infinity, this.contextVersion, judge];
     // A figure that does not add up is judged when its day ends.
     for (const hour of this.liveHours) if (hour < this.days.lastStart(front)) this.liveHours.delete(hour);
     const learnsUntil = ahead === undefined ? judge.learnsUntil : Infinity;
@@ -152,6 +150,12 @@ export class LearnedEvaluator {
       isLearning,
       reason: never ?? withheld?.message ?? (isLearning ? this.learningText(learnsUntil) : TOO_FEW),
     };
+  }
+
+  /** What gives the usual band of a figure over a span. Undefined if the rule does not watch it, or still learns. */
+  bandsOf(subject: Pick<Subject, "metric" | "slice">): ((span: Bounds) => Band | undefined) | undefined {
+    const bandOn = this.last?.bandsOf(subject);
+    return bandOn && ((span) => bandOn(this.days.lastStart(span.start), span));
   }
 
   private get contextVersion(): string {
