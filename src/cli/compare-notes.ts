@@ -6,9 +6,9 @@ import { type Finding, type FindingCode, found } from "../input/finding.js";
 import { sum } from "../metrics/arithmetic.js";
 import { counted } from "../render/format.js";
 import type { CompareFlags } from "./compare-flags.js";
-import { fileList } from "./eval-notes.js";
 import type { Evaluated } from "./evaluate-files.js";
 import { ofEachModel } from "./file-findings.js";
+import { fileList } from "./file-names.js";
 
 const HARD_ROWS = "A model could look better by leaving out the hard ones.";
 
@@ -92,9 +92,9 @@ export function comparisonNotes({ job, evaluation: { observed } }: Evaluated): s
 }
 
 /** A sentence on where the candidate was read from. */
-export function candidateMethod({ read, candidate }: Job): string {
+export function candidateMethod({ read, candidate }: Job, inputs: readonly string[]): string {
   const { prediction, score, scores } = candidate?.read ?? read.candidate ?? {};
   const columns = [prediction, score, ...scoreColumnNames(scores)].filter(Boolean).map(show).join(", ");
   if (!candidate) return `The candidate is in ${columns}.`;
-  return `The candidate is in ${fileList([candidate.file])}${columns && `, in ${columns}`}, and is matched by ${read.id === undefined ? "row" : "id"}.`;
+  return `The candidate is in ${fileList([candidate.file], inputs)}${columns && `, in ${columns}`}, and is matched by ${read.id === undefined ? "row" : "id"}.`;
 }

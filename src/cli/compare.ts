@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Job } from "../evaluation/job.js";
 import { addCompareFlags, type CompareFlags, checkCompareFlags, matchingOf, pairedJob } from "./compare-flags.js";
@@ -6,6 +5,7 @@ import { candidateMethod, comparisonFindings, comparisonNotes } from "./compare-
 import { taskOf, windowAxisOf } from "./eval-flags.js";
 import { methodOf } from "./eval-notes.js";
 import { evaluateLabelled, openInput, resultOf } from "./evaluate-files.js";
+import { fileName } from "./file-names.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
 import { labelFileSize } from "./sources.js";
@@ -28,11 +28,15 @@ async function run(baseline: string, candidate: string | undefined, flags: Compa
   await deliver(
     {
       ...result,
-      title: candidate === undefined ? result.title : `${basename(candidate)} against ${result.title}`,
+      title:
+        candidate === undefined ? result.title : `${fileName(candidate, inputs)} against ${fileName(baseline, inputs)}`,
       warnings,
       findings: comparisonFindings(evaluated, flags),
       notes: comparisonNotes(evaluated),
-      method: [...methodOf([baseline], job, evaluation.observed, reports[0].scoredCount), candidateMethod(job)],
+      method: [
+        ...methodOf([baseline], inputs, job, evaluation.observed, reports[0].scoredCount),
+        candidateMethod(job, inputs),
+      ],
       inputs,
       negative,
       windows: flags.window ? windows : undefined,

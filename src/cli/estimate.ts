@@ -10,8 +10,9 @@ import { counted } from "../render/format.js";
 import { BLIND_SPOT } from "../render/traffic-summary.js";
 import { trafficFindings } from "./estimate-findings.js";
 import { addEvalFlags, type EvalFlags, jobOf, taskOf, windowAxisOf } from "./eval-flags.js";
-import { fileList, methodOf, notesOf, warningsOf } from "./eval-notes.js";
+import { methodOf, notesOf, warningsOf } from "./eval-notes.js";
 import { checkRows, openInput, resultOf, runner } from "./evaluate-files.js";
+import { fileList } from "./file-names.js";
 import { keepRowsYoung } from "./heap.js";
 import { checkOutputs, deliver } from "./output.js";
 import { readOptionsOf } from "./reading-flags.js";
@@ -86,8 +87,8 @@ async function run(paths: string[], given: EvalFlags & { reference: string }): P
       findings: [...opened.findings, ...input.findings, ...trafficFindings(traffic, evaluation, opened)],
       notes: [referenceNote(opened), ...notesOf(undefined, observed, job)],
       method: [
-        ...methodOf(paths, job, observed, traffic.scoredCount),
-        `The reference is ${fileList([flags.reference])}.`,
+        ...methodOf(paths, inputs, job, observed, traffic.scoredCount),
+        `The reference is ${fileList([flags.reference], inputs)}.`,
       ],
       inputs,
       windows: flags.window ? windows : undefined,

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { DEFAULT_THRESHOLD } from "../accumulators/shared/options.js";
 import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
@@ -8,6 +7,7 @@ import { scoreColumnNames } from "../files/columns.js";
 import { InputError } from "../files/input-error.js";
 import { inWholeFile } from "../files/split.js";
 import { counted } from "../render/format.js";
+import { fileList } from "./file-names.js";
 import { inFlags } from "./terminal.js";
 
 /** Sentences on the rows that did not count as the rest did. */
@@ -71,9 +71,10 @@ export function notesOf(
   return notes;
 }
 
-/** Sentences on which files and columns were read. */
+/** Sentences on which files and columns were read. `inputs` are all of the command's files. */
 export function methodOf(
   paths: readonly string[],
+  inputs: readonly string[],
   { read, labels, recipe }: Job,
   observed: Observations,
   scoredCount: number,
@@ -91,14 +92,7 @@ export function methodOf(
   };
   const used = Object.entries(columns).flatMap(([what, name]) => (name ? [`${what} from ${name}`] : []));
   return [
-    `Read from ${fileList(paths)}${labels === undefined ? "" : `, with the labels in ${fileList([labels.file])}`}.`,
+    `Read from ${fileList(paths, inputs)}${labels === undefined ? "" : `, with the labels in ${fileList([labels.file], inputs)}`}.`,
     `Columns: ${used.join("; ")}.`,
   ];
 }
-
-/** Some inputs by their file names. */
-export const fileList = (paths: readonly string[]): string =>
-  showList(
-    paths.map((path) => (path === "-" ? "standard input" : basename(path))),
-    20,
-  );

@@ -26,7 +26,7 @@ async function run(paths: string[], flags: EvalFlags): Promise<void> {
       warnings,
       findings: [...byModel[0], ...findings],
       notes: notesOf(report, observed, job),
-      method: methodOf(paths, job, observed, report.scoredCount),
+      method: methodOf(paths, [...paths, ...labels], job, observed, report.scoredCount),
       inputs: [...paths, ...labels],
       negative,
       windows: flags.window ? windows : undefined,

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
-import { basename, normalize } from "node:path";
+import { normalize } from "node:path";
 import { overallOf } from "../accumulators/restore.js";
 import { withShards } from "../accumulators/shard-merger.js";
 import { seal } from "../accumulators/shared/snapshot.js";
@@ -20,6 +20,7 @@ import { findingsOf } from "../input/findings.js";
 import { type EvalFlags, jobOf, taskOf } from "./eval-flags.js";
 import { warningsOf } from "./eval-notes.js";
 import { modelsIn, readingFindings, slicesFindings } from "./file-findings.js";
+import { fileList, fileName } from "./file-names.js";
 import { type LabelSupport, labelSupportOf } from "./label-support.js";
 import type { SavedVocabulary } from "./merge-findings.js";
 import type { Delivery } from "./output.js";
@@ -173,7 +174,6 @@ export function resultOf(
   { shard, save }: EvalFlags,
   { sampling, supported }: Partial<LabelSupport> = {},
 ): Pick<Delivery, "accumulator" | "supported" | "reportOptions" | "snapshot" | "title" | "isShard"> {
-  const names = named.map((path) => (path === "-" ? "standard input" : basename(path)));
   const shardOf = (source: Source): string => (typeof source === "string" ? normalize(source) : `pipe-${randomUUID()}`);
   const snapshot = (): Snapshot => {
     const shards = shard === undefined ? [...sources, ...empty].map(shardOf) : [shard];
@@ -189,7 +189,7 @@ export function resultOf(
     supported,
     reportOptions: sampling,
     snapshot,
-    title: names.length === 1 ? names[0] : showList(names, 3),
+    title: named.length === 1 ? fileName(named[0], named) : fileList(named, named, 3),
     isShard: save !== undefined,
   };
 }

@@ -11,7 +11,7 @@ import { InputError } from "../files/input-error.js";
 import { readSnapshots } from "../files/snapshots.js";
 import { counted } from "../render/format.js";
 import { whole } from "./arguments.js";
-import { fileList } from "./eval-notes.js";
+import { fileList } from "./file-names.js";
 import { MergeFindings } from "./merge-findings.js";
 import { checkOutputs, deliver } from "./output.js";
 import { addOutputFlags, type OutputFlags } from "./output-flags.js";

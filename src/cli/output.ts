@@ -1,5 +1,5 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { regressionsIn } from "../accumulators/regressions.js";
 import { type AnyReport, isComparison } from "../accumulators/report.js";
 import { checkReportSize } from "../accumulators/report-size.js";
@@ -11,6 +11,7 @@ import { printable } from "../render/format.js";
 import type { Run } from "../render/run.js";
 import type { ClassNames } from "../render/summary.js";
 import { chooseThreshold } from "./choose-threshold.js";
+import { withoutFolders } from "./file-names.js";
 import type { OutputFlags } from "./output-flags.js";
 import { verdictOn } from "./require.js";
 import { findingText, type JudgedFinding, judgeFindings, tellFindings, wayPast } from "./stopping.js";
@@ -76,12 +77,6 @@ async function write(path: string, text: string): Promise<void> {
   });
 }
 
-/** Some sentences with file names in place of paths, for a report that is passed around. */
-function withoutFolders(sentences: readonly string[], paths: readonly string[]): string[] {
-  const longestFirst = paths.toSorted((a, b) => b.length - a.length);
-  return sentences.map((text) => longestFirst.reduce((rest, path) => rest.split(path).join(basename(path)), text));
-}
-
 async function writeFiles(
   delivery: Delivery,
   flags: OutputFlags,
@@ -141,10 +136,8 @@ async function publish(delivery: Delivery, flags: OutputFlags, findings: readonl
   const report = { ...own, chosenThreshold: choice?.chosenThreshold };
   const requirements = flags.require?.map((each) => windows?.verdictOn(each) ?? verdictOn(each, report));
   const task = overallOf(accumulator);
-  const names =
-    task.kind === "binary"
-      ? { positive: task.options.positive, negative: task.options.negative ?? negative }
-      : { negative };
+  const given = task.options as ClassNames;
+  const names = { positive: given.positive, negative: given.negative ?? negative };
 
   clearProgress();
   await writeFiles(delivery, flags, report, names, {

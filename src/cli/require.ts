@@ -19,6 +19,8 @@ export interface Requirement {
   text: string;
   keys: string[];
   passes(figure: Figure): boolean;
+  /** A value in few digits, but enough to show which side of the limit it is on. */
+  shown(value: number): number;
 }
 
 /** `intervals` is keyed by whole paths, so `intervals.macro.f1.lower` is read as `intervals["macro.f1"].lower`. */
@@ -28,6 +30,14 @@ function withIntervalKey(keys: string[]): string[] {
   return [...keys.slice(0, at + 1), formatPath(keys.slice(at + 1, -1)), ...keys.slice(-1)];
 }
 
+function rounded(value: number, limit: number): number {
+  for (let digits = 4 + Math.max(0, Math.ceil(Math.log10(Math.abs(value)))); digits < 17; digits++) {
+    const near = Number(value.toPrecision(digits));
+    if (Math.sign(near - limit) === Math.sign(value - limit)) return near;
+  }
+  return value;
+}
+
 /** Collects `--require` flags. */
 export function requirement(text: string, earlier: Requirement[] = []): Requirement[] {
   const [, path = "", operator, limit] = /^\s*(.+?)\s*(>=|<=|==?|>|<)\s*([-+.\de]+)\s*$/is.exec(text) ?? [];
@@ -35,7 +45,15 @@ export function requirement(text: string, earlier: Requirement[] = []): Requirem
   if (!keys || !Number.isFinite(Number(limit)))
     throw new InvalidArgumentError("It must be like 'auc>=0.9', in quotes so that the shell leaves > alone.");
   const test = TESTS[operator === "=" ? "==" : operator];
-  return [...earlier, { text, keys: withIntervalKey(keys), passes: (figure) => test(figure, Number(limit)) }];
+  return [
+    ...earlier,
+    {
+      text,
+      keys: withIntervalKey(keys),
+      passes: (figure) => test(figure, Number(limit)),
+      shown: (value) => rounded(value, Number(limit)),
+    },
+  ];
 }
 
 /** A path with each slice and class named as a file's reader names it, unless the report has that very name. */
@@ -53,16 +71,16 @@ function asRead(keys: readonly string[], report: object): string[] {
 }
 
 /** Whether a report meets a requirement, and its figure. A bounded figure passes only if all of its range does. */
-export function verdictOn({ text, keys, passes }: Requirement, report: object): Verdict & { value: number } {
+export function verdictOn({ text, keys, passes, shown }: Requirement, report: object): Verdict & { value: number } {
   const figure = figureAt(report, asRead(keys, report));
   if (!figure)
     throw new UsageError(`--require '${text}' names no figure of this report. --json shows those that it has.`);
   const { value, lower, upper } = figure;
   const known = Number.isNaN(lower)
     ? "its interval is undefined (n/a)"
-    : lower === upper
-      ? `it is ${value}`
-      : `it lies between ${lower} and ${upper}`;
+    : shown(lower) === shown(upper)
+      ? `it is ${shown(value)}`
+      : `it lies between ${shown(lower)} and ${shown(upper)}`;
   return {
     condition: text,
     found: Number.isNaN(value) ? "it is undefined (n/a)" : known,

@@ -51,7 +51,10 @@ export class WindowOutput implements WindowSink {
     if (this.flags.html !== undefined) {
       if (this.count >= MAX_POINTS)
         throw new UsageError(`--html plots ${MAX_POINTS} windows at most. Use a longer --step.`);
-      this.digest.add(window);
+      this.digest.add(
+        window,
+        requirements?.some(({ passed }) => !passed),
+      );
     }
     this.print(
       `${this.flags.json ? JSON.stringify({ start, end, report, partial, late, requirements }) : this.rowsOf(window)}\n`,
@@ -71,7 +74,7 @@ export class WindowOutput implements WindowSink {
   verdictOn(requirement: Requirement): Verdict {
     const [condition, failed] = [requirement.text, this.failures.get(requirement)];
     if (this.count === 0) return { condition, found: "there is no window", passed: false };
-    const range = this.ranges.get(requirement)?.join(" to ");
+    const range = this.ranges.get(requirement)?.map(requirement.shown).join(" to ");
     if (!failed) return { condition, found: `it is from ${range} in ${counted(this.count, "window")}`, passed: true };
     return {
       condition,

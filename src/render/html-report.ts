@@ -46,7 +46,8 @@ const CHARTS: [title: string, has: RegExp][] = [
 ];
 
 /** Each chart is drawn a second time for a phone, so that its text stays legible. */
-function windowPanels({ points, paths, axis, table, listed }: WindowDigest): Panel[] {
+function windowPanels(digest: WindowDigest): Panel[] {
+  const { points, paths, axis } = digest;
   const hasPartial = points.some(({ partial }) => partial);
   const charts = CHARTS.flatMap(([title, has]) => {
     const places = paths.flatMap((path, k) =>
@@ -58,7 +59,7 @@ function windowPanels({ points, paths, axis, table, listed }: WindowDigest): Pan
     const note = hasPartial ? `A ring is a partial window. ${PARTIAL}` : undefined;
     return places.length > 0 ? [picturePanel(title, both, { isWide: true, note })] : [];
   });
-  const note = listed < points.length ? `These are the first ${listed} of ${points.length} windows.` : undefined;
+  const { table, note } = digest.table();
   return points.length > 0 ? [...charts, tablePanel("Windows", table, { isWide: true, note })] : [];
 }
 
@@ -92,7 +93,7 @@ ${panels.map(panelMarkup)}<section class="wide"><h2>How the figures were made</h
 
 function ownContent(accumulator: AnyAccumulator, whole: AnyReport, options: Omit<HtmlOptions, "windows">): Content {
   if (isComparison(whole)) return comparisonContent(accumulator, whole, options);
-  if (isUnlabelled(whole)) return trafficContent(accumulator, overallReport(whole), options.reference);
+  if (isUnlabelled(whole)) return trafficContent(accumulator, whole, options);
   return labelledContent(accumulator, overallReport(whole), options);
 }
 
@@ -104,7 +105,7 @@ export function contentOf(
 ): Content {
   const { confidence } = options;
   const content = ownContent(accumulator, whole, options);
-  if (whole.kind === "sliced")
+  if (whole.kind === "sliced" && !isUnlabelled(whole))
     content.panels.push(tablePanel("Slices", sliceTable(whole, content.paths), { isWide: true }));
   if (confidence !== undefined)
     content.method.push(`Ranges are ${+(confidence * 100).toFixed(4)}% sampling intervals.`);

@@ -26,15 +26,21 @@ import {
 import { type Counted, figureHeader, figureRow, type TextTable } from "./tables.js";
 import {
   changeTable,
-  sliceFiguresIn,
   trafficCautions,
   trafficDescription,
   trafficHeadlines,
+  trafficSlices,
+  trafficTerms,
 } from "./traffic-summary.js";
 
 /** The most rows of a list, and the most characters of a sentence. */
 const MAX_ROWS = 10;
 const MAX_SENTENCE = 600;
+
+const MARKED = new Map([
+  ["better", "✅ better"],
+  ["worse", "❌ **worse**"],
+]);
 
 /** Text that is shown as it is. In a code span it can be no link, tag, mention or emoji. */
 export function code(text: string): string {
@@ -75,11 +81,7 @@ function worstSliceParts(report: SlicedReport<Counted>, paths: readonly string[]
 function comparisonParts(report: Comparison): string[] {
   const overall = overallReport(report);
   const [header, ...rows] = verdictTable(overall);
-  const stressed = rows.map(([name, verdict, ...rest]) => [
-    name,
-    /^(better|worse)$/.test(verdict) ? `**${verdict}**` : verdict,
-    ...rest,
-  ]);
+  const stressed = rows.map(([name, verdict, ...rest]) => [name, MARKED.get(verdict) ?? verdict, ...rest]);
   const worse = regressionTable(report, MAX_ROWS);
   return [
     table([header, ...stressed], 0, 2),
@@ -105,13 +107,14 @@ function partsOf(report: AnyReport, names: ClassNames): string[] {
   if (isComparison(report)) return comparisonParts(report);
   if (!isUnlabelled(report)) return labelledParts(report, names);
   const overall = overallReport(report);
-  const metric = overall.task === "binary" ? "estimated.f1" : "estimated.accuracy";
+  const slices = report.kind === "sliced" && overall.estimated && trafficSlices(report, MAX_ROWS);
   const changes = changeTable(overall);
   return [
     trafficDescription(overall),
     figureTable(trafficHeadlines(overall)),
     ...(changes ? [table(changes)] : []),
-    ...(report.kind === "sliced" && overall.estimated ? worstSliceParts(report, sliceFiguresIn(overall), metric) : []),
+    ...(slices ? [slices.note, table([slices.table[0].with(0, "slice"), ...slices.table.slice(1)], 1)] : []),
+    ...trafficTerms(overall, names, code),
     ...trafficCautions(overall),
   ];
 }

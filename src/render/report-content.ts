@@ -3,12 +3,11 @@
 import type { TaskAccumulator } from "../accumulators/labelled.js";
 import { SIDES } from "../accumulators/paired/pair.js";
 import type { PairedAccumulator } from "../accumulators/paired/paired.js";
-import { type Comparison, overallReport } from "../accumulators/report.js";
+import { type Comparison, overallReport, type UnlabelledReport } from "../accumulators/report.js";
 import { overallOf } from "../accumulators/restore.js";
 import type { AnyAccumulator } from "../accumulators/shared/types.js";
 import type { TaskReport } from "../accumulators/task-report.js";
 import type { TrafficAccumulator } from "../accumulators/traffic/traffic.js";
-import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
 import type { ScoreBin } from "../metrics/curves.js";
 import { comparisonCautions, differencePaths } from "./comparison.js";
 import { overlaidCurves, verdictPanels } from "./comparison-panels.js";
@@ -21,11 +20,13 @@ import { matrixOf } from "./tables.js";
 import { thresholdInUse, thresholdTable } from "./thresholds.js";
 import {
   changeTable,
+  figuresIn,
   predictedTable,
-  sliceFiguresIn,
   trafficCautions,
   trafficDescription,
   trafficHeadlines,
+  trafficSlices,
+  trafficTerms,
 } from "./traffic-summary.js";
 
 /** The most classes that a report lists. */
@@ -91,9 +92,12 @@ export function labelledContent(accumulator: AnyAccumulator, report: TaskReport,
 
 export function trafficContent(
   accumulator: AnyAccumulator,
-  report: TrafficReport,
-  reference?: AnyAccumulator,
+  whole: UnlabelledReport,
+  { reference, positive }: ClassNames & { reference?: AnyAccumulator },
 ): Content {
+  const report = overallReport(whole);
+  const slices = whole.kind === "sliced" && trafficSlices(whole);
+  const names = { positive: positive ?? (overallOf(accumulator).options as ClassNames).positive };
   const binsOf = (each: AnyAccumulator): ScoreBin[] => (overallOf(each) as object as TrafficAccumulator).scoreBins();
   const [bins, changes] = [binsOf(accumulator), changeTable(report)];
   const layers = compared(
@@ -108,9 +112,13 @@ export function trafficContent(
       ...(changes ? [tablePanel("Against the reference", changes)] : []),
       ...(bins.length > 0 ? [picturePanel("Spread of scores", scoreChart(layers))] : []),
       tablePanel("Predicted classes", predictedTable(report)),
+      ...(slices ? [tablePanel("Slices", slices.table, { isWide: true, note: slices.note })] : []),
     ],
-    paths: sliceFiguresIn(report),
-    method: bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."],
+    paths: figuresIn(report),
+    method: [
+      ...trafficTerms(report, names),
+      ...(bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."]),
+    ],
   };
 }
 

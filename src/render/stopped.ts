@@ -5,7 +5,7 @@ import { page } from "./html-report.js";
 import { bullets, code } from "./markdown.js";
 import { html } from "./markup.js";
 
-const HEADING = "No figures: the input looks wrong";
+const HEADING = "FAILED, with no figures: the input looks wrong";
 
 /** That report as a page. `reasons` are sentences. */
 export function stoppedPage(title: string, reasons: readonly string[]): string {

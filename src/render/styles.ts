@@ -57,7 +57,7 @@ footer { margin-top: 16px; }
   .figures div, section, .caution { padding: 10px; }
   .narrow-only { display: block; }
   .wide-only { display: none; }
-  tr > :first-child { min-width: 22vw; max-width: 42vw; white-space: normal; overflow-wrap: anywhere; }
+  tr > :first-child { min-width: 25vw; max-width: 42vw; white-space: normal; overflow-wrap: anywhere; }
   thead th, td:nth-child(2):not(:has(small, span)) { white-space: normal; }
 }
 @page { margin: 12mm; }

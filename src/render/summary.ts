@@ -27,7 +27,6 @@ export interface Headline {
 const PREFIXES = new Map([
   ["difference", "Δ"],
   ["estimated", "est."],
-  ["reference", "ref."],
 ]);
 
 /** The figures that are listed after the main ones. */
@@ -37,7 +36,6 @@ const OPTIONAL = figuresWhere(({ isOptional }) => isOptional);
 /** What a figure is called. */
 export function figureName(path: string): string {
   const [part, ...rest] = path.split(".");
-  if (part === "change") return part;
   return PREFIXES.has(part)
     ? `${PREFIXES.get(part)} ${figureName(rest.join("."))}`
     : (FIGURES.get(path)?.label ?? path);

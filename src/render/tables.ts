@@ -158,20 +158,32 @@ export function figureRow(name: string, report: Counted, paths: readonly string[
   return [name, countText(report.count), ...paths.map(cell)];
 }
 
-/** A row for each slice, and one for the overflow if it has events. */
-export function sliceRows(
-  { by, slices, overflow }: SlicedReport<Counted>,
-  paths: readonly string[],
+export const OVERFLOW = "(slices past the limit)";
+
+/** What some of a report's slices are called. */
+export function sliceNames(
+  { by, slices }: SlicedReport<Counted>,
+  keys: readonly string[],
   longest = MAX_NAME * by.length,
-): TextTable {
-  const keys = inNameOrder(Object.keys(slices));
-  const names = keys.map((key) => sliceName(key, by) + (slices[key].partial ? " (partial)" : ""));
-  const rows = distinctNames(names, longest).map((name, k) => figureRow(name, slices[keys[k]], paths));
-  return overflow.count > 0 ? [...rows, figureRow("(slices past the limit)", overflow, paths)] : rows;
+): string[] {
+  return distinctNames(
+    keys.map((key) => sliceName(key, by) + (slices[key].partial ? " (partial)" : "")),
+    longest,
+  );
 }
+
+/** A row for each slice, and one for the overflow if it has events. */
+export function sliceRows(report: SlicedReport<Counted>, paths: readonly string[], longest?: number): TextTable {
+  const { slices, overflow } = report;
+  const keys = inNameOrder(Object.keys(slices));
+  const rows = sliceNames(report, keys, longest).map((name, k) => figureRow(name, slices[keys[k]], paths));
+  return overflow.count > 0 ? [...rows, figureRow(OVERFLOW, overflow, paths)] : rows;
+}
+
+export const sliceHeader = (by: readonly string[], paths: readonly string[]): string[] =>
+  figureHeader(by.length > 1 ? "slice" : nameText(by[0]), paths);
 
 /** Those rows under their header. */
 export function sliceTable(report: SlicedReport<Counted>, paths: readonly string[]): TextTable {
-  const heading = report.by.length > 1 ? "slice" : nameText(report.by[0]);
-  return [figureHeader(heading, paths), ...sliceRows(report, paths)];
+  return [sliceHeader(report.by, paths), ...sliceRows(report, paths)];
 }

@@ -15,10 +15,11 @@ import { tableText } from "./text-table.js";
 import {
   changeTable,
   predictedTable,
-  sliceFiguresIn,
   trafficCautions,
   trafficDescription,
   trafficHeadlines,
+  trafficSlices,
+  trafficTerms,
 } from "./traffic-summary.js";
 
 const MAX_MATRIX_CLASSES = 12;
@@ -33,15 +34,17 @@ function figuresText(figures: readonly Headline[]): string {
   return tableText(rows, 3);
 }
 
-function trafficText(report: UnlabelledReport): string {
+function trafficText(report: UnlabelledReport, names: ClassNames): string {
   const overall = overallReport(report);
-  const [paths, changes] = [sliceFiguresIn(overall), changeTable(overall)];
+  const changes = changeTable(overall);
+  const slices = report.kind === "sliced" && trafficSlices(report);
   const parts = [
     trafficDescription(overall),
     overall.task === "binary" ? "" : tableText(predictedTable(overall)),
     figuresText(trafficHeadlines(overall)),
     changes ? tableText(changes) : "",
-    report.kind === "sliced" ? tableText(sliceTable(report, paths)) : "",
+    ...(slices ? [tableText(slices.table), slices.note] : []),
+    trafficTerms(overall, names).join(" "),
   ];
   return `${[...parts, ...trafficCautions(overall)].filter(Boolean).join("\n\n")}\n`;
 }
@@ -67,7 +70,7 @@ function comparisonText(report: Comparison): string {
  */
 export function renderText(report: AnyReport, names: ClassNames = {}): string {
   if (isComparison(report)) return comparisonText(report);
-  if (isUnlabelled(report)) return trafficText(report);
+  if (isUnlabelled(report)) return trafficText(report, names);
   const overall = overallReport(report);
   const parts = [description(overall, names)];
 

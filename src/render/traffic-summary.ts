@@ -1,11 +1,13 @@
 // What the text report, the HTML report and the dashboard say of predictions that have no labels.
 
+import type { SlicedReport } from "../accumulators/shared/types.js";
+import { worstSlices } from "../accumulators/sliced/worst-slices.js";
 import type { TrafficReport } from "../accumulators/traffic/traffic-report.js";
 import { estimatedFigures } from "../metrics/figures.js";
-import { counted, countText, differenceText, figureText } from "./format.js";
-import { distinctNames } from "./names.js";
-import { figureName, type Headline, headline, valueAt } from "./summary.js";
-import type { TextTable } from "./tables.js";
+import { counted, countText, differenceText, figureText, nameText } from "./format.js";
+import { distinctNames, inNameOrder } from "./names.js";
+import { type ClassNames, figureName, type Headline, headline, valueAt } from "./summary.js";
+import { figureRow, OVERFLOW, sliceHeader, sliceNames, type TextTable } from "./tables.js";
 
 /** To be said wherever an estimate is shown. */
 export const BLIND_SPOT =
@@ -21,10 +23,60 @@ export function figuresIn({ task, drift, estimated }: TrafficReport): string[] {
   ];
 }
 
-/** Those that are shown for each slice. One estimate stands beside the slice's own figure in the reference. */
-export function sliceFiguresIn(report: TrafficReport): string[] {
-  const main = report.task === "binary" ? "f1" : "accuracy";
-  return [...figuresIn(report), ...(report.estimated ? [`reference.${main}`, `change.${main}`] : [])];
+/** A slice's row, and under each of its estimates the same slice's figure in the reference, and the change. */
+function rowsOf(name: string, report: TrafficReport, paths: readonly string[]): TextTable {
+  const under = (title: string, group: string, text: (value: number) => string): string[] => [
+    `  ${title}`,
+    "",
+    ...paths.map((path) =>
+      path.startsWith("estimated.") ? text(valueAt(report, path.replace("estimated", group))) : "",
+    ),
+  ];
+  const isCompared = Object.values(report.reference ?? {}).some(Number.isFinite);
+  const rest = isCompared
+    ? [under("in the reference", "reference", figureText), under("change", "change", differenceText)]
+    : [];
+  return [figureRow(name, report, paths), ...rest];
+}
+
+/** Up to `most` slices, the worst change first, and then those that are too small to judge or have no estimate. */
+export function trafficSlices(
+  report: SlicedReport<TrafficReport>,
+  most = Infinity,
+): { table: TextTable; note: string } {
+  const { overall, slices, overflow, by } = report;
+  const paths = figuresIn(overall);
+  const main = overall.task === "binary" ? "f1" : "accuracy";
+  const ranked = overall.change ? worstSlices(report, { metric: `change.${main}`, limit: Infinity }) : [];
+  const keys = [...new Set([...ranked.map(({ slice }) => slice), ...inNameOrder(Object.keys(slices))])];
+  const isNew = (key: string): boolean =>
+    Number.isFinite(overall.drift?.distance) && !Number.isFinite(slices[key].drift?.distance);
+  const rows = sliceNames(report, keys.slice(0, most)).flatMap((name, k) => rowsOf(name, slices[keys[k]], paths));
+  const rest = overflow.count > 0 ? [figureRow(OVERFLOW, overflow, paths)] : [];
+  const notes = [
+    ranked.length > 0 &&
+      `Each slice is compared with itself in the reference. The worst change in ${figureName(main)} comes first, and slices too small to judge last.`,
+    keys.length > most && `These are ${most} of ${keys.length}.`,
+    keys.some(isNew) &&
+      "A slice that the reference lacks has nothing to be compared with, so its drift and estimates are n/a.",
+  ];
+  return { table: [sliceHeader(by, paths), ...rows, ...rest], note: notes.filter(Boolean).join(" ") };
+}
+
+/** What a report's words mean. `quote` writes the name of a class. */
+export function trafficTerms(
+  { task, drift, scoredCount }: TrafficReport,
+  { positive }: ClassNames,
+  quote: (name: string) => string = nameText,
+): string[] {
+  const meaning =
+    task === "binary" && scoredCount > 0
+      ? "the greatest gap between the share of these scores, and of the reference's, below any value"
+      : "the share of predictions that would have to change class to match the reference";
+  return [
+    ...(task === "binary" ? [`The positive class is ${positive === undefined ? "1, or true" : quote(positive)}.`] : []),
+    ...(drift ? [`Drift runs from 0, for none, to 1. It is ${meaning}.`] : []),
+  ];
 }
 
 /** Each estimate against the reference's own figure. Undefined where there are none. */

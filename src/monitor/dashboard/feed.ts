@@ -58,7 +58,9 @@ export async function feedPanels({ model, rules: { alerts }, sources: streams }:
     );
   const rules = namesOf(alerts).map((text, k) => {
     const { status, metric, value, limit } = alerts[k];
-    return [text, status.replace("-", " "), ...[value, limit].map(metric === QUIET ? durationText : figureText)];
+    const shown = (each: number): string =>
+      metric === QUIET ? durationText(each) : each >= 100 ? each.toFixed(0) : figureText(each);
+    return [text, status.replace("-", " "), shown(value), shown(limit)];
   });
   const replicas = namesOf(shards).map((text, k) => {
     const { lastHeard, quiet } = shards[k];
@@ -71,7 +73,9 @@ export async function feedPanels({ model, rules: { alerts }, sources: streams }:
   const note = [...new Set(alerts.flatMap(({ reason }) => reason ?? []))].join(" ");
   return [
     tablePanel("Counts", [["", "count"], ...Object.entries(counts).map(([text, value]) => [text, countText(value)])]),
-    ...(rules.length > 0 ? [tablePanel("Rules", [["rule", "status", "value", "limit"], ...rules], { note })] : []),
+    ...(rules.length > 0
+      ? [tablePanel("Rules", [["rule", "status", "value", "limit, or usual"], ...rules], { note })]
+      : []),
     ...(replicas.length > 0 ? [tablePanel("Replicas", [["shard", "last heard", "state"], ...replicas])] : []),
     ...(sources.length > 0 ? [tablePanel("Sources", [["stream", "of", "entries behind", "trimmed"], ...sources])] : []),
   ];

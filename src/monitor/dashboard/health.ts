@@ -73,16 +73,17 @@ function sourceNotices(sources: readonly SourceStatus[]): Notice[] {
 
 /** Why figures have just moved, or are about to. */
 function correctionNotices({ corrections, model: { now } }: ModelView, { rebuilding }: ModelStatus): Notice[] {
-  const notices = corrections.map(({ kind, how, count, time }) => ({
-    title: `${counted(count, kind.slice(0, -1))} ${count === 1 ? "was" : "were"} ${how}.`,
-    text: `That was ${ago(time, now)}, and every figure here follows it.`,
-  }));
-  if (rebuilding)
-    notices.push({
+  const made = corrections.map(
+    ({ kind, how, count, time }) =>
+      `${counted(count, kind.slice(0, -1))} ${count === 1 ? "was" : "were"} ${how} ${ago(time, now)}.`,
+  );
+  return [
+    rebuilding && {
       title: "Figures are being rebuilt.",
       text: `${rebuilding.done} of ${rebuilding.total} spans are done.`,
-    });
-  return notices.map((notice) => ({ ...notice, tone: "calm" }));
+    },
+    made.length > 0 && { title: "The figures follow a correction.", text: made.join(" ") },
+  ].flatMap((notice) => (notice ? { ...notice, tone: "calm" } : []));
 }
 
 function alarmsOf({ model: { name, now }, rules }: ModelView): Alarm[] {
@@ -90,8 +91,8 @@ function alarmsOf({ model: { name, now }, rules }: ModelView): Alarm[] {
     .failures()
     .slice(0, MAX_ALARMS)
     .map((failure) => {
-      const { rule, key, slice, onset, backfilled: isBackfill = false, start = onset } = failure;
-      const view = viewOf(name, { ...failure, start: Math.min(onset, start) });
+      const { rule, key, slice, onset, backfilled: isBackfill = false } = failure;
+      const view = viewOf(name, { ...failure, start: onset });
       const isSilenced = rules.silences.holds(now, rule, key);
       return {
         rule,

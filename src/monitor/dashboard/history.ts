@@ -1,7 +1,7 @@
 import { durationText } from "../../render/format.js";
 import { claimOn, viewOf } from "../receivers/message.js";
 import { QUIET } from "../rules/alert-state.js";
-import type { Incident } from "../rules/incident.js";
+import { type Incident, onsetOf } from "../rules/incident.js";
 import type { ModelView } from "../runtime/model-runner.js";
 import type { HistoryView, IncidentRow } from "./shapes.js";
 
@@ -26,7 +26,9 @@ function rowOf(model: string, incident: Incident): IncidentRow {
 
 /** A model's incidents and markers. */
 export function historyOf({ model, rules: { log, markers } }: ModelView): HistoryView {
-  const latest = log.all.toSorted((a, b) => +(b.end === null) - +(a.end === null) || b.start - a.start);
+  const latest = log.all
+    .map((incident) => ({ ...incident, start: onsetOf(incident) }))
+    .sort((a, b) => +(b.end === null) - +(a.end === null) || b.start - a.start);
   return {
     incidents: latest.slice(0, MAX_LISTED).map((incident) => rowOf(model.name, incident)),
     count: log.all.length,

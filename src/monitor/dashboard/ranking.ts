@@ -33,7 +33,10 @@ async function rowsOf(
     count: report.count,
     figure: measured(report, metric) ?? UNKNOWN,
     basis: report.kind === "traffic" ? [] : basisOf(report, model.settings, selection),
-    mistakes: report.kind === "binary" ? { fp: report.confusion.fp, fn: report.confusion.fn } : undefined,
+    mistakes:
+      report.kind === "binary"
+        ? { fp: report.withheld ? NaN : report.confusion.fp, fn: report.confusion.fn }
+        : undefined,
   });
   if (needsLabels(metric)) return query.reportParts(rowOf, { maxMatrix: 0 }, true);
   const references = metric.startsWith("predicted") ? undefined : await model.references(selection, true);

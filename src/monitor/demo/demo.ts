@@ -60,7 +60,8 @@ class Feed {
 
 /** Simulated classifiers with some history, and a live feed. */
 export class Demo {
-  private readonly began = Date.now();
+  /** A whole minute, so that the times of its markers are plain. */
+  private readonly began = Date.now() - (Date.now() % 60_000);
   private readonly simulations = Object.entries(simulations(this.began));
   private readonly live: Feed[] = [];
   private timer: NodeJS.Timeout | undefined;

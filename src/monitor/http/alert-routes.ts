@@ -9,7 +9,7 @@ import { Name } from "../config/schema.js";
 import { linkTo } from "../receivers/message.js";
 import { Refusal } from "../refusal.js";
 import { shownAlert } from "../rules/alert-state.js";
-import type { Incident } from "../rules/incident.js";
+import { type Incident, onsetOf } from "../rules/incident.js";
 import type { Marker } from "../rules/markers.js";
 import { FINDINGS } from "../rules/rule-manager.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
@@ -41,6 +41,7 @@ const shownMarker = ({ time, text, relearn }: Marker): Marker => ({ time, text, 
 /** Incidents as the routes give them, newest first. */
 function shownIncidents(incidents: readonly Incident[], model: string, base: string): object[] {
   return incidents
+    .map((incident) => ({ ...incident, start: onsetOf(incident) }))
     .toSorted((a, b) => b.start - a.start || (a.key < b.key ? -1 : 1))
     .map((incident) => {
       const { rule, key, metric, slice, start, end, value, limit, usual, backfilled, withdrawn, lastFailed } = incident;

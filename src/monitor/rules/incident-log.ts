@@ -30,10 +30,10 @@ const savedForm = (incidents: readonly Incident[]): string =>
 /** An incident that was found, with what earlier reviews knew of it and this one could not see. */
 function continued(found: FoundIncident, unseen: readonly Incident[]): FoundIncident {
   const first = unseen.find(({ start }) => start < found.detected) ?? found;
-  const { start, detected, value, limit, usual, isMean, worst, size } = first;
+  const { start, onset, detected, value, limit, usual, isMean, worst, size } = first;
   const end =
     found.end === null || found.closed ? found.end : Math.max(found.end, ...unseen.map((old) => old.end ?? -Infinity));
-  return { ...found, start, detected, value, limit, usual, isMean, worst, size, end };
+  return { ...found, start, onset, detected, value, limit, usual, isMean, worst, size, end };
 }
 
 /** A model's incidents, past and present. A review sees only part of the history, so what it finds is merged into these. */

@@ -33,7 +33,10 @@ export type Judged = Evaluation & Pick<Reading, "isMean" | "worst">;
 /** A stretch of event time in which one subject failed its rule. Its reading is that of its first failure. */
 export interface Incident extends Subject, Reading {
   rule: string;
+  /** Where the span of its first failure starts. */
   start: number;
+  /** For a learned rule: the hour of that span at which the change most likely came. */
+  onset?: number;
   /** Null while it fires. */
   end: number | null;
   /** Where the spans of its first and its latest failure end. */
@@ -60,6 +63,9 @@ export interface FoundIncident extends Incident {
 
 /** Text that is the same for all incidents of one subject. */
 export const identity = ({ key, metric, slice }: Subject): string => JSON.stringify([key, metric, slice]);
+
+/** When an incident began, as far as can be told. */
+export const onsetOf = ({ onset, start }: Incident): number => onset ?? start;
 
 /** What a path is about, in a model whose slices are named by `fields`. */
 export function subjectAt(path: readonly string[], fields: readonly string[]): Pick<Subject, "metric" | "slice"> {

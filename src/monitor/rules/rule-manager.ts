@@ -11,7 +11,7 @@ import { AlertTracker, type StoredAlert } from "./alert-tracker.js";
 import { ChangeQueue } from "./change-queue.js";
 import { type Evaluator, Evaluators, reviewOf } from "./evaluators.js";
 import { FindingNotices } from "./finding-notices.js";
-import { type Incident, identity, type Subject } from "./incident.js";
+import { type Incident, identity, onsetOf, type Subject } from "./incident.js";
 import { IncidentLog } from "./incident-log.js";
 import type { Judgement } from "./judgement.js";
 import type { LearnedEvaluator } from "./learned/learned-evaluator.js";
@@ -171,7 +171,9 @@ export class RuleManager {
 
   /** The incidents of any stretch of time. */
   firingDuring({ start, end }: Bounds): Incident[] {
-    return this.log.all.filter((each) => !each.withdrawn && each.start < end && (each.end ?? each.lastFailed) > start);
+    return this.log.all.filter(
+      (each) => !each.withdrawn && onsetOf(each) < end && (each.end ?? each.lastFailed) > start,
+    );
   }
 
   /** What gives a figure's usual band over a span, if a learned rule watches it. */
@@ -183,7 +185,7 @@ export class RuleManager {
   failures(): (AlertItem & { rule: string; onset: number })[] {
     return this.trackers.flatMap(({ config: { name: rule }, evaluator, state }) => {
       const onsets = new Map(
-        this.log.of(rule).flatMap((each) => (each.end === null ? [[identity(each), each.start]] : [])),
+        this.log.of(rule).flatMap((each) => (each.end === null ? [[identity(each), onsetOf(each)]] : [])),
       );
       return (
         (evaluator &&

@@ -24,11 +24,12 @@ export function Cards({ view }: { view: Panels }): VNode {
             class={[...basis, path === drawn ? "drawn" : ""].join(" ")}
           >
             <dt>
-              <Link to={addressWith({ metric: path })}>{nameText(figureName(path))}</Link> <Badges basis={basis} />
+              <Link to={addressWith({ metric: path })}>{nameText(figureName(path))}</Link>
             </dt>
             <dd>
               <b>{valueText(figure?.value)}</b>
               <small>{rangeText(figure)}</small>
+              <Badges basis={basis} />
               {moved && (
                 <small>
                   {marker ? `${moved} from ${valueText(before?.[path]?.value)} before` : `${moved} on the range before`}

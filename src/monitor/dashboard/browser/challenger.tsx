@@ -26,6 +26,7 @@ export function Challenger({ heading, isDue }: { heading: Heading; isDue: boolea
         <output>This model is the baseline, and the challenger the candidate.</output>
       </div>
       <Cautions texts={remote.failure && [remote.failure.message]} />
+      {!remote.data && !remote.failure && <p class="soft">Loading.</p>}
       <Faded remote={remote}>
         <Cautions texts={remote.data?.cautions} />
         <div class="panels">

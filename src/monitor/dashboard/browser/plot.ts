@@ -15,7 +15,7 @@ const MAX_DOTS = 70;
 
 /** The room to the left and the right of the lines, in pixels. */
 export const MARGINS = { left: 46, right: 28 };
-export const USUAL = "#3f9b6d";
+export const USUAL = "#6f83b5";
 
 /** One line of a chart. */
 export interface Line extends Key {

@@ -28,11 +28,11 @@ function useSending(model: string): [send: (route: string, request: RequestInit)
   return [send, fault];
 }
 
-/** `alarms` are the rule's that are not silenced. It offers the first alone, so that a failure elsewhere still pages. */
+/** `alarms` are the rule's that are not silenced. One that fires alone is silenced alone, so that a failure elsewhere still pages. */
 export function SilenceForm({ health: { name, now }, alarms }: { health: Health; alarms: readonly Alarm[] }): VNode {
   const [send, fault] = useSending(name);
   const [{ key, hours, reason }, setDraft] = useState({
-    key: alarms[0].key as string | undefined,
+    key: alarms.length === 1 ? alarms[0].key : undefined,
     hours: "4",
     reason: "",
   });

@@ -68,7 +68,10 @@ function Row({ slice, top, colour }: { slice: RankedSlice; top: number; colour: 
       </td>
       <td>{changeText(figure, before) || "n/a"}</td>
       <td>{count}</td>
-      {mistakes && [mistakes.fp, mistakes.fn].map((weight, k) => <td key={k}>{countText(weight)}</td>)}
+      {mistakes &&
+        [mistakes.fp, mistakes.fn].map((weight, k) => (
+          <td key={k}>{Number.isNaN(weight) ? "n/a" : countText(weight)}</td>
+        ))}
     </tr>
   );
 }

@@ -130,6 +130,20 @@ export class DayJudge {
     return { value: figure.value, usual, sure: this.baseline.isVolume ? sure / usual : sure };
   }
 
+  /** The hour from which a failure's figure is the most standard errors from what is usual. */
+  onsetOf({ start, window: { end } }: Judged): number {
+    const { hits, sizes, baseline } = this;
+    const [usual, to] = [baseline.isVolume ? 1 : baseline.days.mean, this.placeOf(end)];
+    const excessFrom = (at: number): number =>
+      (hits[to] - hits[at] - usual * (sizes[to] - sizes[at])) / Math.sqrt(sizes[to] - sizes[at]);
+    const first = this.placeOf(start);
+    const sign = Math.sign(excessFrom(first));
+    let best = first;
+    for (let at = first + 1; this.slides && at < to; at++)
+      if (sign * excessFrom(at) >= sign * excessFrom(best)) best = at;
+    return start + (best - first) * HOUR;
+  }
+
   private startOf(span: number, end: number): number {
     return end - SPANS[span].hours * HOUR;
   }

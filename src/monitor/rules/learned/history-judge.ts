@@ -215,7 +215,9 @@ export class HistoryJudge {
         failure,
         ready.filter((each) => each.judge.watched.wholeId === watched.id),
       );
-    const incident = open ?? this.add(incidentFrom(this.config.name, watched, failure, failure.start));
+    const incident =
+      open ??
+      this.add({ ...incidentFrom(this.config.name, watched, failure, failure.start), onset: judge.onsetOf(failure) });
     noteFailure(incident, failure, this.history.isLive({ start: failure.start, end }));
   }
 }
