@@ -161,6 +161,10 @@ async function query({ url }) {
       most: 1,
     });
   }
+  const listed = await timed(async () =>
+    assert.equal((await page("events", { last: "90d", cell: "fn" })).events.length, 100),
+  );
+  row("  a click on the matrix: the missed cases of 90 days", "", listed, { unit: "s", most: 1 });
   return expected[0];
 }
 

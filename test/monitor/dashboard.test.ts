@@ -7,6 +7,7 @@ import "../support/check.js";
 import { scratch } from "../support/folder.js";
 import { clockAt, monitorWith } from "../support/in-process.js";
 import { closing, DAY, HOUR, MINUTE, minute, positives, T0, within } from "../support/monitor.js";
+import { until } from "../support/processes.js";
 import { events, seeded } from "../support/simulate.js";
 
 const { subfolder } = scratch();
@@ -123,4 +124,84 @@ test("the latest reasons for rejected records outlast a crash, and matter for a 
   expect((await get("view")).notices).toMatchObject([{ title: "Records are being rejected." }]);
   clock.pass(24 * HOUR + MINUTE);
   expect((await get("view")).notices).toEqual([]);
+});
+
+test("a range that has aged says that it was widened, and is compared only with time before it", async () => {
+  const hour = T0 - (T0 % HOUR);
+  const clock = clockAt(hour + 3 * HOUR);
+  const { post, ask } = await monitorWith({
+    ttl: "1h",
+    keepEvents: "2h",
+    keep: "400d",
+    window: { history: 5, retain: 0 },
+  });
+  await post("events", Array.from({ length: 180 }, (_, k) => positives(10, k < 60 ? 9 : 2, hour + k * MINUTE)).flat());
+  const range = { from: hour + 70 * MINUTE, to: hour + 80 * MINUTE };
+  const fresh = (await ask("view/panels", range)).body;
+  expect([fresh.range, fresh.widenedFrom, fresh.before.recall.value]).toEqual([range, undefined, 0.2]);
+
+  clock.pass(20 * DAY);
+  // The first moves the model's time on, and the second finds the old events due.
+  for (const event of positives(2, 2)) await post("events", [event]);
+  const aged = (await ask("view/panels", range)).body;
+  expect(aged).toMatchObject({ widenedFrom: range, range: { from: hour + HOUR, to: hour + 2 * HOUR } });
+  expect([aged.figures.recall.value, aged.before.recall.value]).toEqual([0.2, 0.9]);
+});
+
+test("the last hour is about an hour, also in a model whose windows are hours", async () => {
+  clockAt(T0);
+  const { post, ask } = await monitorWith({ window: { duration: "1h" } });
+  await post("events", Array.from({ length: 3000 }, (_, k) => positives(1, 1, T0 - (3000 - k) * MINUTE)).flat());
+  const { range, series } = (await ask("view/panels", { last: "1h" })).body;
+  for (const { from, to } of [range, series]) expect((to - from) / HOUR).toBeCloseTo(1, 0.5);
+  expect(series.each).toBe("5 min");
+});
+
+test("with labels two hours late and windows of a minute, the page opens where there are figures", async () => {
+  clockAt(minute(300));
+  const { post, ask } = await monitorWith({ ttl: "1d" });
+  const ids = Array.from({ length: 300 }, (_, id) => id);
+  await post(
+    "events",
+    ids.map((id) => ({ id, score: 0.9, time: minute(id) })),
+  );
+  await post(
+    "labels",
+    ids.slice(0, 180).map((id) => ({ id, label: 1 })),
+  );
+  const { figures, cautions, range } = (await ask("view/panels")).body;
+  expect([figures.recall.value, range.to >= minute(299), cautions[0]]).toEqual([
+    1,
+    true,
+    expect.stringContaining("goes back"),
+  ]);
+});
+
+test("while an undo holds the model, the page is told so at once, and afterwards what was undone", async () => {
+  const { post, ask } = await monitorWith({});
+  const ids = Array.from({ length: 60_000 }, (_, id) => id);
+  await post(
+    "events",
+    ids.map((id) => ({ id, score: 0.9 })),
+  );
+  await post(
+    "labels",
+    ids.map((id) => ({ id, label: 1 })),
+  );
+  const undone = post("undo", { kind: "labels", ids });
+  const { body } = await until(async () => {
+    const answer = await ask("view");
+    return answer.status === 503 && answer;
+  });
+  expect(body.error).toMatch(/^Some labels are being undone/);
+  await undone;
+  expect((await ask("view")).body.notices.at(-1).text).toMatch(/^60000 labels were undone/);
+});
+
+test.each([
+  ["javascript:alert({id})", "must be an http or https URL"],
+  ["https://{id}.example.com/", "after its host"],
+  ["https://example.com/{shop}", 'has "{shop}"'],
+])("the eventUrl %s is refused", async (eventUrl, reason) => {
+  await expect(monitorWith({ eventUrl })).rejects.toThrow(reason);
 });

@@ -269,7 +269,7 @@ test("a report as HTML or Markdown names the model, range, slices and coverage, 
       "predictions=5, labelled=4, waiting=1",
     ]);
     for (const part of [
-      "Events from 2025-12-01, Europe/Berlin.",
+      "Events from 2025-12-01 up to 2025-12-10 13:01, Europe/Berlin.",
       "5 predictions: 4 labelled, and 1 waiting",
       "0.75",
       format === "html" ? "&#60;b&#62;*x*" : '`merchant = "<b>*x*"`',

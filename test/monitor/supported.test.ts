@@ -139,9 +139,8 @@ describe("blocked payments", () => {
         withheld: { code: "blocked-predictions", message: expect.stringContaining("unobserved") },
       });
     expect((await get("report")).overall.provisional.recall).toBeNull();
-    const tables = (await get("view/panels?last=all")).panels.filter(({ title }) =>
-      /matrix|Classes|figures/.test(title),
-    );
+    const { mistakes, details } = await get("view/panels?last=all");
+    const tables = [...mistakes, ...details].filter(({ title }) => /matrix|Classes|figures/.test(title));
     expect([tables.length, JSON.stringify(tables).match(/\d%|0\.\d/)]).toEqual([3, null]);
     expect((await get("alerts"))[0].status).not.toBe("firing");
     expect(await ask("snapshot")).toMatchObject({ status: 409, body: { error: expect.stringContaining("blocked") } });

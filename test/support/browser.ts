@@ -42,12 +42,16 @@ export const overflows = (page) => page.evaluate(() => document.documentElement.
 /** The cells of the body of the table in a panel. What a cell has in small type is its second line. */
 export const rowsOf = (page, title) =>
   page.locator(`section:has(> h2:text-is("${title}")) tbody tr`).evaluateAll((rows) => {
-    const partOf = (node) => (node.nodeName === "SMALL" ? "\n" : "") + node.textContent;
+    const partOf = (node) =>
+      node.nodeName === "BUTTON"
+        ? Array.from(node.childNodes, partOf).join("")
+        : (node.nodeName === "SMALL" ? "\n" : "") + node.textContent;
     return rows.map((row) => Array.from(row.cells, (cell) => Array.from(cell.childNodes, partOf).join("").trim()));
   });
 
 /** What axe finds wrong with a page. */
 export async function inaccessible(page) {
+  await page.waitForSelector('[aria-busy="true"]', { state: "detached" });
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate("axe.run()");
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);

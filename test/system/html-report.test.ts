@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { inaccessible, MARKUP, overflows, PHONE, rowsOf, withBrowser } from "../support/browser.js";
@@ -175,4 +175,75 @@ test("a comparison leads with its verdicts, and overlays the two models' curves"
   expect((await rowsOf(page, "Verdicts")).find(([name]) => name === "AUC")[1]).toBe("worse");
   expect(await page.locator('[aria-label="ROC curve"] path[fill="none"]').count()).toBe(2);
   expect([await overprinted(page), await inaccessible(page)]).toEqual([[], []]);
+});
+
+test("past its limit, the table of windows drops slices first, and keeps those of the worst", async () => {
+  const hour = (k) =>
+    times(24, (i) => ({ time: T0 + k * HOUR, country: `c${i % 12}`, label: 1, prediction: +(k !== 700) }));
+  const { page } = await evaluated(times(720, hour).flat(), ["--time", "time", "--window", "1h", "--by", "country"]);
+  const names = (await rowsOf(page, "Windows")).map(([name]) => name);
+  const outage = names.indexOf("2023-12-14 02:00");
+  expect([names.filter((name) => name.startsWith("2023")).length, names[outage + 1]]).toEqual([720, "c0"]);
+  expect(await page.innerText("main")).toContain("Slices are listed for the worst 416 windows alone.");
+});
+
+test("with more windows than it lists, the table has the worst and those that failed a condition", async () => {
+  const rows = times(12_000, (i) => ({ label: 1, prediction: +(i >> 1 !== 5900), score: i >> 1 === 5950 ? 0.6 : 0.9 }));
+  const { page } = await evaluated(rows, ["--window", "2", "--require", "brier<0.1"]);
+  const names = (await rowsOf(page, "Windows")).map(([name]) => name);
+  expect([names.length, names.slice(-2)]).toEqual([5000, ["11800 to 11802", "11900 to 11902"]]);
+});
+
+test("printed, a weighted matrix of 25 classes and a comparison's slices are whole", async () => {
+  const printed = async ({ page }) => {
+    await page.pdf({ path: path("whole.pdf") });
+    return execFileSync("pdftotext", ["-raw", path("whole.pdf"), "-"], { encoding: "utf8" });
+  };
+  const cells = times(625, (i) => ({
+    label: `class ${i % 25}`,
+    prediction: `class ${Math.floor(i / 25)}`,
+    w: 10_000.5 + i,
+  }));
+  const matrix = await printed(await evaluated(cells, ["--weight", "w"]));
+  expect(cells.filter(({ w }) => !matrix.includes(w))).toEqual([]);
+
+  const rows = times(4000, (i) => ({
+    country: i % 8 < 4 ? "Germany" : "Switzerland",
+    label: i % 2,
+    prediction: i % 2,
+    next: i % 8 < 4 ? 0 : i % 2,
+  }));
+  const compared = await printed(
+    await reportOf(["compare", file(csv(rows)), "--candidate-prediction", "next", "--by", "country"]),
+  );
+  expect(new Set(compared.match(/\b(Germ|Switz)\w*/g))).toEqual(new Set(["Germany", "Switzerland"]));
+});
+
+test("two files of one name, better and worse, and a gate's two sides can be told apart", async () => {
+  const inputs = ["main", "branch"].map((name, k) => {
+    mkdirSync(path(name));
+    const rows = times(3000, (i) => ({ label: +(i % 3 > 0), prediction: +(k ? i % 9 > 0 : i % 3 > 1) }));
+    return file(csv(rows), `${name}/pred.csv`);
+  });
+  const gates = ["--require", "candidate.precision>=0.7", "--require", "baseline.accuracy>=0.66667"];
+  const { page, source } = await reportOf(["compare", ...inputs, ...gates, "--markdown", path("two.md")]);
+  expect(await page.innerText("h1")).toBe("branch/pred.csv against main/pred.csv");
+  expect(source).not.toContain(folder);
+  expect((await rowsOf(page, "1 of 2 failed")).map(([, found]) => found)).toEqual(["it is 0.7502", "it is 0.666667"]);
+  const colours = await Promise.all(
+    [".better", ".worse"].map((each) =>
+      page
+        .locator(each)
+        .first()
+        .evaluate((cell) => getComputedStyle(cell).color),
+    ),
+  );
+  expect(new Set(colours).size).toBe(2);
+  expect(readFileSync(path("two.md"), "utf8")).toMatch(/precision \| ❌ \*\*worse.*recall \| ✅ better/s);
+});
+
+test("a run that a finding stops says that it failed, and why, though its conditions hold", async () => {
+  const rows = times(200, (i) => ({ label: i % 2, score: i % 2 ? 0.1 : 0.9 }));
+  const { page } = await evaluated(rows, ["--require", "count>1", "--strict"]);
+  expect(await page.innerText("main")).toMatch(/^FAILED, with no figures.*error \(/s);
 });

@@ -91,7 +91,7 @@ function alarmsOf({ model: { name, now }, rules }: ModelView): Alarm[] {
     .failures()
     .slice(0, MAX_ALARMS)
     .map((failure) => {
-      const { rule, key, slice, onset, backfilled: isBackfill = false } = failure;
+      const { rule, key, slice, onset, backfilled: isBackfill = false, start = onset, end = start } = failure;
       const view = viewOf(name, { ...failure, start: onset });
       const isSilenced = rules.silences.holds(now, rule, key);
       return {
@@ -102,6 +102,7 @@ function alarmsOf({ model: { name, now }, rules }: ModelView): Alarm[] {
         claim: claimOn(failure, true),
         slice,
         onset,
+        span: start < onset ? end - start : undefined,
         isBackfill,
         view,
       };

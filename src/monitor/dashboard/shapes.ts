@@ -33,6 +33,8 @@ export interface Alarm {
   claim: string;
   slice?: Record<string, string>;
   onset: number;
+  /** How long a time its figure is of, if that reaches back before the onset. */
+  span?: number;
   isBackfill: boolean;
   /** The address of the view that shows it. */
   view: string;

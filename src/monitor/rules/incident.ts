@@ -35,7 +35,7 @@ export interface Incident extends Subject, Reading {
   rule: string;
   /** Where the span of its first failure starts. */
   start: number;
-  /** For a learned rule: the hour of that span at which the change most likely came. */
+  /** For a learned rule: the hour at which the change most likely came. */
   onset?: number;
   /** Null while it fires. */
   end: number | null;

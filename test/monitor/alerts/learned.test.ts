@@ -63,6 +63,19 @@ test("a thin slice that falls is named with its figure and its usual one, which 
   expect(summary).toMatch(/^recall for country=BR is 0\.\d{3}, and is usually 0\.\d{3}, from 2025-02/);
 });
 
+test("an incident starts near the hour of the change, and the page draws the usual band", async () => {
+  const { feed, incidentsOf, clock, ask } = await healthy(24, { sizes: { US: 1000, DE: 1000 } });
+  await feed.send(5);
+  const broke = clock.now();
+  await feed.send(19, { ...falls("DE", 0.25), isJudged: true });
+  const { start } = (await incidentsOf("recall")).find(({ key }) => key === "DE");
+  expect(Math.abs(start - broke)).toBeLessThan(2.1 * HOUR);
+  const { points } = (await ask("view/panels", { last: "7d", points: "1d", "slice.country": "DE" })).body.series;
+  const [{ usual, figures }, broken] = [points.at(-4), points.findLast(({ labelled }) => labelled > 0)];
+  expect(usual.recall.value).toBeCloseTo(figures.recall.value, 1);
+  expect(broken.figures.recall.upper).toBeLessThan(broken.usual.recall.lower);
+});
+
 test("when the whole and 30 slices fail together, that is one message, which names the worst, and one when it is over", async () => {
   const { messages, url } = await startSlack();
   const sizes = Object.fromEntries(Array.from({ length: 30 }, (_, k) => [`c${k}`, 20 + 2 * k]));

@@ -161,8 +161,34 @@ test("the reference's own figures and the change are given for the whole and for
   const { stdout, code } = await estimate("--by", "country", "--require", "change.recall>-0.01");
   expect([code, stdout]).toEqual([
     1,
-    expect.stringMatching(/in the reference +estimated +change\n.*ref\. F1 +change/s),
+    expect.stringMatching(/in the reference +estimated +change\n.*\n {2}in the reference .*\n {2}change /s),
   ]);
+});
+
+test("slices come by their change, each over its own figures in the reference, and the words are explained", async () => {
+  const scored = (country, count, [low, high]) =>
+    Array.from({ length: count }, (_, i) => {
+      const score = i % 2 ? high : low;
+      return { country, score, label: (i >> 1) % 100 < 100 * score ? "fraud" : "fine" };
+    });
+  const before = [
+    ...scored("BR", 2000, [0.4, 0.6]),
+    ...scored("DE", 2000, [0.05, 0.95]),
+    ...scored("DE", 400, [0.2, 0.8]),
+  ];
+  const now = [...scored("AR", 200, [0.4, 0.6]), ...scored("BR", 2000, [0.4, 0.6]), ...scored("DE", 2000, [0.2, 0.8])];
+  const flags = ["--positive", "fraud", "--by", "country", "--html", path("by.html"), "--markdown", path("by.md")];
+  const { stdout } = await cli(["estimate", file(csv(unlabelled(now))), "--reference", file(csv(before)), ...flags]);
+  const [page, markdown] = ["by.html", "by.md"].map((name) =>
+    readFileSync(path(name), "utf8").replace(/<[^>]*>|[`|]/g, " "),
+  );
+  for (const text of [stdout, page, markdown]) {
+    expect(text).toMatch(
+      / ?DE +2000.*?in the reference +0\.925 .*?change +-0\.1\d+ .*BR +2000.*?in the reference +0\.600 .*AR +200 /s,
+    );
+    for (const words of [/positive class is +fraud/, /Drift runs from 0/, /A slice that the reference lacks/])
+      expect(text).toMatch(words);
+  }
 });
 
 test("drift is measured from all of the reference's predictions, whichever have labels", async () => {

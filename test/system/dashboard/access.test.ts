@@ -61,5 +61,5 @@ test("in Firefox, the page draws, follows a POST and narrows to a slice", async 
   await shows("0.625");
   await page.locator(".ranked a::-p-text(US)").click();
   await shows("1.000");
-  expect([await page.$$eval("canvas", (all) => all.length), errors]).toEqual([3, []]);
+  expect([await page.$$eval("canvas", (all) => all.length), errors]).toEqual([2, []]);
 });

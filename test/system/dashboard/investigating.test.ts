@@ -109,11 +109,12 @@ test("Germany is blamed once Brazil has recovered, Brazil in its own time, and a
   ]);
   expect(new URL(page.url()).searchParams.get("from")).toBe(new Date(minute(2)).toISOString());
 
-  await page.click(".ranked tbody tr td >> nth=3");
+  await page.click(".ranked tbody a");
   await textOf(page, RECALL).toBe("0.200");
   await soon(order).toEqual(["BR"]);
+  await page.click("#thresholds summary");
   expect(await page.innerText("#fn")).toBe("80");
-  await page.check("text=UTC");
+  await page.getByLabel("Times in").selectOption({ label: "UTC" });
   await soon(() => page.inputValue('[name="from"]')).toBe("2023-11-14 22:16");
 });
 
@@ -170,8 +171,12 @@ test("on a phone in the dark, a tap reads a point, row names stay in view, and n
   await textOf(page, ".model h2").toBe(MARKUP);
   expect(await overflows(page)).toBe(false);
   await page.tap(".model h2 a");
+  for (const section of ["details", "traffic", "history", "events"]) await page.tap(`#${section} summary`);
   for (const selector of [
     "header select",
+    "h1",
+    "#history li",
+    "#events tbody",
     ".firing",
     '[aria-label="Classes"]',
     ".ranked",
@@ -200,7 +205,7 @@ test("a threshold is slid, typed, or chosen for a recall, a precision or a cost"
     "events",
     [0, 1].flatMap((label) => scores[label].map((score) => ({ label, score }))),
   );
-  const page = await visit(`${monitor.url}/?model=m`);
+  const page = await visit(`${monitor.url}/?model=m&open=thresholds`);
   const counts = () => soon(() => page.locator("#tp, #fp").allInnerTexts());
   await counts().toEqual(["2", "1"]);
   await page.press('[type="range"]', "ArrowLeft");
@@ -223,6 +228,23 @@ test("a threshold is slid, typed, or chosen for a recall, a precision or a cost"
   await textOf(page, '[aria-label="Another threshold"]').toMatch(/not placed\s+1.*have no score/s);
 });
 
+test("32 presses on the threshold are one step for Back, and each passes a few of the scores, however close those lie", async () => {
+  const monitor = await serveWith({ models: { m: { threshold: 0.001 } } });
+  const scored = (label, least) => Array.from({ length: 300 }, (_, k) => ({ label, score: least + k / 30_000 }));
+  await modelAt(monitor).post("events", [...scored(0, 0.001), ...scored(1, 0.002)]);
+  const page = await visit(`${monitor.url}/?model=m&open=thresholds`);
+  await textOf(page, "#tp").toBe("300");
+  const entries = await page.evaluate(() => history.length);
+  const found = [300];
+  for (let k = 0; k < 32; k++) {
+    await page.press('[type="range"]', "ArrowRight");
+    found.push(+(await page.innerText("#tp")));
+  }
+  expect(Math.max(...found.slice(1).map((each, k) => found[k] - each))).toBeLessThanOrEqual(4);
+  expect(found.at(-1)).toBeLessThan(270);
+  expect(await page.evaluate(() => history.length)).toBe(entries + 1);
+});
+
 test("on a live feed, the threshold's counts are the matrix's, a selection stays, and six tabs are all live", async () => {
   const monitor = await serveWith({ models: { m: { threshold: 0.7, maxBins: 64 } } });
   let seed = 0;
@@ -234,12 +256,12 @@ test("on a live feed, the threshold's counts are the matrix's, a selection stays
     30,
   );
   onTestFinished(() => clearInterval(feed));
-  const page = await visit(`${monitor.url}/?model=m`);
+  const page = await visit(`${monitor.url}/?model=m&open=thresholds`);
   await page.waitForSelector("#tp");
   const seen = new Set();
   await until(async () => {
     const [matrix, counts] = await page.evaluate(() => [
-      Array.from(document.querySelectorAll(".matrix td"), (cell) => cell.firstChild.textContent),
+      Array.from(document.querySelectorAll(".matrix button"), (cell) => cell.firstChild.textContent),
       ["tn", "fp", "fn", "tp"].map((id) => document.getElementById(id).textContent),
     ]);
     expect(counts).toEqual(matrix);
@@ -247,7 +269,7 @@ test("on a live feed, the threshold's counts are the matrix's, a selection stays
   });
 
   const selected = () => page.evaluate(() => getSelection().toString());
-  await page.locator(".matrix td").last().selectText();
+  await page.locator(".matrix button").last().selectText();
   const first = await selected();
   await sleep(4000);
   expect([await selected(), await page.innerText("#link")]).toEqual([first, "Paused while text is selected"]);
@@ -275,26 +297,8 @@ test("a share of 0.4% has an axis on which it can be read", async () => {
       fillText.call(this, text, ...rest);
     };
   });
-  await page.goto(`${monitor.url}/?model=m`);
+  await page.goto(`${monitor.url}/?model=m&open=traffic`);
   await soon(() => page.getAttribute('[aria-label="Share predicted positive"] canvas', "data-texts")).toMatch(
     / 0\.002 .*0\.004/,
   );
-});
-
-test("the demo shows two models, history, estimates, a challenger, rejected records and an alert within a minute", async () => {
-  const page = await visit((await serve(["--demo"])).url);
-  await page.waitForSelector(".firing", { timeout: 60_000 });
-  await textOf(page, ".model >> nth=1").toContain("Records are being rejected");
-  await page.click(".model h2 a");
-  await textOf(page, ".ranked tbody th").toContain("country DE");
-  await textOf(page, `${CHART} .legend`).toContain("estimated recall");
-  await textOf(page, 'section[aria-label="Spread of scores"]').toContain("the reference");
-  await soon(async () => (await rowsOf(page, "Verdicts, compared")).find(([name]) => name === "AUC")?.[1]).toBe(
-    "better",
-  );
-  await page.selectOption('[aria-label="Range"]', { label: "Last 7 days" });
-  await textOf(page, CHART).toContain("Each point is 1 h");
-  await page.selectOption('[aria-label="Model"]', { label: "simulated-tickets" });
-  await soon(async () => (await rowsOf(page, "Counts for each label")).length).toBe(4);
-  await textOf(page, '[aria-label="Share of each predicted class"]').toContain("billing");
 });

@@ -24,6 +24,16 @@ test("a fall of 0.2 is named within a median of 1, 4 and 10 days, at 2,000, 92 a
   for (const [k, most] of [1, 4, 10].entries()) expect(median(runs.map((days) => days[k]))).toBeLessThanOrEqual(most);
 });
 
+test("an incident starts near the hour of its change, whichever span has shown it", () => {
+  const errors = range(0, 40).map((seed) => {
+    const at = 24 * 24 + ((7 * seed) % 24);
+    const faultAt = (hour, country) => (hour >= at && country === "DE" ? { fall: 0.25 } : {});
+    const incidents = incidentsIn(30, { sizes: { US: 1000, DE: 1000 }, seed, only: "recall", faultAt });
+    return Math.abs((incidents.find(({ key }) => key === "DE").onset - START) / HOUR - at);
+  });
+  expect(errors.filter((hours) => hours <= 2).length).toBeGreaterThanOrEqual(32);
+});
+
 test("a monitor with one-minute windows finds what the counts alone give", async () => {
   const sizes = { a: 400, b: 90, c: 14 };
   const isBroken = (hour, country) => hour >= 24 * 30 && hour < 24 * 33 && country === "b";
@@ -37,5 +47,5 @@ test("a monitor with one-minute windows finds what the counts alone give", async
   const form = (incidents) =>
     incidents.map(({ rule, key, start, end, value }) => [rule, key, start, end, value.toFixed(6)].join()).sort();
   expect(expected.length).toBeGreaterThanOrEqual(3);
-  expect(form(await model.get("incidents"))).toEqual(form(expected));
+  expect(form(await model.get("incidents"))).toEqual(form(expected.map((each) => ({ ...each, start: each.onset }))));
 });

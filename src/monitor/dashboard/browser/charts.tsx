@@ -23,7 +23,7 @@ function lineOf(path: string, hasBand?: boolean): Line {
     colour: figureColour(path),
     dashed: isEstimate,
     needsLabels: isMeasured(path),
-    // Drift has only a lower bound, and a band up from there would fill the chart.
+    // The interval of one point's drift is so wide that it would fill the chart.
     hasBand: hasBand && path !== DISTANCE,
     usualAt: hasBand ? ({ usual }) => usual?.[path] : undefined,
     at: ({ figures }) => figures[path],

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { nameText } from "../../../render/format.js";
+import { durationText, nameText } from "../../../render/format.js";
 import type { Alarm, Health } from "../shapes.js";
 import { addressWith, Link } from "./address.js";
 import { useHeld, useSelecting } from "./selection.js";
@@ -16,11 +16,11 @@ function Firing({ health, alarms }: { health: Health; alarms: readonly Alarm[] }
     <div class="caution alarm firing">
       <b class="bad">Alert: {nameText(alarms[0].rule, 120)}</b>
       <ul>
-        {alarms.slice(0, MAX_NAMED).map(({ key, subject, claim, view, onset, isBackfill, isSilenced }) => (
+        {alarms.slice(0, MAX_NAMED).map(({ key, subject, claim, view, onset, span, isBackfill, isSilenced }) => (
           <li key={key}>
             <Link to={addressWith({}, view)}>{subject}</Link>
-            {claim.slice(subject.length)}. It has failed since {instantText(onset)}.
-            {isBackfill && " It fires on a backfill alone, so nobody has been paged."}
+            {claim.slice(subject.length)}.{span && ` That is over ${durationText(span)}.`} It has failed since{" "}
+            {instantText(onset)}.{isBackfill && " It fires on a backfill alone, so nobody has been paged."}
             {isSilenced && " It is silenced."}
           </li>
         ))}

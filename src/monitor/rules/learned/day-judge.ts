@@ -130,18 +130,24 @@ export class DayJudge {
     return { value: figure.value, usual, sure: this.baseline.isVolume ? sure / usual : sure };
   }
 
-  /** The hour from which a failure's figure is the most standard errors from what is usual. */
-  onsetOf({ start, window: { end } }: Judged): number {
+  /**
+   * The hour from which a failure's figure is the most standard errors from what is usual. A fault may be older than the
+   * span that shows it, so the next longer span is searched.
+   */
+  onsetOf({ start, window: { end } }: Judged, notBefore: number): number {
     const { hits, sizes, baseline } = this;
+    if (!this.slides) return start;
     const [usual, to] = [baseline.isVolume ? 1 : baseline.days.mean, this.placeOf(end)];
-    const excessFrom = (at: number): number =>
-      (hits[to] - hits[at] - usual * (sizes[to] - sizes[at])) / Math.sqrt(sizes[to] - sizes[at]);
-    const first = this.placeOf(start);
-    const sign = Math.sign(excessFrom(first));
-    let best = first;
-    for (let at = first + 1; this.slides && at < to; at++)
-      if (sign * excessFrom(at) >= sign * excessFrom(best)) best = at;
-    return start + (best - first) * HOUR;
+    const excessFrom = (time: number): number => {
+      const size = sizes[to] - sizes[this.placeOf(time)];
+      return (hits[to] - hits[this.placeOf(time)] - usual * size) / Math.sqrt(size);
+    };
+    const hours = SPANS.find((span) => span.hours * HOUR > end - start)?.hours ?? BEFORE;
+    const sign = Math.sign(excessFrom(start));
+    let best = start;
+    for (let time = end - hours * HOUR; time < end; time += HOUR)
+      if (time >= notBefore && sign * excessFrom(time) >= sign * excessFrom(best)) best = time;
+    return best;
   }
 
   private startOf(span: number, end: number): number {

@@ -207,8 +207,8 @@ export class HistoryJudge {
       (id) => this.incidentsOf(id).findLast((each) => each.end !== null)?.end,
     );
     const earlier = this.earlier.size > 0 && !open ? this.earlier.get(`${watched.id} ${end}`) : undefined;
-    const failure =
-      (earlier && judge.confirmed(earlier)) ?? judge.failureAt(end, Math.max(...ends.map((each) => each ?? -Infinity)));
+    const notBefore = Math.max(...ends.map((each) => each ?? -Infinity));
+    const failure = (earlier && judge.confirmed(earlier)) ?? judge.failureAt(end, notBefore);
     if (!failure) return;
     if (!watched.slice)
       failure.worst = worstSlice(
@@ -217,7 +217,10 @@ export class HistoryJudge {
       );
     const incident =
       open ??
-      this.add({ ...incidentFrom(this.config.name, watched, failure, failure.start), onset: judge.onsetOf(failure) });
+      this.add({
+        ...incidentFrom(this.config.name, watched, failure, failure.start),
+        onset: judge.onsetOf(failure, notBefore),
+      });
     noteFailure(incident, failure, this.history.isLive({ start: failure.start, end }));
   }
 }
