@@ -105,7 +105,9 @@ class ByRow implements CandidateFile {
 }
 
 async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
-  const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.event(index));
+  const rows = await IdFile.read(file, options, "prediction", (batch, index, id) =>
+    Object.assign(batch.event(index), { id }),
+  );
   return {
     prepare: async () => {},
     take(row) {

@@ -4,6 +4,7 @@ import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
+import { detached } from "../input/classes.js";
 import type { LabelFile } from "./job.js";
 import { countRepeat, MAX_IDS, markOf, type Repeats } from "./repeats.js";
 
@@ -51,14 +52,14 @@ export class IdFile<Value> {
     file: string,
     options: ReadOptions,
     noun: string,
-    valueAt: (batch: FileBatch<unknown>, index: number) => Value,
+    valueAt: (batch: FileBatch<unknown>, index: number, id: string) => Value,
   ): Promise<IdFile<Value>> {
     const own = new IdFile<Value>(options);
-    const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(id, field);
+    const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(detached(id), field);
     for await (const batch of readBatches<unknown>(file, { ...options, onIgnored })) {
       const origin = batch.place(0);
-      for (const [i, id] of (batch.columns.id ?? []).entries())
-        own.put(id, valueAt(batch, i), origin, batch.place(i), noun);
+      for (const [i, id] of (batch.columns.id ?? []).map(detached).entries())
+        own.put(id, valueAt(batch, i, id), origin, batch.place(i), noun);
       if (own.entries.size + own.ignored.size > MAX_IDS)
         throw new InputError(
           file,

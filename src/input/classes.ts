@@ -34,8 +34,9 @@ export function textOfCell(field: string, cell: unknown, decimal: string): strin
   return className(classOf(field, cell), decimal);
 }
 
-/** A copy of a cell to keep, since a slice of a string keeps its whole chunk of the file alive. */
-export const detached = (cell: string): string => Buffer.from(cell, "utf16le").toString("utf16le");
+/** A copy of a cell to keep, since a slice of a string keeps its whole chunk of the file alive. V8 copies a short one itself. */
+export const detached = (cell: string): string =>
+  cell.length < 13 ? cell : Buffer.from(cell, "utf16le").toString("utf16le");
 
 /** `read`, with its answers for the first 100,000 different cells remembered. */
 export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T {

@@ -117,3 +117,20 @@ test("a report of 1,000 classes in 200 slices fits a heap of 1 GB, and one of 30
   expect(await ask("report")).toMatchObject({ status: 400, body: { error: expect.stringContaining("slice.FIELD") } });
   expect((await ask("report", { "slice.c": 250 })).body.overall.count).toBe(1000);
 }, 180_000);
+
+test("ids that are kept from a wide file do not keep its text", async () => {
+  const [input, rest] = [file(""), ",0".repeat(3000)];
+  const handle = openSync(input, "w");
+  writeSync(handle, `id,label,score${Array.from({ length: 3000 }, (_, k) => `,f${k}`).join("")}\n`);
+  for (let k = 0; k < 30_000; k++)
+    writeSync(handle, `a-payment-with-a-long-id-${k},${k % 2},${k % 2 ? 0.8 : 0.2}${rest}\n`);
+  closeSync(handle);
+  const heap = { env: { NODE_OPTIONS: "--max-old-space-size=128" } };
+  for (const args of [
+    ["eval", input, "--labels", input],
+    ["compare", input, input],
+  ]) {
+    const { stdout, stderr } = await cli([...args, "--id", "id", "--json"], heap);
+    expect(JSON.parse(stdout || "{}").count, stderr).toBe(30_000);
+  }
+});
