@@ -6,31 +6,19 @@ import { bandNames, edgesOf } from "../../input/bands.js";
 import { inNameOrder, sliceValues } from "../../render/names.js";
 import { unlessRebuilding } from "../query/event-limits.js";
 import type { ModelReader } from "../query/model-reader.js";
-import { Refusal } from "../refusal.js";
-import type { ModelRunner, ModelView } from "../runtime/model-runner.js";
+import type { ModelView } from "../runtime/model-runner.js";
 import type { ModelRegistry } from "../runtime/registry.js";
 import { healthOf } from "./health.js";
 import { metricsOf } from "./question.js";
 import { PointReader } from "./series.js";
 import type { Field, Heading, Notice, Overview, Summary } from "./shapes.js";
+import { readUnlessUndoing } from "./undoing.js";
 
 /** How many windows a model's trend has. */
 const TREND = 30;
 
 const MAX_MONTHS = 24;
 const MONTH_NAME = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
-
-/** Reads a model, or says at once that an undo holds it, so that the page need not hang. */
-export async function readUnlessUndoing<T>(
-  runner: ModelRunner,
-  reader: (view: ModelView) => Promise<T> | T,
-  judged = false,
-): Promise<T> {
-  const { undoing } = runner.corrections;
-  if (!undoing) return runner.read(reader, judged);
-  const soFar = undoing.count > 0 ? `: ${undoing.count} so far` : "";
-  throw new Refusal("rebuilding", `Some ${undoing.kind} are being undone${soFar}. The figures follow when that ends.`);
-}
 
 /** A name that no model has or is to have, so that a sample sent to it spoils none. */
 function sampleName({ models, settings }: ModelRegistry): string {
