@@ -15,8 +15,10 @@ export function defineWorker(program: Command): void {
     .action(async ({ redis, jobs = availableParallelism() }: { redis: string; jobs?: number }) => {
       keepRowsYoung();
       const { startFileWorker } = await import("../cluster/files.js");
-      const worker = await startFileWorker({ redis, concurrency: jobs, onNotice: tell });
+      const starting = startFileWorker({ redis, concurrency: jobs, onNotice: tell });
+      // A signal may come as soon as the worker has said that it listens.
       for (const signal of ["SIGINT", "SIGTERM"])
-        process.once(signal, () => worker.close().then(() => process.exit(0), fail));
+        process.once(signal, () => starting.then((worker) => worker.close()).then(() => process.exit(0), fail));
+      await starting;
     });
 }

@@ -25,7 +25,7 @@ test("an error leaves no figure anywhere, replaces an earlier report, and is the
   expect((await cli(["eval", input, "--jobs", "2", "--shard-size", "8K", ...outputs])).stderr).toBe(one.stderr);
   expect(existsSync(saved)).toBe(false);
   for (const report of [html, markdown].map((each) => readFileSync(each, "utf8"))) {
-    expect(report).toMatch(/No figures.*set --score-of to predicted/s);
+    expect(report).toMatch(/FAILED, with no figures.*set --score-of to predicted/s);
     expect(report).not.toMatch(/AUC|recall|passed/);
     expect(report).not.toContain(input);
   }
