@@ -1,15 +1,25 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { defineCompare } from "./compare.js";
-import { defineEstimate } from "./estimate.js";
-import { defineEval } from "./eval.js";
-import { defineMerge } from "./merge.js";
 import { watchRepeatedFlags } from "./repeated-flags.js";
-import { defineSend } from "./send.js";
-import { defineServe } from "./serve.js";
 import { fail, safe, watchOutput } from "./terminal.js";
-import { defineWorker } from "./worker.js";
+
+/** What defines each command. Loading them all takes longer than Node takes to start. */
+const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
+  eval: async () => (await import("./eval.js")).defineEval,
+  compare: async () => (await import("./compare.js")).defineCompare,
+  estimate: async () => (await import("./estimate.js")).defineEstimate,
+  merge: async () => (await import("./merge.js")).defineMerge,
+  serve: async () => (await import("./serve.js")).defineServe,
+  send: async () => (await import("./send.js")).defineSend,
+  worker: async () => (await import("./worker.js")).defineWorker,
+};
+
+/** The commands that a first argument calls for. Help, and the hint after a misspelling, need them all. */
+function neededBy(first: string): string[] {
+  if (first === "--version" || first === "-V") return [];
+  return Object.hasOwn(COMMANDS, first) ? [first] : Object.keys(COMMANDS);
+}
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
@@ -31,8 +41,7 @@ Examples:
 
 Exit codes: 0 success, 1 a --require or a receiver's test failed, 2 bad input or usage, or a finding that is an error.`,
   );
-for (const define of [defineEval, defineCompare, defineEstimate, defineMerge, defineServe, defineSend, defineWorker])
-  define(program);
+for (const name of neededBy(process.argv[2])) (await COMMANDS[name]())(program);
 for (const command of program.commands) watchRepeatedFlags(command);
 
 watchOutput();
