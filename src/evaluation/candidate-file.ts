@@ -3,7 +3,7 @@
 import { hashOf } from "../accumulators/paired/grouping.js";
 import { decisionOf } from "../accumulators/shared/binary-classes.js";
 import { show } from "../base/errors.js";
-import type { FileEvent } from "../files/batches.js";
+import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
@@ -20,8 +20,8 @@ export interface CandidateRow {
 
 /** Gives each row of the baseline's file its counterpart. */
 export interface CandidateFile {
-  /** Makes ready for so many more rows. */
-  prepare(rows: number): Promise<void>;
+  /** Makes ready for the rows of a batch. */
+  prepare(batch: FileBatch<unknown>): Promise<void>;
   /** The counterpart of the next row; undefined if that is not to count. */
   take(row: FileEvent<unknown>, place: () => Place): CandidateRow | undefined;
   /** Passes over the counterpart of a row that was skipped or ignored. */
@@ -52,7 +52,7 @@ class ByRow implements CandidateFile {
     this.batches = readBatches(file, { ...options, isInStep: true, onInvalid: wait, onIgnored: wait });
   }
 
-  async prepare(rows: number): Promise<void> {
+  async prepare({ length: rows }: { length: number }): Promise<void> {
     const passed = Math.min(this.next, this.waiting.length);
     [this.waiting, this.next] = [this.waiting.slice(passed), this.next - passed];
     while (this.waiting.length < this.next + rows) {
@@ -79,7 +79,7 @@ class ByRow implements CandidateFile {
   }
 
   async finish(): Promise<{ isInOtherOrder: boolean }> {
-    await this.prepare(1);
+    await this.prepare({ length: 1 });
     if (this.waiting.length === this.next)
       return { isInOtherOrder: this.order.hasDiffered && this.order.balance === 0 };
     const row = this.waiting[this.next];
@@ -105,14 +105,19 @@ class ByRow implements CandidateFile {
 }
 
 async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
-  const rows = await IdFile.read(file, options, "prediction", (batch, index, id) =>
-    Object.assign(batch.event(index), { id }),
-  );
+  // Without its id, which would keep the file's text alive.
+  const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.withoutId(index));
+  let entries: Int32Array;
+  let events: (FileEvent<unknown> | undefined)[];
+  let next = 0;
   return {
-    prepare: async () => {},
-    take(row) {
-      const event = rows.take(row);
-      return event && { event, place: () => rows.placeOf(row.id) as Place };
+    async prepare(batch) {
+      [entries, next] = [rows.match(batch), 0];
+      events = rows.valuesOf(entries);
+    },
+    take() {
+      const [entry, event] = [entries[next], events[next++]];
+      return event && { event, place: () => rows.placeOf(entry) };
     },
     skip: (id) => rows.pass(id),
     finish: async () => ({ candidateJoin: rows.counts }),

@@ -1,6 +1,7 @@
 import type { Report } from "../accumulators/report.js";
 import { checkReportSize, classCount } from "../accumulators/report-size.js";
 import { overallOf, restore } from "../accumulators/restore.js";
+import { pickRows } from "../accumulators/shared/batch.js";
 import type { SnapshotHeader } from "../accumulators/shared/types.js";
 import { type BuiltIn, maker } from "../accumulators/tasks.js";
 import { InvalidEventError } from "../base/errors.js";
@@ -14,15 +15,16 @@ import type { WindowReport } from "../operators/windowed-metrics.js";
 import { CountWindows } from "../stream/windows/count-windows.js";
 import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windows.js";
 import type { ClosedWindow, Windows } from "../stream/windows/window.js";
-import { type CandidateFile, checkSameLabel, openCandidate } from "./candidate-file.js";
+import { type CandidateFile, type CandidateRow, checkSameLabel, openCandidate } from "./candidate-file.js";
 import { isWeightName } from "./header.js";
-import { type IdFile, readLabels } from "./id-file.js";
-import { closesWhileReading, countsEveryRow, dropsRepeats, isOrdered, type Job, type Piece } from "./job.js";
+import { readLabels } from "./id-file.js";
+import { closesWhileReading, countsEveryRow, isOrdered, type Job, type Piece } from "./job.js";
 import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
 import { pairer } from "./pairing.js";
-import { SeenIds } from "./repeats.js";
+import { type Filtered, RowFilter } from "./row-filter.js";
 import { dealsRows, HeldRows, inOwnGroups } from "./row-order.js";
 import { trafficMaker, WindowSample, weigher } from "./sampling.js";
+import { countedColumns, rowsWithLabels, takes } from "./whole-batch.js";
 
 /** What some of a job's rows came to, as JSON data. */
 export interface Part {
@@ -43,13 +45,10 @@ function windowsOf(job: Job): Windows<BuiltIn | WindowSample> | undefined {
 
 /** What a job's rows meet on their way to its accumulator. */
 interface Stages {
-  labels?: IdFile<unknown>;
+  filter: RowFilter;
   candidate?: CandidateFile;
-  seen?: SeenIds;
   pair?: ReturnType<typeof pairer>;
   held?: HeldRows;
-  /** Lets each id through once, of the rows that the label file does not have. */
-  unlabelled?: SeenIds;
   weigh?: ReturnType<typeof weigher>;
 }
 
@@ -83,23 +82,15 @@ export class Evaluation {
     try {
       const labels = job.labels === undefined ? undefined : await readLabels(job.labels, { ...job.read, ...hooks });
       candidate = job.candidate && (await openCandidate(job.candidate, hooks));
-      const seen = dropsRepeats(job) ? new SeenIds() : undefined;
       const held = dealsRows(job) ? new HeldRows() : undefined;
-      const unlabelled = labels && countsEveryRow(job) && !job.keepRepeats ? new SeenIds() : undefined;
-      const stages = {
-        labels,
-        candidate,
-        seen,
-        held,
-        unlabelled,
-        weigh: weigher(job),
-        pair: job.recipe.paired && pairer(job),
-      };
+      const filter = new RowFilter(job, labels);
+      const stages = { filter, candidate, held, weigh: weigher(job), pair: job.recipe.paired && pairer(job) };
       const options: ReadOptions = {
         ...job.read,
         ...hooks,
         ...(labels && { label: false }),
         onProgress,
+        keepsWholeIds: true,
         isInStep: candidate !== undefined,
         onInvalid(error) {
           hooks.onInvalid(error);
@@ -113,15 +104,11 @@ export class Evaluation {
       };
       for (const { source, range } of pieces) {
         for await (const batch of readRange<unknown>(source, options, range)) {
-          await candidate?.prepare(batch.length);
+          await candidate?.prepare(batch);
           this.add(batch, stages);
         }
       }
-      Object.assign(
-        this.observed,
-        { join: labels?.counts, repeats: (seen ?? unlabelled)?.repeats },
-        await candidate?.finish(),
-      );
+      Object.assign(this.observed, filter.observed, await candidate?.finish());
       this.countAgain(held?.shuffled());
     } catch (error) {
       throw error instanceof InputError && error.place?.offset
@@ -157,42 +144,41 @@ export class Evaluation {
 
   private add(batch: FileBatch<unknown>, stages: Stages): void {
     const { observed } = this;
-    const { label, prediction, scores } = batch.columns;
+    const { prediction, scores } = batch.columns;
     if (scores && this.job.isGuess && this.job.recipe.task === "binary")
       throw new InputError(batch.place(0), "there are scores by class.", undefined, "other-task");
     if (this.job.read.weight === undefined) observed.unusedWeight ??= batch.unused.find(isWeightName);
     observed.withPrediction ||= prediction?.some((value) => value !== undefined) ?? false;
     observed.withoutPrediction ||= prediction?.includes(undefined) ?? true;
 
-    const isPlain = !(stages.labels ?? stages.seen ?? stages.pair ?? this.windows ?? this.traffic);
-    if (isPlain && this.addWhole(batch)) {
-      this.learn(label ?? [], prediction ?? []);
-      return;
+    const filtered = stages.filter.apply(batch);
+    if (this.takesBatches && this.addWhole(batch, filtered)) return;
+    const { rows } = filtered;
+    for (let i = 0, next = 0; i < batch.length; i++) {
+      const event = batch.event(i);
+      const other = stages.candidate?.take(event, () => batch.place(i));
+      if (rows && rows[next] !== i) continue;
+      next++;
+      if (filtered.labels[i] !== undefined) event.label = filtered.labels[i];
+      if (other || !stages.candidate)
+        this.addRow(event, other, { place: () => batch.place(i), labelPlace: () => filtered.labelPlace(i) }, stages);
     }
-    for (let i = 0; i < batch.length; i++) this.addRow(batch.event(i), () => batch.place(i), stages);
   }
 
-  /** Gives a row its label, if it has one. False if the row does not count. */
-  private label(event: FileEvent<unknown>, place: () => Place, { labels, unlabelled }: Stages): boolean {
-    const { keepRepeats, defaultLabel } = this.job;
-    if (labels) {
-      const repeats = labels.repeated;
-      event.label = labels.take(event, keepRepeats);
-      if (event.label !== undefined) return true;
-      const isNew = labels.repeated === repeats && !labels.isIgnored(event.id);
-      if (!isNew || !this.traffic || unlabelled?.isNew(event, place) === false) return false;
-    }
-    if (defaultLabel !== undefined && !event.unobserved) event.label ??= defaultLabel;
-    return true;
+  /** Whether rows may be counted a column at a time, as they can be unless each needs work of its own. */
+  private get takesBatches(): boolean {
+    const { job, windows } = this;
+    if (job.recipe.paired) return false;
+    return !windows || (windows instanceof TimeWindows && windows.takesBatches && !this.traffic);
   }
 
-  private addRow(event: FileEvent<unknown>, place: () => Place, stages: Stages): void {
-    const { labels, candidate, seen, pair, held, weigh } = stages;
-    if (seen && !seen.isNew(event, place)) return;
-    const other = candidate?.take(event, place);
-    if (!this.label(event, place, stages) || (candidate && !other)) return;
+  private addRow(
+    event: FileEvent<unknown>,
+    other: CandidateRow | undefined,
+    { place, labelPlace }: Record<"place" | "labelPlace", () => Place>,
+    { pair, held, weigh }: Stages,
+  ): void {
     const isLabelled = event.label !== undefined || !this.traffic;
-    const labelPlace = (): Place => labels?.placeOf(event.id) ?? place();
     if (other && isLabelled) checkSameLabel(event, other, labelPlace);
     const second = pair?.(event, other?.event);
     let labelled: FileEvent<unknown> | undefined;
@@ -229,14 +215,27 @@ export class Evaluation {
     this.finest = inOwnGroups(job, rows, classCount(overallOf(this.accumulator)));
   }
 
-  /** False when the batch has a bad row. Nothing is added then, and the rows go one by one. */
-  private addWhole(batch: FileBatch<unknown>): boolean {
+  /** False when a labelled row is bad. Nothing is added then, and the rows go one by one. */
+  private addWhole(batch: FileBatch<unknown>, { rows, labels }: Filtered): boolean {
+    const { traffic, windows } = this;
+    const all = countedColumns(batch, labels);
+    const counted = rows ? pickRows(all, rows) : all;
+    const labelled = traffic ? pickRows(counted, rowsWithLabels(counted)) : counted;
+    if (!takes(this.accumulator, labelled)) return false;
+    if (windows instanceof TimeWindows) windows.addBatch(labelled, labelled.time ?? []);
+    this.learn(labelled.label ?? [], labelled.prediction ?? []);
+    if (traffic && takes(traffic, counted)) this.learn([], counted.prediction ?? []);
+    else if (traffic) for (const i of rows ?? Array(batch.length).keys()) this.addToTraffic(traffic, batch, i);
+    return true;
+  }
+
+  private addToTraffic(traffic: BuiltIn, batch: FileBatch<unknown>, index: number): void {
     try {
-      this.accumulator.addBatch(batch.columns);
-      return true;
+      traffic.add(batch.event(index));
+      this.learn([], [batch.columns.prediction?.[index]]);
     } catch (error) {
-      if (error instanceof InvalidEventError) return false;
-      throw error;
+      if (!(error instanceof InvalidEventError)) throw error;
+      if (countsEveryRow(this.job)) this.refuse(rowError(batch.place(index), error));
     }
   }
 

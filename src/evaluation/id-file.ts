@@ -1,12 +1,14 @@
 import { InvalidEventError } from "../base/errors.js";
-import type { FileBatch, FileEvent } from "../files/batches.js";
+import { countBefore } from "../base/sorted.js";
+import type { FileBatch } from "../files/batches.js";
 import { InputError, type Place, rowError } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
 import { detached } from "../input/classes.js";
+import { ABSENT, type Id, IdTable, MAX_IDS, prefetch, withRoom } from "./id-table.js";
 import type { LabelFile } from "./job.js";
-import { countRepeat, MAX_IDS, markOf, type Repeats } from "./repeats.js";
+import { countRepeat, fingerprintsOf, type Repeats } from "./repeats.js";
 
 /** How the input's rows met those of a file that is matched by id. */
 export interface JoinCounts extends Repeats {
@@ -18,20 +20,27 @@ export interface JoinCounts extends Repeats {
   repeatedInFile: number;
 }
 
-interface Entry<Value> {
-  value: Value;
-  /** The first place in its file, and its own position there. */
-  origin: Place;
-  position: number;
-  /** A hash of the row that took it, or `PASSED`. */
-  takenBy: number | undefined;
-}
+/** What `match` gives for a row whose id is not in the file, has come before, or was left out by `ignore`. */
+export const UNMATCHED = ABSENT;
+const REPEATED = -2;
+const IGNORED = -3;
 
-const PASSED = -1;
+/** Where a row's fingerprint would be: no row has had the id, or only some whose fingerprints are of no use. */
+const [UNUSED, PASSED] = [0, -1];
 
-/** Something of each of a file's rows, by id. */
+/** Something of each of a file's rows, by id. Its entries are numbered from 0. */
 export class IdFile<Value> {
-  private readonly entries = new Map<string, Entry<Value>>();
+  /** The values, and each entry's place among them. Labels are few, so those that are text are kept once each. */
+  private readonly values: Value[] = [];
+  private readonly texts = new Map<Value, number>();
+  private codes = new Int32Array(0);
+  private size = 0;
+  private readonly ids = new IdTable();
+  /** Each entry's position, and for each file of a folder its first entry. */
+  private positions = new Uint32Array(0);
+  private readonly origins: { entry: number; place: Place }[] = [];
+  /** The fingerprint of the row that took each entry. */
+  private takenBy = new Int32Array(0);
   private readonly ignored = new Map<string, ClassField>();
   private readonly tally: JoinCounts = {
     matched: 0,
@@ -42,7 +51,10 @@ export class IdFile<Value> {
     differing: 0,
   };
 
-  private constructor(private readonly options: ReadOptions) {}
+  private constructor(
+    private readonly options: ReadOptions,
+    private readonly noun: string,
+  ) {}
 
   /**
    * An id that repeats with the same value counts once. With another, it is a bad row. `noun` is what a value is.
@@ -52,21 +64,20 @@ export class IdFile<Value> {
     file: string,
     options: ReadOptions,
     noun: string,
-    valueAt: (batch: FileBatch<unknown>, index: number, id: string) => Value,
+    valueAt: (batch: FileBatch<unknown>, index: number) => Value,
   ): Promise<IdFile<Value>> {
-    const own = new IdFile<Value>(options);
+    const own = new IdFile<Value>(options, noun);
     const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(detached(id), field);
-    for await (const batch of readBatches<unknown>(file, { ...options, onIgnored })) {
-      const origin = batch.place(0);
-      for (const [i, id] of (batch.columns.id ?? []).map(detached).entries())
-        own.put(id, valueAt(batch, i, id), origin, batch.place(i), noun);
-      if (own.entries.size + own.ignored.size > MAX_IDS)
+    for await (const batch of readBatches<unknown>(file, { ...options, onIgnored, keepsWholeIds: true })) {
+      own.put(batch, valueAt);
+      if (own.ids.isOverfull || own.ids.size + own.ignored.size > MAX_IDS)
         throw new InputError(
           file,
-          `a file that is matched by id may hold ${MAX_IDS} ${noun}s at most. Join the files first.`,
+          `a file that is matched by id may hold ${MAX_IDS} ${noun}s at most, with 2 GiB of ids. Join the files first.`,
         );
     }
-    own.tally.unused = own.entries.size;
+    own.tally.unused = own.ids.size;
+    own.takenBy = new Int32Array(own.ids.size);
     return own;
   }
 
@@ -74,67 +85,87 @@ export class IdFile<Value> {
     return { ...this.tally };
   }
 
-  /** How many rows have had no value because their id came before. */
-  get repeated(): number {
-    return this.tally.repeated;
+  /** The entry for each row's id, or a number under 0. Unless ids `mayRepeat`, only the first row of each gets it. */
+  match(batch: FileBatch<unknown>, mayRepeat = false): Int32Array {
+    const { tally, takenBy, ids } = this;
+    const entries = ids.find(batch.ids);
+    prefetch(takenBy, entries);
+    const prints = mayRepeat ? undefined : fingerprintsOf(batch);
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (entry === ABSENT) entries[i] = this.missing(batch.ids[i]);
+      else if (prints && takenBy[entry] > 0) {
+        countRepeat(tally, batch.ids[i], prints[i] === takenBy[entry]);
+        entries[i] = REPEATED;
+      } else {
+        if (takenBy[entry] === UNUSED) tally.unused--;
+        takenBy[entry] = prints ? prints[i] : PASSED;
+        tally.matched++;
+      }
+    }
+    return entries;
   }
 
-  /** The value for a row's id; undefined if there is none or, unless it `mayRepeat`, if the id came before. */
-  take(row: FileEvent<unknown>, mayRepeat = false): Value | undefined {
-    const { id = "" } = row;
-    const { tally } = this;
-    const entry = this.entries.get(id);
-    if (!entry) {
-      const field = this.ignored.get(id);
-      if (field) this.options.onIgnored?.(field, id);
-      else tally.unmatched++;
-      return undefined;
-    }
-    if (!mayRepeat && entry.takenBy !== undefined && entry.takenBy !== PASSED) {
-      countRepeat(tally, row, entry.takenBy);
-      return undefined;
-    }
-    this.pass(id);
-    entry.takenBy = mayRepeat ? PASSED : markOf(row);
-    tally.matched++;
-    return entry.value;
-  }
-
-  /** Whether an id's row was left out by `ignore`. */
-  isIgnored(id = ""): boolean {
-    return this.ignored.has(id) && !this.entries.has(id);
+  /** The value of each entry that `match` gave. */
+  valuesOf(entries: Int32Array): (Value | undefined)[] {
+    const { codes, values } = this;
+    prefetch(codes, entries);
+    const found = new Array<Value | undefined>(entries.length).fill(undefined);
+    for (let i = 0; i < entries.length; i++) if (entries[i] >= 0) found[i] = values[codes[entries[i]]];
+    return found;
   }
 
   /** Notes that an id has a row, though one that does not count. */
   pass(id = ""): void {
-    const entry = this.entries.get(id);
-    if (!entry || entry.takenBy !== undefined) return;
-    entry.takenBy = PASSED;
+    const [entry] = this.ids.find([id]);
+    if (entry === ABSENT || this.takenBy[entry] !== UNUSED) return;
+    this.takenBy[entry] = PASSED;
     this.tally.unused--;
   }
 
-  /** Where an id stands in the file, if it does. */
-  placeOf(id = ""): Place | undefined {
-    const entry = this.entries.get(id);
-    return entry && { ...entry.origin, position: entry.position };
+  /** Where an entry stands in the file. */
+  placeOf(entry: number): Place {
+    const { place } = this.origins[countBefore(this.origins, (origin) => origin.entry <= entry) - 1];
+    return { ...place, position: this.positions[entry] };
   }
 
-  private put(id: string, value: Value, origin: Place, place: Place, noun: string): void {
-    const known = this.entries.get(id);
-    if (!known) this.entries.set(id, { value, origin, position: place.position, takenBy: undefined });
-    else if (JSON.stringify(known.value) === JSON.stringify(value)) this.tally.repeatedInFile++;
-    else {
-      const error = rowError(
-        place,
-        new InvalidEventError(
-          "id",
-          id,
-          `has another ${noun} further up. If it takes several columns to name a row, give them all to the id option.`,
-        ),
-      );
-      if (!this.options.onInvalid) throw error;
-      this.options.onInvalid(error);
+  /** Counts a row whose id has no entry. */
+  private missing(id: Id = ""): number {
+    const field = this.ignored.size > 0 ? this.ignored.get(String(id)) : undefined;
+    if (field) this.options.onIgnored?.(field, String(id));
+    else this.tally.unmatched++;
+    return field ? IGNORED : UNMATCHED;
+  }
+
+  private put(batch: FileBatch<unknown>, valueAt: (batch: FileBatch<unknown>, index: number) => Value): void {
+    const { ids, values } = this;
+    const place = batch.place(0);
+    if (this.origins.at(-1)?.place.file !== place.file) this.origins.push({ entry: ids.size, place });
+    this.positions = withRoom(this.positions, ids.size + batch.length);
+    this.codes = withRoom(this.codes, ids.size + batch.length);
+    const entries = ids.add(batch.ids);
+    for (let i = 0; i < entries.length; i++) {
+      const value = valueAt(batch, i);
+      if (entries[i] === this.size) {
+        this.codes[this.size] = this.codeOf(value);
+        this.positions[this.size++] = batch.place(i).position;
+      } else if (JSON.stringify(values[this.codes[entries[i]]]) === JSON.stringify(value)) this.tally.repeatedInFile++;
+      else this.refuse(batch.place(i), String(batch.ids[i]));
     }
+  }
+
+  private codeOf(value: Value): number {
+    if (typeof value !== "string") return this.values.push(value) - 1;
+    const known = this.texts.get(value);
+    if (known === undefined) this.texts.set(value, this.values.push(value) - 1);
+    return known ?? this.values.length - 1;
+  }
+
+  private refuse(place: Place, id: string): void {
+    const problem = `has another ${this.noun} further up. If it takes several columns to name a row, give them all to the id option.`;
+    const error = rowError(place, new InvalidEventError("id", id, problem));
+    if (!this.options.onInvalid) throw error;
+    this.options.onInvalid(error);
   }
 }
 

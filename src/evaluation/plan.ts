@@ -21,8 +21,6 @@ export interface Shard {
   pieces: Piece<string>[];
   /** Its share of the input, for progress. */
   bytes: number;
-  /** True for a range of text, which is read a little at a time. */
-  streams?: boolean;
 }
 
 /** A file's size, or undefined when it is a pipe. */
@@ -54,7 +52,6 @@ async function shardsOf(source: string, job: Job, shardSize: number): Promise<Sh
     name: `${source} (part ${i + 1} of ${ranges.length})`,
     pieces: [{ source, range }],
     bytes: (bytes * (range.end - range.start)) / length,
-    streams: table.unit === "line",
   }));
 }
 

@@ -1,12 +1,9 @@
 // Rows whose id has come before.
 
 import { hashOf } from "../accumulators/paired/grouping.js";
-import type { FileEvent } from "../files/batches.js";
-import { InputError, type Place } from "../files/input-error.js";
-import { detached } from "../input/classes.js";
-
-/** The most ids that are held in memory, to match rows or to count each once. */
-export const MAX_IDS = 10_000_000;
+import type { FileBatch } from "../files/batches.js";
+import { InputError } from "../files/input-error.js";
+import { IdTable, MAX_IDS, withRoom } from "./id-table.js";
 
 /** The rows that were left out because their id had come before. */
 export interface Repeats {
@@ -16,32 +13,67 @@ export interface Repeats {
   differingId?: string;
 }
 
-/** A hash of a row less its time, which a retry may change. */
-export const markOf = ({ time: _, ...row }: FileEvent<unknown>): number => hashOf(JSON.stringify(row));
+const DOUBLE = new Float64Array(1);
+const WORDS = new Int32Array(DOUBLE.buffer);
 
-/** Counts a row whose id first came with the mark `first`. */
-export function countRepeat(repeats: Repeats, row: FileEvent<unknown>, first: number): void {
+function hashOfValue(value: unknown): number {
+  if (typeof value !== "number") return hashOf(typeof value === "string" ? value : JSON.stringify(value));
+  // -0 is 0.
+  DOUBLE[0] = value + 0;
+  return Math.imul(WORDS[0] ^ (WORDS[0] >>> 15), 0x85ebca6b) ^ WORDS[1];
+}
+
+/** A hash above 0 of each row, less its time, which a retry may change. */
+export function fingerprintsOf({ columns, length }: FileBatch<unknown>): Int32Array {
+  const prints = new Int32Array(length);
+  const fields = Object.keys(columns).filter((field) => !["id", "time", "scores"].includes(field));
+  const own = fields.map((field): [string, unknown[]] => [field, Reflect.get(columns, field)]);
+  for (const [name, column] of [...own, ...Object.entries(columns.scores ?? {})]) {
+    const seed = hashOf(name);
+    for (let i = 0; i < length; i++) {
+      if (column[i] === undefined) continue;
+      const hash = Math.imul(hashOfValue(column[i]) ^ seed, 0xc2b2ae35);
+      prints[i] += hash ^ (hash >>> 16);
+    }
+  }
+  for (let i = 0; i < length; i++) prints[i] = prints[i] >>> 1 || 1;
+  return prints;
+}
+
+/** Counts a row whose id has come before. */
+export function countRepeat(repeats: Repeats, id: unknown, isLikeFirst: boolean): void {
   repeats.repeated++;
-  if (markOf(row) === first) return;
+  if (isLikeFirst) return;
   repeats.differing++;
-  repeats.differingId ??= row.id;
+  repeats.differingId ??= String(id);
 }
 
 /** Lets each id of an input through once. */
 export class SeenIds {
   readonly repeats: Repeats = { repeated: 0, differing: 0 };
-  private readonly marks = new Map<string, number>();
+  private readonly ids = new IdTable();
+  private firsts = new Int32Array(0);
 
-  isNew(row: FileEvent<unknown>, place: () => Place): boolean {
-    const { id = "" } = row;
-    const first = this.marks.get(id);
-    if (first !== undefined) countRepeat(this.repeats, row, first);
-    else if (this.marks.size < MAX_IDS) this.marks.set(detached(id), markOf(row));
-    else
-      throw new InputError(
-        place(),
-        `the id option can count ${MAX_IDS} ids once each, at most. Drop the repeats first.`,
-      );
-    return first === undefined;
+  /** The rows of a batch whose ids are new: of all, or of those that are given. */
+  newAmong(batch: FileBatch<unknown>, rows?: readonly number[]): number[] {
+    const { ids } = this;
+    let known = ids.size;
+    const numbers = ids.add(rows?.map((row) => batch.ids[row]) ?? batch.ids);
+    const prints = fingerprintsOf(batch);
+    const fresh: number[] = [];
+    this.firsts = withRoom(this.firsts, ids.size);
+    for (let k = 0; k < numbers.length; k++) {
+      const row = rows?.[k] ?? k;
+      if (numbers[k] < known) countRepeat(this.repeats, batch.ids[row], prints[row] === this.firsts[numbers[k]]);
+      else {
+        this.firsts[known++] = prints[row];
+        fresh.push(row);
+      }
+    }
+    if (!ids.isOverfull) return fresh;
+    throw new InputError(
+      batch.place(batch.length - 1),
+      `the id option can count ${MAX_IDS} ids, or 2 GiB of them, once each at most. Drop the repeats first.`,
+    );
   }
 }

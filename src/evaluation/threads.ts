@@ -3,7 +3,7 @@
 import { relayed } from "../base/errors.js";
 import type { Evaluation, Part } from "./evaluation.js";
 import { type Shard, taperedPlan } from "./plan.js";
-import { type Pool, startPool } from "./pool.js";
+import { startPool } from "./pool.js";
 import { type Outcome, perform, type Work } from "./work.js";
 
 /** How many shards each thread may run ahead of the first that is unfinished. */
@@ -43,15 +43,14 @@ export async function readOnThreads(
 ): Promise<Evaluation> {
   const { job } = evaluation;
   // One thread loads its code while the files are scanned. More start once there are shards for them.
-  const [pool, spare] = [startPool(threads - 1, 1), startPool(1, 0)];
+  const pool = startPool(threads - 1, 1);
   const workOf = (shard: Shard): Work => ({ kind: "read files", job, shard });
-  const readIn = (chosen: Pool, shard: Shard): Promise<Outcome> =>
-    chosen
+  const pooled: Lane = (shard) =>
+    pool
       .run({ work: workOf(shard) })
       .catch((error: Error) => ({ failure: `${shard.name}: ${error.message}`, permanent: true }));
-  const pooled: Lane = (shard) => readIn(pool, shard);
-  // This thread also hands out the shards, so it takes only those that leave it free every few milliseconds.
-  const here: Lane = (shard) => (shard.streams ? perform(workOf(shard)) : readIn(spare, shard));
+  // This thread also hands out the shards. Reading leaves it free for that every few milliseconds.
+  const here: Lane = (shard) => perform(workOf(shard));
   try {
     const shards = await taperedPlan(job, files, threads, shardSize);
     if (shards.length === 1) return await evaluation.read(shards[0].pieces, onProgress);
@@ -63,6 +62,6 @@ export async function readOnThreads(
     }
     return evaluation;
   } finally {
-    await Promise.all([pool.destroy(), spare.destroy()]);
+    await pool.destroy();
   }
 }

@@ -1,6 +1,7 @@
 import { objectReader } from "../accumulators/shared/batch.js";
 import { InvalidEventError, unlessRefused } from "../base/errors.js";
 import { present } from "../input/score-cells.js";
+import { LATEST } from "../input/times.js";
 import type { ClassReaders, FieldReader } from "./converter.js";
 import { InputError, type Place, rowError } from "./input-error.js";
 import { BadRow, type Row, type Rows } from "./table.js";
@@ -33,8 +34,12 @@ export interface FileBatch<Class = string> {
   };
   /** One row as an event. */
   event(index: number): FileEvent<Class>;
+  /** @internal */
+  withoutId(index: number): FileEvent<Class>;
   /** Where that row is in the file. */
   place(index: number): Place;
+  /** @internal `columns.id` or, in its place under `keepsWholeIds`, whole numbers. */
+  ids: readonly (string | number | undefined)[];
   /** @internal The file's columns that no field uses. */
   unused: string[];
 }
@@ -49,15 +54,28 @@ function badRows(chunk: Rows): Faults {
   return faults;
 }
 
+/** The largest number that each kind of reader keeps. */
+const LARGEST = { finite: Number.MAX_VALUE, whole: Number.MAX_SAFE_INTEGER, timestamps: LATEST };
+
 /** Undefined unless every cell is one. An array that has held only numbers keeps them unboxed. */
-function finiteNumbers(cells: ArrayLike<unknown>): number[] | undefined {
+function keptNumbers(cells: ArrayLike<unknown>, keeps: keyof typeof LARGEST): number[] | undefined {
+  const [largest, isWhole] = [LARGEST[keeps], keeps === "whole"];
   const numbers = new Array<number>(cells.length);
   for (let i = 0; i < numbers.length; i++) {
     const cell = cells[i];
-    if (typeof cell !== "number" || !Number.isFinite(cell)) return undefined;
+    if (typeof cell !== "number" || !(Math.abs(cell) <= largest) || (isWhole && Math.floor(cell) !== cell))
+      return undefined;
     numbers[i] = cell;
   }
   return numbers;
+}
+
+/** A column's values, if its cells are stored together and need no reading one by one. */
+function atOnce(cells: ArrayLike<unknown>, isTimestamp: boolean, reader: FieldReader): unknown[] | undefined {
+  const { read, keeps, isName } = reader;
+  if (isTimestamp !== (keeps === "timestamps")) return undefined;
+  if (keeps) return keptNumbers(cells, keeps);
+  return isName ? namesOfCodes(cells, read) : undefined;
 }
 
 /** Undefined unless every cell is a good whole number under 128, as most labels are. Each is read once. */
@@ -76,10 +94,13 @@ function namesOfCodes(cells: ArrayLike<unknown>, read: FieldReader["read"]): unk
 }
 
 /** One value of every row. Going a column at a time keeps this loop small, and it runs for every cell of a file. */
-function columnOf(chunk: Rows, { key, read, keepsNumbers, isName }: FieldReader, faults: Faults): unknown[] {
-  const cells = key === undefined ? undefined : chunk.columns?.get(key);
-  const whole = cells && ((keepsNumbers && finiteNumbers(cells)) || (isName && namesOfCodes(cells, read)));
+function columnOf(chunk: Rows, reader: FieldReader, faults: Faults): unknown[] {
+  const { key, read } = reader;
+  const stored = key === undefined ? undefined : chunk.columns?.get(key);
+  const isTimestamp = key !== undefined && chunk.timestamps?.has(key) === true;
+  const whole = stored && atOnce(stored, isTimestamp, reader);
   if (whole) return whole;
+  const cells = isTimestamp ? undefined : stored;
   const rows = cells ? [] : (chunk.rows as Row[]);
   const column = new Array<unknown>(chunk.positions.length);
   for (let i = 0; i < column.length; i++) {
@@ -143,19 +164,31 @@ function batchOf<Class>(
 ): FileBatch<Class> {
   const columns: Record<string, unknown> = Object.fromEntries(fields.map((field, k) => [field, values[k]]));
   columns.scores = scoreColumns(columns.scores as Values | undefined);
-  const makers = values.map((each) => (each instanceof Map ? rowReader(each) : undefined));
-  const event = (index: number): FileEvent<Class> => {
-    const own: Record<string, unknown> = {};
-    for (let k = 0; k < fields.length; k++) {
-      const value = makers[k]?.(index) ?? (values[k] as unknown[])[index];
-      if (value !== undefined) own[fields[k]] = value;
-    }
-    return own as unknown as FileEvent<Class>;
-  };
+  const makers: (((index: number) => unknown) | undefined)[] = values.map((each) =>
+    each instanceof Map ? rowReader(each) : undefined,
+  );
+  const ids = (columns.id ?? []) as FileBatch["ids"];
+  if (typeof ids[0] === "number") {
+    delete columns.id;
+    makers[fields.indexOf("id")] = (index) => String(ids[index]);
+  }
+  const eventLess =
+    (left: number) =>
+    (index: number): FileEvent<Class> => {
+      const own: Record<string, unknown> = {};
+      for (let k = 0; k < fields.length; k++) {
+        if (k === left) continue;
+        const value = makers[k]?.(index) ?? (values[k] as unknown[])[index];
+        if (value !== undefined) own[fields[k]] = value;
+      }
+      return own as unknown as FileEvent<Class>;
+    };
   return {
     length: rest.length,
     columns: columns as FileBatch<Class>["columns"],
-    event,
+    ids,
+    event: eventLess(-1),
+    withoutId: eventLess(fields.indexOf("id")),
     place: rest.place,
     unused: rest.unused,
   };

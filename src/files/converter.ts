@@ -5,7 +5,7 @@ import { className, isMissing, isYes, remembering } from "../input/classes.js";
 import { withClasses } from "../input/named-scores.js";
 import { sniffDecimal } from "../input/numbers.js";
 import { ScoreCells } from "../input/score-cells.js";
-import { timeReader } from "../input/times.js";
+import { areDates, timeReader } from "../input/times.js";
 import { type Column, type Columns, valueIn } from "./columns.js";
 import type { ReadOptions } from "./options.js";
 import type { Key, Row } from "./table.js";
@@ -18,8 +18,8 @@ export interface FieldReader {
   /** The cell that `read` is given. Without it, that is the whole row. */
   key?: Key;
   read: Read;
-  /** True when `read` gives any finite number as it is. */
-  keepsNumbers?: boolean;
+  /** The numbers that need no reading: any that is finite, any safe integer, or the milliseconds of any timestamp. */
+  keeps?: "finite" | "whole" | "timestamps";
   /** True when `read` gives a name, and always the same one for the same cell. */
   isName?: boolean;
 }
@@ -30,7 +30,7 @@ export interface ClassReaders {
   byClass: FieldReader[];
 }
 
-type Traits = Pick<FieldReader, "keepsNumbers" | "isName">;
+type Traits = Pick<FieldReader, "keeps" | "isName">;
 
 const missing = (field: string): never => {
   const wayOut = field === "label" ? " To leave such rows out, give the ignore option an empty value." : "";
@@ -90,6 +90,7 @@ export class Converter {
     const { label, prediction, weight, time, id, unobserved, by } = this.columns;
     const lacking = (field: "label" | "id"): undefined =>
       options.optional?.includes(field) ? undefined : missing(field);
+    const times = this.sampled(time);
     const readWeight = this.numbers.number("weight");
     // A list is made afresh for each row, so that no two events share one.
     const cached = (read: Read): Read => (options.lists ? read : remembering(read));
@@ -107,7 +108,9 @@ export class Converter {
       this.scoreReader(readPrediction),
       this.scoresReader(),
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
-      this.reader("time", time, timeReader(this.sampled(time), options)),
+      this.reader("time", time, timeReader(times, options), {
+        keeps: options.timeZone !== undefined && areDates(times) ? undefined : "timestamps",
+      }),
       this.reader(
         "unobserved",
         unobserved,
@@ -115,11 +118,17 @@ export class Converter {
       ),
       id && id.length > 1
         ? { field: "id", read: (row: unknown) => this.idOf(row as Row) || lacking("id") }
-        : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id")),
+        : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id"), {
+            keeps: options.keepsWholeIds && !options.missing?.length ? "whole" : undefined,
+          }),
       ...by.map(([field, column]) =>
         this.reader(field, column, remembering(this.sliceReader(field, column)), { isName: true }),
       ),
     ].filter((reader) => reader !== undefined);
+  }
+
+  private get scoreTraits(): Traits {
+    return { keeps: this.numbers.keepsNumbers ? "finite" : undefined };
   }
 
   private sliceReader(field: string, { name }: Column): Read {
@@ -156,7 +165,7 @@ export class Converter {
     const field = `${this.prefix}score`;
     const read = this.numbers.score(field);
     if (!score || (this.options.scoreOf ?? "positive") === "positive")
-      return score && readerOf(field, score, read, { keepsNumbers: this.numbers.keepsNumbers });
+      return score && readerOf(field, score, read, this.scoreTraits);
     const ofPositive = (row: Row): unknown =>
       this.numbers.ofPositive(field, read(valueIn(row, score)), prediction && readPrediction(valueIn(row, prediction)));
     return { field, read: ofPositive as Read };
@@ -174,9 +183,12 @@ export class Converter {
       return { field, read: named as Read };
     }
     const byClass = scores.map(([name, column], k) =>
-      readerOf(classes.key(name), column, numbers.score(`${prefix}the score for ${show(name)}`, k === 0), {
-        keepsNumbers: numbers.keepsNumbers,
-      }),
+      readerOf(
+        classes.key(name),
+        column,
+        numbers.score(`${prefix}the score for ${show(name)}`, k === 0),
+        this.scoreTraits,
+      ),
     );
     return { field: `${prefix}scores`, byClass };
   }

@@ -3,6 +3,7 @@
 import crc32 from "crc-32";
 import type { AsyncBuffer, ColumnMetaData } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
+import type { Range } from "./options.js";
 
 /** Throws unless each page of a column chunk matches its CRC, if it has one. */
 function checkPages(view: DataView, column: string): void {
@@ -17,15 +18,26 @@ function checkPages(view: DataView, column: string): void {
   }
 }
 
+/** Where a column chunk is in its file. */
+export function bytesOfChunk({
+  dictionary_page_offset,
+  data_page_offset,
+  total_compressed_size,
+}: ColumnMetaData): Range {
+  const start = Number(dictionary_page_offset || data_page_offset);
+  return { start, end: start + Number(total_compressed_size) };
+}
+
 /** A file that checks the pages of some column chunks as they are read from it. */
 export function checkingPages(file: AsyncBuffer, chunks: readonly ColumnMetaData[]): AsyncBuffer {
   return {
     byteLength: file.byteLength,
     async slice(start, end) {
       const buffer = await file.slice(start, end);
-      for (const { dictionary_page_offset, data_page_offset, total_compressed_size, path_in_schema } of chunks) {
-        const [at, size] = [Number(dictionary_page_offset || data_page_offset) - start, Number(total_compressed_size)];
-        if (at >= 0 && at + size <= buffer.byteLength) checkPages(new DataView(buffer, at, size), path_in_schema[0]);
+      for (const chunk of chunks) {
+        const own = bytesOfChunk(chunk);
+        if (own.start < start || own.end > start + buffer.byteLength) continue;
+        checkPages(new DataView(buffer, own.start - start, own.end - own.start), chunk.path_in_schema[0]);
       }
       return buffer;
     },

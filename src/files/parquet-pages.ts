@@ -12,31 +12,54 @@ export interface Page {
 
 type Cells = ArrayLike<unknown> & { slice(from: number, to: number): ArrayLike<unknown> };
 
-function rowsOf(columns: Map<Key, ArrayLike<unknown>>, { start, end }: Range): Rows {
-  const positions = new Array<number>(end - start);
-  for (let i = 0; i < positions.length; i++) positions[i] = start + i + 1;
-  let made: object[] | undefined;
-  return {
-    columns,
-    positions,
-    get rows() {
-      const rowAt = objectReader<number>(Array.from(columns, ([name, cells]) => [String(name), (i) => cells[i]]));
-      made ??= positions.map((_, i) => rowAt(i));
-      return made;
-    },
-  };
+/** One column's pages, in order. */
+export interface PagedColumn {
+  pages: Iterator<Page, undefined>;
+  /** Whether its cells are epoch milliseconds that stand for dates. */
+  isTimestamp: boolean;
 }
 
-/** The rows of a range, a few thousand at a time, from each column's pages in order. It uses the pages up. */
-export function* rowsOfPages(columns: ReadonlyMap<string, Page[]>, range: Range): Generator<Rows> {
+/** A class, since V8 puts an object literal's getter in the old heap, from where it would keep every cell alive. */
+class RowsInColumns implements Rows {
+  readonly positions: number[];
+  private made: object[] | undefined;
+
+  constructor(
+    readonly columns: Map<Key, ArrayLike<unknown>>,
+    readonly timestamps: ReadonlySet<Key>,
+    { start, end }: Range,
+  ) {
+    const positions = new Array<number>(end - start);
+    for (let i = 0; i < positions.length; i++) positions[i] = start + i + 1;
+    this.positions = positions;
+  }
+
+  get rows(): object[] {
+    const cellReader = (name: Key, cells: ArrayLike<unknown>): ((i: number) => unknown) =>
+      this.timestamps.has(name) ? (i) => (cells[i] === null ? null : new Date(Number(cells[i]))) : (i) => cells[i];
+    const rowAt = objectReader(Array.from(this.columns, ([name, cells]) => [String(name), cellReader(name, cells)]));
+    this.made ??= this.positions.map((_, i) => rowAt(i));
+    return this.made;
+  }
+}
+
+/** The rows of a range, a few thousand at a time. */
+export function* rowsOfPages(columns: ReadonlyMap<string, PagedColumn>, range: Range): Generator<Rows> {
+  const timestamps = new Set([...columns.keys()].filter((name) => columns.get(name)?.isTimestamp));
+  const current = new Map<string, Page>();
   for (let start = range.start, end = start; start < range.end; start = end) {
     end = Math.min(range.end, start + BATCH_ROWS);
-    for (const [name, pages] of columns) {
-      while (pages.length > 0 && pages[0].start + pages[0].cells.length <= start) pages.shift();
-      if (pages.length === 0 || pages[0].start > start) throw new RangeError(`column ${name} has no row ${start + 1}`);
-      end = Math.min(end, pages[0].start + pages[0].cells.length);
+    for (const [name, { pages }] of columns) {
+      let page = current.get(name) ?? pages.next().value;
+      while (page && page.start + page.cells.length <= start) page = pages.next().value;
+      if (!page || page.start > start) throw new RangeError(`column ${name} has no row ${start + 1}`);
+      current.set(name, page);
+      end = Math.min(end, page.start + page.cells.length);
     }
-    const cut = ([page]: Page[]): ArrayLike<unknown> => page.cells.slice(start - page.start, end - page.start);
-    yield rowsOf(new Map(Array.from(columns, ([name, pages]) => [name, cut(pages)])), { start, end });
+    const cut = (page: Page): ArrayLike<unknown> => page.cells.slice(start - page.start, end - page.start);
+    yield new RowsInColumns(new Map(Array.from(current, ([name, page]) => [name, cut(page)])), timestamps, {
+      start,
+      end,
+    });
   }
 }

@@ -1,27 +1,26 @@
 import { open, stat } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
 import {
   type AsyncBuffer,
   type ColumnData,
-  type FileMetaData,
   parquetMetadataAsync,
   parquetRead,
   parquetSchema,
   type SchemaElement,
   type SchemaTree,
 } from "hyparquet";
+import { isFlatColumn } from "hyparquet/src/schema.js";
 import { compressors } from "hyparquet-compressors";
 import { messageOf } from "../base/errors.js";
 import { InputError } from "./input-error.js";
 import type { Range, ReadOptions } from "./options.js";
-import { checkingPages } from "./parquet-checksums.js";
+import { bytesOfChunk, checkingPages } from "./parquet-checksums.js";
+import { flatPages, isTimestamp, parsers } from "./parquet-flat.js";
 import { spellingAt } from "./parquet-names.js";
-import { type Page, rowsOfPages } from "./parquet-pages.js";
+import { type Page, type PagedColumn, rowsOfPages } from "./parquet-pages.js";
 import { BATCH_ROWS, type Key, type Rows, type Table } from "./table.js";
 
 const LARGE_GROUP = 16 * BATCH_ROWS;
-
-/** A DATE is named as in CSV, with no time of day. */
-const parsers = { dateFromDays: (days: number): string => new Date(days * 86_400_000).toISOString().slice(0, -14) };
 
 /**
  * Stops the reader from rounding whole DECIMALs to doubles, since they are often ids. Returns the columns that then
@@ -32,27 +31,6 @@ function keepWholeDecimals(columns: readonly SchemaElement[]): string[] {
   const exact = whole.filter(({ type }) => type === "INT64" || type === "FIXED_LEN_BYTE_ARRAY");
   for (const element of exact) Object.assign(element, { converted_type: undefined, logical_type: undefined });
   return exact.filter(({ type }) => type !== "INT64").map(({ name }) => name);
-}
-
-/**
- * Has the reader give a 64-bit column as numbers, as it does a DECIMAL, where the statistics show that all fit. Labels
- * from pandas are such, and a bigint for each cell would be most of the time and memory.
- */
-function narrowIntegers(columns: readonly SchemaElement[], { row_groups }: FileMetaData): void {
-  const chunks = row_groups.flatMap((group) => group.columns.map((chunk) => chunk.meta_data));
-  const fits = (bound: unknown): boolean => typeof bound === "bigint" && Number.isSafeInteger(Number(bound));
-  for (const element of columns) {
-    const { type, converted_type, logical_type, name } = element;
-    if (
-      type !== "INT64" ||
-      (converted_type ?? "INT_64") !== "INT_64" ||
-      (logical_type?.type ?? "INTEGER") !== "INTEGER"
-    )
-      continue;
-    const own = chunks.filter((chunk) => chunk?.path_in_schema[0] === name);
-    if (own.every((chunk) => fits(chunk?.statistics?.min_value) && fits(chunk?.statistics?.max_value)))
-      Object.assign(element, { converted_type: "DECIMAL", logical_type: undefined, scale: 0 });
-  }
 }
 
 /** A file that is read straight into each slice. The library's own reader holds a slice twice over. */
@@ -85,7 +63,6 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
   const schema = parquetSchema(metadata);
   const elements = schema.children.map((column) => column.element);
   const inBytes = keepWholeDecimals(elements);
-  narrowIntegers(elements, metadata);
   const bytesPerRow = file.byteLength / Number(metadata.num_rows);
   const groups: Range[] = [];
   for (const group of metadata.row_groups) {
@@ -93,37 +70,50 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
     groups.push({ start, end: start + Number(group.num_rows) });
   }
 
-  async function pagesIn(group: number, { start, end }: Range, columns: string[]): Promise<Map<string, Page[]>> {
-    const pages = new Map(columns.map((name): [string, Page[]] => [name, []]));
-    const onChunk = ({ columnName, columnData, rowStart }: ColumnData): void => {
-      const cells = inBytes.includes(columnName)
+  async function pagesIn(group: number, { start, end }: Range, column: SchemaTree): Promise<PagedColumn> {
+    const { name } = column.element;
+    const stored = metadata.row_groups[group].columns.filter(({ meta_data }) => meta_data?.path_in_schema[0] === name);
+    const chunks = stored.flatMap(({ meta_data }) => meta_data ?? []);
+    const checked = checkingPages(file, chunks);
+    if (isFlatColumn([schema, column]) && !inBytes.includes(name) && !stored[0].file_path) {
+      const { start: at, end: after } = bytesOfChunk(chunks[0]);
+      const rows = { first: groups[group].start, from: start };
+      const pages = flatPages(await checked.slice(at, after), chunks[0], [schema, column], rows);
+      return { pages, isTimestamp: isTimestamp(column.element) };
+    }
+    const pages: Page[] = [];
+    const onChunk = ({ columnData, rowStart }: ColumnData): void => {
+      const cells = inBytes.includes(name)
         ? Array.from(columnData as Uint8Array[], (cell) => cell && bigIntOf(cell))
         : columnData;
-      pages.get(columnName)?.push({ start: rowStart, cells });
+      pages.push({ start: rowStart, cells });
     };
-    const chunks = metadata.row_groups[group].columns
-      .flatMap(({ meta_data }) => meta_data ?? [])
-      .filter(({ path_in_schema }) => pages.has(path_in_schema[0]));
     await parquetRead({
-      file: checkingPages(file, chunks),
+      file: checked,
       metadata,
       compressors,
       parsers,
-      columns,
+      columns: [name],
       rowStart: start,
       rowEnd: end,
       onChunk,
     });
-    return pages;
+    return { pages: pages.values(), isTimestamp: false };
   }
 
   async function* rowsIn(range: Range, keys: readonly Key[]): AsyncGenerator<Rows> {
-    const columns = [...new Set(keys.map(String))];
+    const wanted = schema.children.filter(({ element }) => keys.includes(element.name));
     for (const [number, group] of groups.entries()) {
       const part = { start: Math.max(group.start, range.start), end: Math.min(group.end, range.end) };
       if (part.start >= part.end) continue;
       try {
-        yield* rowsOfPages(await pagesIn(number, part, columns), part);
+        const columns = new Map<string, PagedColumn>();
+        for (const column of wanted) columns.set(column.element.name, await pagesIn(number, part, column));
+        for (const rows of rowsOfPages(columns, part)) {
+          yield rows;
+          // The thread may have shards to hand out.
+          await setImmediate();
+        }
       } catch (error) {
         fail(error);
       }

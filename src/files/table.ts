@@ -27,6 +27,8 @@ export interface Rows {
   positions: number[];
   /** The same cells by column, from a table that stores them so. Its `rows` are then made only if they are asked for. */
   columns?: ReadonlyMap<Key, ArrayLike<unknown>>;
+  /** The columns that have epoch milliseconds where `rows` have dates. */
+  timestamps?: ReadonlySet<Key>;
   /** The lines at which a quoted cell seems to hold rows. */
   swallowed?: number[];
 }

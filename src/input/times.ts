@@ -20,7 +20,7 @@ const PLAIN_ISO = /^\d{4}-\d\d-(?:[01]\d|2[0-8])T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\
 const EPOCH = /^[+-]?\d+([.,]\d+)?(e\+?\d+)?$/i;
 const MILLISECONDS = { s: 1000, ms: 1, us: 1e-3, ns: 1e-6 };
 /** The last millisecond of the year 9999. */
-const LATEST = 253_402_300_799_999;
+export const LATEST = 253_402_300_799_999;
 
 function epochOf(cell: unknown): number {
   if (typeof cell === "number" || typeof cell === "bigint") return Number(cell);
@@ -89,17 +89,21 @@ function fromParts(text: string, parts: RegExpExecArray, order: TimeDialect["dat
   );
 }
 
+const isMidnight = (cell: unknown): boolean => cell instanceof Date && cell.getTime() % DAY === 0;
+
+/** Whether some timestamps stand for days. Parquet's dates may come as UTC's midnights. */
+export const areDates = (sample: readonly unknown[]): boolean =>
+  sample.every((cell) => isMidnight(cell) || cell === null);
+
 /** Reads a column of times as epoch milliseconds. One with no zone is UTC, where `Date.parse` would take local time. */
 export function timeReader(sample: readonly unknown[], options: TimeDialect): (cell: unknown) => number {
   const unit = options.timeUnit ?? sniffUnit(sample);
   const order = options.dateOrder ?? sniffOrder(sample);
   const days = options.timeZone === undefined ? undefined : daysOf(options.timeZone);
   const dayAt = (midnight: number): number => days?.startOf(midnight / DAY) ?? midnight;
-  // Parquet's dates come as UTC's midnights.
-  const isMidnight = (cell: unknown): boolean => cell instanceof Date && cell.getTime() % DAY === 0;
-  const areDates = sample.every((cell) => isMidnight(cell) || cell === null);
+  const hasDates = areDates(sample);
   const read = (cell: unknown): number => {
-    if (cell instanceof Date) return areDates && isMidnight(cell) ? dayAt(cell.getTime()) : cell.getTime();
+    if (cell instanceof Date) return hasDates && isMidnight(cell) ? dayAt(cell.getTime()) : cell.getTime();
     const plain = typeof cell === "string" && PLAIN_ISO.test(cell) ? Date.parse(cell) : NaN;
     if (!Number.isNaN(plain)) return plain;
     const epoch = epochOf(cell);

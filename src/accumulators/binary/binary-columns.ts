@@ -57,6 +57,7 @@ function countCells(
 /** A batch that has been checked whole, with its confusion counts. */
 export interface PlainBatch {
   labels: Uint8Array;
+  predictions?: Uint8Array | undefined;
   scores: Float64Array;
   cells: number[];
 }
@@ -68,8 +69,29 @@ export function plainBatch(
 ): PlainBatch | undefined {
   const labels = sidesOf(label);
   const scores = labels && scoresOf(score);
-  const predictions = scores && sidesOf(prediction);
+  const predictions = scores && (prediction === label ? labels : sidesOf(prediction));
   if (!labels || !scores || (prediction !== undefined && !predictions)) return undefined;
   const cells = countCells(labels, predictions, scores, threshold);
-  return cells && { labels, scores, cells };
+  return cells && { labels, predictions, scores, cells };
+}
+
+/** Twice the label plus the prediction, for each row of a batch that `plainBatch` has checked. */
+export function cellsOfPlain({ labels, predictions, scores }: PlainBatch, threshold: number): Uint8Array {
+  const cells = new Uint8Array(labels.length);
+  for (let i = 0; i < cells.length; i++)
+    cells[i] = (labels[i] << 1) | (predictions === undefined ? +(scores[i] >= threshold) : predictions[i]);
+  return cells;
+}
+
+/** The same check for rows with no labels. Each row's decision stands as its label. */
+export function plainDecisions(
+  { prediction, score }: { prediction?: unknown; score?: unknown },
+  threshold: number,
+): PlainBatch | undefined {
+  const scores = scoresOf(score);
+  if (!scores || prediction !== undefined)
+    return scores && plainBatch({ label: prediction, prediction, score: scores }, threshold);
+  const label = new Uint8Array(scores.length);
+  for (let i = 0; i < label.length; i++) label[i] = +(scores[i] >= threshold);
+  return plainBatch({ label, score: scores }, threshold);
 }

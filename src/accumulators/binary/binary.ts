@@ -19,7 +19,7 @@ import { weighedBySide } from "../shared/score-weights.js";
 import { Count, checkCounts, Pair, parse, seal, storedOptions, storedPair, Weight } from "../shared/snapshot.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "../shared/sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "../shared/types.js";
-import { type PlainBatch, plainBatch } from "./binary-columns.js";
+import { cellsOfPlain, type PlainBatch, plainBatch } from "./binary-columns.js";
 import { binaryFigures, needOnlyAuc } from "./binary-figures.js";
 import { type BinaryReport, binaryReport, matrixOf } from "./binary-report.js";
 import { LiveAuc } from "./live-auc.js";
@@ -119,20 +119,18 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
 
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends BinaryBatch>(batch: Columns): this {
-    batchLength(batch, FIELDS);
-    const plain = batch.weight === undefined && this.options.positive === undefined;
-    const checked = plain && plainBatch(batch, this.options.threshold);
-    if (checked) return this.addPlain(checked);
-    this.addRows(batch);
+    const plain = this.asPlain(batch);
+    if (plain) return this.addPlain(plain);
+    this.addChecked(batch);
     return this;
   }
 
-  /** @internal `addBatch` for any columns. Returns each row's cell. */
+  /** @internal `addBatch`, which also returns each row's cell. */
   addRows(batch: BinaryBatch): Uint8Array {
-    const { score, weight } = batch;
-    const cells = this.cellsOf(batch, batchLength(batch, FIELDS));
-    for (let i = 0; i < cells.length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
-    return cells;
+    const plain = this.asPlain(batch);
+    if (!plain) return this.addChecked(batch);
+    this.addPlain(plain);
+    return cellsOfPlain(plain, this.options.threshold);
   }
 
   /** @internal Checks an event whose label is yet to come, and names its predicted class. */
@@ -324,8 +322,15 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return byScore;
   }
 
-  /** Checks every row, and returns each one's cell. */
-  private cellsOf({ label, prediction, score, weight }: BinaryBatch, length: number): Uint8Array {
+  private asPlain(batch: BinaryBatch): PlainBatch | undefined {
+    batchLength(batch, FIELDS);
+    const { positive, threshold } = this.options;
+    return batch.weight === undefined && positive === undefined ? plainBatch(batch, threshold) : undefined;
+  }
+
+  /** Checks every row, then adds them all, and returns each one's cell. */
+  private addChecked({ label, prediction, score, weight }: BinaryBatch): Uint8Array {
+    const { length } = label;
     const cells = new Uint8Array(length);
     let i = 0;
     try {
@@ -336,6 +341,7 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     } catch (error) {
       throw atRow(error, i);
     }
+    for (i = 0; i < length; i++) this.fold(cells[i], score?.[i], weight?.[i] ?? 1);
     return cells;
   }
 

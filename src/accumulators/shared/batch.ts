@@ -52,7 +52,7 @@ export function batchLength(batch: Batch, fields: readonly string[]): number {
 }
 
 /** `fields` of a batch with `pick` applied to each column, those in a nest too. */
-export function mapColumns(batch: Batch, fields: readonly string[], pick: (column: Column) => unknown): object {
+function mapColumns(batch: Batch, fields: readonly string[], pick: (column: Column) => unknown): object {
   const picked: Record<string, unknown> = {};
   for (const field of fields) {
     const column: unknown = Reflect.get(batch, field);
@@ -63,6 +63,20 @@ export function mapColumns(batch: Batch, fields: readonly string[], pick: (colum
     else picked[field] = Object.fromEntries(Object.entries(column).map(([name, of]) => [name, pick(of)]));
   }
   return picked;
+}
+
+/** Some cells of a column. Numbers have a loop of their own, so that V8 keeps them unboxed. */
+function cellsAt(column: Column, rows: readonly number[]): unknown[] {
+  if (typeof column[0] !== "number") return rows.map((row) => column[row]);
+  const cells = new Array<unknown>(rows.length);
+  for (let i = 0; i < cells.length; i++) cells[i] = column[rows[i]];
+  return cells;
+}
+
+/** Some rows of a batch, as another. */
+export function pickRows<Columns extends Batch>(batch: Columns, rows: readonly number[]): Columns {
+  const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
+  return mapColumns(batch, fields, (column) => cellsAt(column, rows)) as Columns;
 }
 
 /** A refusal with its row's position; any other error as it is. */
@@ -86,7 +100,7 @@ export function objectReader<From>(
 }
 
 /** What gives `fields` of a batch's row as an event. */
-function rowReader(batch: Batch, fields: readonly string[]): (index: number) => object {
+export function rowReader(batch: Batch, fields: readonly string[]): (index: number) => object {
   type Read = (index: number) => unknown;
   const whole = (read: unknown): Read => {
     if (typeof read === "function") return read as Read;

@@ -5,7 +5,7 @@ import { type BinaryAccumulator, type BinaryBatch, isPlainlyBinary } from "../bi
 import type { TaskAccumulator } from "../labelled.js";
 import { givenSupport } from "../labelling/supported.js";
 import { PairedAccumulator } from "../paired/paired.js";
-import { type Batch, mapColumns, slicesOfRows } from "../shared/batch.js";
+import { type Batch, pickRows, slicesOfRows } from "../shared/batch.js";
 import { checkEvent, sliceKey } from "../shared/fields.js";
 import type { Withheld } from "../shared/labelling.js";
 import { makeEmpty } from "../shared/make.js";
@@ -109,15 +109,9 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
       (accumulator as { addBatch(columns: object): unknown }).addBatch(columns);
     };
     addTo(all, batch);
-    const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
     const groups = keys.map((): number[] => []);
     for (let i = 0; i < numbers.length; i++) groups[numbers[i]].push(i);
-    for (const [k, rows] of groups.entries()) {
-      addTo(
-        this.destination(keys[k]),
-        mapColumns(batch, fields, (column) => rows.map((row) => column[row])),
-      );
-    }
+    for (const [k, rows] of groups.entries()) addTo(this.destination(keys[k]), pickRows(batch, rows));
     return this;
   }
 

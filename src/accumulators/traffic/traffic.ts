@@ -2,9 +2,10 @@ import * as v from "valibot";
 import { IncompatibleMergeError, InvalidEventError, InvalidOptionError, show } from "../../base/errors.js";
 import { ScoreHistogram } from "../../histogram/score-histogram.js";
 import { type ScoreBin, scoreBins } from "../../metrics/curves.js";
+import { type PlainBatch, plainDecisions } from "../binary/binary-columns.js";
 import { ClassOptionsEntries } from "../classes/class-options.js";
-import { eachEvent, type ScoreColumns } from "../shared/batch.js";
-import { decisionOf } from "../shared/binary-classes.js";
+import { batchLength, eachEvent, type ScoreColumns } from "../shared/batch.js";
+import { DECISIONS, decisionOf } from "../shared/binary-classes.js";
 import { checkEvent } from "../shared/fields.js";
 import type { Predictions } from "../shared/labelling.js";
 import * as option from "../shared/options.js";
@@ -107,6 +108,10 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
 
   /** Adds every row, or throws with the first bad row's `index` and adds none. */
   addBatch<Columns extends TrafficBatch>(batch: Columns): this {
+    const { task, positive, threshold } = this.options;
+    batchLength(batch, FIELDS);
+    const plain = task === "binary" && (positive ?? batch.weight) === undefined && plainDecisions(batch, threshold);
+    if (plain) return this.addPlain(plain);
     const fresh = new Set<string>();
     const rows: Parameters<TrafficAccumulator["fold"]>[] = [];
     eachEvent<TrafficEvent>(batch, FIELDS, (event) => {
@@ -255,6 +260,18 @@ export class TrafficAccumulator implements Accumulator<TrafficEvent, TrafficRepo
     const histogram = restoreHistogram(new ScoreHistogram(restored.options.maxBins, true), state.scores, "scores");
     restored.absorb({ ...state, scores: { shift: 0, bins: [] } }).scores = new ScoreSummary(histogram);
     return restored;
+  }
+
+  private addPlain({ labels: decisions, scores, cells: [unflagged, , , flagged] }: PlainBatch): this {
+    this.count += decisions.length;
+    this.scoredCount += decisions.length;
+    for (const [side, count] of [unflagged, flagged].entries()) {
+      if (count > 0) this.addPredicted(DECISIONS[side], count);
+      this.weights[2 * side] += count;
+      this.weights[2 * side + 1] += count;
+    }
+    this.scores.addColumns(decisions, scores);
+    return this;
   }
 
   /** Checks an event, and names its classes. `fresh` gathers those that a batch is about to add. */

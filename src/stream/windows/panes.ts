@@ -1,4 +1,5 @@
 import { restore } from "../../accumulators/restore.js";
+import { type Batch, pickRows, rowReader } from "../../accumulators/shared/batch.js";
 import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../../accumulators/shared/types.js";
 import { InvalidEventError } from "../../base/errors.js";
 import { countBefore } from "../../base/sorted.js";
@@ -7,6 +8,13 @@ import type { Grid } from "./grid.js";
 
 /** The most panes that are held at once. */
 const MAX_PANES = 1_000_001;
+
+/** Fewer rows than this are added faster one by one than as a batch. */
+const FEW_ROWS = 16;
+
+interface TakesBatches {
+  addBatch(batch: Batch): unknown;
+}
 
 /** The events of one stretch of the line. */
 export interface Pane<A> {
@@ -44,6 +52,31 @@ export class Panes<A extends AnyAccumulator> {
     else pane.accumulator.add(event);
     this.recent = pane;
     return pane.start;
+  }
+
+  get takesBatches(): boolean {
+    return this.guard === undefined;
+  }
+
+  /** Adds good rows to the panes of their positions. The accumulators need an `addBatch`. */
+  addBatch(batch: Batch, positions: readonly number[]): void {
+    const groups = new Map<Pane<A>, number[]>();
+    let pane: Pane<A> | undefined;
+    let rows: number[] = [];
+    for (let i = 0; i < positions.length; i++) {
+      const position = positions[i];
+      if (!pane || position < pane.start || position >= pane.end) {
+        pane = this.find(position) ?? this.insert(position, this.make());
+        rows = groups.get(pane) ?? [];
+        groups.set(pane, rows);
+      }
+      rows.push(i);
+    }
+    const eventAt = rowReader(batch, Object.keys(batch));
+    for (const [{ accumulator }, own] of groups) {
+      if (own.length < FEW_ROWS) for (const row of own) accumulator.add(eventAt(row));
+      else (accumulator as A & TakesBatches).addBatch(groups.size === 1 ? batch : pickRows(batch, own));
+    }
   }
 
   /** The index of the first pane that starts at or after `position`. */

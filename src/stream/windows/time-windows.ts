@@ -1,3 +1,4 @@
+import type { Batch } from "../../accumulators/shared/batch.js";
 import { stored } from "../../accumulators/shared/snapshot.js";
 import type { AnyAccumulator, RestoreOptions } from "../../accumulators/shared/types.js";
 import { delayOption } from "../../base/checks.js";
@@ -105,6 +106,20 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     if (time < this.oldest) this.oldest = time;
     this.advance(time);
     return true;
+  }
+
+  /** Whether `addBatch` may be called: no window closes before the end, and no event needs a check of its own. */
+  get takesBatches(): boolean {
+    return this.lateness === Infinity && this.panes.takesBatches;
+  }
+
+  /** Counts rows that are known to be good, at these times. */
+  addBatch(batch: Batch, times: readonly number[]): void {
+    this.panes.addBatch(batch, times);
+    for (let i = 0; i < times.length; i++) {
+      if (times[i] < this.oldest) this.oldest = times[i];
+      this.advance(times[i]);
+    }
   }
 
   /** Moves the newest time on without an event, so that windows can close. */

@@ -1,0 +1,31 @@
+// A file's batch, as the columns that an accumulator takes.
+
+import type { BuiltIn } from "../accumulators/tasks.js";
+import { InvalidEventError } from "../base/errors.js";
+import type { FileBatch } from "../files/batches.js";
+
+type Columns = Partial<FileBatch<unknown>["columns"]>;
+
+/** A batch's columns with these labels, and without the ids, which one model's accumulator does not read. */
+export function countedColumns({ columns, length }: FileBatch<unknown>, labels: readonly unknown[]): Columns {
+  const fields = Object.keys(columns).filter((field) => field !== "id");
+  const label = labels.length === length ? (labels as unknown[]) : new Array(length).fill(undefined);
+  return { ...Object.fromEntries(fields.map((field) => [field, Reflect.get(columns, field)])), label };
+}
+
+export function rowsWithLabels({ label = [] }: Columns): number[] {
+  const rows: number[] = [];
+  for (let i = 0; i < label.length; i++) if (label[i] !== undefined) rows.push(i);
+  return rows;
+}
+
+/** Adds every row and returns true or, if any is bad, adds none. */
+export function takes(accumulator: BuiltIn, columns: Columns): boolean {
+  try {
+    accumulator.addBatch(columns);
+    return true;
+  } catch (error) {
+    if (error instanceof InvalidEventError) return false;
+    throw error;
+  }
+}
