@@ -1,17 +1,17 @@
 // The monitor with months of history and labels weeks late. PREDICTIONS sets the size. It needs Linux.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { ClassicLevel } from "classic-level";
 import { LEVEL_OPTIONS } from "../src/monitor/storage/level-backend.js";
-import { serve, start, stopAll } from "../test/support/processes.js";
+import { serve, stopAll } from "../test/support/processes.js";
 import { folder } from "./big-file.js";
 import { correct, readEvents, rebuild } from "./kept-events.js";
 import { batches, DAY, DAYS, isLabelled, predictionOf } from "./late-labels.js";
 import { row, timed } from "./measure.js";
+import { megabytesOf, megabytesOnDisk, watchWaits } from "./watching.js";
 
 const COUNT = Number(process.env.PREDICTIONS ?? 1e7);
 const HOUR = 3_600_000;
@@ -26,17 +26,6 @@ const MODEL = {
 };
 /** The two take turns of this many batches, since a shared machine changes speed. */
 const TURN = 500;
-
-/** Asks for /healthz 50 times a second from a process of its own, and prints each new longest wait. */
-const WATCHER = `
-(async () => {
-  await fetch(process.argv[1]);
-  for (let longest = 0; ; await new Promise((resolve) => setTimeout(resolve, 20))) {
-    const began = performance.now();
-    await new Promise((resolve) => http.get(process.argv[1], (response) => response.resume().on("end", resolve)));
-    if (performance.now() - began > longest) console.log((longest = performance.now() - began));
-  }
-})()`;
 
 const agent = new Agent({ keepAlive: true });
 const post = (url, body) =>
@@ -73,11 +62,9 @@ async function untilIdle(pid) {
 
 async function load(monitor) {
   const db = new ClassicLevel(join(folder, "bare"), LEVEL_OPTIONS);
-  const megabytes = () =>
-    Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${monitor.child.pid}/status`, "utf8"))[1]) * 1.024e-3;
   const run = { bare: 0, ours: 0, records: 0, predictions: 0, peak: 0, peakOfFirstMillion: 0 };
   const sampler = setInterval(() => {
-    run.peak = Math.max(run.peak, megabytes());
+    run.peak = Math.max(run.peak, megabytesOf(monitor));
     if (run.predictions <= 1e6) run.peakOfFirstMillion = run.peak;
   }, 50);
   const all = batches(COUNT, END);
@@ -101,7 +88,7 @@ async function load(monitor) {
   }
   clearInterval(sampler);
   await db.close();
-  return { ...run, megabytes };
+  return run;
 }
 
 /** Times some queries three times each, and checks each one's count against the simulation. */
@@ -173,7 +160,7 @@ try {
   writeFileSync(join(folder, "monitor.json"), JSON.stringify({ models: { bench: MODEL } }));
   const flags = ["--state", state, "--config", join(folder, "monitor.json")];
   const monitor = await serve(flags);
-  const watcher = start(process.execPath, ["-e", WATCHER, `${monitor.url}/healthz`]);
+  const longestWait = await watchWaits(`${monitor.url}/healthz`);
   const run = await load(monitor);
   const rate = (seconds) => Math.round(run.records / seconds).toLocaleString("en");
   row(`${COUNT.toLocaleString("en")} predictions: a bare loop, records a second`, rate(run.bare));
@@ -185,9 +172,8 @@ try {
   const labelled = await query(monitor);
   await readEvents(monitor, COUNT, END);
   await correct(monitor, COUNT, END);
-  row("  memory after those queries", "", run.megabytes(), { unit: "MB", most: 500 });
-  await watcher.stop();
-  row("  the longest wait for /healthz", "", Number(watcher.stdout.trim().split("\n").at(-1)), {
+  row("  memory after those queries", "", megabytesOf(monitor), { unit: "MB", most: 500 });
+  row("  the longest wait for /healthz", "", 1000 * (await longestWait()), {
     unit: "ms",
     most: 250,
   });
@@ -210,7 +196,7 @@ try {
   const { count, traffic } = await (await fetch(`${running.url}/v1/models/bench`)).json();
   assert.deepEqual([count, traffic.count], [labelled, COUNT + 125_000]);
   row("  the slowest of five restarts after kill -9", "", slowest, { unit: "s", most: 5 });
-  row("  state on disk", "", Number.parseInt(execFileSync("du", ["-sb", state]).toString(), 10) / 1e6, { unit: "MB" });
+  row("  state on disk", "", megabytesOnDisk(state), { unit: "MB" });
 
   await running.stop();
   writeFileSync(

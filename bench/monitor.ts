@@ -6,6 +6,7 @@ import { serve, start, stopAll } from "../test/support/processes.js";
 import { folder } from "./big-file.js";
 import { compareSlow, row } from "./measure.js";
 import { agent, million } from "./posting.js";
+import { megabytesOnDisk } from "./watching.js";
 
 /** Parses each body, appends it, and syncs it to the disk before it answers. */
 const BARE = `
@@ -39,12 +40,7 @@ try {
   });
   if (resident.length > 0)
     row("  resident memory: 1M events, then 10M", `${resident[0].toFixed(0)} MB`, resident.at(-1), { unit: "MB" });
-  row(
-    "  state on disk after 10M events",
-    "",
-    Number.parseInt(execFileSync("du", ["-sb", join(folder, "state")]).toString(), 10) / 1e6,
-    { unit: "MB" },
-  );
+  row("  state on disk after 10M events", "", megabytesOnDisk(join(folder, "state")), { unit: "MB" });
   const more = await serve();
   const megabytes = async (models) => {
     const waiting = Array.from({ length: 1000 }, (_, id) => ({ id, score: id / 1000 }));

@@ -6,13 +6,13 @@ const all = events(100 * BATCH);
 export const bodies = Array.from({ length: 100 }, (_, i) => JSON.stringify(all.slice(i * BATCH, (i + 1) * BATCH)));
 export const agent = new Agent({ keepAlive: true });
 
-const post = (url, body) =>
+export const post = (url, body, route = "bench/events") =>
   new Promise((resolve, reject) => {
     const done = (response) =>
       response
         .resume()
         .on("end", () => (response.statusCode === 200 ? resolve() : reject(new Error(`${response.statusCode}`))));
-    request(`${url}/v1/models/bench/events`, { method: "POST", agent }, done).on("error", reject).end(body);
+    request(`${url}/v1/models/${route}`, { method: "POST", agent }, done).on("error", reject).end(body);
   });
 
 /** Sends a million events, four requests at a time. */

@@ -1,28 +1,34 @@
-"""Evaluates a file as a user of polars or DuckDB would: the confusion matrix and exact AUC.
+"""Evaluates files as a user of polars or DuckDB would: the confusion counts and exact AUC.
 
-"tables.py polars|duckdb FILE" prints the AUC, and then its peak memory on standard error.
-"tables.py pandas CSV PARQUET" converts a file, and "tables.py versions" names the peers.
+"tables.py polars FILE [by COLUMN | days COLUMN | labels FILE]" and "tables.py duckdb FILE" print the AUC of all rows,
+and then their peak memory on standard error. "tables.py pandas CSV FOLDER" writes the other files from a CSV file, and
+"tables.py versions" names the peers.
 """
 
 import sys
 
 
-def with_polars(path):
+def with_polars(path, job=None, argument=None):
     import polars as pl
 
-    rows = pl.scan_parquet(path) if path.endswith(".parquet") else pl.scan_csv(path)
+    scan = {"parquet": pl.scan_parquet, "csv": pl.scan_csv, "jsonl": pl.scan_ndjson}[path.rsplit(".", 1)[1]]
+    rows = scan(path)
+    if job == "labels":
+        rows = rows.join(scan(argument), on="id")
     label, prediction = pl.col("label"), pl.col("prediction")
-    positives, count, rank_sum, *_ = (
-        rows.select(
-            label.sum(),
-            pl.len(),
-            (pl.col("score").rank() * label).sum(),
-            (label * prediction).sum().alias("hits"),
-            prediction.sum(),
-        )
-        .collect()
-        .row(0)
-    )
+    sums = [
+        label.sum(),
+        pl.len(),
+        (pl.col("score").rank() * label).sum(),
+        (label * prediction).sum().alias("hits"),
+        prediction.sum(),
+    ]
+    queries = [rows.select(sums)]
+    if job == "by":
+        queries.append(rows.group_by(argument).agg(sums))
+    if job == "days":
+        queries.append(rows.group_by(pl.col(argument).dt.truncate("1d")).agg(sums))
+    positives, count, rank_sum, *_ = pl.collect_all(queries)[0].row(0)
     return (rank_sum - positives * (positives + 1) / 2) / positives / (count - positives)
 
 
@@ -43,10 +49,22 @@ def with_duckdb(path):
     ).fetchone()[0]
 
 
-if sys.argv[1] == "pandas":
+def write_files(csv, folder):
     import pandas
 
-    pandas.read_csv(sys.argv[2], engine="pyarrow").to_parquet(sys.argv[3])
+    rows = pandas.read_csv(csv, engine="pyarrow")
+    rows["time"] = pandas.date_range("2026-01-01", "2026-01-31", len(rows), tz="UTC", unit="us", inclusive="both")
+    rows.to_parquet(f"{folder}/rows.parquet")
+    rows.drop(columns="label").to_parquet(f"{folder}/predictions.parquet")
+    rows[["id", "label"]].sample(frac=0.5, random_state=1).to_parquet(f"{folder}/labels.parquet")
+    half = rows.head(len(rows) // 2)
+    half.assign(score=half.score**2).sample(frac=1, random_state=2).to_parquet(f"{folder}/candidate.parquet")
+    some = rows.drop(columns="time").head(3 * len(rows) // 10)
+    some.to_json(f"{folder}/rows.jsonl", orient="records", lines=True, double_precision=15)
+
+
+if sys.argv[1] == "pandas":
+    write_files(*sys.argv[2:])
 elif sys.argv[1] == "versions":
     import duckdb
     import polars
@@ -55,6 +73,6 @@ elif sys.argv[1] == "versions":
 else:
     import resource
 
-    auc = {"polars": with_polars, "duckdb": with_duckdb}[sys.argv[1]](sys.argv[2])
+    auc = {"polars": with_polars, "duckdb": with_duckdb}[sys.argv[1]](*sys.argv[2:])
     print(auc)
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr)

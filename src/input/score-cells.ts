@@ -1,5 +1,6 @@
 import { sideOf } from "../accumulators/shared/binary-classes.js";
 import { InvalidEventError, show } from "../base/errors.js";
+import { recordOf } from "../base/record.js";
 import { narrowCopiesBelow } from "../metrics/narrow-floats.js";
 import type { ClassCells } from "./class-cells.js";
 import { className } from "./classes.js";
@@ -116,8 +117,8 @@ export class ScoreCells {
         if (lone === undefined || onlyClass !== undefined) return present({ [onlyClass ?? ""]: lone });
         throw new InvalidEventError(field, cell, "is not an object or an array.");
       }
-      const entries = entriesOf(scores).map(([name, value]) => [name, read(value)]);
-      const all = Object.fromEntries(entries);
+      const entries = entriesOf(scores).map(([name, value]) => [name, read(value)] as const);
+      const all = recordOf(entries);
       if (Object.keys(all).length < entries.length)
         throw new InvalidEventError(field, undefined, `names a class twice: ${show(entries.map(([name]) => name))}.`);
       return entries.length === 0 && this.options.sparseScores ? all : present(all);

@@ -72,7 +72,7 @@ export class ClassSet {
       }
       for (let k = 0; k < list.length; k++) values.push(list[k]);
     } else {
-      for (const [name, value] of Object.entries(scores)) values[this.indexOf("scores key", name)] = value;
+      for (const name of Object.keys(scores)) values[this.indexOf("scores key", name)] = Reflect.get(scores, name);
     }
     if (this.settings.sparseScores) return this.names.map((name, k) => sparseScore(name, values[k]));
     if (this.names.length === 0) throw new InvalidEventError("scores", scores, `is empty. ${SPARSE}`);

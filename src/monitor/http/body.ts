@@ -11,15 +11,22 @@ export async function bodyOf(request: IncomingMessage, limit: number): Promise<B
   if (encoding !== "identity" && encoding !== "gzip")
     throw new Refusal("unsupported", "Send the body with gzip, or uncompressed.");
   if (Number(request.headers["content-length"]) > limit) throw tooLarge();
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    length += chunk.length;
-    if (length > limit) throw tooLarge();
-    chunks.push(chunk);
-  }
-  if (encoding === "identity") return Buffer.concat(chunks);
-  return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limit }).catch((error: unknown) => {
+  const body = await new Promise<Buffer>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    const take = (chunk: Buffer): void => {
+      length += chunk.length;
+      if (length <= limit) chunks.push(chunk);
+      else {
+        request.off("data", take).pause();
+        reject(tooLarge());
+      }
+    };
+    request.on("data", take).on("error", reject);
+    request.on("end", () => resolve(Buffer.concat(chunks)));
+  });
+  if (encoding === "identity") return body;
+  return promisify(gunzip)(body, { maxOutputLength: limit }).catch((error: unknown) => {
     if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
     throw new Refusal("bad-request", `The body is not whole gzip data: ${messageOf(error)}.`);
   });

@@ -11,6 +11,7 @@ import { bundled, PAGE, PAGE_POLICY } from "../dashboard/page.js";
 import { panelsOf } from "../dashboard/panels.js";
 import type { Question } from "../dashboard/question.js";
 import { rankingOf } from "../dashboard/ranking.js";
+import { SharedAnswers, type Timed } from "../dashboard/shared-answers.js";
 import { readUnlessUndoing } from "../dashboard/undoing.js";
 import { CALENDAR_STEPS } from "../query/chart.js";
 import { Refusal } from "../refusal.js";
@@ -23,6 +24,12 @@ import { HISTORY, takes, timeIn, wordIn } from "./parameters.js";
 const VIEW = "/v1/models/:model/view";
 /** The parameters of a panel, beside its range and slices. */
 const QUESTION = ["by", "weight", "last", "marker", "points", "metric", "with", ...FILTER];
+
+/** The oldest answer, in milliseconds, that a page may get when it polls. */
+const MAX_AGE = { health: 5000, figures: 300_000 };
+
+/** Whether a page is only keeping fresh what it shows already. */
+const isPoll = (c: Context): boolean => c.req.header("cache-control") === "max-stale";
 
 export const PAGE_HEADERS = {
   "content-security-policy": PAGE_POLICY,
@@ -52,25 +59,34 @@ export function dashboardRoutes(registry: ModelRegistry): Hono {
     app.get(`/dashboard.${extension}`, takes(), async (c) =>
       c.body(await bundled(extension), 200, { ...PAGE_HEADERS, "content-type": `${type}; charset=utf-8` }),
     );
-  app.get("/v1/view", takes(), async (c) => c.json(await overviewOf(registry)));
-  app.get(VIEW, takes(), async (c) =>
-    c.json(await readUnlessUndoing(registry.model(c.req.param("model")), (view) => headingOf(view, registry), true)),
+  const answers = new SharedAnswers();
+  const shared = async (c: Context, maxAge: number, make: (timed: Timed) => Promise<object>): Promise<Response> => {
+    const { json, age } = await answers.get(c.req.url, isPoll(c) ? maxAge : 0, make);
+    if (age !== undefined) c.header("age", String(Math.floor(age / 1000)));
+    return c.body(json, 200, { "content-type": "application/json" });
+  };
+  const runnerIn = (c: Context): ModelRunner => registry.model(c.req.param("model") ?? "");
+  app.get("/v1/view", takes(), (c) => shared(c, MAX_AGE.health, (timed) => timed(() => overviewOf(registry))));
+  app.get(VIEW, takes(), (c) =>
+    shared(c, MAX_AGE.health, (timed) =>
+      readUnlessUndoing(runnerIn(c), (view) => timed(() => headingOf(view, registry)), !isPoll(c)),
+    ),
   );
-  app.get(`${VIEW}/history`, takes(), async (c) =>
-    c.json(await readUnlessUndoing(registry.model(c.req.param("model")), historyOf)),
-  );
+  app.get(`${VIEW}/history`, takes(), async (c) => c.json(await readUnlessUndoing(runnerIn(c), historyOf)));
   for (const [part, answer] of Object.entries({
     panels: panelsOf,
     slices: rankingOf,
     challenger: comparisonOf,
     events: eventsOf,
   }))
-    app.get(`${VIEW}/${part}`, async (c) => {
-      const runner = registry.model(c.req.param("model"));
+    app.get(`${VIEW}/${part}`, (c) => {
+      const runner = runnerIn(c);
       const question = questionIn(c, runner);
-      // A reader who has clicked on since no longer waits for this.
-      return c.json(
-        await readUnlessUndoing<object>(runner, (view) => (c.req.raw.signal.aborted ? {} : answer(view, question))),
+      return shared(c, MAX_AGE.figures, (timed) =>
+        readUnlessUndoing(runner, (view) => {
+          if (c.req.raw.signal.aborted && !isPoll(c)) throw new Refusal("gone", "The reader has clicked on since.");
+          return timed<object>(() => answer(view, question));
+        }),
       );
     });
   return app;

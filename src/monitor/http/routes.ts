@@ -84,7 +84,10 @@ export function routes(
     app.post(`${MODEL}/${type}`, async (c) => {
       const body = await bodyOf(c.env.incoming, bodyBytes);
       const post = { type, ...postParameters(c.req.url) };
-      return c.json(await registry.post(c.req.param("model"), post, body, c.req.header("idempotency-key")));
+      const reply = await registry.post(c.req.param("model"), post, body, c.req.header("idempotency-key"));
+      // To make a Response and read its stream would take as long as it does to count one event.
+      c.env.outgoing.setHeader("content-type", "application/json").end(JSON.stringify(reply));
+      return RESPONSE_ALREADY_SENT;
     });
   }
   app.post(`${MODEL}/undo`, takes(), async (c) => undo(c, modelIn(c), await bodyOf(c.env.incoming, bodyBytes)));

@@ -2,6 +2,7 @@ import { DECISIONS } from "../../accumulators/shared/binary-classes.js";
 import { scoreOf as finiteScore } from "../../accumulators/shared/fields.js";
 import type { Recipe } from "../../accumulators/tasks.js";
 import { InvalidEventError } from "../../base/errors.js";
+import { recordOf } from "../../base/record.js";
 import type { ClassCells } from "../../input/class-cells.js";
 import type { ScoreCells } from "../../input/score-cells.js";
 import type { Output } from "../storage/events/records.js";
@@ -30,10 +31,12 @@ function checkProbabilities({ score, scores }: Fields): void {
 /** Checked scores under their classes' names, so that they keep their meaning when the model gets more classes. */
 function byName(scores: unknown, classes: Recipe["options"]["classes"] = []): Output["scores"] {
   if (scores === undefined) return undefined;
-  const entries = Array.isArray(scores)
-    ? classes.map((name, k) => [name, scores[k]])
-    : Object.entries(scores as object);
-  return Object.fromEntries(entries.map(([name, score]) => [name, score ?? 0]));
+  if (Array.isArray(scores)) return recordOf(classes.map((name, k) => [String(name), scores[k] ?? 0]));
+  const given = scores as Record<string, number>;
+  const names = Object.keys(given);
+  return names.every((name) => typeof given[name] === "number")
+    ? given
+    : recordOf(names.map((name) => [name, given[name] ?? 0]));
 }
 
 /** A model's output, from some fields that have been read. `own` is the threshold that came with them. */

@@ -41,6 +41,8 @@ export interface Applied {
   answer: Answer;
   /** The windows that it closed. */
   closed: Bounds[];
+  /** How many changes it made to what had been counted. */
+  corrections: number;
 }
 
 /** Counts a replica's update. */
@@ -86,6 +88,7 @@ export async function apply(model: Model, command: Command, content: CommandCont
     if (model.history.unsaved > MAX_WAITING_BYTES) await model.history.flush();
     await yieldIfBusy();
   };
+  const { corrections } = model.indexer;
   model.commands++;
   model.setClock(command);
   model.changedHours.isBackfill = isPost(command) && !!command.backfill;
@@ -103,7 +106,7 @@ export async function apply(model: Model, command: Command, content: CommandCont
       await age(model, command, AGEING_BUDGET + (Array.isArray(content) ? 2 * content.length : 0));
     closed.push(...(await model.closeWindows(command)));
   }
-  return { answer, closed };
+  return { answer, closed, corrections: model.indexer.corrections - corrections };
 }
 
 /** Whether a tick would change anything. */

@@ -2,7 +2,7 @@
 
 import type { SeriesId } from "../storage/cells/kinds.js";
 import type { Entry } from "../storage/cells/sheet.js";
-import type { Content, Tally } from "../storage/cells/tally.js";
+import { type Content, fold, type Tally } from "../storage/cells/tally.js";
 import type { Range } from "../storage/cells/tiers.js";
 import type { Prediction } from "../storage/events/records.js";
 import type { FieldTest, KeptEvent } from "../storage/events/segment.js";
@@ -62,7 +62,7 @@ export async function eventCells(
     for (const cell of cells.values()) {
       if (cell.rows.length < kind.heavy) continue;
       cell.tally ??= kind.make();
-      cell.tally.addRows(cell.rows.splice(0));
+      await fold(cell.tally, [{ rows: cell.rows.splice(0) }]);
     }
     await yieldIfBusy();
   }

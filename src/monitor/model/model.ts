@@ -93,7 +93,7 @@ export class Model {
     this.lastHeard = state.lastHeard ?? null;
     this.history = new History(store, settings, state.history);
     const { kinds } = this.history;
-    this.ids = new IdIndex(store, state.ids);
+    this.ids = new IdIndex(store, this.history.log.scores, state.ids);
     this.fields = new KeptFields(settings, state.fields);
     this.classes = new ModelClasses(kinds.quality, state.classes);
     this.thresholds = new Thresholds(settings, state.thresholds);

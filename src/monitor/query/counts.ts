@@ -34,6 +34,11 @@ export class Counts {
     this.volume = this.talliesOf("traffic", history.kinds.traffic.unscored);
   }
 
+  /** The labelled events that match, less their scores. */
+  get decisions(): Tallies<QualityTally> {
+    return this.talliesOf("quality", this.cells.model.history.kinds.quality.unscored);
+  }
+
   /** Why some events of these series may be in or out of the answers so far. */
   partialReasons(series: readonly SeriesName[]): PartialReason[] {
     const reasons = [...this.cells.partialReasons];

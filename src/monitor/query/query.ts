@@ -79,6 +79,11 @@ export class Query {
     return (await this.counts.quality.total()).accumulator;
   }
 
+  /** How many of those there are. */
+  async count(): Promise<number> {
+    return (await this.counts.decisions.total()).accumulator.count;
+  }
+
   /** The names of the slices that have events. */
   async names(): Promise<string[]> {
     return [...new Set([...(await this.counts.quality.names()), ...(await this.traffic.names())])];
@@ -87,7 +92,7 @@ export class Query {
   /** The coverage of each slice that is whole. */
   async coverageBySlice(): Promise<Map<string, Coverage>> {
     const [quality, traffic] = [
-      await this.counts.quality.parts((tally) => tally, true),
+      await this.counts.decisions.parts((tally) => tally, true),
       await this.counts.volume.parts((tally) => tally, true),
     ];
     const [labelled, predicted, slices] = [byName(quality), byName(traffic), [...traffic.slices, ...quality.slices]];

@@ -20,6 +20,7 @@ import type { Bounds } from "../../stream/windows/window.js";
 import { COVERAGE, type Part, splitPath } from "../config/rules.js";
 import type { Model } from "../model/model.js";
 import type { SeriesName } from "../storage/cells/kinds.js";
+import type { QualityKind } from "../storage/cells/quality.js";
 import { type CellSource, during, hasBase, ofWindow } from "./cell-source.js";
 import { pairedReportOf } from "./comparison.js";
 import { Counts } from "./counts.js";
@@ -107,9 +108,14 @@ export class SpanReader {
     private readonly labelling: Labelling,
   ) {
     const { kinds } = model.history;
-    const own = view.series === "traffic" ? kinds.traffic : kinds.quality;
+    const own = view.series === "traffic" ? kinds.traffic : this.qualityKind;
     const { accumulator } = (view.challenger === undefined ? own : kinds.paired(view.challenger)).make();
     this.empty = { start: NaN, end: NaN, coverage: coverageOf(undefined, undefined), accumulator };
+  }
+
+  private get qualityKind(): QualityKind {
+    const { quality } = this.model.history.kinds;
+    return this.view.withScores ? quality : quality.unscored;
   }
 
   /** Of what its reports rest on, beside their own events and any reference. */
@@ -232,7 +238,7 @@ export class SpanReader {
     const traffic = byName(await tallies.parts((tally, _, isPartial) => ({ tally, isPartial }), withSlices));
     // Replicas may send their labelled events alone, and those are predictions too.
     const quality = hasBase(counts.cells)
-      ? byName(await counts.quality.parts((tally) => tally, withSlices))
+      ? byName(await counts.decisions.parts((tally) => tally, withSlices))
       : undefined;
     const parts = new Map<SliceName, Events>();
     for (const slice of new Set([...traffic.keys(), ...(quality?.keys() ?? [])])) {
@@ -254,7 +260,7 @@ export class SpanReader {
     const traffic = byName(await counts.volume.parts((tally) => tally, withSlices));
     const partial = new Set<SliceName>();
     const quality = byName(
-      await counts.quality.parts((tally, slice, isPartial) => {
+      await counts[withScores ? "quality" : "decisions"].parts((tally, slice, isPartial) => {
         if (isPartial) partial.add(slice);
         return tally;
       }, withSlices),
@@ -263,7 +269,7 @@ export class SpanReader {
     const isProvisional = waits && mayWait(counts.cells);
     const parts = new Map<SliceName, Events>();
     for (const slice of new Set([...quality.keys(), ...traffic.keys()])) {
-      const [tally, predicted] = [quality.get(slice) ?? model.history.kinds.quality.make(), traffic.get(slice)];
+      const [tally, predicted] = [quality.get(slice) ?? this.qualityKind.make(), traffic.get(slice)];
       const predictions = predicted && predictionsOf(model, predicted, tally);
       const { accumulator } = tally;
       if (!withScores && accumulator instanceof BinaryAccumulator) accumulator.forgetScores();

@@ -47,7 +47,7 @@ export async function statusOf(name: string, model: Model, now: number, whole: Q
   return {
     name,
     task: settings.recipe.task,
-    count: (await unlessRebuilding(whole.counted()))?.count ?? NaN,
+    count: (await unlessRebuilding(whole.count())) ?? NaN,
     lastHeard,
     quiet: lastHeard === null || now - lastHeard > settings.quietAfter,
     rejected,

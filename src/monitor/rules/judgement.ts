@@ -48,11 +48,12 @@ export class LatestFigure {
 export function viewOf(pattern: readonly (string | null)[], by: string | undefined): SpanView {
   const { part, figure } = splitPath(pattern);
   const isTraffic = isOnTraffic(pattern);
+  const mayNeedScores = figure.at(-1) === null || figure.some((name) => needsScores(name ?? ""));
   return {
     series: isTraffic ? "traffic" : isCount(pattern, COVERAGE) ? COVERAGE : "quality",
     by,
     withSlices: part !== "overall",
-    withScores: isTraffic ? figure[0] !== "predicted" && figure[0] !== VOLUME : needsScores(figure.at(-1) ?? ""),
+    withScores: isTraffic ? figure[0] !== "predicted" && figure[0] !== VOLUME : mayNeedScores,
   };
 }
 

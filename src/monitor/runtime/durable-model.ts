@@ -16,12 +16,25 @@ import { DamageError } from "../storage/checksum.js";
 import { ReadError } from "../storage/level-backend.js";
 import { ModelFolder } from "../storage/model-folder.js";
 import { scrub } from "../storage/scrub.js";
+import { SharedBudget } from "../storage/shared-budget.js";
+import { outcomeOf } from "./request-groups.js";
 import { SteadyClock } from "./steady-clock.js";
 
 /** A checkpoint is due once a model's changes take about this much memory. */
 const MAX_UNSAVED = 20 * 2 ** 20;
+/** It is due sooner while all models together have this much. That also bounds what a start has to replay. */
+const unsavedOfAll = new SharedBudget(48 * 2 ** 20);
 /** How long after a write has failed the next is tried. */
 const RETRY_AFTER = 2000;
+
+/** A request, with its body as it was parsed, and what `Model.prefetch` returned for it. */
+export interface Submission {
+  request: Request & Pick<Moment, "readUntil">;
+  payload?: Payload;
+  prefetched?: () => Promise<void>;
+}
+
+const settled = async <T>(work: Promise<T>): Promise<PromiseSettledResult<T>> => (await Promise.allSettled([work]))[0];
 
 /** A model on disk: each command is checked, then journalled, then applied. It takes one call at a time. */
 export class DurableModel {
@@ -109,44 +122,36 @@ export class DurableModel {
     this.host.notice(`The model ${show(this.name)} has stopped. ${damage.message}`);
   }
 
-  /** Carries out a request. `prefetched` is what `Model.prefetch` returned for it. */
-  async submit(
-    request: Request & Pick<Moment, "readUntil">,
-    payload?: Payload,
-    prefetched?: () => Promise<void>,
-  ): Promise<Applied> {
+  /** Carries out a command that has no body. */
+  async submit(request: Submission["request"]): Promise<Applied> {
+    return outcomeOf((await this.submitAll([() => ({ request })]))[0]);
+  }
+
+  /**
+   * Carries out some requests in turn, with one sync for all. Each is made only when its turn comes, and may be refused
+   * alone. If the sync or a read fails, this throws and none has counted.
+   */
+  async submitAll(group: readonly (() => Submission)[]): Promise<PromiseSettledResult<Applied>[]> {
     await this.writing(() => this.makeRoom());
-    const command: Command = { ...request, ...this.moment };
-    const earlier = isPost(command) && earlierReply(this.model, command);
-    if (earlier) return { answer: earlier, closed: [] };
-    const content = isPost(command)
-      ? await canonicalRecords(this.model.parser, payload as unknown[], command, command.now)
-      : (payload as CommandContent);
-    await checkCommand(this.model, command, content);
-    // A tick that finds out if writes work again is as large as the body that could not be written.
-    const body = content
-      ? Buffer.from(JSON.stringify(content))
-      : Buffer.alloc(this.isProbeDue && command.type === "tick" ? this.lastBytes : 0);
-    if (content) this.lastBytes = body.length;
-    const { sync, takeBack } = await this.writing(() => this.folder.log(command, body));
-    this.holdsUndone ||= command.type === "undo";
-    // The disk works while the command is applied. Nobody sees the result until both are done.
-    const [synced, applied] = await Promise.allSettled([
-      this.writing(sync),
-      Promise.resolve(prefetched?.()).then(() => apply(this.model, command, content)),
-    ]);
-    const failure =
-      synced.status === "rejected"
-        ? synced
-        : applied.status === "rejected" && applied.reason instanceof ReadError && applied;
-    if (failure) {
+    const [{ hasWritten, sync, takeBack }, hadFault] = [this.folder.begin(), this.fault !== undefined];
+    let synced: Promise<PromiseSettledResult<void>> | undefined;
+    const startSync = (): Promise<PromiseSettledResult<void>> => (synced ??= settled(this.writing(sync)));
+    const results: PromiseSettledResult<Applied>[] = [];
+    for (const [k, submission] of group.entries()) {
+      // The disk works while the last command is applied. Nobody sees a result until both are done.
+      const onLogged = k === group.length - 1 ? startSync : undefined;
+      results.push(await settled(this.carryOut(submission, onLogged)));
+      if (this.needsReload) break;
+    }
+    const outcome = await startSync();
+    if (outcome.status === "rejected" || this.needsReload) {
       this.needsReload = true;
       await this.writing(takeBack);
-      throw failure.reason;
+      outcomeOf(outcome);
+      outcomeOf(results[results.length - 1]);
     }
-    this.fault = undefined;
-    if (applied.status === "rejected") throw applied.reason;
-    return applied.value;
+    if (hadFault && hasWritten()) this.fault = undefined;
+    return results;
   }
 
   /** Rebuilds stale cells for about so many milliseconds. */
@@ -203,6 +208,7 @@ export class DurableModel {
     try {
       await this.folder.save(await this.model.flush());
       this.holdsUndone = false;
+      unsavedOfAll.release(this);
     } catch (error) {
       this.needsReload ||= error instanceof ReadError;
       throw error;
@@ -226,8 +232,39 @@ export class DurableModel {
         `No checkpoint could be written, so the next start will replay the journal: ${messageOf(error)}`,
       );
     }
+    unsavedOfAll.forget(this);
     this.halted = new Refusal("not-found", `There is no model ${show(this.name)}.`);
     await this.folder.close();
+  }
+
+  private async carryOut(submission: () => Submission, onLogged?: () => unknown): Promise<Applied> {
+    let isLogged = false;
+    try {
+      if (this.halted) throw this.halted;
+      const { request, payload, prefetched } = submission();
+      const command: Command = { ...request, ...this.moment };
+      const earlier = isPost(command) && earlierReply(this.model, command);
+      if (earlier) return { answer: earlier, closed: [], corrections: 0 };
+      const content = isPost(command)
+        ? await canonicalRecords(this.model.parser, payload as unknown[], command, command.now)
+        : (payload as CommandContent);
+      await checkCommand(this.model, command, content);
+      // A tick that finds out if writes work again is as large as the body that could not be written.
+      const body = content
+        ? Buffer.from(JSON.stringify(content))
+        : Buffer.alloc(this.isProbeDue && command.type === "tick" ? this.lastBytes : 0);
+      if (content) this.lastBytes = body.length;
+      await this.writing(() => this.folder.log(command, body));
+      isLogged = true;
+      this.holdsUndone ||= command.type === "undo";
+      onLogged?.();
+      await prefetched?.();
+      return await apply(this.model, command, content);
+    } catch (error) {
+      if (error instanceof DamageError) this.halt(error);
+      this.needsReload ||= isLogged && error instanceof ReadError;
+      throw error;
+    }
   }
 
   private async writing<T>(write: () => Promise<T>): Promise<T> {
@@ -245,7 +282,7 @@ export class DurableModel {
   /** Writes a checkpoint if one is due, or the last write to the store failed. While that fails, the journal goes on up to twice its usual length. */
   private async makeRoom(): Promise<void> {
     const mustSave = this.fullness >= 2 || !this.folder.isOpen;
-    const isDue = this.fullness >= 1 || !this.isWritable;
+    const isDue = unsavedOfAll.isOverShare(this, this.unsaved) || this.fullness >= 1 || !this.isWritable;
     if (!mustSave && (!isDue || this.host.uptime() < this.retryAt)) return;
     if (this.host.uptime() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
     try {

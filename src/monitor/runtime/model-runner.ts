@@ -7,7 +7,7 @@ import type { Answer, Moment, Payload, Position, Request, RequestBody, Undo } fr
 import { payloadIn } from "../ingest/commands.js";
 import type { YieldLock } from "../lock.js";
 import { Lock } from "../lock.js";
-import { isTickDue, UNDO_BUDGET } from "../model/apply.js";
+import { type Applied, isTickDue, UNDO_BUDGET } from "../model/apply.js";
 import { checkUndo } from "../model/refusals.js";
 import { Undoing } from "../model/undo.js";
 import type { ListedWindow } from "../model/window-list.js";
@@ -27,7 +27,8 @@ import { yieldIfBusy } from "../yield.js";
 import { BackgroundTask } from "./background-task.js";
 import type { Listing } from "./catalog.js";
 import { type Correction, RecentCorrections } from "./corrections.js";
-import type { DurableModel } from "./durable-model.js";
+import type { DurableModel, Submission } from "./durable-model.js";
+import { RequestGroups } from "./request-groups.js";
 import { inSlices, ReviewSchedule } from "./review-schedule.js";
 import { RisingCounters } from "./rising-counters.js";
 
@@ -83,6 +84,13 @@ export class ModelRunner {
   private readonly lock = new Lock();
   /** Held by a replay, since each takes memory and time. */
   private readonly replays = new Lock();
+  private readonly groups = new RequestGroups<() => Submission, Applied>((take) =>
+    this.withLock(async () => {
+      // Records whose time is up must not take the room of new ones.
+      if (this.settings.maxPending !== undefined) await this.catchUp();
+      return this.durable.submitAll(take()).finally(() => this.noteChange());
+    }),
+  );
   private readonly tasks: BackgroundTask[];
   private readonly rebuilder: BackgroundTask;
   private readonly reviews: ReviewSchedule;
@@ -154,21 +162,11 @@ export class ModelRunner {
     };
     const early = "parsed" in body || this.queued < MAX_PARSED_EARLY ? prepare() : undefined;
     this.queued += body.length;
-    const { answer, closed } = await this.withLock(async () => {
-      const { payload, prefetched } = early ?? prepare();
-      // Records whose time is up must not take the room of new ones.
-      if (this.settings.maxPending !== undefined) await this.catchUp();
-      const { indexer } = this.durable.model;
-      const before = indexer.corrections;
-      const applied = await this.durable
-        .submit({ ...request, ...this.backlog }, payload, prefetched)
-        .finally(() => this.noteChange());
-      if ("replace" in request && request.replace)
-        this.noteCorrection("labels", "replaced", indexer.corrections - before);
-      return applied;
-    }).finally(() => {
+    const submission = (): Submission => ({ request: { ...request, ...this.backlog }, ...(early ?? prepare()) });
+    const { answer, closed, corrections } = await this.groups.add(submission, body.length).finally(() => {
       this.queued -= body.length;
     });
+    if ("replace" in request && request.replace) this.noteCorrection("labels", "replaced", corrections);
     if (closed.length > 0 && !("backfill" in request && request.backfill)) await this.reviewIfDue();
     return answer;
   }

@@ -1,5 +1,6 @@
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import { messageOf, show } from "../../base/errors.js";
+import { inParallel } from "../../base/in-parallel.js";
 import { sum } from "../../metrics/arithmetic.js";
 import type { Settings } from "../config/config.js";
 import { allWarnings } from "../config/config.js";
@@ -28,6 +29,8 @@ import { applyPlan, planStart } from "./startup.js";
 
 /** Past this many bytes of changes in all models together, those with the most write a checkpoint. */
 const MAX_UNSAVED = 32 * 2 ** 20;
+/** How many models are opened, or closed, at a time. Much of that is a wait for the disk. */
+const AT_ONCE = 4;
 
 /** What a registry needs of the rest of the monitor. */
 export interface RegistryContext extends Pick<RunnerContext, "host" | "sink" | "sources"> {
@@ -77,10 +80,11 @@ export class ModelRegistry {
     const registry = new ModelRegistry(settings, start.hasConfig, stored, context);
     const opened = new Map<Listing, DurableModel>();
     try {
-      for (const listing of stored.models)
+      await inParallel(stored.models, AT_ONCE, async (listing) => {
         if (folder.isDeleted(listing.folder)) registry.file.noteDeleted(listing.folder);
         else opened.set(listing, await DurableModel.open(listing.name, folder.pathOf(listing.folder), host));
-      await registry.start(opened, start, stored);
+      });
+      await registry.start(new Map([...opened].sort(([a], [b]) => a.folder - b.folder)), start, stored);
       return registry;
     } catch (error) {
       await registry.close(false);
@@ -174,7 +178,7 @@ export class ModelRegistry {
     this.isClosed = true;
     this.scrubber.close();
     await this.lock.run(async () => {
-      for (const runner of this.listed) await runner.close(save);
+      await inParallel(this.listed, AT_ONCE, (runner) => runner.close(save));
       if (save) await this.saveCatalog().catch(() => {});
     });
   }

@@ -16,7 +16,7 @@ function header(before: number, acknowledged: number): Buffer {
 }
 
 /**
- * One model's commands since its last checkpoint. Its header is rewritten after each, so a file that has lost its end
+ * One model's commands since its last checkpoint. Its header is rewritten after each sync, so a file that has lost its end
  * can be told from one that a crash cut short before anything was acknowledged.
  */
 export class Journal {
@@ -77,8 +77,8 @@ export class Journal {
     writeSync(file.fd, header(this.before, this.size), 0, HEADER, 0);
   }
 
-  /** Takes back the last command, which was appended when the file had this size, and has not been acknowledged. */
-  async dropLast(size: number): Promise<void> {
+  /** Takes back the commands since it had this size and count. None of them has been acknowledged. */
+  async dropFrom({ size, count }: Pick<Journal, "size" | "count">): Promise<void> {
     const file = this.file as FileHandle;
     writeSync(file.fd, header(this.before, size), 0, HEADER, 0);
     try {
@@ -87,8 +87,7 @@ export class Journal {
       await file.truncate(size);
     }
     await file.datasync();
-    this.size = size;
-    this.count--;
+    [this.size, this.count] = [size, count];
   }
 
   /** Empties the file, once a checkpoint holds all its commands. If this fails, the next `append` tries again. */

@@ -7,10 +7,15 @@ import { Refusal } from "../refusal.js";
 import { yieldIfBusy } from "../yield.js";
 import { DamageError } from "./checksum.js";
 import { brokenTables } from "./level-tables.js";
+import { SharedBudget } from "./shared-budget.js";
 
 /** Ids come in no order, so a larger memtable and larger files save LevelDB most of its compactions. */
 export const LEVEL_OPTIONS = { writeBufferSize: 8 * 2 ** 20, maxFileSize: 8 * 2 ** 20, cacheSize: 2 ** 20 };
+/** What the memtables of all stores hold. Left alone, each would fill its own. */
+const memtables = new SharedBudget(48 * 2 ** 20);
 const AS_BYTES = { valueEncoding: "buffer" } as const;
+
+const ENTRY_OVERHEAD = 32;
 
 /** A key with its new value; undefined deletes it. */
 export type Change = readonly [key: string, value: string | Buffer | undefined];
@@ -38,6 +43,8 @@ const isPassing = (error: unknown): boolean =>
 /** A LevelDB in a folder. */
 export class LevelBackend {
   private readonly db: ClassicLevel;
+  /** The bytes that were written since it last had its memtable written out. */
+  private inMemtable = 0;
 
   private constructor(readonly name: string) {
     this.db = new ClassicLevel(name, LEVEL_OPTIONS);
@@ -87,12 +94,18 @@ export class LevelBackend {
   async write(changes: Iterable<Change>): Promise<void> {
     const batch = this.db.batch();
     for (const [key, value] of changes) {
+      this.inMemtable += ENTRY_OVERHEAD + key.length + (value?.length ?? 0);
       if (value === undefined) batch.del(key);
       else if (typeof value === "string") batch.put(key, value);
       else batch.put<string, Buffer>(key, value, AS_BYTES);
       if (batch.length % 256 === 0) await yieldIfBusy();
     }
     await batch.write({ sync: true });
+    if (!memtables.isOverShare(this, Math.min(this.inMemtable, LEVEL_OPTIONS.writeBufferSize))) return;
+    this.inMemtable = 0;
+    memtables.release(this);
+    // No key is in this range, so it only writes the memtable out. If that fails, so does the next write.
+    await this.db.compactRange("\0", "\0").catch(() => {});
   }
 
   view(): View {
@@ -128,6 +141,7 @@ export class LevelBackend {
   }
 
   close(): Promise<void> {
+    memtables.forget(this);
     return this.db.close();
   }
 

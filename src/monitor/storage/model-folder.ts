@@ -67,11 +67,21 @@ export class ModelFolder {
     return this.backend.isOpen;
   }
 
-  /** Writes a command, or throws and leaves no trace of it. Until the next, it can be made durable or taken back. */
-  async log(command: object, body?: Uint8Array): Promise<{ sync(): Promise<void>; takeBack(): Promise<void> }> {
-    const { size } = this.journal;
-    await this.journal.append(command, body);
-    return { sync: () => this.journal.sync(), takeBack: () => this.journal.dropLast(size) };
+  /** Starts a group of commands. Those that are logged from here on can be made durable, or taken back, together. */
+  begin(): { hasWritten(): boolean; sync(): Promise<void>; takeBack(): Promise<void> } {
+    const { journal } = this;
+    const { size, count } = journal;
+    const hasWritten = (): boolean => journal.count > count;
+    return {
+      hasWritten,
+      sync: async () => (hasWritten() ? journal.sync() : undefined),
+      takeBack: () => journal.dropFrom({ size, count }),
+    };
+  }
+
+  /** Writes a command, or throws and leaves no trace of it. */
+  log(command: object, body?: Uint8Array): Promise<void> {
+    return this.journal.append(command, body);
   }
 
   /** Writes a checkpoint: the store's changes, and the state that goes with them. */

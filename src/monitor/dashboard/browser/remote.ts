@@ -7,7 +7,7 @@ import { useSelecting } from "./selection.js";
 const REST = { shown: 1500, hidden: 10_000 };
 /** A slow answer earns a rest of this many times its length, so that open pages cannot crowd out events. */
 const REST_FACTOR = 8;
-/** A range such as the last hour moves on even while no event comes. */
+/** A range such as the last hour moves on even while no event comes. An older answer is stale. */
 const MAX_AGE = 30_000;
 /** Past this long with no answer, what is shown is stale. */
 const PATIENCE = 5000;
@@ -17,6 +17,9 @@ const TIMEOUT = { status: 8000, figures: 60_000 };
 export const BASE = new URL(".", location.origin + location.pathname).href;
 
 const changes = new EventTarget();
+/** How many changes this page has made in the monitor. */
+let changeCount = 0;
+changes.addEventListener("change", () => changeCount++);
 
 export const modelUrl = (name: string, route: string): string =>
   `${BASE}v1/models/${encodeURIComponent(name)}/${route}`;
@@ -44,13 +47,19 @@ export interface Remote<T> {
   failure?: Failure;
 }
 
+/** An answer has an `age` if a busy monitor made it earlier, for this page or another. */
+type Answer<T> = { data: T; age?: number } | { failure: Failure };
+
 /** One request. A null in its answer is NaN, since that is how JSON carries an undefined figure. */
-export async function ask<T>(url: string, request?: RequestInit): Promise<{ data: T } | { failure: Failure }> {
+export async function ask<T>(url: string, request?: RequestInit): Promise<Answer<T>> {
   try {
-    const response = await fetch(url, { ...request, headers: { accept: "application/json" }, cache: "no-store" });
+    const headers = { accept: "application/json", ...request?.headers };
+    const response = await fetch(url, { ...request, headers, cache: "no-store" });
+    const age = response.headers.get("age");
     const body = JSON.parse((await response.text()) || "{}", (_, value) => value ?? NaN);
     if (request?.method) changes.dispatchEvent(new Event("change"));
-    return response.ok ? { data: body } : { failure: { status: response.status, message: body.error } };
+    if (!response.ok) return { failure: { status: response.status, message: body.error } };
+    return { data: body, age: age === null ? undefined : 1000 * Number(age) };
   } catch {
     return { failure: { status: 0, message: "The monitor does not answer." } };
   }
@@ -73,23 +82,28 @@ export function useRemote<T>(url: string | undefined, version?: string): Remote<
   useEffect(() => {
     const left = new AbortController();
     const poll = async (): Promise<void> => {
-      while (url !== undefined && !left.signal.aborted) {
+      for (let seenChanges = -1; url !== undefined && !left.signal.aborted; ) {
+        // An earlier answer will do, unless this is a click or follows a change.
+        const headers = seenChanges === changeCount ? { "cache-control": "max-stale" } : undefined;
+        seenChanges = changeCount;
         const [began, asked] = [performance.now(), wanted.current];
         const timeout = AbortSignal.timeout(asked === undefined ? TIMEOUT.status : TIMEOUT.figures);
         const late = setTimeout(() => setState((old) => ({ ...old, isLate: true })), PATIENCE);
-        const answer = await ask<T>(url, { signal: AbortSignal.any([left.signal, timeout]) });
+        const answer = await ask<T>(url, { headers, signal: AbortSignal.any([left.signal, timeout]) });
         clearTimeout(late);
         if (left.signal.aborted) return;
         const hasData = "data" in answer;
+        const age = hasData ? answer.age : undefined;
         setState((old) => ({
-          ...(hasData ? { at: Date.now() } : old.url === url && old),
+          ...(hasData ? { at: Date.now() - (age ?? 0) } : old.url === url && old),
           url,
-          isLate: false,
+          isLate: (age ?? 0) > MAX_AGE,
           ...answer,
         }));
         const earned = hasData ? REST_FACTOR * (performance.now() - began) : 0;
         await sleep(Math.max(document.hidden ? REST.hidden : REST.shown, asked === undefined ? earned / 2 : earned));
-        const isFresh = (): boolean => wanted.current === asked && performance.now() < began + MAX_AGE;
+        const isFresh = (): boolean =>
+          age === undefined && wanted.current === asked && performance.now() < began + MAX_AGE;
         while (hasData && asked !== undefined && !left.signal.aborted && (document.hidden || isFresh()))
           await sleep(100);
       }

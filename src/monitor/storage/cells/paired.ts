@@ -25,13 +25,14 @@ export class PairedTally implements Tally {
     private readonly kind: PairedKind,
   ) {}
 
-  addRows(rows: ArrayLike<number>): void {
+  addRows(rows: ArrayLike<number>, from: number): number {
     const [own, theirs] = this.kind.formats;
-    for (const cursor = { at: 0 }; cursor.at < rows.length; ) {
+    for (const cursor = { at: from }; cursor.at < rows.length; ) {
       const group = rows[cursor.at++];
       const [baseline, candidate] = [own.next(rows, cursor), theirs.next(rows, cursor)];
       this.accumulator.addTo(group, { label: baseline.label, baseline, candidate, weight: baseline.weight });
     }
+    return rows.length;
   }
 
   addPacked({ data, numbers }: Packed): void {

@@ -5,6 +5,7 @@ import type { ClassSettings } from "../../../accumulators/classes/class-options.
 import type { TaskAccumulator } from "../../../accumulators/labelled.js";
 import { type BinaryClasses, sideOf } from "../../../accumulators/shared/binary-classes.js";
 import type { BuiltIn } from "../../../accumulators/tasks.js";
+import { recordOf } from "../../../base/record.js";
 import { ClassNames } from "./class-names.js";
 import { numberOrNaN } from "./tally.js";
 
@@ -27,28 +28,37 @@ export interface RowNames {
 export interface RowFormat {
   /** `predicted` is what the accumulator's `predict` gave. */
   push(rows: number[], event: Labelled, predicted: readonly string[]): void;
-  addTo(accumulator: TaskAccumulator, rows: ArrayLike<number>): void;
+  /** Adds the rows from `from` on, until about `STRETCH` numbers are in. Returns where it stopped. */
+  addTo(accumulator: TaskAccumulator, rows: ArrayLike<number>, from: number): number;
   /** The event of the row at a cursor, which moves past it. A binary one's label and prediction are 0 or 1. */
   next(rows: ArrayLike<number>, cursor: { at: number }): Labelled & { prediction: unknown };
 }
 
 const WEIGHTED = 4;
+/** So many numbers take a few milliseconds to add. */
+const STRETCH = 2 ** 16;
 
 /** The cell of the confusion matrix, the score or NaN, and then the weight if there is one. */
-export function binaryRows(classes: BinaryClasses): RowFormat {
+export function binaryRows(classes: BinaryClasses, readsScores = true): RowFormat {
   return {
     push(rows, { label, score, weight }, predicted) {
       const cell = (sideOf("label", label, classes) << 1) | +(predicted[0] === "positive");
       if (weight === undefined) rows.push(cell, numberOrNaN(score));
       else rows.push(cell | WEIGHTED, numberOrNaN(score), weight as number);
     },
-    addTo(accumulator, rows) {
-      for (let at = 0; at < rows.length; ) {
+    addTo(accumulator, rows, from) {
+      let at = from;
+      for (const end = Math.min(rows.length, from + STRETCH); at < end; ) {
         const code = rows[at++] | 0;
         const score = rows[at++];
         const weight = code & WEIGHTED ? rows[at++] : 1;
-        (accumulator as BinaryAccumulator).fold(code & 3, Number.isNaN(score) ? undefined : score, weight);
+        (accumulator as BinaryAccumulator).fold(
+          code & 3,
+          readsScores && !Number.isNaN(score) ? score : undefined,
+          weight,
+        );
       }
+      return at;
     },
     next(rows, cursor) {
       const [code, score] = [rows[cursor.at++] | 0, rows[cursor.at++]];
@@ -79,7 +89,7 @@ function denseScores(names: RowNames, declared: readonly string[] | undefined): 
       return names.scored.map((name) => scoreIn(scores, name));
     },
     read: (values) =>
-      places?.map((k) => values[k] ?? 0) ?? Object.fromEntries(values.map((value, k) => [names.scored[k], value])),
+      places?.map((k) => values[k] ?? 0) ?? recordOf(values.map((value, k) => [names.scored[k], value])),
   };
 }
 
@@ -98,7 +108,7 @@ function sparseScores(classes: ClassNames): ScoreFormat {
 }
 
 /** The weight, the score or NaN, and three lists, each after its length: the labels, the predictions and the scores. */
-export function classRows(names: RowNames, options: ClassSettings, hasLists: boolean): RowFormat {
+export function classRows(names: RowNames, options: ClassSettings, hasLists: boolean, readsScores = true): RowFormat {
   const classes = new ClassNames(names.classes);
   const format = options.sparseScores ? sparseScores(classes) : denseScores(names, options.classes);
   const numbersOf = (list: readonly unknown[]): number[] => [
@@ -115,7 +125,9 @@ export function classRows(names: RowNames, options: ClassSettings, hasLists: boo
       return hasLists ? list : list[0];
     };
     const [weight, score] = [rows[cursor.at++], rows[cursor.at++]];
-    const [label, prediction, values] = [nextClasses(), nextClasses(), nextList()];
+    const [label, prediction] = [nextClasses(), nextClasses()];
+    const values = readsScores ? nextList() : [];
+    if (!readsScores) cursor.at += 1 + rows[cursor.at];
     return {
       label,
       prediction,
@@ -133,8 +145,10 @@ export function classRows(names: RowNames, options: ClassSettings, hasLists: boo
         for (const number of list) rows.push(number);
       }
     },
-    addTo(accumulator, rows) {
-      for (const cursor = { at: 0 }; cursor.at < rows.length; ) (accumulator as BuiltIn).add(next(rows, cursor));
+    addTo(accumulator, rows, from) {
+      const cursor = { at: from };
+      while (cursor.at < Math.min(rows.length, from + STRETCH)) (accumulator as BuiltIn).add(next(rows, cursor));
+      return cursor.at;
     },
   };
 }

@@ -9,7 +9,7 @@ import { binaryRows, classRows, type RowFormat, type RowNames } from "./quality-
 import type { Packed, Tally, TallyKind } from "./tally.js";
 
 /** The most numbers that stay rows, however large the histograms are. */
-const MAX_HEAVY = 2 ** 19;
+const MAX_HEAVY = 2 ** 22;
 
 /** A task's snapshot, less its options and bins, and how many of its events replicas counted. */
 interface QualityData {
@@ -65,8 +65,8 @@ export class QualityTally implements Tally {
     private readonly kind: QualityKind,
   ) {}
 
-  addRows(rows: ArrayLike<number>): void {
-    this.kind.rows.addTo(this.accumulator, rows);
+  addRows(rows: ArrayLike<number>, from: number): number {
+    return this.kind.rows.addTo(this.accumulator, rows, from);
   }
 
   addPacked(packed: Packed): void {
@@ -85,18 +85,20 @@ export class QualityKind implements TallyKind<QualityTally> {
   private readonly makeAccumulator: () => TaskAccumulator;
   private readonly maxBins: number;
   private readonly isSparse: boolean;
+  private twin: QualityKind | undefined;
   private readonly options: { classes?: string[] | null; other?: string };
 
   constructor(
-    recipe: Recipe,
+    private readonly recipe: Recipe,
     readonly names: RowNames = { classes: [], scored: [] },
+    private readonly readsScores = true,
   ) {
     this.makeAccumulator = maker({ ...recipe, by: [] }) as () => TaskAccumulator;
     const empty = this.makeAccumulator();
     this.rows =
       empty.kind === "binary"
-        ? binaryRows(empty.options)
-        : classRows(names, empty.options, empty.kind === "multilabel");
+        ? binaryRows(empty.options, readsScores)
+        : classRows(names, empty.options, empty.kind === "multilabel", readsScores);
     this.maxBins = empty.options.maxBins;
     this.isSparse = recipe.options.sparseScores ?? false;
     this.options = empty.toJSON().options as object;
@@ -105,6 +107,17 @@ export class QualityKind implements TallyKind<QualityTally> {
   get heavy(): number {
     const scored = this.isSparse ? this.names.classes : this.names.scored;
     return Math.min(MAX_HEAVY, 4 * this.maxBins * (1 + scored.length));
+  }
+
+  /**
+   * The same for a reader that needs only the decisions. Its tallies of one class an event know only the classes that
+   * they have met, since an hour of a slice has few.
+   */
+  get unscored(): QualityKind {
+    const { task, options } = this.recipe;
+    const classes = task === "multiclass" && options.other === undefined ? { classes: undefined } : {};
+    this.twin ??= new QualityKind({ ...this.recipe, options: { ...options, ...classes } }, this.names, false);
+    return this.twin;
   }
 
   make(): QualityTally {
@@ -122,7 +135,7 @@ export class QualityKind implements TallyKind<QualityTally> {
       at += length;
       return numbers.subarray(at - length, at);
     });
-    return this.restore(whole);
+    return this.restore(this.readsScores ? whole : { ...whole, classScores: [], unmetScores: undefined });
   }
 
   /** The accumulator of a task's snapshot that has been checked, under the model's present options. It may have fewer classes. */

@@ -7,7 +7,7 @@ import { type Content, concatenated, folded, sizeOf, type Tally, type TallyKind 
 
 /** About how many numbers a sorted page holds. */
 const PAGE_SIZE = 2 ** 15;
-/** The most loose pages that a span has, and the most numbers in them. */
+/** The most loose pages that a span has, and the most numbers in them, unless one cell may hold more. */
 const MAX_LOOSE = { pages: 16, size: 2 ** 19 };
 
 /**
@@ -63,7 +63,7 @@ export class Spans<T extends Tally> {
     const { sorted, loose = [], cells = 0 } = span ?? {};
     const looseSize = (span?.looseSize ?? 0) + sum(entries, sizeOf);
     // Sorting rewrites the whole span, so a large one waits for more.
-    const room = Math.min(MAX_LOOSE.size, Math.max(this.kind.heavy, (sorted?.size ?? 0) / 4));
+    const room = Math.max(this.kind.heavy, Math.min(MAX_LOOSE.size, (sorted?.size ?? 0) / 4));
     if (loose.length < MAX_LOOSE.pages && looseSize < room) {
       const page = await this.putPage(entries);
       return { sorted, loose: [...loose, page], looseSize, cells: Math.max(cells, entries.length) };

@@ -21,7 +21,8 @@ export interface Content {
 
 /** What cells are folded into. */
 export interface Tally {
-  addRows(rows: ArrayLike<number>): void;
+  /** Adds the rows from a place on, and returns where it stopped. That is before the end if they are much work. */
+  addRows(rows: ArrayLike<number>, from: number): number;
   addPacked(packed: Packed): void;
   pack(): Packed;
 }
@@ -45,7 +46,8 @@ export async function fold<T extends Tally>(tally: T, contents: Iterable<Content
   let sinceRest = 0;
   for (const content of contents) {
     if (content.packed) tally.addPacked(content.packed);
-    tally.addRows(content.rows);
+    for (let at = tally.addRows(content.rows, 0); at < content.rows.length; at = tally.addRows(content.rows, at))
+      await yieldIfBusy();
     sinceRest += 64 + sizeOf(content);
     if (sinceRest < 2 ** 14) continue;
     sinceRest = 0;

@@ -60,12 +60,12 @@ export class TrafficTally implements Tally {
     private readonly withScores: boolean,
   ) {}
 
-  addRows(rows: ArrayLike<number>): void {
+  addRows(rows: ArrayLike<number>, from: number): number {
     const { accumulator } = this;
     const { names } = this.classes;
     let classes: string[] = [];
     let weight = 1;
-    for (let at = 0; at < rows.length; at += 2) {
+    for (let at = from; at < rows.length; at += 2) {
       const tag = rows[at] | 0;
       const value = rows[at + 1];
       if (tag === GAVE_UP) this.gaveUp++;
@@ -82,6 +82,7 @@ export class TrafficTally implements Tally {
         weight = 1;
       }
     }
+    return rows.length;
   }
 
   addPacked({ data, numbers }: Packed): void {

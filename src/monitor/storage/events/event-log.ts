@@ -4,6 +4,7 @@ import { yieldIfBusy } from "../../yield.js";
 import type { Range } from "../cells/tiers.js";
 import type { Store } from "../store.js";
 import type { Prediction } from "./records.js";
+import { ScorePacker } from "./score-packer.js";
 import { include, noExtremes, overlaps, Segment, type SegmentState } from "./segment.js";
 
 /** A segment is read whole, so it takes no more than this. */
@@ -18,6 +19,8 @@ export interface EventLogState {
   nextId: number;
   /** When the records that are no longer kept were received, at the latest. */
   goneUntil: number;
+  /** The lists of classes that packed scores name. */
+  scored?: string[][];
 }
 
 const dayOf = (time: number): number => Math.floor(time / DAY);
@@ -33,6 +36,7 @@ export class EventLog {
   /** The start of the first day with too many events to read in place of hourly cells. */
   busyFrom = Infinity;
   goneUntil: number;
+  readonly scores: ScorePacker;
   private readonly byId = new Map<number, Segment>();
   /** The latest segment of each day. */
   private readonly byDay = new Map<number, Segment>();
@@ -48,6 +52,7 @@ export class EventLog {
   ) {
     this.openFor = Math.min(DAY, keepEvents / 10);
     [this.nextId, this.goneUntil] = [state.nextId, state.goneUntil];
+    this.scores = new ScorePacker(state.scored);
     for (const segment of state.segments) this.open(segment, dayOf(segment.times[0]));
     this.measure();
   }
@@ -120,11 +125,12 @@ export class EventLog {
 
   /** Whole only after `flush`. */
   state(): EventLogState {
-    return { segments: this.segments.map(({ state }) => state), nextId: this.nextId, goneUntil: this.goneUntil };
+    const { segments, nextId, goneUntil, scores } = this;
+    return { segments: segments.map(({ state }) => state), nextId, goneUntil, scored: scores.lists };
   }
 
   private open(state: SegmentState, day: number): Segment {
-    const segment = new Segment(this.store, state, this.noteChange);
+    const segment = new Segment(this.store, this.scores, state, this.noteChange);
     this.byId.set(state.id, segment);
     this.byDay.set(day, segment);
     return segment;

@@ -1,6 +1,7 @@
 import { ExpiryQueue, type ExpiryQueueState } from "../expiry-queue.js";
 import type { Store } from "../store.js";
 import type { Challenges, FieldValue, Label, Prediction } from "./records.js";
+import type { ScorePacker, StoredScores } from "./score-packer.js";
 import type { KeptEvent } from "./segment.js";
 
 /** A copy of an event of the log, so that a label needs no segment to be read. */
@@ -49,7 +50,7 @@ type StoredEvent = [
   prediction?: unknown,
   weight?: number | null,
   labelWeight?: number | null,
-  scores?: Prediction["scores"] | null,
+  scores?: StoredScores | null,
   challenges?: Challenges | null,
   isContested?: boolean | null,
 ];
@@ -63,7 +64,7 @@ function trimmed<List extends unknown[]>(list: List): List {
   return list;
 }
 
-function toStored(event: IndexedEvent): StoredEvent {
+function toStored(event: IndexedEvent, packer: ScorePacker): StoredEvent {
   const { segment, index, time, flags, decision, fields, score, truth, prediction, weight, scores } = event;
   return trimmed([
     segment,
@@ -77,13 +78,13 @@ function toStored(event: IndexedEvent): StoredEvent {
     prediction,
     weight,
     truth?.weight,
-    scores,
+    packer.pack(scores),
     event.challenges,
     event.isContested,
   ]);
 }
 
-function fromStored(id: string, stored: StoredEvent): IndexedEvent {
+function fromStored(id: string, stored: StoredEvent, packer: ScorePacker): IndexedEvent {
   const [segment, index, time, flags, decision, fields, score, label, prediction, weight, labelWeight] = stored;
   return {
     segment,
@@ -95,7 +96,7 @@ function fromStored(id: string, stored: StoredEvent): IndexedEvent {
     weight: weight ?? undefined,
     decision,
     prediction: prediction ?? undefined,
-    scores: stored[11] ?? undefined,
+    scores: packer.unpack(stored[11] ?? undefined),
     challenges: stored[12] ?? undefined,
     fields,
     truth: label === undefined || label === null ? undefined : { label, weight: labelWeight ?? undefined },
@@ -112,6 +113,7 @@ export class IdIndex {
 
   constructor(
     private readonly store: Store,
+    private readonly packer: ScorePacker,
     state?: IdIndexState,
   ) {
     this.waiting = new ExpiryQueue(store, state?.waiting);
@@ -127,14 +129,14 @@ export class IdIndex {
     const stored = this.store.get<Stored>(keyOfId(id));
     if (!stored) return { events: [] };
     return {
-      events: stored[0].map((event) => fromStored(id, event)),
+      events: stored[0].map((event) => fromStored(id, event, this.packer)),
       waiting: stored[1] ?? undefined,
       folded: stored[2],
     };
   }
 
   set(id: string, { events, waiting, folded }: IdEntry): void {
-    const stored = trimmed([events.map(toStored), waiting, folded]);
+    const stored = trimmed([events.map((event) => toStored(event, this.packer)), waiting, folded]);
     this.store.set(keyOfId(id), stored.length > 1 || events.length > 0 ? stored : undefined);
   }
 

@@ -1,6 +1,7 @@
 import type { Range } from "../cells/tiers.js";
 import type { BlobId, Store } from "../store.js";
 import { type Challenges, type FieldValue, type Label, type Prediction, type Truth, withLabel } from "./records.js";
+import type { ScorePacker, StoredScores } from "./score-packer.js";
 import { type Chunk, Table } from "./table.js";
 
 /** A table with more chunks than this is written anew as one. */
@@ -87,6 +88,7 @@ export class Segment {
   /** `onChange` takes about how many bytes of memory a change has added. */
   constructor(
     store: Store,
+    private readonly scores: ScorePacker,
     readonly state: SegmentState,
     private readonly onChange: (segment: Segment, bytes: number) => void,
   ) {
@@ -102,7 +104,7 @@ export class Segment {
     const bytes =
       this.predictions.add(
         [time, received, flags, score, weight],
-        [decision, prediction, scores, challenges, ...fields],
+        [decision, prediction, this.scores.pack(scores), challenges, ...fields],
       ) + this.ids.add([], [event.id]);
     include(state.times, time);
     include(state.received, received);
@@ -248,7 +250,7 @@ export class Segment {
       weight: orNothing(columns[WEIGHT][row]),
       decision: values[columns[DECISION][row]] as Prediction["decision"],
       prediction: values[columns[PREDICTION][row]],
-      scores: values[columns[SCORES][row]] as Prediction["scores"],
+      scores: this.scores.unpack(values[columns[SCORES][row]] as StoredScores),
       challenges: values[columns[CHALLENGES][row]] as Challenges | undefined,
       fields,
       truth,
