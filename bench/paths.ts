@@ -83,7 +83,7 @@ function join() {
   const [pairs, lag] = [300_000, 1000];
   const predictions = events(pairs).map(({ score }, i) => ({ id: `event-${i}`, score }));
   const labels = predictions.map(({ id }, i) => ({ id, label: batch.label[i] }));
-  measure("joinLabels, a pair whose label is 1,000 events late", pairs, 30, () => {
+  measure("joinLabels, a pair whose label is 1,000 events late", pairs, 60, () => {
     const [predicted, labelled] = [new Subject(), new Subject()];
     const joined = predicted.pipe(joinLabels(labelled, { ttl: 3_600_000 })).subscribe();
     for (let i = 0; i < pairs + lag; i++) {
@@ -92,7 +92,18 @@ function join() {
     }
     joined.unsubscribe();
   });
-  measure("  all labels after all predictions", pairs, 30, () =>
+  measure("  a bare Map that pairs them, and remembers each id", pairs, undefined, () => {
+    const [known, joined] = [new Map(), { last: undefined }];
+    for (let i = 0; i < pairs + lag; i++) {
+      if (i < pairs && !known.has(predictions[i].id)) known.set(predictions[i].id, predictions[i]);
+      if (i < lag) continue;
+      const { id, label } = labels[i - lag];
+      joined.last = { label, ...known.get(id) };
+      known.set(id, null);
+    }
+    return joined;
+  });
+  measure("  all labels after all predictions", pairs, undefined, () =>
     from(predictions)
       .pipe(joinLabels(from(labels), { ttl: 3_600_000 }))
       .subscribe(),

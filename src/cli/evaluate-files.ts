@@ -8,10 +8,11 @@ import { withShards } from "../accumulators/shard-merger.js";
 import { seal } from "../accumulators/shared/snapshot.js";
 import type { Snapshot } from "../accumulators/shared/types.js";
 import type { TaskReport } from "../accumulators/task-report.js";
-import { showList } from "../base/errors.js";
+import { codeOf, showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
 import { candidateRead, isOrdered, type Job } from "../evaluation/job.js";
+import { TOO_MANY_WINDOWS } from "../evaluation/open-windows.js";
 import { dealsRows, MAX_HELD_ROWS } from "../evaluation/row-order.js";
 import { nameOf } from "../files/bytes.js";
 import type { Source } from "../files/options.js";
@@ -62,8 +63,16 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
     }
     if (whole || threads === 1) return inOrder();
     const { readOnThreads } = await import("../evaluation/threads.js");
-    const evaluation = await readOnThreads(new Evaluation(job, onWindow), files, { threads, shardSize }, onProgress);
-    return needsOneReader(evaluation) ? inOrder() : evaluation.finish();
+    const evaluation = await readOnThreads(
+      new Evaluation(job, onWindow),
+      files,
+      { threads, shardSize },
+      onProgress,
+    ).catch(
+      // One reader holds each window once, and makes no snapshots.
+      (error: unknown) => (codeOf(error) === TOO_MANY_WINDOWS ? undefined : Promise.reject(error)),
+    );
+    return !evaluation || needsOneReader(evaluation) ? inOrder() : evaluation.finish();
   };
 }
 

@@ -23,7 +23,7 @@ export interface CandidateFile {
   /** Makes ready for the rows of a batch. */
   prepare(batch: FileBatch<unknown>): Promise<void>;
   /** The counterpart of the next row; undefined if that is not to count. */
-  take(row: FileEvent<unknown>, place: () => Place): CandidateRow | undefined;
+  take(batch: FileBatch<unknown>, index: number): CandidateRow | undefined;
   /** Passes over the counterpart of a row that was skipped or ignored. */
   skip(id?: string): void;
   /** Throws if the files do not end together. */
@@ -62,13 +62,14 @@ class ByRow implements CandidateFile {
     }
   }
 
-  take(own: FileEvent<unknown>, place: () => Place): CandidateRow | undefined {
+  take(batch: FileBatch<unknown>, index: number): CandidateRow | undefined {
     const row = this.waiting[this.next++];
-    if (!row) throw new InputError(place(), `${this.file} has ended, so the files differ in length. ${WAY_OUT}`);
+    if (!row)
+      throw new InputError(batch.place(index), `${this.file} has ended, so the files differ in length. ${WAY_OUT}`);
     if (typeof row === "string") this.options.onIgnored?.(row, undefined);
     else if (row instanceof InputError) this.options.onInvalid?.(row);
     else {
-      this.compareOrder(own, row.event);
+      this.compareOrder(batch, index, row.event);
       return row;
     }
     return undefined;
@@ -94,10 +95,10 @@ class ByRow implements CandidateFile {
     return this.batches.return(undefined);
   }
 
-  private compareOrder(own: object, theirs: object): void {
+  private compareOrder({ columns }: FileBatch<unknown>, index: number, theirs: object): void {
     const { orderField, order } = this;
     if (orderField === undefined) return;
-    const [a, b]: string[] = [Reflect.get(own, orderField), Reflect.get(theirs, orderField)];
+    const [a, b]: string[] = [Reflect.get(columns, orderField)?.[index], Reflect.get(theirs, orderField)];
     if (a === b) return;
     order.hasDiffered = true;
     order.balance += hashOf(a) - hashOf(b);
@@ -109,14 +110,13 @@ async function byId(file: string, options: ReadOptions): Promise<CandidateFile> 
   const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.withoutId(index));
   let entries: Int32Array;
   let events: (FileEvent<unknown> | undefined)[];
-  let next = 0;
   return {
     async prepare(batch) {
-      [entries, next] = [rows.match(batch), 0];
+      entries = rows.match(batch);
       events = rows.valuesOf(entries);
     },
-    take() {
-      const [entry, event] = [entries[next], events[next++]];
+    take(_, index) {
+      const [entry, event] = [entries[index], events[index]];
       return event && { event, place: () => rows.placeOf(entry) };
     },
     skip: (id) => rows.pass(id),

@@ -20,6 +20,7 @@ import { isWeightName } from "./header.js";
 import { readLabels } from "./id-file.js";
 import { closesWhileReading, countsEveryRow, isOrdered, type Job, type Piece } from "./job.js";
 import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
+import { OpenWindowLimit } from "./open-windows.js";
 import { pairer } from "./pairing.js";
 import { type Filtered, RowFilter } from "./row-filter.js";
 import { dealsRows, HeldRows, inOwnGroups } from "./row-order.js";
@@ -63,6 +64,7 @@ export class Evaluation {
   private windows: Windows<BuiltIn | WindowSample> | undefined;
   /** The rows since the last with a label. Windows of so many rows count those with a label, and take these with the next. */
   private earlier: BuiltIn | undefined;
+  private readonly limit: OpenWindowLimit;
   private references: Record<string, BuiltIn> | undefined;
   private readonly vocabulary = { labels: new Set<string>(), predictions: new Set<string>() };
 
@@ -73,6 +75,7 @@ export class Evaluation {
     this.accumulator = maker(job.recipe)();
     this.traffic = job.withTraffic && trafficMaker(job)();
     this.windows = windowsOf(job);
+    this.limit = new OpenWindowLimit(job.isOnThreads);
   }
 
   async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void): Promise<this> {
@@ -90,7 +93,7 @@ export class Evaluation {
         ...hooks,
         ...(labels && { label: false }),
         onProgress,
-        keepsWholeIds: true,
+        keepsStored: true,
         isInStep: candidate !== undefined,
         onInvalid(error) {
           hooks.onInvalid(error);
@@ -106,6 +109,7 @@ export class Evaluation {
         for await (const batch of readRange<unknown>(source, options, range)) {
           await candidate?.prepare(batch);
           this.add(batch, stages);
+          this.checkOpenWindows(batch.length);
         }
       }
       Object.assign(this.observed, filter.observed, await candidate?.finish());
@@ -127,6 +131,7 @@ export class Evaluation {
     this.accumulator.merge(restore<BuiltIn>(snapshot));
     mergeObservations(this.observed, observed);
     if (panes && this.windows instanceof TimeWindows) this.windows.load(panes);
+    this.checkOpenWindows(Infinity);
     return this;
   }
 
@@ -155,13 +160,10 @@ export class Evaluation {
     if (this.takesBatches && this.addWhole(batch, filtered)) return;
     const { rows } = filtered;
     for (let i = 0, next = 0; i < batch.length; i++) {
-      const event = batch.event(i);
-      const other = stages.candidate?.take(event, () => batch.place(i));
+      const other = stages.candidate?.take(batch, i);
       if (rows && rows[next] !== i) continue;
       next++;
-      if (filtered.labels[i] !== undefined) event.label = filtered.labels[i];
-      if (other || !stages.candidate)
-        this.addRow(event, other, { place: () => batch.place(i), labelPlace: () => filtered.labelPlace(i) }, stages);
+      if (other || !stages.candidate) this.addRow(batch, i, filtered, other, stages);
     }
   }
 
@@ -173,11 +175,15 @@ export class Evaluation {
   }
 
   private addRow(
-    event: FileEvent<unknown>,
+    batch: FileBatch<unknown>,
+    index: number,
+    filtered: Filtered,
     other: CandidateRow | undefined,
-    { place, labelPlace }: Record<"place" | "labelPlace", () => Place>,
     { pair, held, weigh }: Stages,
   ): void {
+    const event = batch.event(index);
+    if (filtered.labels[index] !== undefined) event.label = filtered.labels[index];
+    const labelPlace = (): Place => filtered.labelPlace(index);
     const isLabelled = event.label !== undefined || !this.traffic;
     if (other && isLabelled) checkSameLabel(event, other, labelPlace);
     const second = pair?.(event, other?.event);
@@ -192,7 +198,7 @@ export class Evaluation {
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
       if (!isLabelled && !countsEveryRow(this.job)) return;
-      const own = other && error.field.startsWith("candidate") ? other.place() : place();
+      const own = other && error.field.startsWith("candidate") ? other.place() : batch.place(index);
       this.refuse(rowError(error.field === "label" ? labelPlace() : own, error));
       return;
     }
@@ -247,6 +253,11 @@ export class Evaluation {
     if (waits) return;
     if (!windows.add(this.traffic ? { row, labelled, earlier } : row, row.time ?? NaN)) this.observed.late++;
     for (const window of windows.due()) this.emit(window);
+  }
+
+  private checkOpenWindows(newRows: number): void {
+    const { windows, job } = this;
+    if (windows instanceof TimeWindows && !closesWhileReading(job.windows)) this.limit.check(windows.held, newRows);
   }
 
   private learn(labels: readonly unknown[], predictions: readonly unknown[]): void {

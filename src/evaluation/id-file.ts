@@ -6,7 +6,7 @@ import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
 import { detached } from "../input/classes.js";
-import { ABSENT, type Id, IdTable, MAX_IDS, prefetch, withRoom } from "./id-table.js";
+import { ABSENT, IdTable, MAX_IDS, withRoom } from "./id-table.js";
 import type { LabelFile } from "./job.js";
 import { countRepeat, fingerprintsOf, type Repeats } from "./repeats.js";
 
@@ -22,18 +22,28 @@ export interface JoinCounts extends Repeats {
 
 /** What `match` gives for a row whose id is not in the file, has come before, or was left out by `ignore`. */
 export const UNMATCHED = ABSENT;
-const REPEATED = -2;
+export const REPEATED = -2;
 const IGNORED = -3;
 
 /** Where a row's fingerprint would be: no row has had the id, or only some whose fingerprints are of no use. */
 const [UNUSED, PASSED] = [0, -1];
 
+/** The items of an array at some entries, and 0 for each that is under 0. With no branch, the waits for memory overlap. */
+function gather(array: Int32Array, entries: Int32Array): Int32Array {
+  const items = new Int32Array(entries.length);
+  for (let i = 0; i < items.length; i++) {
+    const mask = ~(entries[i] >> 31);
+    items[i] = array[entries[i] & mask] & mask;
+  }
+  return items;
+}
+
 /** Something of each of a file's rows, by id. Its entries are numbered from 0. */
 export class IdFile<Value> {
   /** The values, and each entry's place among them. Labels are few, so those that are text are kept once each. */
-  private readonly values: Value[] = [];
+  private readonly values: (Value | undefined)[] = [undefined];
   private readonly texts = new Map<Value, number>();
-  private codes = new Int32Array(0);
+  private codes = new Int32Array(1);
   private size = 0;
   private readonly ids = new IdTable();
   /** Each entry's position, and for each file of a folder its first entry. */
@@ -68,7 +78,7 @@ export class IdFile<Value> {
   ): Promise<IdFile<Value>> {
     const own = new IdFile<Value>(options, noun);
     const onIgnored = (field: ClassField, id = ""): unknown => own.ignored.set(detached(id), field);
-    for await (const batch of readBatches<unknown>(file, { ...options, onIgnored, keepsWholeIds: true })) {
+    for await (const batch of readBatches<unknown>(file, { ...options, onIgnored, keepsStored: true })) {
       own.put(batch, valueAt);
       if (own.ids.isOverfull || own.ids.size + own.ignored.size > MAX_IDS)
         throw new InputError(
@@ -77,7 +87,7 @@ export class IdFile<Value> {
         );
     }
     own.tally.unused = own.ids.size;
-    own.takenBy = new Int32Array(own.ids.size);
+    own.takenBy = new Int32Array(own.ids.size + 1);
     return own;
   }
 
@@ -89,11 +99,12 @@ export class IdFile<Value> {
   match(batch: FileBatch<unknown>, mayRepeat = false): Int32Array {
     const { tally, takenBy, ids } = this;
     const entries = ids.find(batch.ids);
-    prefetch(takenBy, entries);
+    // This only brings them into the cache.
+    gather(takenBy, entries);
     const prints = mayRepeat ? undefined : fingerprintsOf(batch);
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
-      if (entry === ABSENT) entries[i] = this.missing(batch.ids[i]);
+      if (entry === ABSENT) entries[i] = this.missing(batch, i);
       else if (prints && takenBy[entry] > 0) {
         countRepeat(tally, batch.ids[i], prints[i] === takenBy[entry]);
         entries[i] = REPEATED;
@@ -109,9 +120,9 @@ export class IdFile<Value> {
   /** The value of each entry that `match` gave. */
   valuesOf(entries: Int32Array): (Value | undefined)[] {
     const { codes, values } = this;
-    prefetch(codes, entries);
+    const own = gather(codes, entries);
     const found = new Array<Value | undefined>(entries.length).fill(undefined);
-    for (let i = 0; i < entries.length; i++) if (entries[i] >= 0) found[i] = values[codes[entries[i]]];
+    for (let i = 0; i < own.length; i++) found[i] = values[own[i]];
     return found;
   }
 
@@ -130,9 +141,9 @@ export class IdFile<Value> {
   }
 
   /** Counts a row whose id has no entry. */
-  private missing(id: Id = ""): number {
-    const field = this.ignored.size > 0 ? this.ignored.get(String(id)) : undefined;
-    if (field) this.options.onIgnored?.(field, String(id));
+  private missing({ ids }: FileBatch<unknown>, row: number): number {
+    const field = this.ignored.size > 0 ? this.ignored.get(String(ids[row])) : undefined;
+    if (field) this.options.onIgnored?.(field, String(ids[row]));
     else this.tally.unmatched++;
     return field ? IGNORED : UNMATCHED;
   }

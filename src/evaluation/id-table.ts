@@ -8,7 +8,7 @@ export const MAX_IDS = 10_000_000;
 const MAX_BYTES = 2 ** 31;
 
 /** An id. A whole number is the same id as its digits. */
-export type Id = string | number;
+type Id = string | number;
 type Ids = readonly (Id | undefined)[];
 
 /** What `find` gives for an id that is not there. */
@@ -24,12 +24,9 @@ const TEXT = 1e15;
 const NUMBER_BITS = 2 ** 24 - 1;
 const MOST_FULL = 0.65;
 const RUN = 256;
-const [keysOfRun, hashes, fetched] = [new Float64Array(RUN), new Int32Array(RUN), new Int32Array(RUN)];
-
-/** Brings some items of an array into the processor's cache. A number under 0 stands for none. */
-export function prefetch(array: Int32Array, numbers: Int32Array): void {
-  for (let i = 0; i < numbers.length; i++) fetched[0] ^= array[numbers[i] & ~(numbers[i] >> 31)];
-}
+const keysOfRun = new Float64Array(RUN);
+const hashes = new Int32Array(RUN);
+const fetched = new Int32Array(RUN);
 
 /** `array`, or a longer copy if it has fewer than `length` items. */
 export function withRoom<Items extends Uint8Array | Int32Array | Uint32Array | Float64Array>(
@@ -90,8 +87,7 @@ export class IdTable {
     const numbers = new Int32Array(ids.length);
     for (let from = 0; from < ids.length; from += RUN) {
       const length = this.prepare(ids, from);
-      for (let k = 0; k < length; k++)
-        numbers[from + k] = (this.slots[this.slotOf(k, ids[from + k])] & NUMBER_BITS) - 1;
+      for (let k = 0; k < length; k++) numbers[from + k] = (this.slots[this.slotOf(k, ids, from)] & NUMBER_BITS) - 1;
     }
     return numbers;
   }
@@ -104,8 +100,8 @@ export class IdTable {
       this.keys = withRoom(this.keys, this.size + RUN + 1);
       const length = this.prepare(ids, from);
       for (let k = 0; k < length; k++) {
-        const slot = this.slotOf(k, ids[from + k]);
-        if (this.slots[slot] === 0) this.slots[slot] = (hashes[k] & ~NUMBER_BITS) | this.append(k, ids[from + k]);
+        const slot = this.slotOf(k, ids, from);
+        if (this.slots[slot] === 0) this.slots[slot] = (hashes[k] & ~NUMBER_BITS) | this.append(k, ids, from);
         numbers[from + k] = (this.slots[slot] & NUMBER_BITS) - 1;
       }
     }
@@ -129,25 +125,25 @@ export class IdTable {
   }
 
   /** The slot that has an id of the run, or the free one where it belongs. */
-  private slotOf(k: number, id: Id | undefined): number {
+  private slotOf(k: number, ids: Ids, from: number): number {
     const { slots, keys } = this;
     const mask = slots.length - 1;
     for (let slot = hashes[k] & mask; ; slot = (slot + 1) & mask) {
       const held = slots[slot];
       if (held === 0) return slot;
       if (((held ^ hashes[k]) & ~NUMBER_BITS) !== 0 || keys[held & NUMBER_BITS] !== keysOfRun[k]) continue;
-      if (keysOfRun[k] < TEXT || this.hasText(held & NUMBER_BITS, String(id ?? ""))) return slot;
+      if (keysOfRun[k] < TEXT || this.hasText(held & NUMBER_BITS, String(ids[from + k] ?? ""))) return slot;
     }
   }
 
   /** Keeps an id of the run, and returns its number plus 1. */
-  private append(k: number, id: Id | undefined): number {
+  private append(k: number, ids: Ids, from: number): number {
     const place = ++this.size;
     this.keys[place] = keysOfRun[k];
     if (keysOfRun[k] < TEXT) return place;
     this.starts = withRoom(this.starts, place + 2);
     this.starts[place] = this.used;
-    this.used = this.write(String(id ?? ""));
+    this.used = this.write(String(ids[from + k] ?? ""));
     this.starts[place + 1] = this.used;
     return place;
   }

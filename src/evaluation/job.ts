@@ -20,6 +20,8 @@ export interface Job {
   skipInvalid: boolean;
   /** The task was told from the first rows of files, so the job ends at a row that calls for another. */
   isGuess?: boolean;
+  /** Set for a shard that a thread reads, which may hold fewer open windows than a whole job. */
+  isOnThreads?: boolean;
   windows?: FileWindows;
   labels?: LabelFile;
   /** Set if every prediction also counts as traffic, so that a row may have no label. `whole` keeps its scores finely. */

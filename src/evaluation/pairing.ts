@@ -5,6 +5,14 @@ import { candidateRead, type Job } from "./job.js";
 
 type Output = Pick<FileEvent<unknown>, "prediction" | "score" | "scores">;
 
+interface PairedRow {
+  "candidate.prediction": Output["prediction"];
+  "candidate.score": Output["score"];
+  "candidate.scores": Output["scores"];
+  baseline: Output;
+  candidate: Output;
+}
+
 /** What makes the candidate's prediction from its scores, if it has another threshold than the accumulators do. */
 function deciderOf(job: Job): ((output: Output) => unknown) | undefined {
   const { task, options } = job.recipe;
@@ -23,14 +31,15 @@ function deciderOf(job: Job): ((output: Output) => unknown) | undefined {
 export function pairer(job: Job): (row: FileEvent<unknown>, other: Output | undefined) => unknown {
   const decide = deciderOf(job);
   return (row, other) => {
-    const {
-      "candidate.prediction": prediction,
-      "candidate.score": score,
-      "candidate.scores": scores,
-    } = row as object as Record<string, never>;
-    const given: Output = other ?? { prediction, score, scores };
+    const paired = row as object as PairedRow;
+    const given: Output = other ?? {
+      prediction: paired["candidate.prediction"],
+      score: paired["candidate.score"],
+      scores: paired["candidate.scores"],
+    };
     const candidate = decide ? { ...given, prediction: given.prediction ?? decide(given) } : given;
-    Object.assign(row, { baseline: { prediction: row.prediction, score: row.score, scores: row.scores }, candidate });
+    paired.baseline = { prediction: row.prediction, score: row.score, scores: row.scores };
+    paired.candidate = candidate;
     return given.prediction;
   };
 }

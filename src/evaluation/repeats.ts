@@ -16,26 +16,36 @@ export interface Repeats {
 const DOUBLE = new Float64Array(1);
 const WORDS = new Int32Array(DOUBLE.buffer);
 
-function hashOfValue(value: unknown): number {
-  if (typeof value !== "number") return hashOf(typeof value === "string" ? value : JSON.stringify(value));
+function hashOfNumber(value: number): number {
   // -0 is 0.
   DOUBLE[0] = value + 0;
   return Math.imul(WORDS[0] ^ (WORDS[0] >>> 15), 0x85ebca6b) ^ WORDS[1];
 }
 
+function mixed(hash: number, seed: number): number {
+  const product = Math.imul(hash ^ seed, 0xc2b2ae35);
+  return product ^ (product >>> 16);
+}
+
+/** Adds the hash of each cell of a column to its row's. A cell with no value adds nothing. */
+function addHashes(prints: Int32Array, column: ArrayLike<unknown>, seed: number): void {
+  if (column instanceof Float64Array)
+    for (let i = 0; i < prints.length; i++) prints[i] += mixed(hashOfNumber(column[i]), seed);
+  else
+    for (let i = 0; i < prints.length; i++) {
+      const cell = column[i];
+      if (typeof cell === "string") prints[i] += mixed(hashOf(cell), seed);
+      else if (typeof cell === "number") prints[i] += mixed(hashOfNumber(cell), seed);
+      else if (cell !== undefined) prints[i] += mixed(hashOf(JSON.stringify(cell)), seed);
+    }
+}
+
 /** A hash above 0 of each row, less its time, which a retry may change. */
 export function fingerprintsOf({ columns, length }: FileBatch<unknown>): Int32Array {
+  const { id: _, time: __, scores, ...rest } = columns;
   const prints = new Int32Array(length);
-  const fields = Object.keys(columns).filter((field) => !["id", "time", "scores"].includes(field));
-  const own = fields.map((field): [string, unknown[]] => [field, Reflect.get(columns, field)]);
-  for (const [name, column] of [...own, ...Object.entries(columns.scores ?? {})]) {
-    const seed = hashOf(name);
-    for (let i = 0; i < length; i++) {
-      if (column[i] === undefined) continue;
-      const hash = Math.imul(hashOfValue(column[i]) ^ seed, 0xc2b2ae35);
-      prints[i] += hash ^ (hash >>> 16);
-    }
-  }
+  for (const [name, column] of [...Object.entries(rest), ...Object.entries(scores ?? {})])
+    addHashes(prints, column, hashOf(name));
   for (let i = 0; i < length; i++) prints[i] = prints[i] >>> 1 || 1;
   return prints;
 }

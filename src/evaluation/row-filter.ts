@@ -1,8 +1,9 @@
 // Which rows of a batch count, and with what label.
 
+import type { Rows } from "../accumulators/shared/batch.js";
 import type { FileBatch } from "../files/batches.js";
 import type { Place } from "../files/input-error.js";
-import { type IdFile, UNMATCHED } from "./id-file.js";
+import { type IdFile, REPEATED, UNMATCHED } from "./id-file.js";
 import { countsEveryRow, dropsRepeats, type Job } from "./job.js";
 import type { Observations } from "./observations.js";
 import { SeenIds } from "./repeats.js";
@@ -10,10 +11,21 @@ import { SeenIds } from "./repeats.js";
 /** What is to be done with a batch. */
 export interface Filtered {
   /** The rows that count, in order. Without it, all do. */
-  rows?: number[];
+  rows?: Rows;
   /** A label for each row of the batch. One that counts with none is only traffic. */
   labels: readonly unknown[];
   labelPlace(index: number): Place;
+}
+
+/** The rows whose entry is at least this. It has no branch, since the processor could not guess which rows have labels. */
+function rowsFrom(entries: Int32Array, least: number): Int32Array {
+  const rows = new Int32Array(entries.length + 1);
+  let count = 0;
+  for (let i = 0; i < entries.length; i++) {
+    rows[count] = i;
+    count += +(entries[i] >= least);
+  }
+  return rows.subarray(0, count);
 }
 
 /** Leaves out the rows whose id has come before, and gives the rest their labels from the label file or by default. */
@@ -51,21 +63,14 @@ export class RowFilter {
 
   private joined(batch: FileBatch<unknown>, file: IdFile<unknown>): Filtered {
     const entries = file.match(batch, this.job.keepRepeats);
-    const where = (test: (entry: number, index: number) => boolean): number[] => {
-      const rows: number[] = [];
-      for (let i = 0; i < entries.length; i++) if (test(entries[i], i)) rows.push(i);
-      return rows;
-    };
-    const fresh =
-      this.seen &&
-      new Set(
-        this.seen.newAmong(
-          batch,
-          where((entry) => entry === UNMATCHED),
-        ),
-      );
-    const least = this.job.withTraffic && !fresh ? UNMATCHED : 0;
-    const rows = where((entry, i) => entry >= least || fresh?.has(i) === true);
+    const { seen, job } = this;
+    if (seen) {
+      const unmatched = Array.from(entries.keys()).filter((i) => entries[i] === UNMATCHED);
+      const fresh = new Set(seen.newAmong(batch, unmatched));
+      for (const i of unmatched) if (!fresh.has(i)) entries[i] = REPEATED;
+    }
+    const least = job.withTraffic ? UNMATCHED : 0;
+    const rows = rowsFrom(entries, least);
     return {
       rows: rows.length < batch.length ? rows : undefined,
       labels: file.valuesOf(entries),

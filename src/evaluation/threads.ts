@@ -44,7 +44,7 @@ export async function readOnThreads(
   const { job } = evaluation;
   // One thread loads its code while the files are scanned. More start once there are shards for them.
   const pool = startPool(threads - 1, 1);
-  const workOf = (shard: Shard): Work => ({ kind: "read files", job, shard });
+  const workOf = (shard: Shard): Work => ({ kind: "read files", job: { ...job, isOnThreads: true }, shard });
   const pooled: Lane = (shard) =>
     pool
       .run({ work: workOf(shard) })

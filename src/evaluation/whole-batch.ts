@@ -8,15 +8,18 @@ type Columns = Partial<FileBatch<unknown>["columns"]>;
 
 /** A batch's columns with these labels, and without the ids, which one model's accumulator does not read. */
 export function countedColumns({ columns, length }: FileBatch<unknown>, labels: readonly unknown[]): Columns {
-  const fields = Object.keys(columns).filter((field) => field !== "id");
-  const label = labels.length === length ? (labels as unknown[]) : new Array(length).fill(undefined);
-  return { ...Object.fromEntries(fields.map((field) => [field, Reflect.get(columns, field)])), label };
+  const { id: _, ...rest } = columns;
+  return { ...rest, label: labels.length === length ? (labels as unknown[]) : new Array(length).fill(undefined) };
 }
 
-export function rowsWithLabels({ label = [] }: Columns): number[] {
-  const rows: number[] = [];
-  for (let i = 0; i < label.length; i++) if (label[i] !== undefined) rows.push(i);
-  return rows;
+export function rowsWithLabels({ label = [] }: Columns): Int32Array {
+  const rows = new Int32Array(label.length + 1);
+  let count = 0;
+  for (let i = 0; i < label.length; i++) {
+    rows[count] = i;
+    count += +(label[i] !== undefined);
+  }
+  return rows.subarray(0, count);
 }
 
 /** Adds every row and returns true or, if any is bad, adds none. */

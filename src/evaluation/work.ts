@@ -8,13 +8,15 @@ import type { InputError } from "../files/input-error.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
 import { Evaluation, type Part } from "./evaluation.js";
 import { isOrdered, type Job } from "./job.js";
+import { TOO_MANY_WINDOWS } from "./open-windows.js";
 import type { Shard } from "./plan.js";
 
 /** The most windows that one worker sends back, for a job that cannot be split. */
 const MAX_WINDOWS = 100_000;
 /** How long a fold may hold the event loop before it lets the job's lock be renewed. */
 const BREATH = 50;
-const DATA_FAULTS: ReadonlySet<unknown> = new Set<ErrorCode>([
+const DATA_FAULTS: ReadonlySet<unknown> = new Set<ErrorCode | typeof TOO_MANY_WINDOWS>([
+  TOO_MANY_WINDOWS,
   "invalid-event",
   "not-binary",
   "other-task",

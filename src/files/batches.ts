@@ -1,4 +1,4 @@
-import { objectReader } from "../accumulators/shared/batch.js";
+import { numbersOf, objectReader } from "../accumulators/shared/batch.js";
 import { InvalidEventError, unlessRefused } from "../base/errors.js";
 import { present } from "../input/score-cells.js";
 import { LATEST } from "../input/times.js";
@@ -38,7 +38,7 @@ export interface FileBatch<Class = string> {
   withoutId(index: number): FileEvent<Class>;
   /** Where that row is in the file. */
   place(index: number): Place;
-  /** @internal `columns.id` or, in its place under `keepsWholeIds`, whole numbers. */
+  /** @internal `columns.id` or, in its place under `keepsStored`, whole numbers. */
   ids: readonly (string | number | undefined)[];
   /** @internal The file's columns that no field uses. */
   unused: string[];
@@ -57,25 +57,28 @@ function badRows(chunk: Rows): Faults {
 /** The largest number that each kind of reader keeps. */
 const LARGEST = { finite: Number.MAX_VALUE, whole: Number.MAX_SAFE_INTEGER, timestamps: LATEST };
 
-/** Undefined unless every cell is one. An array that has held only numbers keeps them unboxed. */
-function keptNumbers(cells: ArrayLike<unknown>, keeps: keyof typeof LARGEST): number[] | undefined {
+function areKept(numbers: Float64Array, keeps: keyof typeof LARGEST): boolean {
   const [largest, isWhole] = [LARGEST[keeps], keeps === "whole"];
-  const numbers = new Array<number>(cells.length);
-  for (let i = 0; i < numbers.length; i++) {
-    const cell = cells[i];
-    if (typeof cell !== "number" || !(Math.abs(cell) <= largest) || (isWhole && Math.floor(cell) !== cell))
-      return undefined;
-    numbers[i] = cell;
-  }
-  return numbers;
+  for (let i = 0; i < numbers.length; i++)
+    if (!(Math.abs(numbers[i]) <= largest) || (isWhole && Math.floor(numbers[i]) !== numbers[i])) return false;
+  return true;
 }
 
 /** A column's values, if its cells are stored together and need no reading one by one. */
 function atOnce(cells: ArrayLike<unknown>, isTimestamp: boolean, reader: FieldReader): unknown[] | undefined {
-  const { read, keeps, isName } = reader;
+  const { read, keeps, isName, staysTyped } = reader;
   if (isTimestamp !== (keeps === "timestamps")) return undefined;
-  if (keeps) return keptNumbers(cells, keeps);
-  return isName ? namesOfCodes(cells, read) : undefined;
+  if (!keeps) return isName ? namesOfCodes(cells, read) : undefined;
+  const numbers = numbersOf(cells);
+  if (!numbers || !areKept(numbers, keeps)) return undefined;
+  return staysTyped ? (numbers as object as unknown[]) : plainArrayOf(numbers);
+}
+
+/** An array that has held only numbers keeps them unboxed. */
+function plainArrayOf(numbers: Float64Array): number[] {
+  const array = new Array<number>(numbers.length);
+  for (let i = 0; i < array.length; i++) array[i] = numbers[i];
+  return array;
 }
 
 /** Undefined unless every cell is a good whole number under 128, as most labels are. Each is read once. */
@@ -144,7 +147,7 @@ const rowReader = (byClass: Map<string, unknown[]>): ((index: number) => Record<
   objectReader(Array.from(byClass, ([name, column]) => [name, (index: number) => column[index]]));
 
 function sliceOf(values: Values, from: number, to: number): Values {
-  if (Array.isArray(values)) return values.slice(from, to);
+  if (!(values instanceof Map)) return values.slice(from, to);
   return new Map(Array.from(values, ([name, column]) => [name, column.slice(from, to)]));
 }
 

@@ -20,6 +20,8 @@ export interface FieldReader {
   read: Read;
   /** The numbers that need no reading: any that is finite, any safe integer, or the milliseconds of any timestamp. */
   keeps?: "finite" | "whole" | "timestamps";
+  /** Whether a column of them may then be a typed array. */
+  staysTyped?: boolean;
   /** True when `read` gives a name, and always the same one for the same cell. */
   isName?: boolean;
 }
@@ -30,7 +32,7 @@ export interface ClassReaders {
   byClass: FieldReader[];
 }
 
-type Traits = Pick<FieldReader, "keeps" | "isName">;
+type Traits = Pick<FieldReader, "keeps" | "staysTyped" | "isName">;
 
 const missing = (field: string): never => {
   const wayOut = field === "label" ? " To leave such rows out, give the ignore option an empty value." : "";
@@ -110,6 +112,7 @@ export class Converter {
       this.reader("weight", weight, (cell) => readWeight(cell) ?? missing("weight")),
       this.reader("time", time, timeReader(times, options), {
         keeps: options.timeZone !== undefined && areDates(times) ? undefined : "timestamps",
+        staysTyped: options.keepsStored,
       }),
       this.reader(
         "unobserved",
@@ -119,7 +122,8 @@ export class Converter {
       id && id.length > 1
         ? { field: "id", read: (row: unknown) => this.idOf(row as Row) || lacking("id") }
         : this.reader("id", id?.[0], (cell) => classes.text("id", cell) || lacking("id"), {
-            keeps: options.keepsWholeIds && !options.missing?.length ? "whole" : undefined,
+            keeps: options.keepsStored && !options.missing?.length ? "whole" : undefined,
+            staysTyped: true,
           }),
       ...by.map(([field, column]) =>
         this.reader(field, column, remembering(this.sliceReader(field, column)), { isName: true }),
@@ -128,7 +132,7 @@ export class Converter {
   }
 
   private get scoreTraits(): Traits {
-    return { keeps: this.numbers.keepsNumbers ? "finite" : undefined };
+    return { keeps: this.numbers.keepsNumbers ? "finite" : undefined, staysTyped: this.options.keepsStored };
   }
 
   private sliceReader(field: string, { name }: Column): Read {

@@ -82,8 +82,8 @@ export interface ReadOptions extends ColumnOptions, DialectOptions {
   onIgnored?: (field: ClassField, id: string | undefined) => void;
   /** @internal Calls that between the rows around it, which takes more batches. */
   isInStep?: boolean;
-  /** @internal Ids that are stored as whole numbers stay so. Text for each would be most of the cost of a join. */
-  keepsWholeIds?: boolean;
+  /** @internal Columns of numbers may stay typed arrays, and ids whole numbers. Text for each would be most of the cost of a join. */
+  keepsStored?: boolean;
   /** @internal Told of each row whose score is missing by one of the `missing` words. */
   onExcused?: () => void;
   /** @internal Told of each quoted cell that seems to hold rows. */
@@ -120,7 +120,7 @@ export function checkReadOptions(options: ReadOptions): ReadOptions {
     "onInvalid",
     "onIgnored",
     "isInStep",
-    "keepsWholeIds",
+    "keepsStored",
     "onExcused",
     "onSwallowed",
     "onProgress",

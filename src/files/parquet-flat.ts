@@ -37,8 +37,8 @@ function quotients(cells: BigInt64Array, unit: number): Float64Array | Int32Arra
   for (let i = 0; i < numbers.length; i++) {
     const low = words[2 * i] >>> 0;
     const high = words[2 * i + 1];
-    const whole = Math.floor(high / unit);
-    numbers[i] = whole * WORD + Math.floor(((high - whole * unit) * WORD + low) / unit);
+    const whole = unit === 1 ? high : Math.floor(high / unit);
+    numbers[i] = whole * WORD + (unit === 1 ? low : Math.floor(((high - whole * unit) * WORD + low) / unit));
     most = Math.max(most, Math.abs(numbers[i]));
   }
   if (most > Number.MAX_SAFE_INTEGER) return undefined;

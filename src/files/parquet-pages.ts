@@ -2,7 +2,10 @@
 
 import { objectReader } from "../accumulators/shared/batch.js";
 import type { Range } from "./options.js";
-import { BATCH_ROWS, type Key, type Rows } from "./table.js";
+import type { Key, Rows } from "./table.js";
+
+/** The most rows at a time. V8 is slower to make an array that is any longer. */
+const MOST_ROWS = 16_000;
 
 /** Some of one column's cells. `start` is the first one's row in the file, from 0. */
 export interface Page {
@@ -43,12 +46,12 @@ class RowsInColumns implements Rows {
   }
 }
 
-/** The rows of a range, a few thousand at a time. */
+/** The rows of a range. */
 export function* rowsOfPages(columns: ReadonlyMap<string, PagedColumn>, range: Range): Generator<Rows> {
   const timestamps = new Set([...columns.keys()].filter((name) => columns.get(name)?.isTimestamp));
   const current = new Map<string, Page>();
   for (let start = range.start, end = start; start < range.end; start = end) {
-    end = Math.min(range.end, start + BATCH_ROWS);
+    end = Math.min(range.end, start + MOST_ROWS);
     for (const [name, { pages }] of columns) {
       let page = current.get(name) ?? pages.next().value;
       while (page && page.start + page.cells.length <= start) page = pages.next().value;
@@ -56,7 +59,10 @@ export function* rowsOfPages(columns: ReadonlyMap<string, PagedColumn>, range: R
       current.set(name, page);
       end = Math.min(end, page.start + page.cells.length);
     }
-    const cut = (page: Page): ArrayLike<unknown> => page.cells.slice(start - page.start, end - page.start);
+    const cut = (page: Page): ArrayLike<unknown> => {
+      const [from, to] = [start - page.start, end - page.start];
+      return page.cells instanceof Float64Array ? page.cells.subarray(from, to) : page.cells.slice(from, to);
+    };
     yield new RowsInColumns(new Map(Array.from(current, ([name, page]) => [name, cut(page)])), timestamps, {
       start,
       end,

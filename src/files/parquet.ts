@@ -20,8 +20,6 @@ import { spellingAt } from "./parquet-names.js";
 import { type Page, type PagedColumn, rowsOfPages } from "./parquet-pages.js";
 import { BATCH_ROWS, type Key, type Rows, type Table } from "./table.js";
 
-const LARGE_GROUP = 16 * BATCH_ROWS;
-
 /**
  * Stops the reader from rounding whole DECIMALs to doubles, since they are often ids. Returns the columns that then
  * come as bytes.
@@ -130,7 +128,7 @@ export async function openParquet(path: string, { onProgress }: ReadOptions): Pr
     spelling: (at) => spellingAt(schema, at),
     async *rows(keys) {
       // Often only the first rows are wanted, and a group may have millions.
-      const head = groups[0]?.end > LARGE_GROUP ? BATCH_ROWS : 0;
+      const head = groups[0]?.end > BATCH_ROWS ? BATCH_ROWS : 0;
       yield* rowsIn({ start: 0, end: head }, keys);
       yield* rowsIn({ start: head, end: Infinity }, keys);
     },

@@ -1,7 +1,6 @@
 // The hot loops for the commonest batch: labels and predictions of 0 or 1, and a score in every row. Each is flat.
 
-const isNumeric = (column: unknown): column is Float64Array =>
-  ArrayBuffer.isView(column) && !(column instanceof BigInt64Array || column instanceof BigUint64Array);
+import { isNumeric, numbersOf } from "../shared/batch.js";
 
 function sameValues(narrow: Uint8Array, wide: Float64Array): boolean {
   for (let i = 0; i < narrow.length; i++) if (narrow[i] !== wide[i]) return false;
@@ -21,15 +20,6 @@ function sidesOf(column: unknown): Uint8Array | undefined {
   if (Array.isArray(column)) return column[0] === "0" || column[0] === "1" ? sidesOfTexts(column) : undefined;
   const sides = isNumeric(column) ? new Uint8Array(column) : undefined;
   return sides && sameValues(sides, column as Float64Array) ? sides : undefined;
-}
-
-/** What is not a number is NaN. */
-function scoresOf(column: unknown): Float64Array | undefined {
-  if (isNumeric(column)) return column instanceof Float64Array ? column : new Float64Array(column);
-  if (!Array.isArray(column)) return undefined;
-  const scores = new Float64Array(column.length);
-  for (let i = 0; i < scores.length; i++) scores[i] = typeof column[i] === "number" ? column[i] : NaN;
-  return scores;
 }
 
 /** How many rows are tn, fp, fn and tp; undefined at the first row that is not plainly good. */
@@ -68,7 +58,7 @@ export function plainBatch(
   threshold: number,
 ): PlainBatch | undefined {
   const labels = sidesOf(label);
-  const scores = labels && scoresOf(score);
+  const scores = labels && numbersOf(score);
   const predictions = scores && (prediction === label ? labels : sidesOf(prediction));
   if (!labels || !scores || (prediction !== undefined && !predictions)) return undefined;
   const cells = countCells(labels, predictions, scores, threshold);
@@ -88,7 +78,7 @@ export function plainDecisions(
   { prediction, score }: { prediction?: unknown; score?: unknown },
   threshold: number,
 ): PlainBatch | undefined {
-  const scores = scoresOf(score);
+  const scores = numbersOf(score);
   if (!scores || prediction !== undefined)
     return scores && plainBatch({ label: prediction, prediction, score: scores }, threshold);
   const label = new Uint8Array(scores.length);

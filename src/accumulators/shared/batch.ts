@@ -14,6 +14,9 @@ export type ScoreColumns = Readonly<Record<string, ArrayLike<number>>> | readonl
 
 type Column = ArrayLike<unknown>;
 
+/** The places of some rows in a batch. */
+export type Rows = readonly number[] | Int32Array;
+
 function isColumn(value: unknown): value is Column {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 }
@@ -65,16 +68,33 @@ function mapColumns(batch: Batch, fields: readonly string[], pick: (column: Colu
   return picked;
 }
 
-/** Some cells of a column. Numbers have a loop of their own, so that V8 keeps them unboxed. */
-function cellsAt(column: Column, rows: readonly number[]): unknown[] {
-  if (typeof column[0] !== "number") return rows.map((row) => column[row]);
-  const cells = new Array<unknown>(rows.length);
+export const isNumeric = (column: unknown): column is Float64Array =>
+  ArrayBuffer.isView(column) && !(column instanceof BigInt64Array || column instanceof BigUint64Array);
+
+/** A column as doubles, in which what is not a number is NaN. Undefined for what is no column, or one of bigints. */
+export function numbersOf(column: unknown): Float64Array | undefined {
+  if (column instanceof Float64Array) return column;
+  if (isNumeric(column)) return new Float64Array(column);
+  if (!Array.isArray(column)) return undefined;
+  const numbers = new Float64Array(column.length);
+  for (let i = 0; i < numbers.length; i++) numbers[i] = typeof column[i] === "number" ? column[i] : NaN;
+  return numbers;
+}
+
+/** Some cells of a column. */
+function cellsAt(column: Column, rows: Rows): Column {
+  if (column instanceof Float64Array) {
+    const numbers = new Float64Array(rows.length);
+    for (let i = 0; i < numbers.length; i++) numbers[i] = column[rows[i]];
+    return numbers;
+  }
+  const cells = new Array<unknown>(rows.length).fill(undefined);
   for (let i = 0; i < cells.length; i++) cells[i] = column[rows[i]];
   return cells;
 }
 
 /** Some rows of a batch, as another. */
-export function pickRows<Columns extends Batch>(batch: Columns, rows: readonly number[]): Columns {
+export function pickRows<Columns extends Batch>(batch: Columns, rows: Rows): Columns {
   const fields = Object.keys(batch).filter((field) => Reflect.get(batch, field) !== null);
   return mapColumns(batch, fields, (column) => cellsAt(column, rows)) as Columns;
 }

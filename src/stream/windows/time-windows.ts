@@ -4,7 +4,7 @@ import type { AnyAccumulator, RestoreOptions } from "../../accumulators/shared/t
 import { delayOption } from "../../base/checks.js";
 import type { Duration } from "../../base/duration.js";
 import type { Grid } from "./grid.js";
-import { Panes, type PanesState } from "./panes.js";
+import { type Pane, Panes, type PanesState } from "./panes.js";
 import { type CheckedPeriod, checkedPeriod, gridOf, type Period } from "./period.js";
 import { TwoStacks } from "./two-stacks.js";
 import { type ClosedWindow, NO_WINDOWS, type Windows } from "./window.js";
@@ -106,6 +106,11 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
     if (time < this.oldest) this.oldest = time;
     this.advance(time);
     return true;
+  }
+
+  /** The panes that it holds. */
+  get held(): readonly Pane<A>[] {
+    return this.panes.list;
   }
 
   /** Whether `addBatch` may be called: no window closes before the end, and no event needs a check of its own. */
