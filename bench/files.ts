@@ -22,6 +22,10 @@ const cost = await compareSlow({
   two: onThreads(large, "2"),
 });
 
+const start = await compareSlow({ node: () => node("-e", ""), version: () => node(CLI, "--version") }, 21);
+row("--version, and how much longer that is than Node's start", time(start.version), start.version - start.node, {
+  unit: "s",
+});
 row("Papa Parse and Number() of each score, 10 million rows", time(cost.parse));
 row("eval --jobs 1", time(cost.one), cost.one / cost.parse);
 row("eval --jobs 2, the default on two cores", time(cost.two), cost.two / cost.parse);

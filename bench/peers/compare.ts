@@ -5,9 +5,10 @@ import { execFileSync, spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { BinaryAccumulator } from "metricfold";
+import { BinaryAccumulator, windowedMetrics } from "metricfold";
 import { readBatches } from "metricfold/files";
 import { ConfusionMatrix } from "ml-confusion-matrix";
+import { from } from "rxjs";
 import { ROOT } from "../../test/support/processes.js";
 import { columns, HARD_SHAPES, SHAPES } from "../../test/support/simulate.js";
 import { folder } from "../big-file.js";
@@ -68,6 +69,13 @@ const cost = await compareTimes(
   },
   21,
 );
+const ROLLING_EVENTS = 30_000;
+const some = Array.from({ length: ROLLING_EVENTS }, (_, i) => ({ label: batch.label[i], score: batch.score[i] }));
+const sliding = windowedMetrics(() => new BinaryAccumulator(), { count: 10_000, step: 1, figures: ["auc"] });
+const rolling = await compareTimes(
+  { ours: () => secondsOf(() => from(some).pipe(sliding).subscribe()), river: ask("rolling") },
+  5,
+);
 python.stdin.end();
 const ours = compare({
   counts: () => new BinaryAccumulator().addBatch({ label, prediction }).report().f1,
@@ -79,6 +87,8 @@ row("torchmetrics BinaryAUROC, 200 thresholds", time(cost.binned / N), cost.binn
 row("  how many times as fast the floor is", time(cost.floor / N), cost.binned / cost.floor);
 row("torchmetrics BinaryAUROC, exact", time(cost.exact / N), cost.exact / cost.auc, { least: 4 });
 row("scikit-learn roc_auc_score", time(cost.scikit / N), cost.scikit / cost.auc);
+row("metricfold, AUC of the last 10,000 at every event", time(rolling.ours / ROLLING_EVENTS));
+row("river RollingROCAUC, the same", time(rolling.river / ROLLING_EVENTS), rolling.river / rolling.ours);
 row("metricfold, labels and predictions alone", time(ours.counts / N));
 row("ml-confusion-matrix, the same", time(ours.matrix / N), ours.matrix / ours.counts);
 

@@ -5,13 +5,17 @@ import sys
 import time
 
 import numpy as np
+import river
 import sklearn
 import torch
 import torchmetrics
+from river.metrics import RollingROCAUC
 from sklearn.metrics import roc_auc_score
 from torchmetrics.classification import BinaryAUROC
 
 torch.set_num_threads(1)
+
+ROLLING_EVENTS = 30_000
 
 
 def load(path):
@@ -49,8 +53,17 @@ def speed(label, score):
         ]
         return min(works, key=lambda work: min(seconds(work) for _ in range(3)))
 
+    pairs = list(zip(label[:ROLLING_EVENTS].astype(bool).tolist(), score[:ROLLING_EVENTS].tolist()))
+
+    def rolling():
+        metric = RollingROCAUC(window_size=10_000)
+        for pair in pairs:
+            metric.update(*pair)
+            metric.get()
+
     works = {"binned": at_best(200), "exact": at_best(None), "scikit": lambda: roc_auc_score(label, score)}
-    versions = f"torchmetrics {torchmetrics.__version__}, torch {torch.__version__}, scikit-learn {sklearn.__version__}"
+    works["rolling"] = rolling
+    versions = ", ".join(f"{each.__name__} {each.__version__}" for each in (torchmetrics, torch, sklearn, river))
     for name in map(str.strip, sys.stdin):
         print(json.dumps(versions if name == "versions" else seconds(works[name])), flush=True)
 

@@ -1,7 +1,7 @@
 """Evaluates files as a user of polars or DuckDB would: the confusion counts and exact AUC.
 
-"tables.py polars FILE [by COLUMN | days COLUMN | labels FILE]" and "tables.py duckdb FILE" print the AUC of all rows,
-and then their peak memory on standard error. "tables.py pandas CSV FOLDER" writes the other files from a CSV file, and
+"tables.py polars FILE [by COLUMN | days COLUMN | labels FILE]" and "tables.py duckdb FILE" print the AUC of all rows
+or of the first day, and then their peak memory on standard error. "tables.py pandas CSV FOLDER" writes the other files from a CSV file, and
 "tables.py versions" names the peers.
 """
 
@@ -28,7 +28,9 @@ def with_polars(path, job=None, argument=None):
         queries.append(rows.group_by(argument).agg(sums))
     if job == "days":
         queries.append(rows.group_by(pl.col(argument).dt.truncate("1d")).agg(sums))
-    positives, count, rank_sum, *_ = pl.collect_all(queries)[0].row(0)
+    results = pl.collect_all(queries)
+    first = results[1].sort(argument).drop(argument) if job == "days" else results[0]
+    positives, count, rank_sum, *_ = first.row(0)
     return (rank_sum - positives * (positives + 1) / 2) / positives / (count - positives)
 
 

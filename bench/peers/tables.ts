@@ -52,8 +52,8 @@ export async function compareTables(python) {
         comparison: () => node(CLI, "compare", PARQUET, CANDIDATE, "--id", "id", "--allow", "unpaired-ids", "--json"),
       }),
     });
-    const report = JSON.parse(job[0] === "days" ? metricfold.stdout.trim().split("\n").at(-1) : metricfold.stdout);
-    const { lower, upper } = (report.overall ?? report).auc;
+    const report = JSON.parse(job[0] === "days" ? metricfold.stdout.split("\n")[0] : metricfold.stdout);
+    const { lower, upper } = (report.report ?? report.overall ?? report).auc;
     row(name, textOf(metricfold), metricfold.seconds / peers.polars.seconds, { unit: "x polars", most });
     for (const [peer, result] of Object.entries(peers)) {
       const exact = Number(result.stdout);

@@ -44,8 +44,11 @@ function addHashes(prints: Int32Array, column: ArrayLike<unknown>, seed: number)
 export function fingerprintsOf({ columns, length }: FileBatch<unknown>): Int32Array {
   const { id: _, time: __, scores, ...rest } = columns;
   const prints = new Int32Array(length);
-  for (const [name, column] of [...Object.entries(rest), ...Object.entries(scores ?? {})])
-    addHashes(prints, column, hashOf(name));
+  for (const [field, column] of [...Object.entries(rest), ...Object.entries(scores ?? {})]) {
+    // A candidate's scores may be a column for each class.
+    const parts: Iterable<[string, unknown[]]> = column instanceof Map ? column : [["", column]];
+    for (const [name, cells] of parts) addHashes(prints, cells, hashOf(field + name));
+  }
   for (let i = 0; i < length; i++) prints[i] = prints[i] >>> 1 || 1;
   return prints;
 }

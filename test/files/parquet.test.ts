@@ -1,6 +1,7 @@
 // Parquet as pyarrow writes it. test/fixtures/parquet.py makes the files.
 
 import { readFileSync } from "node:fs";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, test } from "vitest";
 import { readEvents } from "../../src/files/index.js";
 import { scratch } from "../support/folder.js";
@@ -60,4 +61,44 @@ test("a list of classes beside a list of scores is found, though it was not aske
   const options = { score: false, scores: "ranked", classes: ["a", "b"] };
   await expect(eventsOf(NARROW, options)).rejects.toThrow('lists in "names". Name that column with the scoreClasses');
   expect((await eventsOf(NARROW, { ...options, scoreClasses: "names" }))[1].scores).toEqual({ a: 0.2, b: 0.8 });
+});
+
+/** The events of a file with one more column, of 64-bit integers. */
+function withIntegers(data, element, options, encoding = "PLAIN") {
+  const schema = [
+    { name: "root", num_children: 3 },
+    ...["label", "score"].map((name) => ({ name, type: "DOUBLE", repetition_type: "REQUIRED" })),
+    { name: "n", type: "INT64", repetition_type: "OPTIONAL", ...element },
+  ];
+  const columnData = [
+    ...["label", "score"].map((name) => ({ name, data: data.map(() => 1) })),
+    { name: "n", data, encoding },
+  ];
+  return eventsOf(file(Buffer.from(parquetWriteBuffer({ columnData, schema }))), options);
+}
+
+test.each([
+  [[0n, -1n, 2n ** 31n, -(2n ** 31n) - 1n, 2n ** 53n - 1n], {}],
+  [[5n, null, -(2n ** 40n)], {}],
+  [[1n, 2n ** 53n, 2n ** 53n + 1n, -(2n ** 63n)], {}],
+  [[1n, null, 2n ** 64n - 1n], { converted_type: "UINT_64" }],
+])("64-bit integers keep every digit: %s", async (data, element) => {
+  for (const encoding of ["PLAIN", "RLE_DICTIONARY"]) {
+    const events = await withIntegers(data, element, { by: ["n"] }, encoding);
+    expect(events.map(({ n }) => n)).toEqual(data.map((cell) => `${cell ?? ""}`));
+  }
+});
+
+test.each([
+  ["MILLIS", 1n],
+  ["MICROS", 1000n],
+  ["NANOS", 1_000_000n],
+])("a timestamp in %s is in the millisecond that holds it, before 1970 too", async (unit, ticks) => {
+  const times = [1_767_225_599_999, 1_767_225_600_000, 1, -1, -86_400_001];
+  const data = times.flatMap((time) => [BigInt(time) * ticks, BigInt(time + 1) * ticks - 1n]);
+  const element = { logical_type: { type: "TIMESTAMP", isAdjustedToUTC: true, unit } };
+  const events = await withIntegers(data, element, { time: "n", by: ["n"] });
+  const expected = times.flatMap((time) => [time, time]);
+  expect(events.map(({ time, n }) => [time, n])).toEqual(expected.map((time) => [time, new Date(time).toISOString()]));
+  await expect(withIntegers([...data, null], element, { time: "n" })).rejects.toThrow("row 11: time is missing");
 });

@@ -360,3 +360,15 @@ test("an ISO time is the same however it is read, and a day or hour that does no
   for (const time of ["2023-02-29T00:00:00Z", "2023-13-01T00:00:00Z", "2023-01-00T00:00:00Z", "2023-01-01T24:00:00Z"])
     await expect(timesOf([time])).rejects.toThrow("is not a date");
 });
+
+test("a record that is spread over two lines of JSON Lines is refused, though the lines together hold two records", async () => {
+  const good = '{"label":1,"score":0.5}';
+  const lines = [good, `${good},{"label":1,"score":0.5,"more":[${good}`, `${good}]}`, good];
+  const faults = [];
+  let count = 0;
+  for await (const _ of readEvents(file(`${lines.join("\n")}\n`), {
+    onInvalid: ({ place }) => faults.push(place.position),
+  }))
+    count++;
+  expect([count, faults]).toEqual([2, [2, 3]]);
+});

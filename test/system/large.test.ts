@@ -134,3 +134,24 @@ test("ids that are kept from a wide file do not keep its text", async () => {
     expect(JSON.parse(stdout || "{}").count, stderr).toBe(30_000);
   }
 });
+
+test.each(["1", "2"])(
+  "windows that would fill the heap stop early and name --lateness, on %s threads",
+  async (jobs) => {
+    const rows = Array.from({ length: 200_000 }, (_, k) => ({
+      label: k % 2,
+      score: 0.2 + (k % 2) / 2,
+      shop: k % 499,
+      time: T0 + k * 120,
+    }));
+    const args = ["eval", file(csv(rows)), "--by", "shop", "--time", "time", "--window", "1m", "--jobs", jobs];
+    const heap = { env: { NODE_OPTIONS: "--max-old-space-size=200" } };
+    expect(await cli(args, heap)).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringContaining("set --lateness"),
+    });
+    if (jobs === "1") expect((await cli([...args, "--lateness", "1m"], heap)).code).toBe(0);
+  },
+  120_000,
+);

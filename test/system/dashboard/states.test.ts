@@ -127,6 +127,25 @@ test("when only the panels' request hangs, the figures fade and the page does no
   await textOf(page, "#link").toBe("Live");
 });
 
+test("a page asks for a fresh answer first, and shows an old one that a busy monitor then shares as stale", async () => {
+  const monitor = await serve();
+  await modelAt(monitor).post("events", positives(2, 1));
+  const page = await visit(`${monitor.url}/`);
+  const asked = [];
+  await page.route("**/view/panels*", async (route) => {
+    const isPoll = route.request().headers()["cache-control"] === "max-stale";
+    const response = await route.fetch();
+    const isOld = asked.push(isPoll) === 2;
+    await route.fulfill({ response, headers: { ...response.headers(), ...(isOld && { age: "45" }) } });
+  });
+  await page.goto(`${monitor.url}/?model=m`);
+  await textOf(page, ".figures b").toBe("0.500");
+  await modelAt(monitor).post("events", positives(2, 2));
+  await textOf(page, "#link").toMatch(/^Stale: the faint figures are from 20/);
+  await textOf(page, "#link").toBe("Live");
+  expect(asked.slice(0, 3)).toEqual([false, true, true]);
+});
+
 test("the first page dates a figure whose labels have stopped", async () => {
   const monitor = await serve(configOf({ m: { window: { duration: "1d" }, ttl: "90d" } }));
   const today = Date.now() - (Date.now() % DAY);

@@ -9,6 +9,8 @@ import { type Cover, EARLIEST, type Extent, type Range, type Tiers } from "./tie
 
 /** About what a cell with events waiting costs in memory, beyond its numbers. */
 const CELL_OVERHEAD = 400;
+/** A span of this many numbers takes about a tenth of a second to sort. */
+const LARGE_SPAN = 2 ** 18;
 
 type Stored = [start: number, Span][];
 
@@ -172,12 +174,18 @@ export class Series<T extends Tally> {
   /** Moves the waiting events into the spans of every tier. Each tier's are merged from those of the one below. */
   async flush(): Promise<void> {
     let leaves: Leaf[] = [];
+    // The spans of all tiers fill at the same pace. Once a large one has been sorted, the rest wait for a later flush.
+    let hasSortedLarge = false;
     for (const [level, own] of this.leaves.entries()) {
       leaves = await this.mergedBySpan(level, [...leaves, ...own.values()]);
       for (const { start, slices } of leaves) {
         const entries = [...slices.values()];
         if (level === this.tiers.allTime) entries.sort((a, b) => this.byArrival(a.slice, b.slice));
-        await this.update(level, start, (old) => this.spans.append(old, entries));
+        await this.update(level, start, async (old) => {
+          const span = await this.spans.append(old, entries, hasSortedLarge);
+          hasSortedLarge ||= span.loose.length === 0 && (span.sorted?.size ?? 0) >= LARGE_SPAN;
+          return span;
+        });
       }
     }
     this.leaves = this.stored.map(() => new Map());

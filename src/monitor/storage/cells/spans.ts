@@ -58,13 +58,14 @@ export class Spans<T extends Tally> {
     return entries;
   }
 
-  /** A new span with the events of an old one, which is used up, and some more. */
-  async append(span: Span | undefined, entries: readonly Entry[]): Promise<Span> {
+  /** A new span with the events of an old one, which is used up, and some more. With `mayWait`, twice as many stay loose. */
+  async append(span: Span | undefined, entries: readonly Entry[], mayWait = false): Promise<Span> {
     const { sorted, loose = [], cells = 0 } = span ?? {};
     const looseSize = (span?.looseSize ?? 0) + sum(entries, sizeOf);
     // Sorting rewrites the whole span, so a large one waits for more.
     const room = Math.max(this.kind.heavy, Math.min(MAX_LOOSE.size, (sorted?.size ?? 0) / 4));
-    if (loose.length < MAX_LOOSE.pages && looseSize < room) {
+    const slack = mayWait ? 2 : 1;
+    if (loose.length < slack * MAX_LOOSE.pages && looseSize < slack * room) {
       const page = await this.putPage(entries);
       return { sorted, loose: [...loose, page], looseSize, cells: Math.max(cells, entries.length) };
     }
