@@ -68,7 +68,7 @@ export interface Matrix {
 }
 
 /** The sum of two weights for each class. */
-export function addedByClass(a: ByClass = new Map(), b: ByClass = new Map()): ByClass {
+function addedByClass(a: ByClass = new Map(), b: ByClass = new Map()): ByClass {
   const sums = new Map(a);
   for (const [name, weight] of b) sums.set(name, (sums.get(name) ?? 0) + weight);
   return sums;

@@ -7,7 +7,7 @@ import { checkReportOptions, DEFAULT_CONFIDENCE } from "../../accumulators/share
 import { slicedReport } from "../../accumulators/sliced/sliced-report.js";
 import { finiteOption } from "../../base/checks.js";
 import type { Range } from "../query/cell-source.js";
-import { PARTIAL_REASONS, type PartialReason } from "../query/cell-source.js";
+import { ALL_TIME, PARTIAL_REASONS, type PartialReason } from "../query/cell-source.js";
 import type { ModelReader } from "../query/model-reader.js";
 import type { Query } from "../query/query.js";
 import { checkSelection } from "../query/selection.js";
@@ -18,8 +18,6 @@ import { reportText } from "./report-text.js";
 
 /** The most bytes in a list of windows. */
 const MAX_REPLY = 512 * 2 ** 20;
-
-const ALL_TIME = { from: -Infinity, to: Infinity };
 
 /** Some items of a series. Each takes the lock anew, so that events are counted in between. */
 interface Items {

@@ -40,7 +40,7 @@ function rejectDiffering(model: Model, id: string, entry: IdEntry, first: Indexe
 }
 
 /** Puts a prediction in the log with its labels, and counts it. Returns its entry for the index of ids. */
-export function keepEvent(model: Model, event: Prediction, labels: readonly Label[], received: number): IndexedEvent {
+function keepEvent(model: Model, event: Prediction, labels: readonly Label[], received: number): IndexedEvent {
   const { history, indexer, outcomes, classes, challengers } = model;
   const truth = truthOf(labels);
   if (truth) {

@@ -19,7 +19,7 @@ export interface KeptFieldsState {
 type WithFields = Pick<Prediction, "fields">;
 
 /** The name of the slice with these values, and the way back. */
-export const sliceNamed = (values: readonly string[]): string =>
+const sliceNamed = (values: readonly string[]): string =>
   values.length > 1 ? JSON.stringify(values) : (values[0] ?? "");
 export const valuesOfSlice = (key: string, fields: readonly string[]): string[] =>
   fields.length > 1 ? JSON.parse(key) : [key];

@@ -7,6 +7,7 @@ import { ALL_TIME, overlaps } from "../storage/events/segment.js";
 import type { GapCause } from "../storage/history.js";
 
 export type { Range };
+export { ALL_TIME };
 
 /** Why some events cannot be placed in or out of an answer. */
 export const PARTIAL_REASONS = {
