@@ -102,6 +102,18 @@ function vectors({ classes, kind }: ClassReport): Finding | false {
   );
 }
 
+/** A spreadsheet's row of totals has a label that is the sum of all others. A small sum could be chance. */
+function rowOfTotals({ classes, perClass }: ClassReport): Finding | false {
+  const total = sum(classes, (name) => Number(name) * perClass[name].support);
+  const name = classes.find((each) => perClass[each].support === 1 && Number(each) >= 5 && 2 * Number(each) === total);
+  return (
+    name !== undefined && {
+      code: "padding",
+      message: `The label ${show(name)} is the sum of all the other labels, so its row looks like a row of totals. Take that row out, or name the label with the ignore option.`,
+    }
+  );
+}
+
 function oneSidedClasses(
   report: ClassReport,
   { labels, strangers, unpredicted }: Vocabulary,
@@ -143,6 +155,6 @@ export function vocabularyFindings(
   // Scores for every class say which classes there are.
   const areScored =
     model.kind !== "binary" && !model.options.sparseScores && model.classes.summaryOf(report.classes[0]) !== undefined;
-  const shape = vectors(report) || joinedLists(report);
+  const shape = vectors(report) || rowOfTotals(report) || joinedLists(report);
   return found(letterCase(vocabulary), ...(shape ? [shape] : oneSidedClasses(report, vocabulary, areScored)));
 }

@@ -109,3 +109,16 @@ test("the manual says what every code means", () => {
   );
   expect(listed.toSorted()).toEqual(FINDING_CODES.toSorted());
 });
+
+test.each([
+  ["differ", "6,7"],
+  ["are equal", "6,6"],
+])("a row of totals is not taken for more classes, when the sums %s", async (_, sums) => {
+  const rows = `label,prediction\n${"1,1\n".repeat(6)}${"0,0\n".repeat(9)}0,${sums === "6,7" ? 1 : 0}\n`;
+  expect(await cli(["eval", file(`${rows}${sums}\n`)])).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(/padding.*"6" is the sum of all the other labels/),
+  });
+  expect((await cli(["eval", file(`${rows}7,7\n`)])).code).toBe(0);
+});
