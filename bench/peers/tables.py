@@ -1,8 +1,8 @@
 """Evaluates files as a user of polars or DuckDB would: the confusion counts and exact AUC.
 
 "tables.py polars FILE [by COLUMN | days COLUMN | labels FILE]" and "tables.py duckdb FILE" print the AUC of all rows
-or of the first day, and then their peak memory on standard error. "tables.py pandas CSV FOLDER" writes the other files from a CSV file, and
-"tables.py versions" names the peers.
+or of the first day, and then their peak memory on standard error. "tables.py pandas CSV FOLDER" writes the other
+files from a CSV file, and "tables.py versions" names the peers.
 """
 
 import sys
