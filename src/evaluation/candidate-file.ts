@@ -11,6 +11,7 @@ import type { ClassField } from "../input/class-cells.js";
 import { IdFile } from "./id-file.js";
 import type { Job } from "./job.js";
 import type { Observations } from "./observations.js";
+import { fingerprintsOf } from "./repeats.js";
 
 /** A row of the candidate's file. It may have no label. */
 export interface CandidateRow {
@@ -112,7 +113,7 @@ async function byId(file: string, options: ReadOptions): Promise<CandidateFile> 
   let events: (FileEvent<unknown> | undefined)[];
   return {
     async prepare(batch) {
-      entries = rows.match(batch);
+      entries = rows.match(batch, fingerprintsOf(batch));
       events = rows.valuesOf(entries);
     },
     take(_, index) {

@@ -8,7 +8,7 @@ import type { ClassField } from "../input/class-cells.js";
 import { detached } from "../input/classes.js";
 import { ABSENT, IdTable, MAX_IDS, withRoom } from "./id-table.js";
 import type { LabelFile } from "./job.js";
-import { countRepeat, fingerprintsOf, type Repeats } from "./repeats.js";
+import { countRepeat, type Repeats } from "./repeats.js";
 
 /** How the input's rows met those of a file that is matched by id. */
 export interface JoinCounts extends Repeats {
@@ -95,13 +95,12 @@ export class IdFile<Value> {
     return { ...this.tally };
   }
 
-  /** The entry for each row's id, or a number under 0. Unless ids `mayRepeat`, only the first row of each gets it. */
-  match(batch: FileBatch<unknown>, mayRepeat = false): Int32Array {
+  /** The entry for each row's id, or a number under 0. Given the rows' fingerprints, only an id's first row gets it. */
+  match(batch: FileBatch<unknown>, prints: Int32Array | undefined): Int32Array {
     const { tally, takenBy, ids } = this;
     const entries = ids.find(batch.ids);
     // This only brings them into the cache.
     gather(takenBy, entries);
-    const prints = mayRepeat ? undefined : fingerprintsOf(batch);
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
       if (entry === ABSENT) entries[i] = this.missing(batch, i);

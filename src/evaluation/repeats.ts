@@ -68,11 +68,10 @@ export class SeenIds {
   private firsts = new Int32Array(0);
 
   /** The rows of a batch whose ids are new: of all, or of those that are given. */
-  newAmong(batch: FileBatch<unknown>, rows?: readonly number[]): number[] {
+  newAmong(batch: FileBatch<unknown>, prints: Int32Array, rows?: readonly number[]): number[] {
     const { ids } = this;
     let known = ids.size;
     const numbers = ids.add(rows?.map((row) => batch.ids[row]) ?? batch.ids);
-    const prints = fingerprintsOf(batch);
     const fresh: number[] = [];
     this.firsts = withRoom(this.firsts, ids.size);
     for (let k = 0; k < numbers.length; k++) {

@@ -6,7 +6,7 @@ import type { Place } from "../files/input-error.js";
 import { type IdFile, REPEATED, UNMATCHED } from "./id-file.js";
 import { countsEveryRow, dropsRepeats, type Job } from "./job.js";
 import type { Observations } from "./observations.js";
-import { SeenIds } from "./repeats.js";
+import { fingerprintsOf, SeenIds } from "./repeats.js";
 
 /** What is to be done with a batch. */
 export interface Filtered {
@@ -57,16 +57,17 @@ export class RowFilter {
   private own(batch: FileBatch<unknown>): Filtered {
     const all = { labels: batch.columns.label ?? [], labelPlace: batch.place };
     if (!this.seen) return all;
-    const rows = this.seen.newAmong(batch);
+    const rows = this.seen.newAmong(batch, fingerprintsOf(batch));
     return rows.length < batch.length ? { ...all, rows } : all;
   }
 
   private joined(batch: FileBatch<unknown>, file: IdFile<unknown>): Filtered {
-    const entries = file.match(batch, this.job.keepRepeats);
     const { seen, job } = this;
-    if (seen) {
+    const prints = job.keepRepeats ? undefined : fingerprintsOf(batch);
+    const entries = file.match(batch, prints);
+    if (seen && prints) {
       const unmatched = Array.from(entries.keys()).filter((i) => entries[i] === UNMATCHED);
-      const fresh = new Set(seen.newAmong(batch, unmatched));
+      const fresh = new Set(seen.newAmong(batch, prints, unmatched));
       for (const i of unmatched) if (!fresh.has(i)) entries[i] = REPEATED;
     }
     const least = job.withTraffic ? UNMATCHED : 0;

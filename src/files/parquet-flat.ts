@@ -5,12 +5,13 @@ import type { ColumnMetaData, DecodedArray, SchemaElement, SchemaTree } from "hy
 import { parquetHeader, readPage } from "hyparquet/src/column.js";
 import { convert, DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import { compressors } from "hyparquet-compressors";
+import { DAY } from "../base/calendar.js";
 import type { Page } from "./parquet-pages.js";
 
 /** A DATE is named as in CSV, with no time of day. */
 export const parsers = {
   ...DEFAULT_PARSERS,
-  dateFromDays: (days: number): string => new Date(days * 86_400_000).toISOString().slice(0, -14),
+  dateFromDays: (days: number): string => new Date(days * DAY).toISOString().slice(0, -14),
 };
 
 const TICKS_IN_A_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };

@@ -38,10 +38,11 @@ class RowsInColumns implements Rows {
   }
 
   get rows(): object[] {
+    if (this.made) return this.made;
     const cellReader = (name: Key, cells: ArrayLike<unknown>): ((i: number) => unknown) =>
       this.timestamps.has(name) ? (i) => (cells[i] === null ? null : new Date(Number(cells[i]))) : (i) => cells[i];
     const rowAt = objectReader(Array.from(this.columns, ([name, cells]) => [String(name), cellReader(name, cells)]));
-    this.made ??= this.positions.map((_, i) => rowAt(i));
+    this.made = this.positions.map((_, i) => rowAt(i));
     return this.made;
   }
 }

@@ -50,6 +50,7 @@ async function modelSamples(view: ModelView): Promise<Sample[]> {
   const { model, rules, sources } = view;
   const { name } = model;
   const whole = model.query();
+  const figures = (await unlessRebuilding(figureSamples(model, whole))) ?? [];
   const { traffic, rejected, late, coverage, lastHeard, shards, rebuilding } = await model.status(whole);
   const sample = (of: Family, value: number, labels = {}): Sample => ({
     family: of,
@@ -58,7 +59,7 @@ async function modelSamples(view: ModelView): Promise<Sample[]> {
   });
   const quiet = shards.filter((shard) => shard.quiet).length;
   return [
-    ...((await unlessRebuilding(figureSamples(model, whole))) ?? []),
+    ...figures,
     ...((await unlessRebuilding(sliceSamples(view))) ?? []),
     ...(Number.isNaN(traffic.count) ? [] : [sample(PREDICTIONS, traffic.count)]),
     sample(STALE, rebuilding ? rebuilding.total - rebuilding.done : 0),

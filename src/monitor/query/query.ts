@@ -79,9 +79,10 @@ export class Query {
     return (await this.counts.quality.total()).accumulator;
   }
 
-  /** How many of those there are. */
+  /** How many of those there are. It merges no scores for that, and nothing if they are merged already. */
   async count(): Promise<number> {
-    return (await this.counts.decisions.total()).accumulator.count;
+    const { counts } = this;
+    return (await (counts.quality.hasTotal ? counts.quality : counts.decisions).total()).accumulator.count;
   }
 
   /** The names of the slices that have events. */

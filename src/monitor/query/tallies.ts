@@ -33,6 +33,11 @@ export class Tallies<T extends Tally> {
     this.isWhole = !only?.size && (weight ?? classWeights) === undefined;
   }
 
+  /** Whether the total has been asked for, and so costs nothing more. */
+  get hasTotal(): boolean {
+    return this.folded !== undefined;
+  }
+
   /** All that match. */
   total(): Promise<T> {
     const tally = (contents: Iterable<Content>): Promise<T> => fold(this.cells.kind.make(), contents);

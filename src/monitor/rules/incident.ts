@@ -67,6 +67,9 @@ export const identity = ({ key, metric, slice }: Subject): string => JSON.string
 /** When an incident began, as far as can be told. */
 export const onsetOf = ({ onset, start }: Incident): number => onset ?? start;
 
+/** Whether an incident had been seen to be over by some time. */
+export const isOverBy = ({ end, closed }: Incident, time: number): boolean => end !== null && (closed ?? end) <= time;
+
 /** What a path is about, in a model whose slices are named by `fields`. */
 export function subjectAt(path: readonly string[], fields: readonly string[]): Pick<Subject, "metric" | "slice"> {
   const { part, figure } = splitPath(path);

@@ -19,6 +19,10 @@ const STILL_FAILING = 1e-3;
 const HOURS_WORTH = 4;
 const ONE_DEVIATION = { z: 1, t: 1 };
 
+/** The place among the spans of the one with this length, or -1. */
+const spanBetween = (start: number, end: number): number =>
+  SPANS.findIndex(({ hours }) => hours * HOUR === end - start);
+
 /** What a rule allows one figure. */
 export interface Allowance {
   drop: number;
@@ -76,7 +80,7 @@ export class DayJudge {
 
   /** The first failure of an incident, if its span is still clearly bad. */
   confirmed({ start, detected }: Incident): Judged | undefined {
-    const span = SPANS.findIndex(({ hours }) => hours * HOUR === detected - start);
+    const span = spanBetween(start, detected);
     const tail = Math.max(STILL_FAILING, this.strictness[span]?.tail ?? 0);
     return span < 0
       ? undefined
@@ -121,7 +125,7 @@ export class DayJudge {
 
   /** How it has changed over the span of another figure's failure. `sure` is the part of that which is not chance. */
   changeOver({ start, window, side }: Judged): { value: number; usual: number; sure: number } | undefined {
-    const span = SPANS.findIndex(({ hours }) => hours * HOUR === window.end - start);
+    const span = spanBetween(start, window.end);
     const compared = this.over(span, window.end, false);
     if (!compared) return undefined;
     const { figure } = compared;

@@ -8,6 +8,7 @@ import {
   type Incident,
   identity,
   incidentFrom,
+  isOverBy,
   type Judged,
   noteFailure,
   type Subject,
@@ -58,16 +59,15 @@ export class HistoryJudge {
     private readonly from: number,
   ) {
     for (const old of incidents) {
-      const isOver = old.end !== null && (old.closed ?? old.end) <= from;
       const reopened = { ...old, end: null, closed: undefined, backfilled: true };
       if (old.detected > from) this.earlier.set(`${identity(old)} ${old.detected}`, old);
-      else this.add(isOver ? old : reopened);
+      else this.add(isOverBy(old, from) ? old : reopened);
     }
   }
 
   /** Those that were not over at the start. */
   get incidents(): FoundIncident[] {
-    return [...this.bySubject.values()].flat().filter(({ end, closed }) => end === null || (closed ?? end) > this.from);
+    return [...this.bySubject.values()].flat().filter((each) => !isOverBy(each, this.from));
   }
 
   /** Judges the hours of a day that end after the start, and by `until`. */
@@ -184,13 +184,13 @@ export class HistoryJudge {
     const incidents = [...this.incidentsOf(watched.id), ...this.incidentsOf(watched.wholeId)].filter(
       ({ detected }) => detected > restart,
     );
-    const isOver = ({ end, closed }: Incident): boolean => end !== null && (closed ?? end) <= day;
-    const detected = Math.min(day + 1, ...incidents.filter((each) => !isOver(each)).map((each) => each.detected));
+    const open = incidents.filter((each) => !isOverBy(each, day));
+    const detected = Math.min(day + 1, ...open.map((each) => each.detected));
     const asOf = day - Math.ceil((day - (detected - 1)) / DAY) * DAY;
     const since = firstSeen(watched, days, asOf - REACH, asOf, restart);
     const from = since + LEARNING;
     if (from >= day + DAY) return { from };
-    const past = incidents.filter(isOver);
+    const past = incidents.filter((each) => isOverBy(each, day));
     const isUnusual = (start: number): boolean =>
       past.some((each) => each.start < start + DAY && (each.end ?? 0) > start);
     return { baseline: baselineOn(asOf, watched, days, since, isUnusual), from };

@@ -9,7 +9,7 @@ import { type FigureRule, isCount, splitPath, whyNeverFires } from "../../config
 import { steadyGrid } from "../../query/judged-times.js";
 import type { Change, ModelReader } from "../../query/model-reader.js";
 import type { SpanView } from "../../query/span-reader.js";
-import type { Incident, Subject } from "../incident.js";
+import { type Incident, isOverBy, type Subject } from "../incident.js";
 import { changesSeenBy, type Judgement, LatestFigure, type Review, viewOf } from "../judgement.js";
 import { type Days, LEARNING, LONGEST_SPAN, REACH, slotsOf } from "./baseline.js";
 import type { DailyFigures } from "./daily-figures.js";
@@ -101,9 +101,7 @@ export class LearnedEvaluator {
   async read(review: Review, isOverdue: () => boolean): Promise<boolean> {
     const { model } = review;
     const [from, front] = [this.fromOf(model), this.frontOf(model)];
-    const firing = review
-      .incidentsOf(this.config.name)
-      .filter(({ end, closed }) => end === null || (closed ?? end) > from);
+    const firing = review.incidentsOf(this.config.name).filter((each) => !isOverBy(each, from));
     const oldest = firing.reduce((least, { detected }) => Math.min(least, detected - 1), from);
     const first = this.days.lastStart(Math.max(oldest - REACH, Math.min(front, model.times.earliest)));
     for (let day = first; day < front; day += DAY)
