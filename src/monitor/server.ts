@@ -57,7 +57,7 @@ export const urlOf = (host: string, port: number): string =>
   `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 /** Starts the work that no request asks for. Returns how to stop. */
-function startTimer(registry: ModelRegistry, streams: Streams, url: string, host: Host): () => void {
+function startTimer(registry: ModelRegistry, streams: Streams, url: string, host: Host): () => Promise<void> {
   const { receivers, publicUrl = url } = registry.settings;
   const workers = receivers.map((receiver) => new DeliveryWorker(receiver, registry, publicUrl, host));
   let ticks = 0;
@@ -67,9 +67,9 @@ function startTimer(registry: ModelRegistry, streams: Streams, url: string, host
     registry.startTasks();
     if (++ticks % TICKS_A_PING === 0) streams.send(undefined, "ping", host.now());
   }, TICK);
-  return () => {
+  return async () => {
     clearInterval(timer);
-    for (const worker of workers) worker.close();
+    await Promise.all(workers.map((worker) => worker.close()));
   };
 }
 
@@ -134,14 +134,18 @@ export async function runMonitor(
   for (const source of sources) source.start(registry);
 
   const stop = async (save: boolean): Promise<void> => {
-    stopTimer();
+    const deliveries = stopTimer();
     streams.close();
     const deadline = performance.now() + DRAIN;
     const sweep = setInterval(
       () => (performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections()),
       20,
     );
-    await Promise.all([new Promise((resolve) => server.close(resolve)), ...sources.map((source) => source.close())]);
+    await Promise.all([
+      deliveries,
+      new Promise((resolve) => server.close(resolve)),
+      ...sources.map((source) => source.close()),
+    ]);
     clearInterval(sweep);
     await release(save);
   };

@@ -22,13 +22,15 @@ export interface AlertSource {
   outbox: Outbox;
   /** All that people have been told fires. */
   firing(): Firing[];
+  /** Stores the outbox. It reports its own failure. */
+  saveOutbox(): Promise<void>;
 }
 
 /** Takes notifications to one receiver, in order. One leaves the outbox only when it is taken or given up, so a crash loses none. */
 export class DeliveryWorker {
   private readonly stop = new AbortController();
   private readonly title: string;
-  private isBusy = false;
+  private working: Promise<void> | undefined;
   /** Whether the log has said that the receiver is failing. */
   private isFailing = false;
   /** When the next reminder is due, and how many alerts the last had. */
@@ -46,17 +48,19 @@ export class DeliveryWorker {
 
   /** Starts on what is due, unless it is at work. */
   wake(): void {
-    if (this.isBusy || this.stop.signal.aborted) return;
-    this.isBusy = true;
-    this.work()
-      .catch((error: Error) => this.stop.signal.aborted || this.noteFailure(error))
+    const { signal } = this.stop;
+    if (signal.aborted) return;
+    this.working ??= this.work()
+      .catch((error: Error) => (signal.aborted ? undefined : this.noteFailure(error)))
       .finally(() => {
-        this.isBusy = false;
+        this.working = undefined;
       });
   }
 
-  close(): void {
+  /** Makes no more calls, and waits for the answer to the one under way. Without that answer, the next start would repeat the call. */
+  async close(): Promise<void> {
     this.stop.abort();
+    await this.working;
   }
 
   private get sender(): Sender {
@@ -64,38 +68,37 @@ export class DeliveryWorker {
   }
 
   private async work(): Promise<void> {
-    const { receiver, title } = this;
-    const { outbox } = this.alerts;
-    for (let [next] = outbox.owedTo(receiver.name); next; [next] = outbox.owedTo(receiver.name)) {
-      // The config may have changed since it was queued.
-      const failure = hears(receiver, next.model) ? await this.deliver(next) : undefined;
-      if (failure) this.host.notice(`${title} did not take the alert ${show(next.alert.name)}: ${failure.message}`);
-      outbox.finish(next.id, receiver.name, !failure);
-    }
+    const owed = (): Queued | undefined => this.alerts.outbox.owedTo(this.receiver.name)[0];
+    const shouldRetry = ({ error }: { error: Error }): boolean => error instanceof DeliveryError;
+    if (owed())
+      try {
+        for (let next = owed(); next; next = owed())
+          await pRetry(this.deliver.bind(this, next), { ...BACKOFF, signal: this.stop.signal, shouldRetry });
+      } finally {
+        // A crash repeats what has been delivered since the last save.
+        await this.alerts.saveOutbox();
+      }
     await this.remind();
   }
 
-  /** Tries until the notification is taken. Returns why it was given up, if it was. */
-  private deliver(queued: Queued): Promise<DeliveryError | undefined> {
-    const { host, stop } = this;
-    const attempt = async (): Promise<DeliveryError | undefined> => {
-      const body = RECEIVERS[this.receiver.type].body(queued, this.sender);
-      const failure = body && (await this.send(body));
-      if (!failure || failure.isFinal || host.now() > queued.time + PATIENCE) return failure;
+  /** Makes one try. Throws if there is to be another, and otherwise takes the notification out of the outbox. */
+  private async deliver(queued: Queued): Promise<void> {
+    const { host, receiver, title } = this;
+    // The config may have changed since it was queued.
+    const body = hears(receiver, queued.model) && RECEIVERS[receiver.type].body(queued, this.sender);
+    const failure = body ? await this.send(body) : undefined;
+    if (failure && !failure.isFinal && host.now() <= queued.time + PATIENCE) {
       await this.backOff(failure);
       throw failure;
-    };
-    return pRetry(attempt, {
-      ...BACKOFF,
-      signal: stop.signal,
-      shouldRetry: ({ error }) => error instanceof DeliveryError,
-    });
+    }
+    if (failure) host.notice(`${title} did not take the alert ${show(queued.alert.name)}: ${failure.message}`);
+    this.alerts.outbox.finish(queued.id, receiver.name, !failure);
   }
 
   private async remind(): Promise<void> {
     const { receiver, host } = this;
     const { reminder } = RECEIVERS[receiver.type];
-    if (!reminder) return;
+    if (!reminder || this.stop.signal.aborted) return;
     const firing = this.alerts.firing().filter(({ model }) => hears(receiver, model));
     // The count grows with no notification when the monitor has started, and its first review finds what fired before.
     const isDue = host.uptime() >= this.reminder.at || firing.length > this.reminder.count;

@@ -156,8 +156,13 @@ export class ModelRegistry {
       await this.remove(runner);
       for (const each of withdrawals(name, runner.listing.standings, this.now))
         this.outbox.add(each, this.settings.receivers);
-      await this.saveCatalog().catch(() => {});
+      await this.saveOutbox();
     });
+  }
+
+  /** A failure shows in `isStorageFailing`, and the save is tried again. */
+  saveOutbox(): Promise<void> {
+    return this.saveCatalog().catch(() => {});
   }
 
   /** The bytes of a backup. */
@@ -179,7 +184,7 @@ export class ModelRegistry {
     this.scrubber.close();
     await this.lock.run(async () => {
       await inParallel(this.listed, AT_ONCE, (runner) => runner.close(save));
-      if (save) await this.saveCatalog().catch(() => {});
+      if (save) await this.saveOutbox();
     });
   }
 

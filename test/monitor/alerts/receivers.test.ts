@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { settingsOf } from "../../../src/monitor/config/config.js";
 import { scratch } from "../../support/folder.js";
@@ -124,6 +125,19 @@ test("a receiver that hangs and one that is down delay no other, and what they a
   await until(() => hung.calls.length === 3);
   expect(hung.calls.map(({ id }) => id)).toEqual([1, 1, 2]);
 });
+
+test.each([false, true])(
+  "a stop waits for the answer to the call under way, and leaves the next for after the restart (crash: %s)",
+  async (crash) => {
+    const { calls, webhook } = await startWebhook((_, n) => (n === 1 ? sleep(1000) : undefined));
+    const { post, restart } = await failingWith(one(webhook), { state: subfolder() });
+    await post("events", window(1, 45, "BR"));
+    await until(() => calls.length > 0);
+    await restart({ crash });
+    await until(() => calls.at(-1).id === 2);
+    expect(calls.map(({ id }) => id)).toEqual([1, 2]);
+  },
+);
 
 test("a restart pages nobody again, and removing a rule that fires takes its alert back", async () => {
   const { messages, url } = await startSlack();
