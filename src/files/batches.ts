@@ -68,7 +68,8 @@ function areKept(numbers: Float64Array, keeps: keyof typeof LARGEST): boolean {
 function atOnce(cells: ArrayLike<unknown>, isTimestamp: boolean, reader: FieldReader): unknown[] | undefined {
   const { read, keeps, isName, staysTyped } = reader;
   if (isTimestamp !== (keeps === "timestamps")) return undefined;
-  if (!keeps) return isName ? namesOfCodes(cells, read) : undefined;
+  if (!keeps) return isName ? namesOf(cells, read) : undefined;
+  if (cells instanceof Int32Array && keeps === "whole" && staysTyped) return cells as object as unknown[];
   const numbers = numbersOf(cells);
   if (!numbers || !areKept(numbers, keeps)) return undefined;
   return staysTyped ? (numbers as object as unknown[]) : plainArrayOf(numbers);
@@ -81,17 +82,21 @@ function plainArrayOf(numbers: Float64Array): number[] {
   return array;
 }
 
-/** Undefined unless every cell is a good whole number under 128, as most labels are. Each is read once. */
-function namesOfCodes(cells: ArrayLike<unknown>, read: FieldReader["read"]): unknown[] | undefined {
-  const known = new Array<unknown>(128).fill(undefined);
-  const nameOf = (code: number): unknown => unlessRefused(() => read(code));
+/** Undefined unless every cell is a good name. Each different one is read once, and most are whole numbers under 128. */
+function namesOf(cells: ArrayLike<unknown>, read: FieldReader["read"]): unknown[] | undefined {
+  const [ofCode, ofText] = [new Array<unknown>(128).fill(undefined), new Map<string, unknown>()];
+  const nameOf = (cell: unknown): unknown => unlessRefused(() => read(cell));
   const names = new Array<unknown>(cells.length).fill(undefined);
   for (let i = 0; i < names.length; i++) {
     const cell = cells[i];
-    if (typeof cell !== "number" || (cell & 127) !== cell) return undefined;
-    known[cell & 127] ??= nameOf(cell);
-    names[i] = known[cell & 127];
-    if (names[i] === undefined) return undefined;
+    let name: unknown;
+    if (typeof cell === "string") name = ofText.get(cell) ?? ofText.set(cell, nameOf(cell)).get(cell);
+    else if (typeof cell === "number" && (cell & 127) === cell) {
+      ofCode[cell & 127] ??= nameOf(cell);
+      name = ofCode[cell & 127];
+    }
+    if (name === undefined) return undefined;
+    names[i] = name;
   }
   return names;
 }

@@ -30,28 +30,40 @@ function ticksOf({ type, converted_type, logical_type }: SchemaElement): number 
 /** Whether a column is of epoch times. Its pages then have milliseconds. */
 export const isTimestamp = (element: SchemaElement): boolean => ticksOf(element) !== undefined;
 
-/** 64-bit integers divided by `unit` and rounded down, with no bigint for each. Undefined if a double cannot hold one. */
-function quotients(cells: BigInt64Array, unit: number): Float64Array | Int32Array | undefined {
-  const words = new Int32Array(cells.buffer, cells.byteOffset, 2 * cells.length);
-  const numbers = new Float64Array(cells.length);
-  let most = 0;
+/** 64-bit integers, given as their halves, if each fits in its low half. */
+function lowHalves(words: Int32Array): Int32Array | undefined {
+  const numbers = new Int32Array(words.length / 2);
+  for (let i = 0; i < numbers.length; i++) {
+    if (words[2 * i + 1] !== words[2 * i] >> 31) return undefined;
+    numbers[i] = words[2 * i];
+  }
+  return numbers;
+}
+
+/** The same divided by `unit` and rounded down, with no bigint for each. Undefined if a double cannot hold one. */
+function quotients(words: Int32Array, unit: number): Float64Array | undefined {
+  const numbers = new Float64Array(words.length / 2);
   for (let i = 0; i < numbers.length; i++) {
     const low = words[2 * i] >>> 0;
     const high = words[2 * i + 1];
-    const whole = unit === 1 ? high : Math.floor(high / unit);
-    numbers[i] = whole * WORD + (unit === 1 ? low : Math.floor(((high - whole * unit) * WORD + low) / unit));
-    most = Math.max(most, Math.abs(numbers[i]));
+    const whole = Math.floor(high / unit);
+    numbers[i] = whole * WORD + Math.floor(((high - whole * unit) * WORD + low) / unit);
+    if (Math.abs(numbers[i]) > Number.MAX_SAFE_INTEGER) return undefined;
   }
-  if (most > Number.MAX_SAFE_INTEGER) return undefined;
-  return most < 2 ** 31 ? new Int32Array(numbers) : numbers;
+  return numbers;
+}
+
+function numbersOf(cells: BigInt64Array, unit: number): Float64Array | Int32Array | undefined {
+  const words = new Int32Array(cells.buffer, cells.byteOffset, 2 * cells.length);
+  return (unit === 1 && lowHalves(words)) || quotients(words, unit);
 }
 
 /** A page of 64-bit integers as numbers, if they all fit. */
 function narrowed(cells: DecodedArray, unit: number): DecodedArray {
-  if (cells instanceof BigInt64Array) return quotients(cells, unit) ?? cells;
+  if (cells instanceof BigInt64Array) return numbersOf(cells, unit) ?? cells;
   if (!Array.isArray(cells) || typeof cells.find((cell) => cell !== null) !== "bigint") return cells;
   if (cells.some((cell) => cell >= UNSIGNED)) return cells;
-  const numbers = quotients(
+  const numbers = numbersOf(
     BigInt64Array.from(cells, (cell) => cell ?? 0n),
     unit,
   );

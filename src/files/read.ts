@@ -93,7 +93,7 @@ export async function* readRange<Class>(
     );
     const readers = converters.flatMap((converter) => converter.readers());
     const offset = unit === "line" ? range?.start : undefined;
-    const placeOf = (position: number): Place => ({ file, unit, position, ...(offset ? { offset } : {}) });
+    const placeOf = (position: number): Place => (offset ? { file, unit, position, offset } : { file, unit, position });
 
     for await (const chunk of (range && table.rowsIn?.(range, keys)) ?? resume(sampled, all)) {
       for (const line of chunk.swallowed ?? []) options.onSwallowed?.(placeOf(line));

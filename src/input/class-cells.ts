@@ -43,7 +43,8 @@ export class ClassCells {
       const problem = "is not UTF-8. Name the file's encoding with the encoding option, such as windows-1252.";
       throw new InvalidEventError(field, text, problem);
     }
-    return this.missing.has(text) ? "" : text;
+    // Even an empty set would work out the hash of every id.
+    return this.missing.size > 0 && this.missing.has(text) ? "" : text;
   }
 
   /** One class; undefined for an empty cell. A spelling that is declared or stored wins. */

@@ -7,10 +7,15 @@ function sameValues(narrow: Uint8Array, wide: Float64Array): boolean {
   return true;
 }
 
-/** The texts "0" and "1", as files give them, as numbers. Any other text is 2. */
+/** The texts "0" and "1", as files give them, as numbers. Anything else is more than 1. */
 function sidesOfTexts(column: readonly unknown[]): Uint8Array {
   const sides = new Uint8Array(column.length);
-  for (let i = 0; i < sides.length; i++) sides[i] = 2 - +(column[i] === "1") - 2 * +(column[i] === "0");
+  for (let i = 0; i < sides.length; i++) {
+    const cell = column[i];
+    // Comparing the text would be a branch on the label.
+    const code = typeof cell === "string" && cell.length === 1 ? cell.charCodeAt(0) : 0;
+    sides[i] = code < 0x80 ? code ^ 0x30 : 2;
+  }
   return sides;
 }
 
@@ -84,4 +89,32 @@ export function plainDecisions(
   const label = new Uint8Array(scores.length);
   for (let i = 0; i < label.length; i++) label[i] = +(scores[i] >= threshold);
   return plainBatch({ label, score: scores }, threshold);
+}
+
+/** A batch's rows as one batch for each of `count` groups, in their order. `numbers` has each row's group. */
+export function plainGroups(
+  batch: PlainBatch,
+  cellOfRow: Uint8Array,
+  numbers: Int32Array,
+  count: number,
+): PlainBatch[] {
+  const ends = new Int32Array(count + 1);
+  for (let i = 0; i < numbers.length; i++) ends[numbers[i] + 1]++;
+  for (let k = 1; k < count; k++) ends[k] += ends[k - 1];
+  const [labels, scores] = [new Uint8Array(numbers.length), new Float64Array(numbers.length)];
+  const cells = new Int32Array(4 * count);
+  for (let i = 0; i < numbers.length; i++) {
+    const place = ends[numbers[i]]++;
+    labels[place] = batch.labels[i];
+    scores[place] = batch.scores[i];
+    cells[4 * numbers[i] + cellOfRow[i]]++;
+  }
+  return Array.from({ length: count }, (_, k) => {
+    const [from, to] = [k > 0 ? ends[k - 1] : 0, ends[k]];
+    return {
+      labels: labels.subarray(from, to),
+      scores: scores.subarray(from, to),
+      cells: [...cells.subarray(4 * k, 4 * k + 4)],
+    };
+  });
 }

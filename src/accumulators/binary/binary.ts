@@ -19,7 +19,7 @@ import { weighedBySide } from "../shared/score-weights.js";
 import { Count, checkCounts, Pair, parse, seal, storedOptions, storedPair, Weight } from "../shared/snapshot.js";
 import { addInto, addWeight, scalePairs, sizeOfPairs } from "../shared/sums.js";
 import type { Accumulator, Label, ReportOptions, Snapshot } from "../shared/types.js";
-import { cellsOfPlain, type PlainBatch, plainBatch } from "./binary-columns.js";
+import { cellsOfPlain, type PlainBatch, plainBatch, plainGroups } from "./binary-columns.js";
 import { binaryFigures, needOnlyAuc } from "./binary-figures.js";
 import { type BinaryReport, binaryReport, matrixOf } from "./binary-report.js";
 import { LiveAuc } from "./live-auc.js";
@@ -68,6 +68,9 @@ const Schema = v.object({
   cells: v.object({ tn: Pair, fp: Pair, fn: Pair, tp: Pair }),
   scores: ScoreSummarySchema,
 });
+
+/** With so many rows to a slice, it pays to gather each slice's first: its histogram then stays in the processor's cache. */
+const ROWS_WORTH_GROUPING = 256;
 
 /**
  * Folds the outcomes of a two-class model in bounded memory.
@@ -125,12 +128,18 @@ export class BinaryAccumulator implements Accumulator<BinaryEvent, BinaryReport>
     return this;
   }
 
-  /** @internal `addBatch`, which also returns each row's cell. */
-  addRows(batch: BinaryBatch): Uint8Array {
+  /** @internal `addBatch`, which also adds each row to its slice. `numbers` has each one's place among the slices, which are made only once all is checked. */
+  addWithSlices(batch: BinaryBatch, numbers: Int32Array, slicesOf: () => BinaryAccumulator[]): void {
+    const { threshold } = this.options;
     const plain = this.asPlain(batch);
-    if (!plain) return this.addChecked(batch);
-    this.addPlain(plain);
-    return cellsOfPlain(plain, this.options.threshold);
+    if (plain) this.addPlain(plain);
+    const cells = plain ? cellsOfPlain(plain, threshold) : this.addChecked(batch);
+    const slices = slicesOf();
+    if (plain && cells.length >= ROWS_WORTH_GROUPING * slices.length)
+      for (const [k, group] of plainGroups(plain, cells, numbers, slices.length).entries()) slices[k].addPlain(group);
+    else
+      for (let i = 0; i < cells.length; i++)
+        slices[numbers[i]].fold(cells[i], batch.score?.[i], batch.weight?.[i] ?? 1);
   }
 
   /** @internal Checks an event whose label is yet to come, and names its predicted class. */

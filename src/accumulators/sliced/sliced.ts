@@ -99,10 +99,9 @@ export class SlicedAccumulator<A extends AnyAccumulator> implements Accumulator<
     const { keys, numbers } = slicesOfRows(batch, this.options.by);
     const { all } = this;
     if (isPlainlyBinary(all)) {
-      const { score, weight } = batch as object as BinaryBatch;
-      const cells = all.addRows(batch as object as BinaryBatch);
-      const slices = keys.map((key) => this.destination(key) as object as BinaryAccumulator);
-      for (let i = 0; i < cells.length; i++) slices[numbers[i]].fold(cells[i], score?.[i], weight?.[i] ?? 1);
+      const slicesOf = (): BinaryAccumulator[] =>
+        keys.map((key) => this.destination(key) as object as BinaryAccumulator);
+      all.addWithSlices(batch as object as BinaryBatch, numbers, slicesOf);
       return this;
     }
     const addTo = (accumulator: unknown, columns: object): void => {

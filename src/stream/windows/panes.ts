@@ -61,21 +61,23 @@ export class Panes<A extends AnyAccumulator> {
   /** Adds good rows to the panes of their positions. The accumulators need an `addBatch`. */
   addBatch(batch: Batch, positions: readonly number[]): void {
     const groups = new Map<Pane<A>, number[]>();
-    let pane: Pane<A> | undefined;
-    let rows: number[] = [];
-    for (let i = 0; i < positions.length; i++) {
-      const position = positions[i];
-      if (!pane || position < pane.start || position >= pane.end) {
-        pane = this.find(position) ?? this.insert(position, this.make());
-        rows = groups.get(pane) ?? [];
-        groups.set(pane, rows);
+    for (let from = 0, to = 0; from < positions.length; from = to) {
+      const pane = this.find(positions[from]) ?? this.insert(positions[from], this.make());
+      const { start, end } = pane;
+      do to++;
+      while (to < positions.length && positions[to] >= start && positions[to] < end);
+      if (to - from === positions.length && to >= FEW_ROWS) {
+        (pane.accumulator as A & TakesBatches).addBatch(batch);
+        return;
       }
-      rows.push(i);
+      const rows = groups.get(pane) ?? [];
+      for (let row = from; row < to; row++) rows.push(row);
+      groups.set(pane, rows);
     }
     const eventAt = rowReader(batch, Object.keys(batch));
     for (const [{ accumulator }, own] of groups) {
       if (own.length < FEW_ROWS) for (const row of own) accumulator.add(eventAt(row));
-      else (accumulator as A & TakesBatches).addBatch(groups.size === 1 ? batch : pickRows(batch, own));
+      else (accumulator as A & TakesBatches).addBatch(pickRows(batch, own));
     }
   }
 

@@ -121,10 +121,12 @@ export class TimeWindows<A extends AnyAccumulator> implements Windows<A> {
   /** Counts rows that are known to be good, at these times. */
   addBatch(batch: Batch, times: readonly number[]): void {
     this.panes.addBatch(batch, times);
+    let { oldest, newest } = this;
     for (let i = 0; i < times.length; i++) {
-      if (times[i] < this.oldest) this.oldest = times[i];
-      this.advance(times[i]);
+      if (times[i] < oldest) oldest = times[i];
+      if (times[i] > newest) newest = times[i];
     }
+    [this.oldest, this.newest] = [oldest, newest];
   }
 
   /** Moves the newest time on without an event, so that windows can close. */
