@@ -11,6 +11,7 @@ import type { TaskReport } from "../accumulators/task-report.js";
 import { codeOf, showList } from "../base/errors.js";
 import { checkNotEmpty, evaluateInferred, type Runner, type WindowSink } from "../evaluation/evaluate.js";
 import { Evaluation } from "../evaluation/evaluation.js";
+import { NEEDS_ORDER } from "../evaluation/id-join.js";
 import { candidateRead, isOrdered, type Job } from "../evaluation/job.js";
 import { TOO_MANY_WINDOWS } from "../evaluation/open-windows.js";
 import { dealsRows, MAX_HELD_ROWS } from "../evaluation/row-order.js";
@@ -32,6 +33,9 @@ import { progressBar, tell, UsageError } from "./terminal.js";
 /** Below this many bytes, starting threads costs more than it saves. */
 const LARGE_INPUT = 64 * 2 ** 20;
 
+/** What stops threads, and not one reader, which holds each window once and knows the first row of each id. */
+const FOR_ONE_READER: ReadonlySet<unknown> = new Set([TOO_MANY_WINDOWS, NEEDS_ORDER]);
+
 /** What runs a job over an input, wherever the flags say. */
 export function runner({ sources, size }: Input, { redis, jobs, shardSize }: EvalFlags): Runner {
   const files = sources.map(nameOf);
@@ -48,11 +52,9 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
         )
       ).finish();
     if (sources.length === 0) return inOrder();
-    const whole = isOrdered(job) || size === undefined;
+    const whole = isOrdered({ ...job, isOnThreads: redis === undefined }) || size === undefined;
     if (whole && (redis !== undefined || (jobs ?? 1) > 1))
-      tell(
-        "Pipes, --id, --labels, two files compared, --lateness and windows of rows are read in order, by one worker.",
-      );
+      tell("One worker reads this job, since its pipe, ids, second file or windows depend on the order of the rows.");
     // Only one reader of all the rows can keep their order from mattering.
     const needsOneReader = ({ accumulator }: Evaluation): boolean =>
       !whole && dealsRows(job) && overallOf(accumulator).count <= MAX_HELD_ROWS;
@@ -68,10 +70,7 @@ export function runner({ sources, size }: Input, { redis, jobs, shardSize }: Eva
       files,
       { threads, shardSize },
       onProgress,
-    ).catch(
-      // One reader holds each window once, and makes no snapshots.
-      (error: unknown) => (codeOf(error) === TOO_MANY_WINDOWS ? undefined : Promise.reject(error)),
-    );
+    ).catch((error: unknown) => (FOR_ONE_READER.has(codeOf(error)) ? undefined : Promise.reject(error)));
     return !evaluation || needsOneReader(evaluation) ? inOrder() : evaluation.finish();
   };
 }

@@ -8,7 +8,8 @@ import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
-import { IdFile } from "./id-file.js";
+import { readIdFile } from "./id-file.js";
+import { IdJoin } from "./id-join.js";
 import type { Job } from "./job.js";
 import type { Observations } from "./observations.js";
 import { fingerprintsOf } from "./repeats.js";
@@ -108,13 +109,13 @@ class ByRow implements CandidateFile {
 
 async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
   // Without its id, which would keep the file's text alive.
-  const rows = await IdFile.read(file, options, "prediction", (batch, index) => batch.withoutId(index));
+  const whole = await readIdFile(file, options, "prediction", (batch, index) => batch.withoutId(index));
+  const rows = new IdJoin(whole, options.onIgnored);
   let entries: Int32Array;
   let events: (FileEvent<unknown> | undefined)[];
   return {
     async prepare(batch) {
-      entries = rows.match(batch, fingerprintsOf(batch));
-      events = rows.valuesOf(entries);
+      ({ entries, values: events } = rows.match(batch, fingerprintsOf(batch)));
     },
     take(_, index) {
       const [entry, event] = [entries[index], events[index]];

@@ -17,7 +17,8 @@ import { TimeWindows, type TimeWindowsState } from "../stream/windows/time-windo
 import type { ClosedWindow, Windows } from "../stream/windows/window.js";
 import { type CandidateFile, type CandidateRow, checkSameLabel, openCandidate } from "./candidate-file.js";
 import { isWeightName } from "./header.js";
-import { readLabels } from "./id-file.js";
+import { type IdFile, readLabels } from "./id-file.js";
+import { IdJoin } from "./id-join.js";
 import { closesWhileReading, countsEveryRow, isOrdered, type Job, type Piece } from "./job.js";
 import { mergeObservations, noObservations, type Observations, observing, skip } from "./observations.js";
 import { OpenWindowLimit } from "./open-windows.js";
@@ -34,6 +35,12 @@ export interface Part {
   observed: Observations;
   /** The panes of time windows that wait for the end. */
   panes?: TimeWindowsState;
+}
+
+/** A label file that has been read for all of a job's shards, and the number of one of them. */
+export interface SharedLabels {
+  file: IdFile<unknown>;
+  shard: number;
 }
 
 function windowsOf(job: Job): Windows<BuiltIn | WindowSample> | undefined {
@@ -78,12 +85,19 @@ export class Evaluation {
     this.limit = new OpenWindowLimit(job.isOnThreads);
   }
 
-  async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void): Promise<this> {
-    const { job } = this;
-    const hooks = { ...observing(this.observed), onInvalid: (error: InputError) => this.refuse(error) };
+  /** Reads the job's label file, if it has one. */
+  async readLabels(): Promise<IdFile<unknown> | undefined> {
+    const { labels, read } = this.job;
+    return labels && readLabels(labels, { ...read, ...this.hooks });
+  }
+
+  /** Reads the label file too, unless it is `shared`. */
+  async read(pieces: readonly Piece[], onProgress?: (bytes: number) => void, shared?: SharedLabels): Promise<this> {
+    const { job, hooks } = this;
     let candidate: CandidateFile | undefined;
     try {
-      const labels = job.labels === undefined ? undefined : await readLabels(job.labels, { ...job.read, ...hooks });
+      const labelFile = shared?.file ?? (await this.readLabels());
+      const labels = labelFile && new IdJoin(labelFile, hooks.onIgnored, shared?.shard);
       candidate = job.candidate && (await openCandidate(job.candidate, hooks));
       const held = dealsRows(job) ? new HeldRows() : undefined;
       const filter = new RowFilter(job, labels);
@@ -145,6 +159,10 @@ export class Evaluation {
   finish(): this {
     for (const window of this.windows?.flush() ?? []) this.emit(window);
     return this;
+  }
+
+  private get hooks(): ReturnType<typeof observing> & { onInvalid(error: InputError): void } {
+    return { ...observing(this.observed), onInvalid: (error) => this.refuse(error) };
   }
 
   private add(batch: FileBatch<unknown>, stages: Stages): void {

@@ -20,7 +20,7 @@ export interface Job {
   skipInvalid: boolean;
   /** The task was told from the first rows of files, so the job ends at a row that calls for another. */
   isGuess?: boolean;
-  /** Set for a shard that a thread reads, which may hold fewer open windows than a whole job. */
+  /** Set for a shard that a thread reads. It may share a label file, and hold fewer open windows than a whole job. */
   isOnThreads?: boolean;
   windows?: FileWindows;
   labels?: LabelFile;
@@ -68,6 +68,8 @@ export const closesWhileReading = (windows: FileWindows | undefined): boolean =>
 /** Whether a row's fate depends on the rows before it, so that the job cannot be split. */
 export function isOrdered(job: Job): boolean {
   const { windows, labels, candidate, withTraffic } = job;
-  const needsOneReader = (labels ?? candidate ?? (withTraffic && windows)) || closesWhileReading(windows);
-  return dropsRepeats(job) || Boolean(needsOneReader);
+  // Threads can share a label file's memory, but not lists of labels, nor the ids of rows that it lacks.
+  const sharesLabels = job.isOnThreads && job.recipe.task !== "multilabel" && !countsEveryRow(job);
+  const needsOneReader = (labels && !sharesLabels) || candidate || (withTraffic && windows);
+  return dropsRepeats(job) || closesWhileReading(windows) || Boolean(needsOneReader);
 }

@@ -3,7 +3,7 @@ import type { InputError, Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import type { ClassField } from "../input/class-cells.js";
 import { MAX_VOCABULARY } from "../input/finding.js";
-import type { JoinCounts } from "./id-file.js";
+import { type JoinCounts, mergedJoins } from "./id-join.js";
 import type { Repeats } from "./repeats.js";
 
 /** The bad rows that share a reason, and the first of them. */
@@ -98,6 +98,7 @@ export function mergeObservations(observed: Observations, later: Observations): 
   observed.excused += later.excused;
   observed.swallowed.count += later.swallowed.count;
   observed.swallowed.first ??= later.swallowed.first;
+  if (observed.join && later.join) observed.join = mergedJoins(observed.join, later.join);
   for (const field of ["unusedWeight", "join", "candidateJoin", "repeats", "isInOtherOrder"] as const)
     Object.assign(observed, { [field]: observed[field] ?? later[field] });
 }

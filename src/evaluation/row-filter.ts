@@ -3,7 +3,7 @@
 import type { Rows } from "../accumulators/shared/batch.js";
 import type { FileBatch } from "../files/batches.js";
 import type { Place } from "../files/input-error.js";
-import { type IdFile, REPEATED, UNMATCHED } from "./id-file.js";
+import { type IdJoin, REPEATED, UNMATCHED } from "./id-join.js";
 import { countsEveryRow, dropsRepeats, type Job } from "./job.js";
 import type { Observations } from "./observations.js";
 import { fingerprintsOf, SeenIds } from "./repeats.js";
@@ -35,7 +35,7 @@ export class RowFilter {
 
   constructor(
     private readonly job: Job,
-    private readonly labels: IdFile<unknown> | undefined,
+    private readonly labels: IdJoin<unknown> | undefined,
   ) {
     const countsOnce = labels ? countsEveryRow(job) && !job.keepRepeats : dropsRepeats(job);
     this.seen = countsOnce ? new SeenIds() : undefined;
@@ -61,10 +61,10 @@ export class RowFilter {
     return rows.length < batch.length ? { ...all, rows } : all;
   }
 
-  private joined(batch: FileBatch<unknown>, file: IdFile<unknown>): Filtered {
+  private joined(batch: FileBatch<unknown>, file: IdJoin<unknown>): Filtered {
     const { seen, job } = this;
     const prints = job.keepRepeats ? undefined : fingerprintsOf(batch);
-    const entries = file.match(batch, prints);
+    const { entries, values } = file.match(batch, prints);
     if (seen && prints) {
       const unmatched = Array.from(entries.keys()).filter((i) => entries[i] === UNMATCHED);
       const fresh = new Set(seen.newAmong(batch, prints, unmatched));
@@ -74,7 +74,7 @@ export class RowFilter {
     const rows = rowsFrom(entries, least);
     return {
       rows: rows.length < batch.length ? rows : undefined,
-      labels: file.valuesOf(entries),
+      labels: values,
       labelPlace: (i) => (entries[i] < 0 ? batch.place(i) : file.placeOf(entries[i])),
     };
   }

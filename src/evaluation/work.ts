@@ -1,4 +1,4 @@
-// What a thread or a worker is handed. The work and its result are plain JSON.
+// What a thread or a worker is handed. The work and its result are plain JSON, but for the labels that threads share.
 
 import type { Report } from "../accumulators/report.js";
 import { restore } from "../accumulators/restore.js";
@@ -6,7 +6,7 @@ import type { AnyAccumulator, RestoreOptions, SnapshotHeader } from "../accumula
 import { codeOf, type ErrorCode, messageOf } from "../base/errors.js";
 import type { InputError } from "../files/input-error.js";
 import type { WindowReport } from "../operators/windowed-metrics.js";
-import { Evaluation, type Part } from "./evaluation.js";
+import { Evaluation, type Part, type SharedLabels } from "./evaluation.js";
 import { isOrdered, type Job } from "./job.js";
 import { TOO_MANY_WINDOWS } from "./open-windows.js";
 import type { Shard } from "./plan.js";
@@ -39,7 +39,7 @@ export interface FileResult extends Part {
 
 /** One piece of a job. */
 export type Work =
-  | { kind: "read files"; job: Job; shard: Shard }
+  | { kind: "read files"; job: Job; shard: Shard; labels?: SharedLabels }
   | { kind: "merge files"; job: Job; parts: FileResult[] }
   | { kind: "read own"; shard: unknown }
   | { kind: "merge own"; parts: SnapshotHeader[] };
@@ -47,13 +47,13 @@ export type Work =
 /** The result of some work, or why there is none. A thrown error would lose its class on the way. */
 export type Outcome = { result: unknown } | { failure: string; code?: string; permanent: boolean };
 
-async function readFiles(job: Job, shard: Shard): Promise<FileResult> {
+async function readFiles(job: Job, shard: Shard, labels: SharedLabels | undefined): Promise<FileResult> {
   const windows: FileResult["windows"] = [];
   const evaluation = new Evaluation(job, (window) => {
     if (windows.push(window) > MAX_WINDOWS)
       throw new RangeError(`A worker returns ${MAX_WINDOWS} windows at most. Run this locally.`);
   });
-  await evaluation.read(shard.pieces);
+  await evaluation.read(shard.pieces, undefined, labels);
   if (isOrdered(job)) evaluation.finish();
   return { ...evaluation.part(), windows };
 }
@@ -72,7 +72,7 @@ async function readOwn(program: ShardProgram, shard: unknown): Promise<SnapshotH
 }
 
 async function resultOf(work: Work, program: ShardProgram | undefined): Promise<unknown> {
-  if (work.kind === "read files") return readFiles(work.job, work.shard);
+  if (work.kind === "read files") return readFiles(work.job, work.shard, work.labels);
   if (work.kind === "merge files") {
     const merged = work.parts.reduce((evaluation, part) => evaluation.merge(part), new Evaluation(work.job));
     return { ...merged.part(), windows: work.parts.flatMap((part) => part.windows) };

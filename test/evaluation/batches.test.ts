@@ -60,6 +60,41 @@ test.each([
 });
 
 test.each([
+  ["none", 0, 0],
+  ["next to their first rows", 1, 0],
+  ["far from their first rows", 0, 1],
+])("threads that share a label file count as one reader does, when the repeats are %s", async (_, near, far) => {
+  const named = ROWS.map((row, k) => ({ ...row, id: k % 3 ? row.id : `order-${k}` }));
+  const labelled = named.filter((_, k) => k % 4 < 2);
+  const own = named.map(({ id, score }) => ({ id, score }));
+  const predictions = [...own.flatMap((row, k) => (near && k === 5 ? [row, row] : [row])), ...own.slice(0, 2 * far)];
+  const labels = [...labelled, labelled[7], { id: "absent", label: 1 }, { id: named[2].id, label: "skip" }];
+  const files = [text(predictions), "--labels", text(labels.map(({ id, label }) => ({ id, label })))];
+  const flags = ["--json", "--ignore", "skip", "--allow", "unpredicted-labels", "--shard-size", "64K"];
+  const [one, three] = await Promise.all(["1", "3"].map((jobs) => cli(["eval", ...files, ...flags, "--jobs", jobs])));
+  expect(three).toMatchObject({ code: 0, stderr: one.stderr });
+  expect(three.stderr).toContain(
+    `Matched ${labelled.length} by id. Unmatched: ${named.length - labelled.length - 1} predictions with no label, 1 label with no`,
+  );
+  expectFigures(JSON.parse(three.stdout), labelled);
+});
+
+test("on threads, a bad label and a repeat that differs are named as one reader names them", async () => {
+  const predictions = ROWS.map(({ id, score }) => ({ id, score }));
+  const labels = ROWS.map(({ id, label }) => ({ id, label }));
+  const run = (own, theirs) =>
+    cli(["eval", text(own), "--labels", text(theirs), "--task", "binary", "--jobs", "2", "--shard-size", "64K"]);
+  expect(await run(predictions, labels.with(15_000, { ...labels[15_000], label: 7 }))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('line 15002: label "7"'),
+  });
+  expect(await run([...predictions, { ...predictions[9], score: 0.123 }], labels)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`"${predictions[9].id}"`),
+  });
+});
+
+test.each([
   ["in order", ROWS, ["--window", "1d"], DAY],
   ["shuffled", shuffled(ROWS, random), ["--window", "1d", "--jobs", "2", "--shard-size", "64K"], DAY],
   ["a few to each window", shuffled(ROWS.slice(0, 3000), random), ["--window", "2m"], 120_000],

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { IdTable } from "../../src/evaluation/id-table.js";
+import { IdTable, MAX_IDS } from "../../src/evaluation/id-table.js";
 import "../support/check.js";
 
 const EDGES = [
@@ -41,10 +41,20 @@ function expectLikeMap(batches) {
     expect([...table.add(batch)]).toEqual(numbers);
   }
   expect([...table.find([...known.keys()])]).toEqual([...known.values()]);
+  return table;
 }
 
 test("two ids are one exactly when their text is, whether they come as numbers or not", () => {
-  fc.assert(fc.property(fc.array(ids, { maxLength: 5 }), expectLikeMap));
+  fc.assert(fc.property(fc.array(ids, { maxLength: 5 }), (batches) => void expectLikeMap(batches)));
+});
+
+test("whole ids at the edge of those that need no hash are told apart, and found by a table that was sent", () => {
+  const around = (centre) => Array.from({ length: 600 }, (_, k) => centre + k - 300);
+  for (const first of [0, -4e9, 1e15 - MAX_IDS - 1, 1e15 - 1]) {
+    const batches = [[first], around(first - MAX_IDS), around(first + MAX_IDS), ["a", "é€", first + 1]];
+    const table = expectLikeMap([...batches, ...batches]);
+    expect(IdTable.revived(structuredClone(table)).find(batches.flat())).toEqual(table.find(batches.flat()));
+  }
 });
 
 test("ids whose hashes collide stay apart", () => {
