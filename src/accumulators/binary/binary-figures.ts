@@ -7,7 +7,10 @@ import type { ReportOptions } from "../shared/types.js";
 import { type BinaryState, binaryReport } from "./binary-report.js";
 import type { SizedAuc } from "./live-auc.js";
 
-const needsMoreThanAuc = (name: string): boolean => name !== "auc" && needsScores(name);
+/** The commonest are named first, since this is asked at every event and comparing is quicker than looking up. */
+const needsMoreThanAuc = (name: string): boolean =>
+  !(name === "auc" || name === "accuracy" || name === "precision" || name === "recall" || name === "f1") &&
+  needsScores(name);
 
 const UNKNOWN = { value: NaN, lower: NaN, upper: NaN, standardError: NaN };
 
@@ -46,7 +49,8 @@ export function binaryFigures(state: BinaryState, source: AucSource, options: Re
   const plain = confidence === undefined && plainFigures(state, source, figures);
   if (plain) return plain;
   const isRanked = figures.some((name) => name === "auc" || name === "effectiveSampleSize" || name === "intervals");
-  const ranked = { ...(isRanked ? source.read() : { auc: UNKNOWN, size: 0 }), averagePrecision: UNKNOWN };
+  const { auc, size } = isRanked ? source.read() : { auc: UNKNOWN, size: 0 };
+  const ranked = { auc, size, averagePrecision: UNKNOWN };
   const scores = { ranking: () => ranked, logLoss: NaN, brier: NaN, expectedCalibrationError: NaN };
   return pickFigures(binaryReport(state, scores, options), options);
 }

@@ -13,15 +13,26 @@ const [FREQUENT, RARE] = [64, 1024];
 /** An AUC, with its effective sample size. */
 export interface SizedAuc {
   auc: Auc;
-  size: number;
+  readonly size: number;
+}
+
+/** The size is seldom asked for, so it is worked out only then. */
+class AucOfSizes implements SizedAuc {
+  constructor(
+    readonly auc: Auc,
+    private readonly rarer: number,
+  ) {}
+
+  get size(): number {
+    return sizeFromError("auc", this.auc.value, this.auc.standardError, this.rarer);
+  }
 }
 
 /** The AUC of a tree. `pairs` has a weight and a sum of squares for its negatives, then for its positives. */
 export function aucOfTree(tree: PairTree, pairs: ArrayLike<number>): SizedAuc {
   const negatives = kishSize(pairs[0], pairs[1]);
   const positives = kishSize(pairs[2], pairs[3]);
-  const auc = aucOf(tree.sums(), positives, negatives);
-  return { auc, size: sizeFromError("auc", auc.value, auc.standardError, Math.min(positives, negatives)) };
+  return new AucOfSizes(aucOf(tree.sums(), positives, negatives), Math.min(positives, negatives));
 }
 
 /**
