@@ -1,4 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
+import type { HttpBindings } from "@hono/node-server";
 import type { HonoRequest, MiddlewareHandler } from "hono";
 import { Refusal } from "../refusal.js";
 
@@ -61,15 +62,15 @@ export function checkTokens(tokens: Tokens): void {
  * Keeps out other sites' pages, and whoever lacks a token for the request. A monitor with no token is on loopback, and also keeps out
  * names that were pointed there.
  */
-export function guard(tokens: Tokens, publicUrl: string | undefined): MiddlewareHandler {
+export function guard(tokens: Tokens, publicUrl: string | undefined): MiddlewareHandler<{ Bindings: HttpBindings }> {
   const hashes = Object.entries(tokens).flatMap(([kind, token]) =>
     token ? [[kind as keyof Tokens, hashed(token)] as const] : [],
   );
   const known = publicUrl === undefined ? undefined : new URL(publicUrl);
   return async (c, next) => {
-    const host = c.req.header("host") ?? "";
+    // Hono would first copy every header into a `Headers`, which takes as long as it does to count an event.
+    const { host = "", origin, authorization } = c.env.incoming.headers;
     const name = host.replace(/:\d+$/, "").toLowerCase();
-    const origin = c.req.header("origin");
     if (hashes.length === 0 && !isLoopback(name) && name !== known?.hostname)
       throw new Refusal(
         "forbidden",
@@ -78,7 +79,7 @@ export function guard(tokens: Tokens, publicUrl: string | undefined): Middleware
     if (origin !== undefined && origin !== known?.origin && origin.replace(/^https?:\/\//, "") !== host)
       throw new Refusal("forbidden", "Requests from other origins are refused.");
     if (hashes.length === 0 || OPEN.includes(c.req.path)) return next();
-    const given = hashed(secretOf(c.req.header("authorization")));
+    const given = hashed(secretOf(authorization));
     const [kind] = hashes.find(([, hash]) => timingSafeEqual(given, hash)) ?? [];
     if (!kind) {
       // Chromium asks for no password when the header holds two challenges. The page's own requests must not ask again and again.

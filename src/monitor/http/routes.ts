@@ -73,7 +73,7 @@ async function statuses({ models }: ModelRegistry): Promise<object[]> {
 export function routes(
   registry: ModelRegistry,
   streams: Streams,
-  guard: MiddlewareHandler,
+  guard: MiddlewareHandler<Env>,
   notice: (message: string) => void,
 ): Hono<Env> {
   const { bodyBytes } = registry.settings.limits;
@@ -84,7 +84,8 @@ export function routes(
     app.post(`${MODEL}/${type}`, async (c) => {
       const body = await bodyOf(c.env.incoming, bodyBytes);
       const post = { type, ...postParameters(c.req.url) };
-      const reply = await registry.post(c.req.param("model"), post, body, c.req.header("idempotency-key"));
+      const key = c.env.incoming.headers["idempotency-key"] as string | undefined;
+      const reply = await registry.post(c.req.param("model"), post, body, key);
       // To make a Response and read its stream would take as long as it does to count one event.
       c.env.outgoing.setHeader("content-type", "application/json").end(JSON.stringify(reply));
       return RESPONSE_ALREADY_SENT;

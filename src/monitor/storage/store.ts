@@ -88,13 +88,17 @@ export class Store {
 
   /** Starts to look up some keys on another thread, at any time. Await what it returns just before they are read. */
   prefetch(keys: string[]): () => Promise<void> {
-    const { commits } = this;
+    const { commits, records } = this;
     // A failure is met again, and thrown, when the key is read.
     const lookups = keys.length > 1 ? this.backend.texts(keys).catch(() => undefined) : undefined;
     return async () => {
       const texts = (await lookups) ?? [];
       this.fetched = new Map();
-      if (commits === this.commits) for (let i = 0; i < texts.length; i++) this.fetched.set(keys[i], texts[i] ?? null);
+      if (this.commits > commits + 1) return;
+      // What one commit has written since is in `records`.
+      const written = this.commits > commits ? records : undefined;
+      for (let i = 0; i < texts.length; i++)
+        this.fetched.set(keys[i], (written?.has(keys[i]) ? written.get(keys[i]) : texts[i]) ?? null);
     };
   }
 
