@@ -2,7 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { modelAt } from "../test/support/monitor.js";
+import { HOUR, modelAt } from "../test/support/monitor.js";
 import { serve, stopAll } from "../test/support/processes.js";
 import { seeded } from "../test/support/simulate.js";
 import { folder } from "./big-file.js";
@@ -11,7 +11,6 @@ import { agent, post } from "./posting.js";
 import { megabytesOnDisk, watchWaits } from "./watching.js";
 
 const [CLASSES, SLICES, EVENTS, BATCH] = [1000, 50, 10_800, 100];
-const HOUR = 3_600_000;
 const random = seeded(1);
 const classes = Array.from({ length: CLASSES }, (_, k) => `c${k}`);
 const first = Date.now() - 72 * HOUR;

@@ -89,6 +89,9 @@ export function restoreTrusted(snapshot: Snapshot): AnyAccumulator | undefined {
   return RESTORERS.get(snapshot.kind)?.(snapshot, {});
 }
 
+/** The snapshot of all events: the one given, or a sliced one's `overall`. */
+export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
+
 /** The accumulator of all events: the one given, or a sliced one's `overall`. */
 export function overallOf(accumulator: AnyAccumulator): TaskAccumulator {
   return (accumulator instanceof SlicedAccumulator ? overallOf(accumulator.overall) : accumulator) as TaskAccumulator;

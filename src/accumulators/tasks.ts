@@ -5,7 +5,7 @@ import type { TaskAccumulator } from "./labelled.js";
 import { PairedAccumulator, type PairedOptions } from "./paired/paired.js";
 import type { Report } from "./report.js";
 import type { Batch } from "./shared/batch.js";
-import { DECISIONS, sideOf } from "./shared/binary-classes.js";
+import { type BinaryClasses, DECISIONS, sideOf } from "./shared/binary-classes.js";
 import type { Accumulator, Task } from "./shared/types.js";
 import { SlicedAccumulator } from "./sliced/sliced.js";
 import { TrafficAccumulator } from "./traffic/traffic.js";
@@ -48,10 +48,15 @@ export function maker(recipe: Recipe): () => BuiltIn {
   return by.length === 0 ? make : () => new SlicedAccumulator(make, { by, maxSlices }) as BuiltIn;
 }
 
+/** What a binary recipe's two classes are called, as text. */
+export const binaryClassesOf = ({ options: { positive, negative } }: Recipe): BinaryClasses => ({
+  positive: positive?.toString(),
+  negative: negative?.toString(),
+});
+
 /** The classes of a default label, as predictions name theirs. */
-export function defaultClasses(label: unknown, { task, options }: Recipe): string[] | undefined {
+export function defaultClasses(label: unknown, recipe: Recipe): string[] | undefined {
   if (label === undefined) return undefined;
-  if (task !== "binary") return [label].flat().map(String);
-  const [positive, negative] = [options.positive, options.negative].map((name) => name?.toString());
-  return [DECISIONS[sideOf("label", label, { positive, negative })]];
+  if (recipe.task !== "binary") return [label].flat().map(String);
+  return [DECISIONS[sideOf("label", label, binaryClassesOf(recipe))]];
 }

@@ -1,5 +1,6 @@
 // What `merge` finds in its shards, and in their whole.
 
+import { overallSnapshot } from "../accumulators/restore.js";
 import { NO_ROWS } from "../accumulators/shard-merger.js";
 import { roughDigest } from "../accumulators/shared/digest.js";
 import { withoutDetail } from "../accumulators/shared/identity.js";
@@ -15,11 +16,9 @@ export interface SavedVocabulary {
   predictions: string[];
 }
 
-const overallIn = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
-
 /** A comparison counts its events in its groups. */
 function isEmpty(snapshot: Snapshot): boolean {
-  const { kind, count, hashed, dealt } = overallIn(snapshot);
+  const { kind, count, hashed, dealt } = overallSnapshot(snapshot);
   return kind === "paired" ? [hashed, dealt].flat(2).every((group) => group === null) : count === 0;
 }
 
@@ -35,7 +34,7 @@ export class MergeFindings {
   /** `shard` names a snapshot that does not list its own. */
   add(snapshot: Snapshot, shard: string): void {
     if (isEmpty(snapshot)) return;
-    this.hasUnscoredShard ||= overallIn(snapshot).scoredCount === 0;
+    this.hasUnscoredShard ||= overallSnapshot(snapshot).scoredCount === 0;
     const [known, more] = [this.vocabulary, snapshot.vocabulary as SavedVocabulary | undefined];
     const union = (a: string[], b: string[]): string[] => [...new Set([...a, ...b])].slice(0, MAX_VOCABULARY).sort();
     this.vocabulary = known &&

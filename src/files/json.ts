@@ -10,7 +10,7 @@ import type { TextFile } from "./text-file.js";
 /** The longest JSON array, in characters. It is parsed whole. */
 const MAX_ARRAY = 256 * 2 ** 20;
 
-function recordOf(value: unknown): object | BadRow {
+function rowOf(value: unknown): object | BadRow {
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
   return new BadRow("the record is not an object.", `the record is not an object: ${show(value)}`);
 }
@@ -34,7 +34,7 @@ function parsedTogether(lines: readonly string[]): object[] | undefined {
   }
   const isEachOne =
     values.length === 2 * lines.length - 1 && values.every((value, k) => k % 2 === 0 || value === SEPARATOR);
-  return isEachOne ? lines.map((_, k) => recordOf(values[2 * k])) : undefined;
+  return isEachOne ? lines.map((_, k) => rowOf(values[2 * k])) : undefined;
 }
 
 async function* lineRows(texts: AsyncIterable<string>, tooLong: (line: number) => InputError): AsyncGenerator<Rows> {
@@ -49,7 +49,7 @@ async function* lineRows(texts: AsyncIterable<string>, tooLong: (line: number) =
       if (text.trim() === "") continue;
       chunk.positions.push(line);
       try {
-        chunk.rows.push(recordOf(JSON.parse(text.trim())));
+        chunk.rows.push(rowOf(JSON.parse(text.trim())));
       } catch {
         const cause = whyNotJson(text);
         chunk.rows.push(
@@ -117,6 +117,6 @@ export async function openJsonArray({ name, texts, seekable }: TextFile): Promis
   }
   if (!Array.isArray(values)) throw new InputError(name, "the JSON is not an array of objects.");
   if (values.length === 0) throw emptyFile(name);
-  const records = values.map(recordOf);
+  const records = values.map(rowOf);
   return { names: namesOf(records), unit: "record", rows: () => inBatches(records), close: async () => {} };
 }

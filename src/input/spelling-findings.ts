@@ -3,6 +3,7 @@
 import { looksLikeScore } from "../accumulators/shared/binary-classes.js";
 import type { TaskReport } from "../accumulators/task-report.js";
 import { show, showList } from "../base/errors.js";
+import { valuesOfKey } from "../base/keys.js";
 import type { Finding } from "./finding.js";
 import { looseName } from "./names.js";
 import type { Vocabulary } from "./vocabulary.js";
@@ -40,7 +41,7 @@ export function letterCase({ labels, predictions, positive }: Vocabulary): Findi
 
 /** A finding for each of the fields `by` that has one value under two spellings, among some slices' keys. */
 export function sliceFindings(by: readonly string[], keys: Iterable<string>): Finding[] {
-  const slices = Array.from(keys, (key): string[] => (by.length > 1 ? JSON.parse(key) : [key]));
+  const slices = Array.from(keys, (key) => valuesOfKey(key, by));
   return by.flatMap((field, k): Finding[] => {
     const twins = twinsIn(slices.map((values) => values[k]).sort());
     if (!twins) return [];

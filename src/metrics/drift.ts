@@ -67,3 +67,6 @@ export function classDistance(
   const noise = sum(shares, ([inA, inB]) => Math.sqrt(((inA + inB) / 2) * Math.max(0, 1 - (inA + inB) / 2))) / 2;
   return { value, upper: value, size: jointSize(sizeOfA, sizeOfB) / (1 + noise / distanceMargin(1, 0.05)) ** 2 };
 }
+
+/** The weight of the bin at an offset. */
+export const weightAt = (bins: Bins, at: number): number => bins[at] + bins[at + 1];

@@ -1,7 +1,7 @@
 // Traffic of which a calibration knows too little to estimate anything.
 
 import type { Bins } from "../histogram/bins.js";
-import { weightIn } from "./drift.js";
+import { weightAt, weightIn } from "./drift.js";
 import type { Calibration, Step } from "./isotonic.js";
 
 /** Some scores of the traffic, with their share of it. */
@@ -19,8 +19,6 @@ const SAME_SCORE = 1e-4;
 const MATERIAL = 0.1;
 /** A gap under this share of the range of all scores is bridged by its neighbours, as between a tree's leaves. */
 const NARROW = 0.05;
-
-const weightAt = (bins: Bins, at: number): number => bins[at] + bins[at + 1];
 
 function shareTouching(bins: Bins, { from, to }: ScoreRange): number {
   let weight = 0;

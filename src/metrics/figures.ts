@@ -1,5 +1,7 @@
 // What is known about each figure, apart from its formula. A new figure needs a line here and a field in its report.
 
+import { parsePath } from "../base/path.js";
+
 /** What is known about one figure. */
 export interface FigureFacts {
   /** What people see it called. */
@@ -134,6 +136,14 @@ export const lowerIsBetter = (metric: string): boolean => FIGURES.get(metric)?.l
 
 /** Whether a figure cannot be worked out from the decisions alone. */
 export const needsScores = (metric: string): boolean => FIGURES.get(metric)?.needsScores ?? false;
+
+const OF_TRAFFIC: readonly unknown[] = ["predicted", "drift", "estimated", VOLUME];
+
+/** Whether the figures under a field of a report come from predictions alone. */
+export const isOfTraffic = (field: unknown): boolean => OF_TRAFFIC.includes(field);
+
+/** Whether the figure at a path in one slice's report needs labels. */
+export const needsLabels = (path: string): boolean => !isOfTraffic(parsePath(path)?.[0]);
 
 /** The figures that can be estimated for a model of two classes, or of many. */
 export const estimatedFigures = (isBinary: boolean): string[] =>

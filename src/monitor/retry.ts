@@ -1,5 +1,7 @@
+import { HOUR } from "../base/calendar.js";
+
 /** The longest that a server may ask to be left alone. */
-const LONGEST = 3_600_000;
+const LONGEST = HOUR;
 
 /** How many milliseconds a response asks its client to wait. 0 if it does not say. */
 export function retryAfterOf({ headers }: { headers: Pick<Headers, "get"> }): number {

@@ -1,5 +1,6 @@
 // Names that must be short, and still be told apart.
 
+import { valuesOfKey } from "../base/keys.js";
 import { nameText } from "./format.js";
 
 /** How many characters two names start with alike. */
@@ -31,7 +32,7 @@ export function distinctNames(names: readonly string[], most: number): string[] 
 
 /** A slice's value for each of the fields that it is named by. */
 export function sliceValues(key: string, by: readonly string[]): [field: string, value: string][] {
-  const values: string[] = by.length > 1 ? JSON.parse(key) : [key];
+  const values = valuesOfKey(key, by);
   return by.map((field, k) => [field, values[k]]);
 }
 

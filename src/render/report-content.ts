@@ -20,10 +20,10 @@ import { matrixOf } from "./tables.js";
 import { thresholdInUse, thresholdTable } from "./thresholds.js";
 import {
   changeTable,
-  figuresIn,
   predictedTable,
   trafficCautions,
   trafficDescription,
+  trafficFigures,
   trafficHeadlines,
   trafficSlices,
   trafficTerms,
@@ -114,7 +114,7 @@ export function trafficContent(
       tablePanel("Predicted classes", predictedTable(report)),
       ...(slices ? [tablePanel("Slices", slices.table, { isWide: true, note: slices.note })] : []),
     ],
-    paths: figuresIn(report),
+    paths: trafficFigures(report),
     method: [
       ...trafficTerms(report, names),
       ...(bins.length > 0 ? [] : ["The spread of scores is not drawn, since no prediction has one."]),

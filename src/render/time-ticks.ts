@@ -1,8 +1,8 @@
 import { utcMillisecond, utcMonth, utcYear } from "d3-time";
-import { DAY } from "../base/calendar.js";
+import { DAY, HOUR } from "../base/calendar.js";
 import type { Axis } from "./chart.js";
 
-const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
+const [SECOND, MINUTE] = [1000, 60_000];
 const [MONTH, YEAR] = [30 * DAY, 365 * DAY];
 /** d3's own steps lie too far apart: they can leave a phone's axis with one tick. */
 const STEPS = [

@@ -15,7 +15,7 @@ export const BLIND_SPOT =
 const MAX_CLASSES = 20;
 
 /** The paths of a report's main figures. */
-export function figuresIn({ task, drift, estimated }: TrafficReport): string[] {
+export function trafficFigures({ task, drift, estimated }: TrafficReport): string[] {
   return [
     ...(task === "binary" ? ["predicted.positive"] : []),
     ...(drift ? ["drift.distance"] : []),
@@ -45,7 +45,7 @@ export function trafficSlices(
   most = Infinity,
 ): { table: TextTable; note: string } {
   const { overall, slices, overflow, by } = report;
-  const paths = figuresIn(overall);
+  const paths = trafficFigures(overall);
   const main = overall.task === "binary" ? "f1" : "accuracy";
   const ranked = overall.change ? worstSlices(report, { metric: `change.${main}`, limit: Infinity }) : [];
   const keys = [...new Set([...ranked.map(({ slice }) => slice), ...inNameOrder(Object.keys(slices))])];
@@ -93,7 +93,7 @@ export function changeTable({ task, reference, estimated, change }: TrafficRepor
 
 /** Those figures, ready to show. */
 export function trafficHeadlines(report: TrafficReport): Headline[] {
-  return figuresIn(report).flatMap((path) => headline(report, path) ?? []);
+  return trafficFigures(report).flatMap((path) => headline(report, path) ?? []);
 }
 
 /** The size of the data and the spread of its scores, in a line. */

@@ -9,7 +9,7 @@ import { timeText } from "./format.js";
 import { valueAt } from "./summary.js";
 import { figureHeader, figureRow, sliceRows, type TextTable } from "./tables.js";
 import type { TimePoint, WindowAxis } from "./time-plot.js";
-import { figuresIn } from "./traffic-summary.js";
+import { trafficFigures } from "./traffic-summary.js";
 
 /** The longest name of a slice under a window. */
 export const MAX_SLICE_NAME = 36;
@@ -32,7 +32,7 @@ export type AnyWindow = PlottedWindow<AnyReport>;
 function windowFigures(whole: AnyReport): string[] {
   const report = overallReport(whole);
   if (report.kind === "paired") return differencePaths(report);
-  return report.kind === "traffic" ? figuresIn(report) : MAIN_FIGURES[report.kind];
+  return report.kind === "traffic" ? trafficFigures(report) : MAIN_FIGURES[report.kind];
 }
 
 /** What a window is called. */

@@ -1,7 +1,7 @@
 import { InvalidOptionError, showList } from "../../base/errors.js";
 import { formatPath } from "../../base/path.js";
 import type { Bins } from "../../histogram/bins.js";
-import { classDistance, type Distance, scoreDistance, weightIn } from "../../metrics/drift.js";
+import { classDistance, type Distance, scoreDistance, weightAt, weightIn } from "../../metrics/drift.js";
 import { calibrated, type Estimate, estimatedAuc, estimatedRate, estimatedRatio } from "../../metrics/estimates.js";
 import { stuckScores, unlabelledScores } from "../../metrics/extrapolation.js";
 import { figureAt } from "../../metrics/figure-at.js";
@@ -44,12 +44,11 @@ const UNKNOWN: Distance = { value: NaN, upper: NaN, size: 0 };
 
 function quantiles(bins: Bins): number[] {
   const total = weightIn(bins);
-  const weightAt = (at: number): number => bins[at] + bins[at + 1];
   return (total === 0 ? [] : [0.1, 0.5, 0.9]).map((share) => {
     let left = share * total;
     let at = 0;
-    for (; left > weightAt(at); at += 4) left -= weightAt(at);
-    const part = left / weightAt(at);
+    for (; left > weightAt(bins, at); at += 4) left -= weightAt(bins, at);
+    const part = left / weightAt(bins, at);
     return bins[at + 2] * (1 - part) + bins[at + 3] * part;
   });
 }

@@ -191,11 +191,12 @@ function keptFieldsOf(model: Pick<v.InferOutput<typeof Model>, "by" | "tags" | "
 }
 
 function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
-  const { fields, scoreOf, ignore, missing, listSeparator, ...counting } = model;
-  const { task, by: _, tags: __, bands, maxSlices, window, timeZone, alerts, allow, eventUrl, ...rest } = counting;
-  const { ttl, maxPending, keep, keepEvents = usualKeepEvents(ttl), maxQueryEvents, ...others } = rest;
-  const { defaultLabel, labelSampling, requireId, quietAfter, shards, reference, cluster, ...options } = others;
+  const { task, positive, negative, threshold, classes, other, sparseScores, maxClasses, topK, maxBins } = model;
+  const options = { positive, negative, threshold, classes, other, sparseScores, maxClasses, topK, maxBins };
+  const { fields, scoreOf, ignore, missing, listSeparator } = model;
   const reading = { fields, scoreOf, ignore, missing, listSeparator };
+  const { maxSlices, window, timeZone, alerts, eventUrl, defaultLabel, labelSampling, reference } = model;
+  const { ttl, keepEvents = usualKeepEvents(ttl) } = model;
   const { by, tags } = keptFieldsOf(model);
   const recipe = { task, options, by, maxSlices };
   const empty = maker(recipe)();
@@ -212,28 +213,26 @@ function checkedSettings(model: v.InferOutput<typeof Model>): ModelSettings {
   return {
     recipe,
     tags,
-    bands,
+    bands: model.bands,
     eventUrl,
     reading: Object.values(reading).some((value) => value !== undefined) ? reading : undefined,
     window: windowOf(window, timeZone),
     history: window.history,
-    ...{
-      ttl,
-      maxPending,
-      keep,
-      keepEvents,
-      maxQueryEvents,
-      defaultLabel,
-      labelSampling,
-      requireId,
-      quietAfter,
-      shards,
-      reference,
-      cluster,
-    },
+    ttl,
+    maxPending: model.maxPending,
+    keep: model.keep,
+    keepEvents,
+    maxQueryEvents: model.maxQueryEvents,
+    defaultLabel,
+    labelSampling,
+    requireId: model.requireId,
+    quietAfter: model.quietAfter,
+    shards: model.shards,
+    reference,
+    cluster: model.cluster,
     alerts: rules,
     hasDefaultAlerts: alerts ? undefined : true,
-    allow,
+    allow: model.allow,
   };
 }
 

@@ -6,7 +6,7 @@ import { maker, type Recipe, trafficOptionsOf } from "../../accumulators/tasks.j
 import { TrafficAccumulator } from "../../accumulators/traffic/traffic.js";
 import { show, showList } from "../../base/errors.js";
 import { unseenFigure } from "../../metrics/figure-at.js";
-import { VOLUME } from "../../metrics/figures.js";
+import { isOfTraffic, VOLUME } from "../../metrics/figures.js";
 import { type AlertRule, dropOption, isDifference, judgedFigure, patternOf, Rule } from "../../stream/alerts/rule.js";
 import { Labels } from "./labels.js";
 import { Name, whole } from "./schema.js";
@@ -15,7 +15,6 @@ import { Name, whole } from "./schema.js";
 const MAX_LOOKBACK = 256;
 /** The labelled share of the settled predictions. */
 export const COVERAGE = "coverage";
-const TRAFFIC_FIELDS: readonly unknown[] = ["predicted", "drift", "estimated", VOLUME];
 
 export const RuleConfig = v.strictObject({
   name: v.optional(Name),
@@ -101,8 +100,7 @@ export function splitPath<Key extends string | null>(
 }
 
 /** Whether the figure at a path or pattern is one of a traffic report, which needs no labels. */
-export const isOnTraffic = (path: readonly (string | null)[]): boolean =>
-  TRAFFIC_FIELDS.includes(splitPath(path).figure[0]);
+export const isOnTraffic = (path: readonly (string | null)[]): boolean => isOfTraffic(splitPath(path).figure[0]);
 
 /** Whether a pattern's figure is a count of the monitor's own, which no report has. */
 export function isCount(pattern: readonly (string | null)[], name: typeof VOLUME | typeof COVERAGE): boolean {

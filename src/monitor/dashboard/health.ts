@@ -1,5 +1,6 @@
 // What a model's owner is told above its figures.
 
+import { DAY } from "../../base/calendar.js";
 import { showList } from "../../base/errors.js";
 import { counted, durationText, nameText, percentText } from "../../render/format.js";
 import type { CheckedStatus, ModelStatus } from "../query/status.js";
@@ -10,7 +11,7 @@ import type { SourceStatus } from "../sources/source-reader.js";
 import type { Alarm, Health, Notice } from "./shapes.js";
 
 /** A rejected record matters for this long. */
-const REJECTION_MATTERS = 24 * 3_600_000;
+const REJECTION_MATTERS = DAY;
 /** Labels that find no prediction matter from this share of all labels up. */
 const STRAY_LABELS = 0.1;
 /** The most failing figures that are sent. */

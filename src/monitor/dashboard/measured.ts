@@ -2,8 +2,8 @@ import { DEFAULT_CONFIDENCE } from "../../accumulators/shared/options.js";
 import type { TaskReport } from "../../accumulators/task-report.js";
 import { parsePath } from "../../base/path.js";
 import { figureAt } from "../../metrics/figure-at.js";
+import { needsLabels } from "../../metrics/figures.js";
 import { intervalsAt } from "../../metrics/intervals.js";
-import { isOnTraffic } from "../config/rules.js";
 import type { Reports } from "../query/reports.js";
 import type { Figures, Measured } from "./shapes.js";
 
@@ -16,9 +16,6 @@ export function measured(report: Pick<TaskReport, "intervals" | "classWeights">,
   const own = figure.size === undefined ? { lower: NaN, upper: NaN } : (report.classWeights ? exact : usual)(figure);
   return { value: figure.value, ...(report.intervals?.[path] ?? own) };
 }
-
-/** Whether the figure at a path needs labels. */
-export const needsLabels = (path: string): boolean => !isOnTraffic(parsePath(path) ?? []);
 
 /** The figures at some paths, each from the report that has it. */
 export function figuresAt({ quality, traffic }: Reports, paths: readonly string[]): Figures {

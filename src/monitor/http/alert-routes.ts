@@ -78,7 +78,7 @@ function ruleToReplay(runner: ModelRunner, config: RuleConfig): FigureRule {
     : refuse("A quiet rule goes by when events came, and cannot be replayed. Try one on volume.");
 }
 
-function instantIn({ settings }: ModelRunner, name: string, text: string): number {
+function plausibleTime({ settings }: ModelRunner, name: string, text: string): number {
   const time = timeIn(name, text, settings.window.timeZone);
   return Math.abs(time) < FARTHEST
     ? time
@@ -110,7 +110,7 @@ export function alertRoutes(registry: ModelRegistry): Hono<Env> {
       const [runner, given] = [modelIn(c), await bodyIn(c, SilenceBody)];
       const { silences } = runner.rules;
       if (given.rule !== undefined) knownRule(runner, given.rule, [FINDINGS]);
-      const until = instantIn(runner, "until", given.until);
+      const until = plausibleTime(runner, "until", given.until);
       if (until <= registry.now) refuse(`until ${show(given.until)} has passed.`);
       return c.json(await runner.annotate(silences, () => silences.add({ ...given, until }, registry.now)));
     })
@@ -125,7 +125,7 @@ export function alertRoutes(registry: ModelRegistry): Hono<Env> {
     .get("/markers", takes(), (c) => c.json(modelIn(c).rules.markers.all.map(shownMarker).reverse()))
     .post("/markers", takes(), async (c) => {
       const [runner, { time, text, relearn }] = [modelIn(c), await bodyIn(c, MarkerBody)];
-      const marker = { time: time === undefined ? registry.now : instantIn(runner, "time", time), text, relearn };
+      const marker = { time: time === undefined ? registry.now : plausibleTime(runner, "time", time), text, relearn };
       await runner.annotate(runner.rules.markers, () => runner.rules.markers.add(marker));
       return c.json(marker);
     });

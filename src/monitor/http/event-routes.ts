@@ -11,7 +11,7 @@ import { checkName } from "../ingest/records.js";
 import { hasBase, type PartialReason } from "../query/cell-source.js";
 import type { ExampleFilter, Place } from "../query/examples.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
-import { describe, parametersOf } from "./history-routes.js";
+import { parametersOf, setBoundsHeaders } from "./history-routes.js";
 import { objectIn, Time } from "./json-body.js";
 import { refuse, timeIn, wordIn } from "./parameters.js";
 
@@ -60,7 +60,7 @@ export async function events(c: Context, runner: ModelRunner): Promise<Response>
   const page = await runner.read(async ({ model }) => {
     const examples = await model.examples(range, selection, filter);
     const isWhole = !hasBase(model.query(range).cells) || (filter.id !== undefined && examples.events.length > 0);
-    describe(c, undefined, undefined, new Set<PartialReason>(isWhole ? [] : ["no-events"]));
+    setBoundsHeaders(c, undefined, undefined, new Set<PartialReason>(isWhole ? [] : ["no-events"]));
     return examples;
   });
   return c.json(page);
@@ -82,6 +82,6 @@ function undoIn(body: Uint8Array, timeZone: string | undefined): { undo: Undo; d
 export async function undo(c: Context, runner: ModelRunner, body: Uint8Array): Promise<Response> {
   const { undo, dryRun } = undoIn(body, runner.settings.window.timeZone);
   const { undone, isPartial } = await runner.undo(undo, dryRun);
-  describe(c, undefined, undefined, new Set<PartialReason>(isPartial ? ["no-events"] : []));
+  setBoundsHeaders(c, undefined, undefined, new Set<PartialReason>(isPartial ? ["no-events"] : []));
   return c.json({ undone });
 }

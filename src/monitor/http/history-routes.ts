@@ -34,7 +34,7 @@ export function parametersOf(c: Context, { settings }: ModelRunner, own: readonl
 }
 
 /** Says where an answer is not quite to the question that was asked. */
-export function describe(
+export function setBoundsHeaders(
   c: Context,
   asked: Range | undefined,
   covered: Range | undefined,
@@ -66,7 +66,7 @@ async function answer(
     const partialReasons = new Set<PartialReason>();
     const result = await ask(query, model, partialReasons);
     const covered = series === "quality" ? await query.covered() : query.cells;
-    describe(c, range ?? ALL_TIME, covered, new Set([...query.partialReasons(series), ...partialReasons]));
+    setBoundsHeaders(c, range ?? ALL_TIME, covered, new Set([...query.partialReasons(series), ...partialReasons]));
     const coverage = (range || selection.only?.size) && (await query.coverage());
     if (coverage && !query.traffic.isPartial)
       c.header(
@@ -227,7 +227,7 @@ export async function windows(c: Context, runner: ModelRunner): Promise<Response
         `The reply would pass ${MAX_REPLY / 2 ** 20} MiB. Ask for a shorter range or fewer slices.`,
       );
   }
-  describe(c, range, covered, partialReasons);
+  setBoundsHeaders(c, range, covered, partialReasons);
   pieces.push(Buffer.from("]"));
   return jsonReply(c, pieces);
 }

@@ -1,6 +1,7 @@
 // `GET /report` as the command writes it.
 
 import { restore } from "../../accumulators/restore.js";
+import { binaryClassesOf } from "../../accumulators/tasks.js";
 import { offsetAt } from "../../base/calendar.js";
 import { show } from "../../base/errors.js";
 import { counted, timeText } from "../../render/format.js";
@@ -50,11 +51,9 @@ export async function reportText(
     (reason) => `This report is partial: ${PARTIAL_REASONS[reason]}.`,
   );
   if (mixed) warnings.push(mixed);
-  const [positive, negative] = [model.settings.recipe.options.positive, model.settings.recipe.options.negative].map(
-    (name) => name?.toString(),
-  );
+  const names = binaryClassesOf(model.settings.recipe);
   const run = { title: model.name, notes, warnings };
   return format === "html"
-    ? reportPage(contentOf(accumulator, report, { positive, negative, confidence }), run)
-    : markdownReport(report, { positive, negative }, run);
+    ? reportPage(contentOf(accumulator, report, { ...names, confidence }), run)
+    : markdownReport(report, names, run);
 }

@@ -33,7 +33,7 @@ const OF_SLICES = [...FIGURE_FAMILIES]
 
 const slow = new WeakMap<RuleManager, { until: number; corrections: number; samples: Sample[] }>();
 
-function figuresIn(
+function figureSamples(
   report: TaskReport,
   families: Iterable<readonly [Family, readonly string[]]>,
   labels: Sample["labels"],
@@ -61,7 +61,7 @@ async function fieldSamples({ name }: ModelReader, cells: CellSource, field: str
       return [
         { family: PREDICTIONS, labels, value: coverage.predictions },
         { family: LABELLED, labels, value: coverage.labelled },
-        ...(report ? figuresIn(report, OF_SLICES, labels) : []),
+        ...(report ? figureSamples(report, OF_SLICES, labels) : []),
       ];
     });
 }
@@ -75,7 +75,7 @@ async function read(model: ModelReader): Promise<Sample[]> {
     const report = await new Query(settled).overall({ maxMatrix: 0 });
     samples.push(
       { family: SETTLED_END, labels, value: settled.to / 1000 },
-      ...figuresIn(report, FIGURE_FAMILIES, { ...labels, scope: "settled" }),
+      ...figureSamples(report, FIGURE_FAMILIES, { ...labels, scope: "settled" }),
     );
   }
   for (const [scope, cells] of Object.entries({

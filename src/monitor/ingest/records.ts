@@ -1,6 +1,7 @@
 // What comes in a POST's body, checked as far as it can be without a model.
 
 import { checkEvent, timeOf } from "../../accumulators/shared/fields.js";
+import { HOUR } from "../../base/calendar.js";
 import { InvalidEventError, messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
 import { instantOf, readMilliseconds } from "../../input/times.js";
@@ -10,7 +11,7 @@ import { Refusal } from "../refusal.js";
 import { MAX_RECORDS, tooManyRecords } from "./json-shape.js";
 
 /** An event this far ahead of the clock is refused, since one of the two clocks is wrong. */
-export const MAX_SKEW = 3_600_000;
+export const MAX_SKEW = HOUR;
 /** A line that is no object takes ten times as long to refuse as a record does to read, so a body may have only so many. */
 const MAX_UNREADABLE = 10_000;
 

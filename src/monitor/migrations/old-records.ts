@@ -1,8 +1,8 @@
 // The ids and keys that versions 1 and 2 held, as this version holds them.
 
+import { valuesOfKey } from "../../base/keys.js";
 import type { Reply } from "../ingest/commands.js";
 import { outputOf } from "../ingest/output-parser.js";
-import { valuesOfSlice } from "../model/kept-fields.js";
 import type { Model } from "../model/model.js";
 import { FLAGS, ORIGINS, type Output, type Truth } from "../storage/events/records.js";
 
@@ -35,7 +35,7 @@ export function adoptPrediction(
     flags: FLAGS.hasOwnTime | FLAGS.waited | FLAGS.isInBase,
     ...output(...old.said),
     weight: (old.weight ?? undefined) as number | undefined,
-    fields: recipe.by.length === 0 ? [] : valuesOfSlice(old.slice, recipe.by),
+    fields: recipe.by.length === 0 ? [] : valuesOfKey(old.slice, recipe.by),
     challenges:
       group === undefined
         ? undefined

@@ -1,5 +1,6 @@
 // Every change to a model is a command, and this is where one is carried out. It reads no clock, so a replay gives the same figures.
 
+import { overallSnapshot } from "../../accumulators/restore.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
 import type { MergeUpdate } from "../../operators/merged-metrics.js";
 import type { Bounds } from "../../stream/windows/window.js";
@@ -18,7 +19,6 @@ import { yieldIfBusy } from "../yield.js";
 import { age, isAgeingDue } from "./ageing.js";
 import { countBatch } from "./batch.js";
 import { CHANGED } from "./changed-hours.js";
-import { overallSnapshot } from "./classes.js";
 import { surely, TOLERANCE } from "./clock.js";
 import type { Model } from "./model.js";
 import { isSettlingDue, settlePredictions } from "./settling.js";

@@ -1,4 +1,5 @@
 import type { TaskAccumulator } from "../../accumulators/labelled.js";
+import { overallSnapshot } from "../../accumulators/restore.js";
 import { sideOf } from "../../accumulators/shared/binary-classes.js";
 import { ClassSchema } from "../../accumulators/shared/class-schema.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
@@ -14,9 +15,6 @@ export interface ModelClassesState {
   classes: Snapshot;
   firstClasses?: string[];
 }
-
-/** The snapshot of all events: the one given, or a sliced one's `overall`. */
-export const overallSnapshot = (snapshot: Snapshot): Snapshot => (snapshot.overall as Snapshot | undefined) ?? snapshot;
 
 /** Whether a snapshot is of labelled events or of traffic. */
 export const seriesOf = (snapshot: Snapshot): SeriesName =>

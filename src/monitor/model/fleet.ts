@@ -1,3 +1,4 @@
+import { overallSnapshot } from "../../accumulators/restore.js";
 import { ShardMerger, type ShardMergerState } from "../../accumulators/shard-merger.js";
 import { identityOf } from "../../accumulators/shared/identity.js";
 import type { Snapshot } from "../../accumulators/shared/types.js";
@@ -18,7 +19,7 @@ import { sheetOfSnapshot } from "../storage/cells/sheet.js";
 import type { Span } from "../storage/cells/spans.js";
 import { include } from "../storage/events/segment.js";
 import type { History } from "../storage/history.js";
-import { overallSnapshot, seriesOf } from "./classes.js";
+import { seriesOf } from "./classes.js";
 import { ReplicaLiveness, type ReplicaLivenessState } from "./liveness.js";
 import { OF_PARTS, type Part, Parts, partsIn, type Sent, sentIn } from "./parts.js";
 

@@ -1,6 +1,7 @@
 // One record at a time into a model. A bad one throws `InvalidEventError`, and changes nothing.
 
 import { isDeepStrictEqual } from "node:util";
+import { DAY } from "../../base/calendar.js";
 import { InvalidEventError } from "../../base/errors.js";
 import { timeText } from "../../render/format.js";
 import type { EventRecord, Moment, Post } from "../ingest/commands.js";
@@ -13,7 +14,7 @@ import type { Model } from "./model.js";
 /** The most kept predictions that share an id. */
 const MAX_REUSES = 1000;
 /** A prediction that differs, and is this far from its id's first, is another event's and not a second try. */
-const ANOTHER_DAY = 12 * 3_600_000;
+const ANOTHER_DAY = DAY / 2;
 
 /** Whether two predictions say the same. A field that only one has is no difference, nor is a threshold that has changed. */
 export function isRepeat(first: Prediction, next: Prediction): boolean {

@@ -1,3 +1,4 @@
+import { keyOfValues, valuesOfKey } from "../../base/keys.js";
 import { type Bands, bandNamer, edgesOf } from "../../input/bands.js";
 import { className } from "../../input/classes.js";
 import { Spellings } from "../../input/spellings.js";
@@ -17,12 +18,6 @@ export interface KeptFieldsState {
 }
 
 type WithFields = Pick<Prediction, "fields">;
-
-/** The name of the slice with these values, and the way back. */
-const sliceNamed = (values: readonly string[]): string =>
-  values.length > 1 ? JSON.stringify(values) : (values[0] ?? "");
-export const valuesOfSlice = (key: string, fields: readonly string[]): string[] =>
-  fields.length > 1 ? JSON.parse(key) : [key];
 
 /** A value as a number; NaN if it is none. */
 export const numberIn = (value: FieldValue | undefined): number =>
@@ -67,7 +62,7 @@ export class KeptFields {
       const [read, nameOf] = [this.valueReader(field), this.namer(field)];
       return (event) => nameOf(read(event));
     });
-    return readers.length === 1 ? readers[0] : (event) => sliceNamed(readers.map((read) => read(event)));
+    return readers.length === 1 ? readers[0] : (event) => keyOfValues(readers.map((read) => read(event)));
   }
 
   /** Passes the events whose slice by one field has this name. */
@@ -83,7 +78,7 @@ export class KeptFields {
       const bandOf = edges && bandNamer(edges);
       return ({ [place]: value = "" }: string[]): string => bandOf?.(numberIn(value)) || value;
     });
-    return (key) => sliceNamed(readers.map((read) => read(valuesOfSlice(key, earlier))));
+    return (key) => keyOfValues(readers.map((read) => read(valuesOfKey(key, earlier))));
   }
 
   /** The stored spelling of one field's value, or else that value. */
@@ -106,7 +101,7 @@ export class KeptFields {
   note(key: string): void {
     if (this.by.length === 0 || this.stored.has(key) || this.stored.size >= MAX_REMEMBERED) return;
     this.stored.add(key);
-    for (const [k, value] of valuesOfSlice(key, this.by).entries()) this.spellings[k].add(value);
+    for (const [k, value] of valuesOfKey(key, this.by).entries()) this.spellings[k].add(value);
   }
 
   /** Leaves a slice's name out of the state until it is noted again. */

@@ -73,7 +73,7 @@ async function recount({ history, indexer, outcomes }: Model, sign: number): Pro
 
 /** The start of the first window of a new grid after which none cuts a cell of a base. */
 function firstWhole({ history }: Model, grid: Grid): number {
-  const latest = Math.max(...history.bases.map(({ times }) => times[1]));
+  const latest = history.latestInBase;
   if (latest <= EARLIEST) return EARLIEST;
   const { start: from, end: to } = grid.window(grid.lastStart(latest));
   const fits = grid.length <= grid.step && isDeepStrictEqual(history.widened({ from, to }), { from, to });
@@ -85,7 +85,7 @@ async function startRebuild(model: Model, hasNewWindows: boolean): Promise<void>
   const { history, windows } = model;
   const all = history.kinds.all.map((id) => history.index.series(id));
   const relist = (): Promise<unknown> => model.closeWindows({ ...model.clock, backfill: true });
-  const latestInBase = Math.max(...history.bases.map(({ times }) => times[1]));
+  const { latestInBase } = history;
   if (hasNewWindows && latestInBase > EARLIEST) windows.notePane(latestInBase);
   await relist();
   for (const segment of history.log.segments.sort((a, b) => b.state.times[1] - a.state.times[1])) {

@@ -1,6 +1,7 @@
 import { countBefore } from "../../base/sorted.js";
 import type { Grid } from "../../stream/windows/grid.js";
 import type { Bounds } from "../../stream/windows/window.js";
+import { isBefore } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
 import { stepsJudgedBy } from "../config/rules.js";
 import type { Moment } from "../ingest/commands.js";
@@ -80,6 +81,11 @@ export class WindowList {
     const { closed, watermark } = this;
     const first = closed.length < this.most ? EARLIEST : watermark.grid.firstStart(closed[0].end - 1);
     return Math.max(first, this.panesFrom);
+  }
+
+  /** Whether every window with events is listed from a time on. */
+  listsAllFrom(time: number): boolean {
+    return Math.max(time, this.history.earliest) >= this.listedFrom;
   }
 
   /** The finest cells have to stay from this time on. */
@@ -243,7 +249,7 @@ export class WindowList {
     }
   }
 
-  private placeOf({ start, end }: Bounds): number {
-    return countBefore(this.closed, (other) => other.end < end || (other.end === end && other.start < start));
+  private placeOf(bounds: Bounds): number {
+    return countBefore(this.closed, (other) => isBefore(other, bounds));
   }
 }

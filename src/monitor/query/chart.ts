@@ -108,7 +108,7 @@ export function chartOf(model: Model, period: Period, { step, withBefore }: Draw
   if (step !== undefined) return inSteps(model, range, gridOf(checkedPeriod({ duration: step, timeZone })));
   if (period.step !== undefined) return inSteps(model, { from, to }, gridFor(model, period.step));
   const windows = windowBounds(model).filter(({ end }) => end > range.from && end - windowStep < range.to);
-  const isListed = Math.max(range.from, model.history.earliest) >= model.windows.listedFrom;
+  const isListed = model.windows.listsAllFrom(range.from);
   if (kind === "latest" || (isListed && windows.length <= POINTS.most)) return { ...range, windows };
   return inSteps(model, range, gridFor(model, stepFor(model, range)));
 }

@@ -33,7 +33,7 @@ export function checkEventCount(model: Model, ranges: readonly Range[], isStale:
 export function checkAllKept(source: CellSource): void {
   const { model } = source;
   if (hasBase(source)) {
-    const latest = Math.max(...model.history.bases.map(({ times }) => times[1]));
+    const latest = model.history.latestInBase;
     const from =
       latest > EARLIEST
         ? `from=${new Date(Math.ceil((latest + 1) / 1000) * 1000).toISOString()} or later`

@@ -1,6 +1,7 @@
 // The events themselves, newest first.
 
 import { DECISIONS, MATRIX_CELLS, sideOf } from "../../accumulators/shared/binary-classes.js";
+import { binaryClassesOf } from "../../accumulators/tasks.js";
 import { InvalidEventError, show } from "../../base/errors.js";
 import type { Model } from "../model/model.js";
 import { isLabelled, type Outcome } from "../model/outcomes.js";
@@ -49,8 +50,8 @@ function outcomeTest(
       (prediction === undefined || classesOf(event).includes(prediction)) &&
       (label === undefined || (isLabelled(outcome) && [outcome.label].flat().map(String).includes(label)));
   }
-  const [positive, negative] = [recipe.options.positive, recipe.options.negative].map((name) => name?.toString());
-  const sideIn = (field: string, value: unknown): number => sideOf(field, value, { positive, negative });
+  const classes = binaryClassesOf(recipe);
+  const sideIn = (field: string, value: unknown): number => sideOf(field, value, classes);
   const sidesOf = (field: string, value: string | undefined, ofCell: number): number[] => {
     try {
       return [...(value === undefined ? [] : [sideIn(field, value)]), ...(cell ? [ofCell] : [])];

@@ -102,8 +102,7 @@ export class JudgedTimes {
   unlistedHistory(most: number): JudgedWindow[] {
     const { history, windows } = this.model;
     const { grid } = windows.watermark;
-    const latestInBase = Math.max(...history.bases.map(({ times }) => times[1]));
-    const kept = { from: Math.max(latestInBase + 1, this.keptFrom), to: this.listedFrom + grid.length };
+    const kept = { from: Math.max(history.latestInBase + 1, this.keptFrom), to: this.listedFrom + grid.length };
     const panes = new Set<number>();
     for (const segment of history.log.segmentsIn([kept]))
       segment.scanTimes(kept, (time) => panes.add(grid.pane(time).start));

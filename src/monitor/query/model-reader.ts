@@ -172,7 +172,7 @@ export class ModelReader {
 
   /** Whether every window with events is listed from a time on. */
   listsAllFrom(time: number): boolean {
-    return Math.max(time, this.model.history.earliest) >= this.model.windows.listedFrom;
+    return this.model.windows.listsAllFrom(time);
   }
 
   window(bounds: Bounds, reading: WindowReading): Promise<WindowRecord | undefined> {

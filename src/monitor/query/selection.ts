@@ -1,8 +1,8 @@
 import type { ByClass } from "../../accumulators/shared/labelling.js";
 import { show, showList } from "../../base/errors.js";
+import { valuesOfKey } from "../../base/keys.js";
 import type { ModelSettings } from "../config/config.js";
 import type { KeptFields } from "../model/kept-fields.js";
-import { valuesOfSlice } from "../model/kept-fields.js";
 import { Refusal } from "../refusal.js";
 import type { CellsBySlice, Share, Slice } from "../storage/cells/sheet.js";
 import type { FieldTest } from "../storage/events/segment.js";
@@ -63,7 +63,7 @@ export function pick(fields: readonly string[], bySlice: CellsBySlice, { only = 
   const slices: Picked["slices"] = [];
   const groups: Picked["groups"] = new Map();
   for (const [key, slice] of bySlice.slices) {
-    const values = isRegrouped || only.size > 0 ? valuesOfSlice(key, fields) : [key];
+    const values = isRegrouped || only.size > 0 ? valuesOfKey(key, fields) : [key];
     if (wanted.some(([place, value]) => values[place] !== value)) continue;
     const group = isRegrouped ? values[fields.indexOf(by)] : key;
     slices.push({ ...slice, key, group });

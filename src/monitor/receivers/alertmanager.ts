@@ -1,5 +1,6 @@
 // The body of a POST to Alertmanager's /api/v2/alerts. Each slice or class is an alert of its own, known by its labels.
 
+import { keyOfValues } from "../../base/keys.js";
 import type { Labels } from "../config/labels.js";
 import type { AlertItem, Notification } from "../rules/alert-state.js";
 import { linkTo, noticeText, type Sender, sentenceOn } from "./message.js";
@@ -35,7 +36,7 @@ const period = (since: number, endsAt: number): object => ({
 function alertOf({ model, rule, labels, item }: Firing, sender: Sender, endsAt: number, isFiring: boolean): object {
   const { metric, slice = {}, since, value, limit, usual } = item;
   const values = Object.values(slice);
-  const name = values.length > 1 ? JSON.stringify(values) : values[0];
+  const name = values.length > 0 ? keyOfValues(values) : undefined;
   return {
     labels: { ...sender.labels, ...labels, alertname: rule, model, metric, slice: name, ...sliceLabels(slice) },
     annotations: {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
+import { DAY } from "../../base/calendar.js";
 import { show } from "../../base/errors.js";
 import type { Receiver } from "../config/receivers.js";
 import { hears } from "../config/receivers.js";
@@ -13,7 +14,7 @@ import { RECEIVERS } from "./types.js";
 /** The pauses between tries are 0.5, 2 and 8 seconds, and then 30. */
 const BACKOFF = { retries: Infinity, minTimeout: 500, factor: 4, maxTimeout: 30_000 };
 /** A notification that fails is given up once it is this old. */
-const PATIENCE = 24 * 3_600_000;
+const PATIENCE = DAY;
 /** Alertmanager keeps no alert over its own restart, so it is reminded this often, and sooner after a failure. */
 const REMINDERS = { every: 30_000, afterFailure: 2000 };
 

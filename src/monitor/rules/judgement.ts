@@ -45,7 +45,7 @@ export class LatestFigure {
 }
 
 /** What has to be read for the figures of a pattern. */
-export function viewOf(pattern: readonly (string | null)[], by: string | undefined): SpanView {
+export function spanViewOf(pattern: readonly (string | null)[], by: string | undefined): SpanView {
   const { part, figure } = splitPath(pattern);
   const isTraffic = isOnTraffic(pattern);
   const mayNeedScores = figure.at(-1) === null || figure.some((name) => needsScores(name ?? ""));

@@ -16,7 +16,7 @@ import { type SliceSpans, type SpanReader, type SpanView, sliceOf } from "../que
 import type { SliceName } from "../query/tallies.js";
 import { type Episode, FailureRuns } from "./failure-runs.js";
 import { type FoundIncident, incidentFrom, noteFailure, type Subject, subjectAt } from "./incident.js";
-import { changesSeenBy, type Judgement, LatestFigure, type Review, viewOf } from "./judgement.js";
+import { changesSeenBy, type Judgement, LatestFigure, type Review, spanViewOf } from "./judgement.js";
 import { lateWindows } from "./late-windows.js";
 import { lengthsOf, lookBack } from "./lookback.js";
 
@@ -67,7 +67,7 @@ export class RuleEvaluator {
     const { pattern, consecutive } = this.rule;
     const { part } = splitPath(pattern);
     const maxSlices = typeof part === "object" ? MAX_SLICES : undefined;
-    this.view = { ...viewOf(pattern, config.by), maxSlices, challenger: config.challenger };
+    this.view = { ...spanViewOf(pattern, config.by), maxSlices, challenger: config.challenger };
     [this.timeline, this.runs] = [new Timeline(consecutive), new FailureRuns(this.rule)];
     this.lengths = lengthsOf(config.lookback ?? 1, settings.window);
     this.reach = this.lengths.at(-1) ?? 0;

@@ -1,5 +1,6 @@
 // Entries of a stream, as one batch of records.
 
+import { DAY } from "../../base/calendar.js";
 import { messageOf } from "../../base/errors.js";
 import { whyNotJson } from "../../input/json.js";
 import type { SourcePage } from "../ingest/commands.js";
@@ -12,7 +13,7 @@ import type { Entry } from "./source.js";
 /** A batch takes no further entry once it has this many bytes. */
 export const PAGE_BYTES = 2 ** 20;
 /** Entries that are older than this are history, which should page nobody. */
-const HISTORY_AGE = 24 * 3_600_000;
+const HISTORY_AGE = DAY;
 
 /** Some entries, ready to be counted. */
 export interface Page {

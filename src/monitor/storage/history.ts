@@ -60,7 +60,12 @@ export class History {
 
   /** The greatest. */
   get latest(): number {
-    return Math.max(this.log.times[1], ...this.bases.map(({ times }) => times[1]));
+    return Math.max(this.log.times[1], this.latestInBase);
+  }
+
+  /** The greatest time of an event that only a base holds. */
+  get latestInBase(): number {
+    return Math.max(...this.bases.map(({ times }) => times[1]));
   }
 
   /** Events before this are in the all-time totals alone. */

@@ -1,5 +1,6 @@
 import { checkNames, countOption, numberOption, pathOption } from "../../base/checks.js";
 import { InvalidOptionError } from "../../base/errors.js";
+import { keyOfValues } from "../../base/keys.js";
 import { parsePattern } from "../../base/path.js";
 import { type Figure, figureAt, pathsMatching } from "../../metrics/figure-at.js";
 import { DISTANCE, VOLUME } from "../../metrics/figures.js";
@@ -57,10 +58,6 @@ export function patternOf(metric: string): readonly (string | null)[] {
     throw new InvalidOptionError("metric", metric, `may have a * only after ${KEYED.join(", ")}.`);
   return pattern;
 }
-
-/** The key of some names that a pattern's `*` stand for. */
-export const keyOf = (names: readonly string[]): string =>
-  names.length > 1 ? JSON.stringify(names) : (names[0] ?? "");
 
 /** The figure at one of the paths of a rule's `metric`. Throws unless it can be judged. */
 export function judgedFigure(report: unknown, path: readonly string[], metric: string): Figure {
@@ -135,7 +132,7 @@ export class Rule {
     const { baseline, drop = 0 } = this.options;
     const signs = worseSigns(figure.metric).slice(0, this.referenceAt ? 2 : 1);
     const sides = this.sides ?? sidesFrom(this.referenceAt?.(path) ?? this.figureIn(baseline, path), signs, drop, rate);
-    const key = keyOf(path.filter((_, at) => this.pattern[at] === null));
+    const key = keyOfValues(path.filter((_, at) => this.pattern[at] === null));
     return { key, path, rate, window, ...testFigure(figure, sides, rate), ...span.basisOf(path) };
   }
 

@@ -1,5 +1,6 @@
 import { countBefore } from "../../base/sorted.js";
 import type { Bounds } from "../windows/window.js";
+import { isBefore } from "../windows/window.js";
 import type { Evaluation, Revision } from "./evaluation.js";
 import { worstFirst } from "./evaluation.js";
 
@@ -117,7 +118,7 @@ export class Timeline {
     return entry?.window.start === bounds.start && entry.window.end === bounds.end ? entry : undefined;
   }
 
-  private placeOf({ start, end }: Bounds): number {
-    return countBefore(this.entries, ({ window }) => window.end < end || (window.end === end && window.start < start));
+  private placeOf(bounds: Bounds): number {
+    return countBefore(this.entries, ({ window }) => isBefore(window, bounds));
   }
 }

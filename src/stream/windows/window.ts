@@ -7,6 +7,9 @@ export interface Bounds {
 /** What a window is known by in a map. */
 export const windowKey = ({ start, end }: Bounds): string => `${start}/${end}`;
 
+/** Whether a window comes before another, in the order of their ends and then their starts. */
+export const isBefore = (a: Bounds, b: Bounds): boolean => a.end < b.end || (a.end === b.end && a.start < b.start);
+
 /** Where a window lies, and how far it can be trusted. */
 export interface WindowInfo {
   /** An event offset or epoch milliseconds. */

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
+import { needsLabels } from "../../../metrics/figures.js";
 import { figureColour } from "../../../render/colours.js";
 import { nameText } from "../../../render/format.js";
 import { figureName } from "../../../render/summary.js";
 import type { Panels } from "../shapes.js";
 import { addressWith, Link } from "./address.js";
-import { isMeasured } from "./charts.js";
 import { Badges, changeText, rangeText, valueText } from "./parts.js";
 
 /** The main figures of the range, and the chosen one. A click on one's name draws it. */
@@ -16,7 +16,7 @@ export function Cards({ view }: { view: Panels }): VNode {
       {[...new Set([...paths, drawn])].map((path) => {
         const [figure, estimate] = [figures[path], figures[`estimated.${path}`]];
         const moved = changeText(figure, before?.[path]);
-        const basis = isMeasured(path) ? view.basis : [];
+        const basis = needsLabels(path) ? view.basis : [];
         return (
           <div
             key={path}

@@ -1,7 +1,7 @@
 // Which charts a model has.
 
 import type { VNode } from "preact";
-import { DISTANCE, VOLUME } from "../../../metrics/figures.js";
+import { DISTANCE, needsLabels, VOLUME } from "../../../metrics/figures.js";
 import { CLASS_COLOURS, figureColour, NEUTRAL } from "../../../render/colours.js";
 import { nameText } from "../../../render/format.js";
 import { distinctNames } from "../../../render/names.js";
@@ -13,16 +13,13 @@ import { TimeChart } from "./time-chart.js";
 
 const bare = (value: number): Measured => ({ value, lower: NaN, upper: NaN });
 
-/** Whether a figure rests on labels. */
-export const isMeasured = (path: string): boolean => !/^(estimated|predicted|drift)\b/.test(path);
-
 function lineOf(path: string, hasBand?: boolean): Line {
   const isEstimate = path.startsWith("estimated.");
   return {
     name: isEstimate ? `estimated ${figureName(path.slice("estimated.".length))}` : nameText(figureName(path)),
     colour: figureColour(path),
     dashed: isEstimate,
-    needsLabels: isMeasured(path),
+    needsLabels: needsLabels(path),
     // The interval of one point's drift is so wide that it would fill the chart.
     hasBand: hasBand && path !== DISTANCE,
     usualAt: hasBand ? ({ usual }) => usual?.[path] : undefined,

@@ -1,11 +1,11 @@
 // One model of a version 1 checkpoint, as a model of this version.
 
+import { overallSnapshot } from "../../../accumulators/restore.js";
 import type { ShardMergerState } from "../../../accumulators/shard-merger.js";
 import { sliceKey } from "../../../accumulators/shared/fields.js";
 import type { Snapshot } from "../../../accumulators/shared/types.js";
 import { sum } from "../../../metrics/arithmetic.js";
 import { type Bounds, windowKey } from "../../../stream/windows/window.js";
-import { overallSnapshot } from "../../model/classes.js";
 import type { Model, ModelState } from "../../model/model.js";
 import { newState } from "../../model/model.js";
 import { Parts } from "../../model/parts.js";

@@ -1,10 +1,10 @@
 // One day of the figures that a learned rule watches, as a few numbers for each.
 
 import { HOUR } from "../../../base/calendar.js";
+import { keyOfValues } from "../../../base/keys.js";
 import { type Figure, figureAt, pathsMatching } from "../../../metrics/figure-at.js";
 import { FIGURES, VOLUME } from "../../../metrics/figures.js";
 import { shareScale } from "../../../metrics/sample-size.js";
-import { keyOf } from "../../../stream/alerts/rule.js";
 import type { Bounds } from "../../../stream/windows/window.js";
 import { COVERAGE, isCount, splitPath } from "../../config/rules.js";
 import { type SliceSpans, type SpanReader, sliceOf } from "../../query/span-reader.js";
@@ -50,10 +50,10 @@ export interface DayRead extends Bounds {
 function watchedAt(path: readonly string[], name: string, source: Source): Watched {
   const { pattern, fields, keyPrefix } = source;
   const names = path.flatMap((key, at) => (pattern[at] === null ? (at === 1 ? keyPrefix : "") + key : []));
-  const subject = { key: keyOf(names), ...subjectAt(path, fields) };
+  const subject = { key: keyOfValues(names), ...subjectAt(path, fields) };
   const mayBeAbsent = pattern.at(-1) === null && path.at(-1) !== NO_CLASS;
   const absentId = mayBeAbsent ? watchedAt(path.with(-1, NO_CLASS), name, source).id : undefined;
-  const whole = { key: keyOf(names.slice(+(pattern[1] === null))), metric: subject.metric };
+  const whole = { key: keyOfValues(names.slice(+(pattern[1] === null))), metric: subject.metric };
   return { ...subject, id: identity(subject), path, name, absentId, wholeId: subject.slice && identity(whole) };
 }
 

@@ -10,7 +10,7 @@ import { steadyGrid } from "../../query/judged-times.js";
 import type { Change, ModelReader } from "../../query/model-reader.js";
 import type { SpanView } from "../../query/span-reader.js";
 import { type Incident, isOverBy, type Subject } from "../incident.js";
-import { changesSeenBy, type Judgement, LatestFigure, type Review, viewOf } from "../judgement.js";
+import { changesSeenBy, type Judgement, LatestFigure, type Review, spanViewOf } from "../judgement.js";
 import { type Days, LEARNING, LONGEST_SPAN, REACH, slotsOf } from "./baseline.js";
 import type { DailyFigures } from "./daily-figures.js";
 import { HOURS, type Source } from "./figure-day.js";
@@ -55,9 +55,9 @@ export class LearnedEvaluator {
     const pattern = patternOf(rule.metric);
     const fields = learned?.fields ?? [];
     const ofSlices = ["slices", null, ...splitPath(pattern).figure];
-    const views = fields.map((field) => viewOf(ofSlices, field));
+    const views = fields.map((field) => spanViewOf(ofSlices, field));
     // A view of slices has the figures of all events too.
-    this.view = views[0] ?? viewOf(pattern, by);
+    this.view = views[0] ?? spanViewOf(pattern, by);
     this.sources = [
       [{ pattern, fields: by === undefined ? settings.recipe.by : [by], keyPrefix: "" }, figuresOf(this.view)],
       ...fields.map((field, k): [Source, DailyFigures] => [
