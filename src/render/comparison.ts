@@ -9,7 +9,7 @@ import { MAIN_FIGURES } from "../metrics/figures.js";
 import { counted, countText, differenceText, figureText, nameText } from "./format.js";
 import { sliceName } from "./names.js";
 import { figureName, MORE_FIGURES, valueAt } from "./summary.js";
-import type { TextTable } from "./tables.js";
+import { type TextTable, VERDICT_HEADER } from "./tables.js";
 
 const VERDICTS: Record<Difference["verdict"], string> = {
   better: "better",
@@ -49,7 +49,7 @@ export function verdictTable(report: PairedReport): TextTable {
     if (!difference || (Number.isNaN(baseline) && Number.isNaN(candidate))) return [];
     return [[figureName(path), VERDICTS[difference.verdict], ...cellsOf(baseline, candidate, difference)]];
   });
-  return [["figure", "the candidate is", ...headerOf(report)], ...rows];
+  return [["figure", VERDICT_HEADER, ...headerOf(report)], ...rows];
 }
 
 /** The same for one figure of each slice, with the greatest difference first. */
@@ -71,7 +71,7 @@ export function sliceVerdictTable(
     ]);
   return {
     name: figureName(path),
-    table: [[nameText(by.join(", ")), "the candidate is", ...headerOf(overall)], ...rows],
+    table: [[nameText(by.join(", ")), VERDICT_HEADER, ...headerOf(overall)], ...rows],
   };
 }
 

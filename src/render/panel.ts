@@ -1,5 +1,5 @@
 import { html, Markup } from "./markup.js";
-import type { TextTable } from "./tables.js";
+import { type TextTable, VERDICT_HEADER } from "./tables.js";
 
 /** A titled card of the HTML report or the dashboard. It is plain JSON. */
 export interface Panel {
@@ -18,20 +18,21 @@ export const CARD_WIDTH = 46;
 
 type Extras = Pick<Panel, "isWide" | "note">;
 
-/** The words that a cell shows in a colour and with a sign. */
+/** The verdicts that a cell shows in a colour and with a sign. */
 const TONES = new Map([
   ["better", "good better"],
   ["worse", "bad worse"],
 ]);
 
-function cellOf(text: string): Markup {
+function cellOf(text: string, isVerdict: boolean): Markup {
   const [first, ...lesser] = text.split("\n");
-  const tone = TONES.get(first);
+  const tone = isVerdict ? TONES.get(first) : undefined;
   return html`<td${tone && html` class="${tone}"`}>${first}${lesser.map((line) => html`<small>${line}</small>`)}</td>`;
 }
 
-function rowOf([name, ...cells]: string[]): Markup {
-  return html`<tr><th scope="row"${name.startsWith("  ") && html` class="under"`}>${name}</th>${cells.map(cellOf)}</tr>`;
+function rowOf([name, ...texts]: string[], header: string[]): Markup {
+  const cells = texts.map((text, k) => cellOf(text, header[k + 1] === VERDICT_HEADER));
+  return html`<tr><th scope="row"${name.startsWith("  ") && html` class="under"`}>${name}</th>${cells}</tr>`;
 }
 
 /** About how many characters wide a table is, so that a print can be made to fit it. */
@@ -46,7 +47,8 @@ function widthOf(rows: TextTable): number {
 /** A table whose first column names its rows. The `leading` rows come first, and stand out. */
 export function table([header, ...rows]: TextTable, leading: TextTable = []): Markup {
   const head = header.map((cell) => (cell ? html`<th scope="col">${cell}</th>` : html`<td></td>`));
-  return html`<table style="--characters:${widthOf([header, ...leading, ...rows])}"><thead><tr>${head}</tr></thead>${leading.length > 0 && html`<tbody class="leading">${leading.map(rowOf)}</tbody>`}<tbody>${rows.map(rowOf)}</tbody></table>`;
+  const body = (some: TextTable): Markup[] => some.map((row) => rowOf(row, header));
+  return html`<table style="--characters:${widthOf([header, ...leading, ...rows])}"><thead><tr>${head}</tr></thead>${leading.length > 0 && html`<tbody class="leading">${body(leading)}</tbody>`}<tbody>${body(rows)}</tbody></table>`;
 }
 
 export function picturePanel(title: string, picture: Markup, extras?: Extras): Panel {

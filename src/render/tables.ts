@@ -12,6 +12,9 @@ import { type ClassNames, figureName, valueAt } from "./summary.js";
 /** A table of text: its header, then its rows. A cell's second line, such as an interval, is a lesser one. */
 export type TextTable = string[][];
 
+/** The head of a column of verdicts, which pages colour. Anywhere else, "better" and "worse" are a user's names. */
+export const VERDICT_HEADER = "the candidate is";
+
 /** The longest name in a table. */
 const MAX_NAME = 60;
 

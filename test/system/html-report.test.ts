@@ -49,6 +49,17 @@ test("it has no script, loads nothing, and keeps names as text", async () => {
   ]);
 });
 
+test("classes called better and worse are not coloured as verdicts are", async () => {
+  const classes = ["better", "same", "worse"];
+  const rows = times(90, (i) => ({
+    label: classes[i % 3],
+    prediction: classes[(i % 3) + (i % 5 ? 0 : 1)] ?? "better",
+  }));
+  const { page } = await evaluated(rows);
+  expect(await page.locator('td:text-is("worse")').count()).toBeGreaterThan(0);
+  expect(await page.locator("td.better, td.worse").count()).toBe(0);
+});
+
 test("each condition, its value and its verdict come first", async () => {
   const rows = [1, 1, 1, 0].map((prediction) => ({ label: 1, prediction }));
   const { page } = await evaluated(rows, ["--require", "recall>=0.9", "--require", "precision>0.5"]);
