@@ -3,12 +3,13 @@
 import { hashOf } from "../accumulators/paired/grouping.js";
 import { decisionOf } from "../accumulators/shared/binary-classes.js";
 import { show } from "../base/errors.js";
+import { countBefore } from "../base/sorted.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
 import { readBatches } from "../files/read.js";
 import type { ClassField } from "../input/class-cells.js";
-import { readIdFile } from "./id-file.js";
+import { type RowValues, readIdFile } from "./id-file.js";
 import { IdJoin } from "./id-join.js";
 import type { Job } from "./job.js";
 import type { Observations } from "./observations.js";
@@ -107,19 +108,44 @@ class ByRow implements CandidateFile {
   }
 }
 
+/** Keeps a row as its number. The columns of its batch take far less memory than an object for each row would. */
+function numberedRows(): RowValues<number> & { eventAt(row: number): FileEvent<unknown> } {
+  const batches: { first: number; event(index: number): FileEvent<unknown> }[] = [];
+  let latest: FileBatch<unknown> | undefined;
+  let first = 0;
+  const eventAt = (row: number): FileEvent<unknown> => {
+    const batch = batches[countBefore(batches, (each) => each.first <= row) - 1];
+    return batch.event(row - batch.first);
+  };
+  return {
+    noun: "prediction",
+    eventAt,
+    keep(batch, index) {
+      if (batch !== latest) {
+        first += latest?.length ?? 0;
+        latest = batch;
+        batches.push({ first, event: batch.withoutIds() });
+      }
+      return first + index;
+    },
+    isSame: (row, batch, index) =>
+      JSON.stringify(eventAt(row)) === JSON.stringify({ ...batch.event(index), id: undefined }),
+  };
+}
+
 async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
-  // Without its id, which would keep the file's text alive.
-  const whole = await readIdFile(file, options, "prediction", (batch, index) => batch.withoutId(index));
+  const numbered = numberedRows();
+  const whole = await readIdFile(file, options, numbered);
   const rows = new IdJoin(whole, options.onIgnored);
   let entries: Int32Array;
-  let events: (FileEvent<unknown> | undefined)[];
+  let numbers: (number | undefined)[];
   return {
     async prepare(batch) {
-      ({ entries, values: events } = rows.match(batch, fingerprintsOf(batch)));
+      ({ entries, values: numbers } = rows.match(batch, fingerprintsOf(batch)));
     },
     take(_, index) {
-      const [entry, event] = [entries[index], events[index]];
-      return event && { event, place: () => rows.placeOf(entry) };
+      const [entry, row] = [entries[index], numbers[index]];
+      return row === undefined ? undefined : { event: numbered.eventAt(row), place: () => rows.placeOf(entry) };
     },
     skip: (id) => rows.pass(id),
     finish: async () => ({ candidateJoin: rows.counts }),

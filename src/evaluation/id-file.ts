@@ -26,12 +26,20 @@ export interface IdFile<Value> {
   repeated: number;
 }
 
-type ValueAt<Value> = (batch: FileBatch<unknown>, index: number) => Value;
+/** What is kept of each row. */
+export interface RowValues<Value> {
+  /** What a value is called. */
+  noun: string;
+  /** The value of an id's first row. */
+  keep(batch: FileBatch<unknown>, index: number): Value;
+  /** Whether a later row of the id says the same. */
+  isSame(kept: Value, batch: FileBatch<unknown>, index: number): boolean;
+}
 
 /** Puts batches into a file. `onDiffering` is told of a row whose id has come with another value. */
 function filler<Value>(
   file: IdFile<Value>,
-  valueAt: ValueAt<Value>,
+  { keep, isSame }: RowValues<Value>,
   onDiffering: (place: Place, id: string) => void,
 ): (batch: FileBatch<unknown>) => void {
   const { ids, values, origins } = file;
@@ -51,27 +59,26 @@ function filler<Value>(
     const { positions, entries } = file;
     const numbers = ids.add(batch.ids);
     for (let i = 0; i < numbers.length; i++) {
-      const value = valueAt(batch, i);
       if (numbers[i] === next) {
-        entries[2 * next] = codeOf(value);
+        entries[2 * next] = codeOf(keep(batch, i));
         positions[next++] = batch.place(i).position;
-      } else if (JSON.stringify(values[entries[2 * numbers[i]]]) === JSON.stringify(value)) file.repeated++;
+      } else if (isSame(values[entries[2 * numbers[i]]] as Value, batch, i)) file.repeated++;
       else onDiffering(batch.place(i), String(batch.ids[i]));
     }
   };
 }
 
-/** An id that repeats with the same value counts once. With another, it is a bad row. `noun` is what a value is. */
+/** An id that repeats with the same value counts once. With another, it is a bad row. */
 export async function readIdFile<Value>(
   path: string,
   options: ReadOptions,
-  noun: string,
-  valueAt: ValueAt<Value>,
+  rowValues: RowValues<Value>,
 ): Promise<IdFile<Value>> {
+  const { noun } = rowValues;
   const [ids, ignored] = [new IdTable(), { label: new IdTable(), prediction: new IdTable() }];
   const [entries, positions] = [new Int32Array(2), new Uint32Array(0)];
   const file: IdFile<Value> = { ids, values: [undefined], entries, positions, origins: [], ignored, repeated: 0 };
-  const put = filler(file, valueAt, (place, id) => {
+  const put = filler(file, rowValues, (place, id) => {
     const problem = `has another ${noun} further up. If it takes several columns to name a row, give them all to the id option.`;
     const error = rowError(place, new InvalidEventError("id", id, problem));
     if (!options.onInvalid) throw error;
@@ -98,7 +105,11 @@ export async function readIdFile<Value>(
 
 /** A file's labels by id. */
 export function readLabels({ file, id }: LabelFile, options: ReadOptions): Promise<IdFile<unknown>> {
-  return readIdFile(file, labelColumns(options, id), "label", ({ columns }, index) => columns.label[index]);
+  return readIdFile(file, labelColumns(options, id), {
+    noun: "label",
+    keep: ({ columns }, index) => columns.label[index],
+    isSame: (label, { columns }, index) => JSON.stringify(label) === JSON.stringify(columns.label[index]),
+  });
 }
 
 /** The options for the label file: its ids and labels alone. Its format may differ from the predictions'. */

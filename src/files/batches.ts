@@ -34,8 +34,8 @@ export interface FileBatch<Class = string> {
   };
   /** One row as an event. */
   event(index: number): FileEvent<Class>;
-  /** @internal */
-  withoutId(index: number): FileEvent<Class>;
+  /** @internal Like `event`, but it can be kept without keeping the ids, and the file's text with them. */
+  withoutIds(): (index: number) => FileEvent<Class>;
   /** Where that row is in the file. */
   place(index: number): Place;
   /** @internal `columns.id` or, in its place under `keepsStored`, whole numbers. */
@@ -165,6 +165,21 @@ function scoreColumns(values: Values | undefined): object | undefined {
   );
 }
 
+function eventReader<Class>(fields: readonly string[], values: Values[]): (index: number) => FileEvent<Class> {
+  const makers = values.map((each, k): ((index: number) => unknown) | undefined => {
+    if (each instanceof Map) return rowReader(each);
+    return fields[k] === "id" && typeof each[0] === "number" ? (index) => String(each[index]) : undefined;
+  });
+  return (index) => {
+    const own: Record<string, unknown> = {};
+    for (let k = 0; k < fields.length; k++) {
+      const value = makers[k]?.(index) ?? (values[k] as unknown[])[index];
+      if (value !== undefined) own[fields[k]] = value;
+    }
+    return own as unknown as FileEvent<Class>;
+  };
+}
+
 function batchOf<Class>(
   fields: readonly string[],
   values: Values[],
@@ -172,31 +187,15 @@ function batchOf<Class>(
 ): FileBatch<Class> {
   const columns: Record<string, unknown> = Object.fromEntries(fields.map((field, k) => [field, values[k]]));
   columns.scores = scoreColumns(columns.scores as Values | undefined);
-  const makers: (((index: number) => unknown) | undefined)[] = values.map((each) =>
-    each instanceof Map ? rowReader(each) : undefined,
-  );
   const ids = (columns.id ?? []) as FileBatch["ids"];
-  if (typeof ids[0] === "number") {
-    delete columns.id;
-    makers[fields.indexOf("id")] = (index) => String(ids[index]);
-  }
-  const eventLess =
-    (left: number) =>
-    (index: number): FileEvent<Class> => {
-      const own: Record<string, unknown> = {};
-      for (let k = 0; k < fields.length; k++) {
-        if (k === left) continue;
-        const value = makers[k]?.(index) ?? (values[k] as unknown[])[index];
-        if (value !== undefined) own[fields[k]] = value;
-      }
-      return own as unknown as FileEvent<Class>;
-    };
+  if (typeof ids[0] === "number") delete columns.id;
+  const isKept = (_: unknown, k: number): boolean => fields[k] !== "id";
   return {
     length: rest.length,
     columns: columns as FileBatch<Class>["columns"],
     ids,
-    event: eventLess(-1),
-    withoutId: eventLess(fields.indexOf("id")),
+    event: eventReader(fields, values),
+    withoutIds: () => eventReader(fields.filter(isKept), values.filter(isKept)),
     place: rest.place,
     unused: rest.unused,
   };

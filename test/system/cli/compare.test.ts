@@ -123,6 +123,21 @@ test("a bad row on either side is skipped on both, so that the rest stay in step
   expect((await run).stderr).toContain("note (skipped-pairs): Both models are judged without the 5 rows");
 });
 
+test("by id, a candidate's bad rows and equal repeats leave the rest paired, and a repeat that differs is refused", async () => {
+  const mixed = shuffled(CANDIDATE, seeded(2));
+  const bad = (i) => ({ ...mixed[i], id: `bad ${i}`, score: "oops" });
+  // Each bad row ends a batch, and some batches hold nothing but repeats.
+  const untidy = mixed.flatMap((row, i) => (i % 50 === 7 ? [row, bad(i), mixed[i - 7], bad(i), mixed[i - 1]] : row));
+  expectClose(
+    await json(compare([BASELINE, untidy], "--id", "id", "--skip-invalid", "--allow", "repeated-ids", "--json")),
+    comparisonOf(EVENTS.map((event, i) => ({ ...event, id: `e${i}` }))),
+  );
+  expect(await compare([BASELINE, [...mixed, { ...mixed[3], score: 0.5 }]], "--id", "id")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/line 902: id .* has another prediction further up/),
+  });
+});
+
 test.each([
   [CANDIDATE.slice(100), ["--id", "id"], "Only the baseline has 100 ids"],
   [CANDIDATE.map((row, i) => ({ ...row, prediction: 1, score: i < 9 ? "" : row.score })), [], "the candidate for 891"],
