@@ -164,7 +164,7 @@ try {
   const run = await load(monitor);
   const rate = (seconds) => Math.round(run.records / seconds).toLocaleString("en");
   row(`${COUNT.toLocaleString("en")} predictions: a bare loop, records a second`, rate(run.bare));
-  row("the monitor with --state", rate(run.ours), run.bare / run.ours, { least: 0.5 });
+  row("the monitor with --state", rate(run.ours), run.bare / run.ours, { least: 0.7 });
   row("  peak memory: in the first million, and in all", `${run.peakOfFirstMillion.toFixed(0)} MB`, run.peak, {
     unit: "MB",
     most: 500,
