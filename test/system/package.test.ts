@@ -105,7 +105,9 @@ describe.each([
       [{ kafka: { brokers: ["127.0.0.1:1"] }, topic: "t" }, "@platformatic/kafka"],
     ]) {
       const config = file(JSON.stringify({ sources: [{ ...source, model: "m", kind: "events" }] }));
-      expect(() => run(project, command(), "serve", "--port", "0", "--config", config)).toThrow(`npm install ${name}`);
+      expect(() => run(project, command(), "serve", "--port", "0", "--config", config)).toThrow(
+        `npm install ${name} (with -g, if`,
+      );
     }
     expect(() =>
       run(

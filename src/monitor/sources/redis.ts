@@ -69,7 +69,7 @@ async function readAfter(client: Redis, key: string, from: RedisPosition, count:
 
 /** A Redis stream, whose entries hold JSON in a field called `data`. */
 export async function redisSource({ redis, stream }: SourceSettings & { redis: string }): Promise<Source> {
-  const Client = await loadClient("sources needs one more package: npm install ioredis");
+  const Client = await loadClient("A Redis source needs one more package: npm install ioredis");
   let connection: Promise<Redis> | undefined;
   const using = <T>(work: (client: Redis) => Promise<T>): Promise<T> => {
     connection ??= connect(Client, redis, CONNECTION);
