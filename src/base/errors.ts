@@ -40,8 +40,8 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
-/** A failure that came as plain data from another thread or machine. */
-export function relayed(message: string, code: string | undefined): Error {
+/** An error that is told by its code alone, which is all that reaches another thread or machine. */
+export function withCode(message: string, code: string | undefined): Error {
   return Object.assign(new Error(message), { code });
 }
 

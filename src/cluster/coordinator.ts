@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "bullmq";
-import { relayed } from "../base/errors.js";
+import { withCode } from "../base/errors.js";
 import type { Connection } from "./connection.js";
 import { type Flow, flowJob, type Node, treeOf } from "./flow.js";
 import type { Lead } from "./lead.js";
@@ -124,7 +124,7 @@ export class Coordinator {
     const { message, code, permanent } = readReason(job?.failedReason ?? "no reason was given");
     if (permanent) await this.cleanUp(this.nodes);
     const kept = permanent ? "" : " (The finished shards are kept for the next try of this run.)";
-    throw relayed(`The run failed at ${node.name}: ${message}${kept}`, code);
+    throw withCode(`The run failed at ${node.name}: ${message}${kept}`, code);
   }
 
   /** Removes jobs, parents first so that none is set going by losing its children. */

@@ -1,3 +1,4 @@
+import { withCode } from "../base/errors.js";
 import { countBefore } from "../base/sorted.js";
 import type { FileBatch } from "../files/batches.js";
 import type { Place } from "../files/input-error.js";
@@ -107,7 +108,7 @@ export class IdJoin<Value> {
     const earlier = this.mark(entry, own);
     if (earlier <= 0) counts.matched++;
     else if (earlier === own || shard === undefined) countRepeat(counts, id, earlier === own);
-    else throw Object.assign(new Error("An id repeats, so the rows must be read in order."), { code: NEEDS_ORDER });
+    else throw withCode("An id repeats, so the rows must be read in order.", NEEDS_ORDER);
     return earlier <= 0;
   }
 

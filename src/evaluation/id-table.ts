@@ -36,7 +36,7 @@ const fetched = new Int32Array(RUN);
 type Numbers = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
 /** A typed array of zeros that other threads can be sent without a copy. */
-export const shared = <Items extends Numbers>(
+const shared = <Items extends Numbers>(
   Type: { new (buffer: SharedArrayBuffer): Items; BYTES_PER_ELEMENT: number },
   length: number,
 ): Items => new Type(new SharedArrayBuffer(length * Type.BYTES_PER_ELEMENT));

@@ -1,6 +1,6 @@
 // `metricfold eval --jobs`.
 
-import { relayed } from "../base/errors.js";
+import { withCode } from "../base/errors.js";
 import type { Evaluation, Part } from "./evaluation.js";
 import { taperedPlan } from "./plan.js";
 import { startPool } from "./pool.js";
@@ -58,7 +58,7 @@ export async function readOnThreads(
     let merged = 0;
     // This thread also hands out the shards. Reading leaves it free for that every few milliseconds.
     for await (const outcome of outcomesOf(work, [perform, ...new Array<Lane>(threads - 1).fill(pooled)])) {
-      if ("failure" in outcome) throw relayed(outcome.failure, outcome.code);
+      if ("failure" in outcome) throw withCode(outcome.failure, outcome.code);
       evaluation.merge(outcome.result as Part);
       onProgress(shards[merged++].bytes);
     }

@@ -53,17 +53,17 @@ function quotients(words: Int32Array, unit: number): Float64Array | undefined {
   return numbers;
 }
 
-function numbersOf(cells: BigInt64Array, unit: number): Float64Array | Int32Array | undefined {
+function fromInt64(cells: BigInt64Array, unit: number): Float64Array | Int32Array | undefined {
   const words = new Int32Array(cells.buffer, cells.byteOffset, 2 * cells.length);
   return (unit === 1 && lowHalves(words)) || quotients(words, unit);
 }
 
 /** A page of 64-bit integers as numbers, if they all fit. */
 function narrowed(cells: DecodedArray, unit: number): DecodedArray {
-  if (cells instanceof BigInt64Array) return numbersOf(cells, unit) ?? cells;
+  if (cells instanceof BigInt64Array) return fromInt64(cells, unit) ?? cells;
   if (!Array.isArray(cells) || typeof cells.find((cell) => cell !== null) !== "bigint") return cells;
   if (cells.some((cell) => cell >= UNSIGNED)) return cells;
-  const numbers = numbersOf(
+  const numbers = fromInt64(
     BigInt64Array.from(cells, (cell) => cell ?? 0n),
     unit,
   );

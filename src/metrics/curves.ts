@@ -1,4 +1,5 @@
 import type { Bins } from "../histogram/bins.js";
+import { weightAt } from "./drift.js";
 import { narrowCopiesBelow } from "./narrow-floats.js";
 import { type BinaryCounts, f1, falsePositiveRate, precision, recall } from "./ratios.js";
 
@@ -101,7 +102,7 @@ export function confusionAt(bins: Bins, threshold: number): ConfusionAt {
       counts.tn += bins[at];
       counts.fn += bins[at + 1];
     } else {
-      counts.unplaced += bins[at] + bins[at + 1];
+      counts.unplaced += weightAt(bins, at);
     }
   }
   return counts;
@@ -176,7 +177,7 @@ export function scoreBins(bins: Bins): ScoreBin[] {
 /** The most positive weight that there can be among so much of the highest scores. */
 export function mostPositivesInTop(bins: Bins, weight: number): number {
   let positives = 0;
-  for (let at = bins.length - 4, left = weight; at >= 0 && left > 0; left -= bins[at] + bins[at + 1], at -= 4)
+  for (let at = bins.length - 4, left = weight; at >= 0 && left > 0; left -= weightAt(bins, at), at -= 4)
     positives += Math.min(left, bins[at + 1]);
   return positives;
 }

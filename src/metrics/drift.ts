@@ -12,10 +12,13 @@ export interface Distance {
   size: number;
 }
 
+/** The weight of the bin at an offset. */
+export const weightAt = (bins: Bins, at: number): number => bins[at] + bins[at + 1];
+
 /** The weight of both labels in some bins. */
 export function weightIn(bins: Bins): number {
   let weight = 0;
-  for (let at = 0; at < bins.length; at += 4) weight += bins[at] + bins[at + 1];
+  for (let at = 0; at < bins.length; at += 4) weight += weightAt(bins, at);
   return weight;
 }
 
@@ -67,6 +70,3 @@ export function classDistance(
   const noise = sum(shares, ([inA, inB]) => Math.sqrt(((inA + inB) / 2) * Math.max(0, 1 - (inA + inB) / 2))) / 2;
   return { value, upper: value, size: jointSize(sizeOfA, sizeOfB) / (1 + noise / distanceMargin(1, 0.05)) ** 2 };
 }
-
-/** The weight of the bin at an offset. */
-export const weightAt = (bins: Bins, at: number): number => bins[at] + bins[at + 1];

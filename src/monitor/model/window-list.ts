@@ -1,7 +1,6 @@
 import { countBefore } from "../../base/sorted.js";
 import type { Grid } from "../../stream/windows/grid.js";
-import type { Bounds } from "../../stream/windows/window.js";
-import { isBefore } from "../../stream/windows/window.js";
+import { type Bounds, isBefore } from "../../stream/windows/window.js";
 import type { ModelSettings } from "../config/config.js";
 import { stepsJudgedBy } from "../config/rules.js";
 import type { Moment } from "../ingest/commands.js";

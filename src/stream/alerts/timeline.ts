@@ -1,6 +1,5 @@
 import { countBefore } from "../../base/sorted.js";
-import type { Bounds } from "../windows/window.js";
-import { isBefore } from "../windows/window.js";
+import { type Bounds, isBefore } from "../windows/window.js";
 import type { Evaluation, Revision } from "./evaluation.js";
 import { worstFirst } from "./evaluation.js";
 
