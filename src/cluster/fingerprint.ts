@@ -5,7 +5,7 @@ import { readFailure } from "../files/bytes.js";
 const SAMPLES = 8;
 const SAMPLE_SIZE = 16_384;
 
-/** What each file is like, by path. */
+/** Each file's fingerprint, by path. */
 export type Fingerprints = Record<string, string>;
 
 /** A file's size and modification time, and a hash of some stretches of it. Hashing it all would mean reading it all. */

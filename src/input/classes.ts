@@ -35,8 +35,7 @@ export function textOfCell(field: string, cell: unknown, decimal: string): strin
 }
 
 /** A copy of a cell to keep, since a slice of a string keeps its whole chunk of the file alive. V8 copies a short one itself. */
-export const detached = (cell: string): string =>
-  cell.length < 13 ? cell : Buffer.from(cell, "utf16le").toString("utf16le");
+const detached = (cell: string): string => (cell.length < 13 ? cell : Buffer.from(cell, "utf16le").toString("utf16le"));
 
 /** `read`, with its answers for the first 100,000 different cells remembered. */
 export function remembering<T>(read: (cell: unknown) => T): (cell: unknown) => T {

@@ -42,11 +42,11 @@ export function scoreDistance(a: Bins, sizeOfA: number, b: Bins, sizeOfB: number
     let greatest = least;
     while (a[i + 2] <= greatest || b[j + 2] <= greatest) {
       if (a[i + 2] <= greatest) {
-        belowInA += (a[i] + a[i + 1]) / weightOfA;
+        belowInA += weightAt(a, i) / weightOfA;
         greatest = Math.max(greatest, a[i + 3]);
         i += 4;
       } else {
-        belowInB += (b[j] + b[j + 1]) / weightOfB;
+        belowInB += weightAt(b, j) / weightOfB;
         greatest = Math.max(greatest, b[j + 3]);
         j += 4;
       }

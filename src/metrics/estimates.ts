@@ -2,7 +2,7 @@
 
 import type { Bins } from "../histogram/bins.js";
 import { sum } from "./arithmetic.js";
-import { weightIn } from "./drift.js";
+import { weightAt, weightIn } from "./drift.js";
 import type { Calibration, Step } from "./isotonic.js";
 import { ranking } from "./ranking.js";
 import type { BinaryCounts } from "./ratios.js";
@@ -56,8 +56,8 @@ export function calibrated(
     const [least, greatest] = [traffic[at + 2], traffic[at + 3]];
     while (bins[from + 3] < least) from += 4;
     let [to, covered] = [from, 0];
-    for (; bins[to + 2] <= greatest; to += 4) covered += bins[to] + bins[to + 1];
-    for (let k = from; k < to; k += 4) place(at, stepOfBin[k / 4], (bins[k] + bins[k + 1]) / covered);
+    for (; bins[to + 2] <= greatest; to += 4) covered += weightAt(bins, to);
+    for (let k = from; k < to; k += 4) place(at, stepOfBin[k / 4], weightAt(bins, k) / covered);
     if (to > from) continue;
     if (from === 0 || from === bins.length) place(at, from === 0 ? 0 : steps.length - 1, 1);
     else place(at, stepOfBin[from / 4 - +(least - bins[from - 1] < bins[from + 2] - greatest)], 1);

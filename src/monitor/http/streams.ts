@@ -16,7 +16,7 @@ export class Streams {
     return this.clients.size;
   }
 
-  /** Starts a stream of one model's news. */
+  /** Starts a stream of one model's reports, windows and alerts. */
   add(response: ServerResponse, model: string): void {
     if (this.clients.size >= this.limit)
       throw new Refusal("too-many", `The monitor has ${this.limit} stream clients, which is its limit.`);

@@ -31,13 +31,13 @@ export class FindingNotices {
     const gone = Object.keys(this.told).filter(
       (code) => now - this.told[code] > DAY && !errors.some((each) => each.code === code),
     );
-    const news = errors.filter(
+    const untold = errors.filter(
       ({ code }, k) => !(code in this.told) && errors.findIndex((each) => each.code === code) === k,
     );
     for (const code of gone) delete this.told[code];
-    for (const { code } of news) this.told[code] = now;
-    if (gone.length + news.length > 0) this.onChange();
-    return news.map(({ code, message }) => ({
+    for (const { code } of untold) this.told[code] = now;
+    if (gone.length + untold.length > 0) this.onChange();
+    return untold.map(({ code, message }) => ({
       code,
       message: `${message} If the input is right, add "${code}" to the model's allow.`,
     }));

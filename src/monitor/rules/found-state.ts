@@ -51,7 +51,7 @@ const changeOf = ({ value, usual = NaN }: Incident): number => Math.abs(value / 
 
 /**
  * Whether a slice's incident is part of one of all events, and so needs no page of its own. The slice that had changed most
- * when that began is in the same message. One that breaks much later, and much worse, is news.
+ * when that began is in the same message. One that breaks much later, and much worse, gets its own.
  */
 export function isExplained(incident: Incident, all: readonly Incident[]): boolean {
   const { slice, metric, start, detected, lastFailed, latest } = incident;

@@ -1,4 +1,4 @@
-"""What users hold."""
+"""`Monitor`, the client of one model."""
 
 from __future__ import annotations
 

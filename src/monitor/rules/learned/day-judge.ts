@@ -177,8 +177,8 @@ export class DayJudge {
     }
   }
 
-  /** A span that ends with an hour. Undefined if it cannot be told, or if it must be `news` and its last step had no events. */
-  private over(span: number, end: number, isNews = true): Compared | undefined {
+  /** A span that ends with an hour. Undefined if it cannot be told, or if it `needsNewEvents` and its last step had none. */
+  private over(span: number, end: number, needsNewEvents = true): Compared | undefined {
     const { baseline, hits, sizes, slides, today } = this;
     const to = this.placeOf(end);
     const from = to - SPANS[span].hours;
@@ -187,7 +187,7 @@ export class DayJudge {
     const isOwnHour = span === 0 && !slides;
     const count = isOwnHour ? (today?.[2 * (from - BEFORE)] ?? 0) : hits[to] - hits[from];
     const size = isOwnHour ? (today?.[2 * (from - BEFORE) + 1] ?? 0) : sizes[to] - sizes[from];
-    if (!(size > 0) || (isNews && !isOwnHour && sizes[to] === sizes[to - 1])) return undefined;
+    if (!(size > 0) || (needsNewEvents && !isOwnHour && sizes[to] === sizes[to - 1])) return undefined;
     const wobble = this.allowance.wobble[span === 0 ? "hours" : "days"];
     const metric = this.watched.name;
     if (baseline.isVolume) {
