@@ -131,13 +131,15 @@ test("an alert's number holds still while it is selected, and a double click in 
   await sleep(4000);
   expect(await page.evaluate(() => getSelection().toString())).toContain("is 0.200");
 
-  const address = page.url();
-  await page
-    .locator(".ranked tbody td")
-    .last()
-    .dblclick({ position: { x: (await page.locator(".ranked tbody td").last().boundingBox()).width - 12, y: 14 } });
+  await page.evaluate(() => getSelection().removeAllRanges());
   await textOf(page, ".firing").toContain("is 0.100");
-  expect([page.url(), (await page.evaluate(() => getSelection().toString())).trim()]).toEqual([address, "80"]);
+  const [address, cell] = [page.url(), page.locator(".ranked tbody td").last()];
+  await soon(() => cell.innerText()).toBe("125");
+  await cell.dblclick({ position: { x: (await cell.boundingBox()).width - 12, y: 14 } });
+  await textOf(page, "#link").toContain("Paused");
+  await post("events", [...minutes("DE", 3, 4, 1), closing(4)]);
+  await textOf(page, ".firing").toContain("is 0.020");
+  expect([page.url(), (await page.evaluate(() => getSelection().toString())).trim()]).toEqual([address, "125"]);
 });
 
 test("a past incident has a link that lasts, and a marker compares after with before", async () => {
