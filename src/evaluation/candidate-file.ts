@@ -1,9 +1,9 @@
 // The second of two files that are compared.
 
+import { isDeepStrictEqual } from "node:util";
 import { hashOf } from "../accumulators/paired/grouping.js";
 import { decisionOf } from "../accumulators/shared/binary-classes.js";
 import { show } from "../base/errors.js";
-import { countBefore } from "../base/sorted.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
 import { InputError, type Place } from "../files/input-error.js";
 import type { ReadOptions } from "../files/options.js";
@@ -13,6 +13,7 @@ import { type RowValues, readIdFile } from "./id-file.js";
 import { IdJoin } from "./id-join.js";
 import type { Job } from "./job.js";
 import type { Observations } from "./observations.js";
+import { PackedRows } from "./packed-rows.js";
 import { fingerprintsOf } from "./repeats.js";
 
 /** A row of the candidate's file. It may have no label. */
@@ -108,47 +109,55 @@ class ByRow implements CandidateFile {
   }
 }
 
-/** Keeps a row as its number. The columns of its batch take far less memory than an object for each row would. */
-function numberedRows(): RowValues<number> & { eventAt(row: number): FileEvent<unknown> } {
-  const batches: { first: number; event(index: number): FileEvent<unknown> }[] = [];
+/** Some entries whose rows follow each other in one batch. */
+interface Stretch {
+  rows: PackedRows;
+  /** An entry's number less its row's. */
+  offset: number;
+}
+
+function inStretches(): RowValues<Stretch> {
   let latest: FileBatch<unknown> | undefined;
-  let first = 0;
-  const eventAt = (row: number): FileEvent<unknown> => {
-    const batch = batches[countBefore(batches, (each) => each.first <= row) - 1];
-    return batch.event(row - batch.first);
-  };
+  let stretch: Stretch;
   return {
     noun: "prediction",
-    eventAt,
-    keep(batch, index) {
-      if (batch !== latest) {
-        first += latest?.length ?? 0;
-        latest = batch;
-        batches.push({ first, event: batch.withoutIds() });
-      }
-      return first + index;
+    keep(batch, index, entry) {
+      const offset = entry - index;
+      if (batch !== latest) [latest, stretch] = [batch, { rows: new PackedRows(batch), offset }];
+      else if (offset !== stretch.offset) stretch = { rows: stretch.rows, offset };
+      return stretch;
     },
-    isSame: (row, batch, index) =>
-      JSON.stringify(eventAt(row)) === JSON.stringify({ ...batch.event(index), id: undefined }),
+    isSame({ rows, offset }, batch, index, entry) {
+      const { label, prediction, score, scores } = batch.event(index);
+      return isDeepStrictEqual(rows.event(entry - offset), { label, prediction, score, scores });
+    },
   };
 }
 
+/** So many rows are fetched from memory together, so that the waits overlap. */
+const fetched = new Float64Array(256);
+
 async function byId(file: string, options: ReadOptions): Promise<CandidateFile> {
-  const numbered = numberedRows();
-  const whole = await readIdFile(file, options, numbered);
-  const rows = new IdJoin(whole, options.onIgnored);
+  const join = new IdJoin(await readIdFile(file, options, inStretches()), options.onIgnored);
   let entries: Int32Array;
-  let numbers: (number | undefined)[];
+  let stretches: (Stretch | undefined)[];
+  const fetchFrom = (first: number): void => {
+    for (let i = first; i < Math.min(entries.length, first + fetched.length); i++) {
+      const stretch = stretches[i];
+      if (stretch) fetched[i - first] = stretch.rows.fetch(entries[i] - stretch.offset);
+    }
+  };
   return {
     async prepare(batch) {
-      ({ entries, values: numbers } = rows.match(batch, fingerprintsOf(batch)));
+      ({ entries, values: stretches } = join.match(batch, fingerprintsOf(batch)));
     },
     take(_, index) {
-      const [entry, row] = [entries[index], numbers[index]];
-      return row === undefined ? undefined : { event: numbered.eventAt(row), place: () => rows.placeOf(entry) };
+      if (index % fetched.length === 0) fetchFrom(index);
+      const [entry, stretch] = [entries[index], stretches[index]];
+      return stretch && { event: stretch.rows.event(entry - stretch.offset), place: () => join.placeOf(entry) };
     },
-    skip: (id) => rows.pass(id),
-    finish: async () => ({ candidateJoin: rows.counts }),
+    skip: (id) => join.pass(id),
+    finish: async () => ({ candidateJoin: join.counts }),
     close: async () => {},
   };
 }

@@ -13,7 +13,7 @@ import type { LabelFile } from "./job.js";
 /** Something of each of a file's rows, by id. Its entries are numbered from 0. Threads that are sent it share its typed arrays. */
 export interface IdFile<Value> {
   ids: IdTable;
-  /** Labels are few, so those that are text are kept once each. */
+  /** Labels are few, so those that are text are kept once each. So is any value that entries in a row share. */
   values: (Value | undefined)[];
   /** Two numbers for each entry, side by side so that one fetch brings both: its place in `values`, and `IdJoin`'s mark. */
   entries: Int32Array;
@@ -31,9 +31,9 @@ export interface RowValues<Value> {
   /** What a value is called. */
   noun: string;
   /** The value of an id's first row. */
-  keep(batch: FileBatch<unknown>, index: number): Value;
+  keep(batch: FileBatch<unknown>, index: number, entry: number): Value;
   /** Whether a later row of the id says the same. */
-  isSame(kept: Value, batch: FileBatch<unknown>, index: number): boolean;
+  isSame(kept: Value, batch: FileBatch<unknown>, index: number, entry: number): boolean;
 }
 
 /** Puts batches into a file. `onDiffering` is told of a row whose id has come with another value. */
@@ -45,7 +45,8 @@ function filler<Value>(
   const { ids, values, origins } = file;
   const texts = new Map<Value, number>();
   const codeOf = (value: Value): number => {
-    if (typeof value !== "string") return values.push(value) - 1;
+    if (typeof value !== "string")
+      return value === values[values.length - 1] ? values.length - 1 : values.push(value) - 1;
     const known = texts.get(value);
     if (known === undefined) texts.set(value, values.push(value) - 1);
     return known ?? values.length - 1;
@@ -60,9 +61,9 @@ function filler<Value>(
     const numbers = ids.add(batch.ids);
     for (let i = 0; i < numbers.length; i++) {
       if (numbers[i] === next) {
-        entries[2 * next] = codeOf(keep(batch, i));
+        entries[2 * next] = codeOf(keep(batch, i, next));
         positions[next++] = batch.place(i).position;
-      } else if (isSame(values[entries[2 * numbers[i]]] as Value, batch, i)) file.repeated++;
+      } else if (isSame(values[entries[2 * numbers[i]]] as Value, batch, i, numbers[i])) file.repeated++;
       else onDiffering(batch.place(i), String(batch.ids[i]));
     }
   };

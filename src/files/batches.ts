@@ -34,8 +34,6 @@ export interface FileBatch<Class = string> {
   };
   /** One row as an event. */
   event(index: number): FileEvent<Class>;
-  /** @internal Like `event`, but it can be kept without keeping the ids, and the file's text with them. */
-  withoutIds(): (index: number) => FileEvent<Class>;
   /** Where that row is in the file. */
   place(index: number): Place;
   /** @internal `columns.id` or, in its place under `keepsStored`, whole numbers. */
@@ -189,13 +187,11 @@ function batchOf<Class>(
   columns.scores = scoreColumns(columns.scores as Values | undefined);
   const ids = (columns.id ?? []) as FileBatch["ids"];
   if (typeof ids[0] === "number") delete columns.id;
-  const isKept = (_: unknown, k: number): boolean => fields[k] !== "id";
   return {
     length: rest.length,
     columns: columns as FileBatch<Class>["columns"],
     ids,
     event: eventReader(fields, values),
-    withoutIds: () => eventReader(fields.filter(isKept), values.filter(isKept)),
     place: rest.place,
     unused: rest.unused,
   };

@@ -123,6 +123,37 @@ test("a bad row on either side is skipped on both, so that the rest stay in step
   expect((await run).stderr).toContain("note (skipped-pairs): Both models are judged without the 5 rows");
 });
 
+test.each([
+  ["classes with scores", (own) => ({ label: own.label, scores: own.scores }), []],
+  ["sparse scores", (own) => ({ label: own.label, scores: own.best }), ["--sparse-scores"]],
+  ["scores with gaps", (own) => ({ label: own.label, scores: { cat: null, ...own.best } }), ["--sparse-scores"]],
+  ["lists of labels", (own) => ({ label: [own.label], prediction: Object.keys(own.best) }), []],
+])("%s in another order give by id what they give in one order, row by row", async (_, rowOf, flags) => {
+  const random = seeded(3);
+  const [baseline, candidate] = [0, 1].map(() =>
+    Array.from({ length: 600 }, (_, i) => {
+      const [names, odds] = [["cat", "dog", "eel"], [0, 1, 2].map((k) => random() + +(k === i % 3) / 2)];
+      const entries = shuffled(
+        names.map((name, k) => [name, odds[k] / (odds[0] + odds[1] + odds[2])]),
+        random,
+      );
+      const [scores, best] = [entries, entries.filter(([, score]) => score > 0.3)].map(Object.fromEntries);
+      return { id: `e${i}`, ...rowOf({ label: names[i % 3], scores, best }) };
+    }),
+  );
+  const run = (theirs, ...more) => {
+    const files = [baseline, theirs].map((rows) => file(rows.map((row) => JSON.stringify(row)).join("\n")));
+    return json(cli(["compare", ...files, ...flags, ...more, "--json"]));
+  };
+  const { baseline: first, candidate: second, changed } = await run(candidate, "--by-row");
+  expect([second.count, changed.fixed > 0]).toEqual([600, true]);
+  expectClose(
+    await run(shuffled(candidate, random), "--id", "id"),
+    { baseline: first, candidate: second, changed },
+    1e-10,
+  );
+});
+
 test("by id, a candidate's bad rows and equal repeats leave the rest paired, and a repeat that differs is refused", async () => {
   const mixed = shuffled(CANDIDATE, seeded(2));
   const bad = (i) => ({ ...mixed[i], id: `bad ${i}`, score: "oops" });
