@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { SharedAnswers } from "../../src/monitor/dashboard/shared-answers.js";
+import { Lock } from "../../src/monitor/lock.js";
 
 /** Pages that poll every 1.5 seconds for five minutes, on a simulated clock. An answer is the time at which it was made. */
 async function polled(keys, took, maxAge = 300_000) {
@@ -46,4 +47,24 @@ test("twenty views are renewed in turn, and none is left out", async () => {
 test("no answer is older than its request allows, so a click is never answered from the past", async () => {
   expect((await polled(twenty(String), 200, 5000)).oldest).toBeLessThan(5000);
   expect(await polled(twenty(String), 200, 0)).toMatchObject({ shared: 0 });
+});
+
+test("clicks in one queue are answered one at a time, and share only an answer that began after they came", async () => {
+  let [now, running, most] = [0, 0, 0];
+  const [answers, queue, made] = [new SharedAnswers(() => now++), new Lock(), []];
+  const click = (key) => {
+    const make = (timed) =>
+      timed(async () => {
+        const number = made.push(key);
+        most = Math.max(most, ++running);
+        await new Promise(setImmediate);
+        running--;
+        return { number };
+      });
+    return answers.get(key, 0, make, queue).then(({ json }) => JSON.parse(json).number);
+  };
+  const first = click("a");
+  while (made.length === 0) await Promise.resolve();
+  expect(await Promise.all([first, ...["a", "b", "a", "b"].map(click)])).toEqual([1, 2, 3, 2, 3]);
+  expect([made, most]).toEqual([["a", "a", "b"], 1]);
 });

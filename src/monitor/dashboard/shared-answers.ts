@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { sum } from "../../metrics/arithmetic.js";
+import { Lock } from "../lock.js";
 
 /** Open pages together get about one part in so many of the monitor's time. */
 const SHARE = 8;
@@ -9,7 +10,9 @@ const BURST = 1000;
 const OPEN_FOR = 10_000;
 
 /** Runs the part of some work that takes the monitor's time, as against waiting for a model. */
-export type Timed = <T>(work: () => Promise<T> | T) => Promise<T>;
+type Timed = <T>(work: () => Promise<T> | T) => Promise<T>;
+
+export type Make = (timed: Timed) => Promise<object>;
 
 interface Answer {
   json: string;
@@ -34,22 +37,26 @@ export class SharedAnswers {
 
   constructor(private readonly now = (): number => performance.now()) {}
 
-  /** An answer as JSON. One that was not made for this request has an `age` in milliseconds, which is never over `maxAge`. */
-  async get(
-    key: string,
-    maxAge: number,
-    make: (timed: Timed) => Promise<object>,
-  ): Promise<{ json: string; age?: number }> {
+  /**
+   * An answer as JSON. One from before this request has an `age` in milliseconds, which is never over `maxAge`.
+   * Those with one `queue` are made one at a time, and requests that have waited there together share theirs.
+   */
+  async get(key: string, maxAge: number, make: Make, queue = new Lock()): Promise<{ json: string; age?: number }> {
     const [last, now] = [this.answers.get(key), this.now()];
-    if (!last || now >= this.paidAt || now - last.madeAt >= maxAge) return this.renew(key, make);
+    const renew = (): Promise<{ json: string }> =>
+      queue.run(() => {
+        const latest = this.answers.get(key);
+        return latest && latest.madeAt > now ? { json: latest.json } : this.renew(key, make);
+      });
+    if (!last || now >= this.paidAt || now - last.madeAt >= maxAge) return renew();
     last.askedAt = now;
     const open = [...this.answers.values()].filter(({ askedAt }) => askedAt > now - OPEN_FOR);
     const round = Math.min(maxAge / 2, SHARE * sum(open, ({ took }) => took));
-    // One at a time, so that a POST never waits behind several.
+    // One at a time, so that a click never waits behind several.
     if (now - last.madeAt >= round && !this.isRenewing) {
       this.isRenewing = true;
       // The next request meets the failure itself.
-      this.renew(key, make)
+      renew()
         .catch(() => {})
         .finally(() => {
           this.isRenewing = false;
@@ -58,7 +65,7 @@ export class SharedAnswers {
     return { json: last.json, age: now - last.madeAt };
   }
 
-  private async renew(key: string, make: (timed: Timed) => Promise<object>): Promise<{ json: string }> {
+  private async renew(key: string, make: Make): Promise<{ json: string }> {
     let [madeAt, took] = [this.now(), 0];
     try {
       const answer = await make(async (work) => {

@@ -11,8 +11,9 @@ import { bundled, PAGE, PAGE_POLICY } from "../dashboard/page.js";
 import { panelsOf } from "../dashboard/panels.js";
 import type { Question } from "../dashboard/question.js";
 import { rankingOf } from "../dashboard/ranking.js";
-import { SharedAnswers, type Timed } from "../dashboard/shared-answers.js";
+import { type Make, SharedAnswers } from "../dashboard/shared-answers.js";
 import { readUnlessUndoing } from "../dashboard/undoing.js";
+import type { Lock } from "../lock.js";
 import { CALENDAR_STEPS } from "../query/chart.js";
 import { Refusal } from "../refusal.js";
 import type { ModelRunner } from "../runtime/model-runner.js";
@@ -60,8 +61,8 @@ export function dashboardRoutes(registry: ModelRegistry): Hono {
       c.body(await bundled(extension), 200, { ...PAGE_HEADERS, "content-type": `${type}; charset=utf-8` }),
     );
   const answers = new SharedAnswers();
-  const shared = async (c: Context, maxAge: number, make: (timed: Timed) => Promise<object>): Promise<Response> => {
-    const { json, age } = await answers.get(c.req.url, isPoll(c) ? maxAge : 0, make);
+  const shared = async (c: Context, maxAge: number, make: Make, queue?: Lock): Promise<Response> => {
+    const { json, age } = await answers.get(c.req.url, isPoll(c) ? maxAge : 0, make, queue);
     if (age !== undefined) c.header("age", String(Math.floor(age / 1000)));
     return c.body(json, 200, { "content-type": "application/json" });
   };
@@ -82,12 +83,12 @@ export function dashboardRoutes(registry: ModelRegistry): Hono {
     app.get(`${VIEW}/${part}`, (c) => {
       const runner = runnerIn(c);
       const question = questionIn(c, runner);
-      return shared(c, MAX_AGE.figures, (timed) =>
+      const make: Make = (timed) =>
         readUnlessUndoing(runner, (view) => {
           if (c.req.raw.signal.aborted && !isPoll(c)) throw new Refusal("gone", "The reader has clicked on since.");
           return timed<object>(() => answer(view, question));
-        }),
-      );
+        });
+      return shared(c, MAX_AGE.figures, make, runner.pageQueue);
     });
   return app;
 }

@@ -79,6 +79,8 @@ export class ModelRunner {
   readonly rules: RuleManager;
   readonly counters: RisingCounters;
   readonly corrections = new RecentCorrections();
+  /** Held by the dashboard's reads of figures, so that other requests wait behind one at most. */
+  readonly pageQueue = new Lock();
   private readonly folder: number;
   private reference: ModelReference | undefined;
   private readonly lock = new Lock();
