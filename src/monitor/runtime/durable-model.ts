@@ -26,6 +26,8 @@ const MAX_UNSAVED = 20 * 2 ** 20;
 const unsavedOfAll = new SharedBudget(48 * 2 ** 20);
 /** How long after a write has failed the next is tried. */
 const RETRY_AFTER = 2000;
+/** The most milliseconds that a request gives way to a sort. */
+const MAX_SLOWDOWN = 500;
 
 /** A request, with its body as it was parsed, and what `Model.prefetch` returned for it. */
 export interface Submission {
@@ -50,6 +52,8 @@ export class DurableModel {
   /** Set while the journal holds records that have been undone, which no backup may have. */
   holdsUndone = false;
   private clock: SteadyClock;
+  /** How many milliseconds the last requests took. */
+  private lastTook = 0;
   private retryAt = 0;
   private probeAt = 0;
 
@@ -61,6 +65,7 @@ export class DurableModel {
   ) {
     this.model = new Model(folder.store, state);
     this.clock = new SteadyClock(host, state.clock.steady);
+    this.folder.sort = this.model.history.startSort();
   }
 
   /** Makes a model in a folder, with its first checkpoint. */
@@ -133,6 +138,7 @@ export class DurableModel {
    */
   async submitAll(group: readonly (() => Submission)[]): Promise<PromiseSettledResult<Applied>[]> {
     await this.writing(() => this.makeRoom());
+    const began = performance.now();
     const [{ hasWritten, sync, takeBack }, hadFault] = [this.folder.begin(), this.fault !== undefined];
     let synced: Promise<PromiseSettledResult<void>> | undefined;
     const startSync = (): Promise<PromiseSettledResult<void>> => (synced ??= settled(this.writing(sync)));
@@ -151,6 +157,7 @@ export class DurableModel {
       outcomeOf(results[results.length - 1]);
     }
     if (hadFault && hasWritten()) this.fault = undefined;
+    this.lastTook = performance.now() - began;
     return results;
   }
 
@@ -206,7 +213,9 @@ export class DurableModel {
   /** Writes all changes to the store. */
   async checkpoint(): Promise<void> {
     try {
+      await this.folder.sort.finish();
       await this.folder.save(await this.model.flush());
+      this.folder.sort = this.model.history.startSort();
       this.holdsUndone = false;
       unsavedOfAll.release(this);
     } catch (error) {
@@ -217,6 +226,7 @@ export class DurableModel {
 
   /** Takes on new settings. They are durable after the next checkpoint. */
   async configure(settings: ModelSettings): Promise<void> {
+    await this.folder.sort.finish();
     this.model = await reconfigured(this.folder.store, this.model, settings);
   }
 
@@ -279,11 +289,16 @@ export class DurableModel {
     }
   }
 
-  /** Writes a checkpoint if one is due, or the last write to the store failed. While that fails, the journal goes on up to twice its usual length. */
+  /**
+   * Writes a checkpoint if one is due, or the last write to the store failed. While that fails, or spans are being sorted,
+   * the journal goes on up to twice its usual length.
+   */
   private async makeRoom(): Promise<void> {
     const mustSave = this.fullness >= 2 || !this.folder.isOpen;
     const isDue = unsavedOfAll.isOverShare(this, this.unsaved) || this.fullness >= 1 || !this.isWritable;
-    if (!mustSave && (!isDue || this.host.uptime() < this.retryAt)) return;
+    // Each request gives way to a sort that is behind, so that none has to wait for all of it.
+    if (isDue) await this.folder.sort.waitUpTo(Math.min(MAX_SLOWDOWN, this.lastTook));
+    if (!mustSave && (!isDue || this.folder.sort.isRunning || this.host.uptime() < this.retryAt)) return;
     if (this.host.uptime() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
     try {
       await this.checkpoint();

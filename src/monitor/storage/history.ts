@@ -1,6 +1,7 @@
 import { DAY } from "../../base/calendar.js";
 import { sum } from "../../metrics/arithmetic.js";
 import type { ModelSettings } from "../config/config.js";
+import { BackgroundSort } from "./background-sort.js";
 import { Kinds, type KindsState } from "./cells/kinds.js";
 import { Layer, type LayerState, newLayer } from "./cells/layer.js";
 import type { Range } from "./cells/tiers.js";
@@ -145,6 +146,11 @@ export class History {
   async flush(): Promise<void> {
     await this.log.flush();
     for (const layer of [this.index, ...this.bases]) await layer.flush();
+  }
+
+  /** Starts to sort the spans that are due. Nothing may have changed since the last checkpoint. */
+  startSort(): BackgroundSort {
+    return new BackgroundSort([this.index, ...this.bases].flatMap((layer) => layer.sorts()));
   }
 
   /** Whole only after `flush`. */

@@ -1,5 +1,6 @@
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { BackgroundSort } from "./background-sort.js";
 import { checkRoom, replaceFile, syncFolder } from "./files.js";
 import { Journal } from "./journal.js";
 import { LevelBackend, type View } from "./level-backend.js";
@@ -18,6 +19,8 @@ interface Saved<State> {
 
 /** One model's folder: a LevelDB with its last checkpoint, and a journal of the commands since. */
 export class ModelFolder {
+  /** The sorting that began after the last checkpoint. */
+  sort = new BackgroundSort([]);
   private readonly journal: Journal;
 
   private constructor(
@@ -108,6 +111,7 @@ export class ModelFolder {
   }
 
   async close(): Promise<void> {
+    await this.sort.stop();
     await this.journal.close();
     await this.backend.close();
   }

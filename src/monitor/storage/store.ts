@@ -31,6 +31,9 @@ export interface Root<State> {
 /** The key of a blob. Keys sort as their ids do. */
 export const blobKey = (id: BlobId): string => BLOB_PREFIX + id.toString(16).padStart(13, "0");
 
+const blobChanges = (blobs: ReadonlyMap<BlobId, Buffer>): Change[] =>
+  Array.from(blobs, ([id, bytes]) => [blobKey(id), bytes]);
+
 /** The hash of a stored record, or undefined when its text does not match it. */
 export function hashOfRecord(key: string, text: string): number | undefined {
   const hash = recordHash(key, text.slice(HASH_LENGTH));
@@ -65,6 +68,8 @@ export class Store {
   private recordBytes = 0;
   private blobs = new Map<BlobId, Buffer>();
   private blobBytes = 0;
+  /** The blobs that are being written early. More may be put meanwhile. */
+  private readonly spilling = new Map<BlobId, Buffer>();
   private commits = 0;
   private freed: BlobId[] = [];
   /** What the backend holds for the keys that are about to be read. */
@@ -120,14 +125,13 @@ export class Store {
 
   putBlob(bytes: Uint8Array): BlobId {
     const id = this.ledger.nextBlob++;
-    this.blobs.set(id, sealed(blobKey(id), bytes));
-    this.blobBytes += bytes.length;
+    this.hold(id, sealed(blobKey(id), bytes));
     this.enter(1, id);
     return id;
   }
 
   blob(id: BlobId): Buffer {
-    const stored = this.blobs.get(id) ?? this.backend.bytes(blobKey(id));
+    const stored = this.blobs.get(id) ?? this.spilling.get(id) ?? this.backend.bytes(blobKey(id));
     const bytes = stored && unsealed(blobKey(id), stored);
     if (!bytes) throw new DamageError(this.backend.name, `blob ${id} is missing or does not match its checksum`);
     return bytes;
@@ -144,14 +148,19 @@ export class Store {
   free(id: BlobId): void {
     this.blobBytes -= this.blobs.get(id)?.length ?? 0;
     this.blobs.delete(id);
+    this.spilling.delete(id);
     this.freed.push(id);
     this.enter(-1, id);
   }
 
   /** Writes new blobs early if there are many. No root names them yet, so a crash only leaves them to be cleared. */
   async spill(): Promise<void> {
-    if (this.blobBytes >= SPILL_AT && (await this.write(this.newBlobs())))
-      [this.blobs, this.blobBytes] = [new Map(), 0];
+    if (this.blobBytes < SPILL_AT || this.failure !== undefined) return;
+    const { blobs, spilling } = this;
+    for (const [id, bytes] of blobs) spilling.set(id, bytes);
+    [this.blobs, this.blobBytes] = [new Map(), 0];
+    const isWritten = await this.write(blobChanges(blobs));
+    for (const [id, bytes] of blobs) if (spilling.delete(id) && !isWritten) this.hold(id, bytes);
   }
 
   /** Writes every change with the state that goes with them. If it throws, they still wait. */
@@ -175,6 +184,11 @@ export class Store {
     return this.last;
   }
 
+  private hold(id: BlobId, bytes: Buffer): void {
+    this.blobs.set(id, bytes);
+    this.blobBytes += bytes.length;
+  }
+
   private enter(sign: number, hash: number): void {
     this.ledger.count += sign;
     this.ledger.sum = (this.ledger.sum + sign * hash) >>> 0;
@@ -188,13 +202,9 @@ export class Store {
     return this.failure === undefined;
   }
 
-  private *newBlobs(): Generator<Change> {
-    for (const [id, bytes] of this.blobs) yield [blobKey(id), bytes];
-  }
-
   private *changes(root: Buffer): Generator<Change> {
     for (const [key, text] of this.records) yield [key, text ?? undefined];
-    yield* this.newBlobs();
+    yield* blobChanges(this.blobs);
     for (const id of this.freed) yield [blobKey(id), undefined];
     yield [ROOT_KEY, root];
   }

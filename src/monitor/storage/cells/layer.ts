@@ -5,7 +5,7 @@ import type { ModelSettings } from "../../config/config.js";
 import { type Extremes, noExtremes, overlaps } from "../events/segment.js";
 import type { Store } from "../store.js";
 import { challengerOf, type Kinds, type SeriesId } from "./kinds.js";
-import { Series, type SeriesState } from "./series.js";
+import { Series, type SeriesState, type SpanSort } from "./series.js";
 import { Spans } from "./spans.js";
 import type { Tally } from "./tally.js";
 import { type Extent, type Range, Tiers } from "./tiers.js";
@@ -108,6 +108,10 @@ export class Layer {
   /** Moves the waiting events into the store. */
   async flush(): Promise<void> {
     for (const series of this.all.values()) await series.flush();
+  }
+
+  sorts(): SpanSort[] {
+    return [...this.all.values()].flatMap((series) => series.sorts());
   }
 
   /** Gives back the room of all its spans. */

@@ -9,8 +9,6 @@ import { type Cover, EARLIEST, type Extent, type Range, type Tiers } from "./tie
 
 /** About what a cell with events waiting costs in memory, beyond its numbers. */
 const CELL_OVERHEAD = 400;
-/** A span of this many numbers takes about a tenth of a second to sort. */
-const LARGE_SPAN = 2 ** 18;
 
 type Stored = [start: number, Span][];
 
@@ -19,6 +17,9 @@ export interface SeriesState {
   spans: Stored[];
   stale?: number[][];
 }
+
+/** Makes a sorted copy of one span. What it gives puts that in place, or drops it if the span has gone meanwhile. */
+export type SpanSort = () => Promise<() => void>;
 
 /** The events that have come for one span since the last flush, in the finest tier that takes them. */
 interface Leaf {
@@ -166,30 +167,43 @@ export class Series<T extends Tally> {
   /** Adds events that were counted elsewhere to the span that holds a time, if that is kept. */
   absorb(level: number, time: number, sheet: CellsBySlice): Promise<void> {
     const { spans } = this;
-    return this.update(level, time, async (old) =>
-      old ? spans.append(old, await spans.entriesOf(sheet)) : spans.write(sheet),
-    );
+    return this.update(level, time, async (old) => {
+      if (!old) return spans.write(sheet);
+      const span = await spans.append(old, await spans.entriesOf(sheet));
+      return spans.isDue(span) ? spans.replace(span, span, await spans.sort(span)) : span;
+    });
   }
 
   /** Moves the waiting events into the spans of every tier. Each tier's are merged from those of the one below. */
   async flush(): Promise<void> {
     let leaves: Leaf[] = [];
-    // The spans of all tiers fill at the same pace. Once a large one has been sorted, the rest wait for a later flush.
-    let hasSortedLarge = false;
     for (const [level, own] of this.leaves.entries()) {
       leaves = await this.mergedBySpan(level, [...leaves, ...own.values()]);
       for (const { start, slices } of leaves) {
         const entries = [...slices.values()];
         if (level === this.tiers.allTime) entries.sort((a, b) => this.byArrival(a.slice, b.slice));
-        await this.update(level, start, async (old) => {
-          const span = await this.spans.append(old, entries, hasSortedLarge);
-          hasSortedLarge ||= span.loose.length === 0 && (span.sorted?.size ?? 0) >= LARGE_SPAN;
-          return span;
-        });
+        await this.update(level, start, (old) => this.spans.append(old, entries));
       }
     }
     this.leaves = this.stored.map(() => new Map());
     [this.recent, this.arrivals, this.unsaved] = [undefined, new Map(), 0];
+  }
+
+  /** The sorting that its spans are due for. */
+  sorts(): SpanSort[] {
+    const { spans } = this;
+    const sort = async (tier: Stored, [start, old]: Stored[number]): ReturnType<SpanSort> => {
+      const copy = await spans.sort(old);
+      return () => {
+        const at = placeOf(tier, start);
+        // No page's id is used twice, so this span is the old one or has grown out of it.
+        if (tier[at]?.[1].loose[0] === old.loose[0]) tier[at] = [start, spans.replace(tier[at][1], old, copy)];
+        else spans.free(copy);
+      };
+    };
+    return this.stored.flatMap((tier) =>
+      tier.filter(([, span]) => spans.isDue(span)).map((due) => () => sort(tier, due)),
+    );
   }
 
   /** Whole only after `flush`. */

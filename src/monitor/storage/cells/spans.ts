@@ -58,21 +58,33 @@ export class Spans<T extends Tally> {
     return entries;
   }
 
-  /** A new span with the events of an old one, which is used up, and some more. With `mayWait`, twice as many stay loose. */
-  async append(span: Span | undefined, entries: readonly Entry[], mayWait = false): Promise<Span> {
-    const { sorted, loose = [], cells = 0 } = span ?? {};
-    const looseSize = (span?.looseSize ?? 0) + sum(entries, sizeOf);
-    // Sorting rewrites the whole span, so a large one waits for more.
+  /** A new span with the events of an old one, which is used up, and a loose page of some more. */
+  async append(span: Span | undefined, entries: readonly Entry[]): Promise<Span> {
+    const { sorted, loose = [], looseSize = 0, cells = 0 } = span ?? {};
+    return {
+      sorted,
+      loose: [...loose, await this.putPage(entries)],
+      looseSize: looseSize + sum(entries, sizeOf),
+      cells: Math.max(cells, entries.length),
+    };
+  }
+
+  /** Whether a span's loose pages should be sorted in. That rewrites the whole span, so a large one waits for more. */
+  isDue({ sorted, loose, looseSize }: Span): boolean {
     const room = Math.max(this.kind.heavy, Math.min(MAX_LOOSE.size, (sorted?.size ?? 0) / 4));
-    const slack = mayWait ? 2 : 1;
-    if (loose.length < slack * MAX_LOOSE.pages && looseSize < slack * room) {
-      const page = await this.putPage(entries);
-      return { sorted, loose: [...loose, page], looseSize, cells: Math.max(cells, entries.length) };
-    }
-    const fresh = sheetOf(entries);
-    const result = await this.write(combine(span ? [this.sheet(span), fresh] : [fresh], this.maxSlices));
-    if (span) this.free(span);
-    return result;
+    return loose.length > MAX_LOOSE.pages || looseSize >= room;
+  }
+
+  /** A sorted copy of a span. */
+  sort(span: Span): Promise<Span> {
+    return this.write(this.sheet(span));
+  }
+
+  /** Puts a sorted `copy` of a span in place of its pages. The span may have had more appended since it was `old`. */
+  replace(span: Span, old: Span, copy: Span): Span {
+    this.free(old);
+    const loose = span.loose.slice(old.loose.length);
+    return { ...copy, loose, looseSize: span.looseSize - old.looseSize, cells: Math.max(span.cells, copy.cells) };
   }
 
   /** A new span with a sheet's events, sorted. */
