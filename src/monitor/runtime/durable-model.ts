@@ -235,6 +235,7 @@ export class DurableModel {
     try {
       if (save && !this.halted && !this.needsReload) {
         this.model.setClock({ ...this.moment, readUntil: this.model.clock.readUntil });
+        await this.folder.sort.stop();
         await this.checkpoint();
       }
     } catch (error) {
@@ -297,7 +298,7 @@ export class DurableModel {
     const mustSave = this.fullness >= 2 || !this.folder.isOpen;
     const isDue = unsavedOfAll.isOverShare(this, this.unsaved) || this.fullness >= 1 || !this.isWritable;
     // Each request gives way to a sort that is behind, so that none has to wait for all of it.
-    if (isDue) await this.folder.sort.waitUpTo(Math.min(MAX_SLOWDOWN, this.lastTook));
+    if (isDue) await this.folder.sort.hurry(Math.min(MAX_SLOWDOWN, this.lastTook));
     if (!mustSave && (!isDue || this.folder.sort.isRunning || this.host.uptime() < this.retryAt)) return;
     if (this.host.uptime() < this.retryAt) throw this.folder.store.failure ?? new Error("its last checkpoint failed.");
     try {

@@ -91,6 +91,22 @@ test("a sort that is stopped changes nothing, and the next takes up its spans", 
   expect([await counted(), loosePages()]).toEqual([expected, new Set([0])]);
 });
 
+test.each([
+  [0, 1],
+  [10_000, 0],
+])(
+  "a sort that is hurried leaves a span for later, unless it is twice as full (%i more events)",
+  async (more, loose) => {
+    const { history, add, commit, loosePages } = await dueSeries();
+    await add(more);
+    await commit();
+    const sort = history.startSort();
+    await sort.hurry(0);
+    await sort.finish();
+    expect(loosePages()).toEqual(new Set([loose]));
+  },
+);
+
 test.each([true, false])("blobs can be put, read and freed during a spill (which works: %s)", async (works) => {
   const { backend, store, commit } = await newStore();
   const [freed, ...early] = Array.from({ length: 9 }, () => store.putBlob(MEGABYTE));

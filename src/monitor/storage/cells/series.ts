@@ -18,8 +18,12 @@ export interface SeriesState {
   stale?: number[][];
 }
 
-/** Makes a sorted copy of one span. What it gives puts that in place, or drops it if the span has gone meanwhile. */
-export type SpanSort = () => Promise<() => void>;
+/** A span that is due to be sorted. */
+export interface SpanSort {
+  fullness: number;
+  /** Makes a sorted copy. What it gives puts that in place, or drops it if the span has gone meanwhile. */
+  run(): Promise<() => void>;
+}
 
 /** The events that have come for one span since the last flush, in the finest tier that takes them. */
 interface Leaf {
@@ -170,7 +174,7 @@ export class Series<T extends Tally> {
     return this.update(level, time, async (old) => {
       if (!old) return spans.write(sheet);
       const span = await spans.append(old, await spans.entriesOf(sheet));
-      return spans.isDue(span) ? spans.replace(span, span, await spans.sort(span)) : span;
+      return spans.fullness(span) >= 1 ? spans.replace(span, span, await spans.sort(span)) : span;
     });
   }
 
@@ -192,7 +196,7 @@ export class Series<T extends Tally> {
   /** The sorting that its spans are due for. */
   sorts(): SpanSort[] {
     const { spans } = this;
-    const sort = async (tier: Stored, [start, old]: Stored[number]): ReturnType<SpanSort> => {
+    const sort = async (tier: Stored, [start, old]: Stored[number]): ReturnType<SpanSort["run"]> => {
       const copy = await spans.sort(old);
       return () => {
         const at = placeOf(tier, start);
@@ -202,7 +206,10 @@ export class Series<T extends Tally> {
       };
     };
     return this.stored.flatMap((tier) =>
-      tier.filter(([, span]) => spans.isDue(span)).map((due) => () => sort(tier, due)),
+      tier.flatMap((stored) => {
+        const fullness = spans.fullness(stored[1]);
+        return fullness >= 1 ? { fullness, run: () => sort(tier, stored) } : [];
+      }),
     );
   }
 

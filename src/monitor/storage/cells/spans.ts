@@ -7,7 +7,7 @@ import { type Content, concatenated, folded, sizeOf, type Tally, type TallyKind 
 
 /** About how many numbers a sorted page holds. */
 const PAGE_SIZE = 2 ** 15;
-/** The most loose pages that a span has, and the most numbers in them, unless one cell may hold more. */
+/** A span is due to be sorted at this many loose pages, or this many numbers in them, unless one cell may hold more. */
 const MAX_LOOSE = { pages: 16, size: 2 ** 19 };
 
 /**
@@ -69,10 +69,10 @@ export class Spans<T extends Tally> {
     };
   }
 
-  /** Whether a span's loose pages should be sorted in. That rewrites the whole span, so a large one waits for more. */
-  isDue({ sorted, loose, looseSize }: Span): boolean {
+  /** 1 when a span's loose pages are due to be sorted in. That rewrites the whole span, so a large one waits for more. */
+  fullness({ sorted, loose, looseSize }: Span): number {
     const room = Math.max(this.kind.heavy, Math.min(MAX_LOOSE.size, (sorted?.size ?? 0) / 4));
-    return loose.length > MAX_LOOSE.pages || looseSize >= room;
+    return Math.max(loose.length / MAX_LOOSE.pages, looseSize / room);
   }
 
   /** A sorted copy of a span. */
