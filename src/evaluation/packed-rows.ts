@@ -1,11 +1,9 @@
 import { recordOf } from "../base/record.js";
 import type { FileBatch, FileEvent } from "../files/batches.js";
+import { unlessNaN } from "../metrics/arithmetic.js";
 
 /** Where a row's numbers stand. A score for each class comes last. */
 const [LABEL, PREDICTION, SCORE, SCORES] = [0, 1, 2, 3];
-
-/** A score that is missing is kept as NaN. */
-const scoreOf = (number: number): number | undefined => (Number.isNaN(number) ? undefined : number);
 
 /**
  * The labels, predictions and scores of a batch, to be kept and read in any order. A row's numbers stand side by side, so
@@ -44,8 +42,8 @@ export class PackedRows {
     return {
       label: names[numbers[at + LABEL]],
       prediction: names[numbers[at + PREDICTION]],
-      score: scoreOf(numbers[at + SCORE]),
-      scores: classes && recordOf(classes.map((name, k) => [name, scoreOf(numbers[at + SCORES + k]) as number])),
+      score: unlessNaN(numbers[at + SCORE]),
+      scores: classes && recordOf(classes.map((name, k) => [name, unlessNaN(numbers[at + SCORES + k]) as number])),
     };
   }
 }

@@ -10,6 +10,11 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
+/** A number out of a typed array, where NaN stands for none. */
+export function unlessNaN(value: number): number | undefined {
+  return Number.isNaN(value) ? undefined : value;
+}
+
 /** A power of two that brings `total` near 1. Scaling by it loses no digit, and keeps products of weights finite. */
 export function unitScale(total: number): number {
   return total > 0 ? 2 ** -clamp(Math.round(Math.log2(total)), -1000, 1000) : 1;

@@ -6,6 +6,7 @@ import type { TaskAccumulator } from "../../../accumulators/labelled.js";
 import { type BinaryClasses, sideOf } from "../../../accumulators/shared/binary-classes.js";
 import type { BuiltIn } from "../../../accumulators/tasks.js";
 import { recordOf } from "../../../base/record.js";
+import { unlessNaN } from "../../../metrics/arithmetic.js";
 import { ClassNames } from "./class-names.js";
 import { numberOrNaN } from "./tally.js";
 
@@ -63,7 +64,7 @@ export function binaryRows(classes: BinaryClasses, readsScores = true): RowForma
     next(rows, cursor) {
       const [code, score] = [rows[cursor.at++] | 0, rows[cursor.at++]];
       const weight = code & WEIGHTED ? rows[cursor.at++] : 1;
-      return { label: (code >> 1) & 1, prediction: code & 1, score: Number.isNaN(score) ? undefined : score, weight };
+      return { label: (code >> 1) & 1, prediction: code & 1, score: unlessNaN(score), weight };
     },
   };
 }
@@ -132,7 +133,7 @@ export function classRows(names: RowNames, options: ClassSettings, hasLists: boo
       label,
       prediction,
       weight,
-      score: Number.isNaN(score) ? undefined : score,
+      score: unlessNaN(score),
       scores: values.length > 0 ? format.read(values) : undefined,
     };
   };

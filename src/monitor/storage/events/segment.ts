@@ -1,3 +1,4 @@
+import { unlessNaN } from "../../../metrics/arithmetic.js";
 import type { Range } from "../cells/tiers.js";
 import type { BlobId, Store } from "../store.js";
 import { type Challenges, type FieldValue, type Label, type Prediction, type Truth, withLabel } from "./records.js";
@@ -64,8 +65,6 @@ export interface ScanOptions {
 }
 
 export const ALL_TIME: Range = { from: -Infinity, to: Infinity };
-
-const orNothing = (number: number): number | undefined => (Number.isNaN(number) ? undefined : number);
 
 /** What says whether a row passes some tests. Each value is tested once, and no event is made of a row that fails. */
 function rowTest({ columns, values }: Chunk, [test, ...rest]: readonly FieldTest[]): (row: number) => boolean {
@@ -149,7 +148,7 @@ export class Segment {
           index: columns[INDEX][row],
           received: columns[LABEL_RECEIVED][row],
           origin: columns[ORIGIN][row],
-          weight: orNothing(columns[LABEL_WEIGHT][row]),
+          weight: unlessNaN(columns[LABEL_WEIGHT][row]),
           label: values[columns[LABEL][row]] ?? null,
         };
         const earlier = histories.get(label.index);
@@ -232,7 +231,7 @@ export class Segment {
       if (latestChunk[index] === 0) return undefined;
       const { columns, values } = chunks[latestChunk[index] - 1];
       const label = values[columns[LABEL][latestRow[index]]];
-      return label === undefined ? undefined : { label, weight: orNothing(columns[LABEL_WEIGHT][latestRow[index]]) };
+      return label === undefined ? undefined : { label, weight: unlessNaN(columns[LABEL_WEIGHT][latestRow[index]]) };
     };
   }
 
@@ -246,8 +245,8 @@ export class Segment {
       time: columns[TIME][row],
       received: columns[RECEIVED][row],
       flags: columns[FLAGS][row],
-      score: orNothing(columns[SCORE][row]),
-      weight: orNothing(columns[WEIGHT][row]),
+      score: unlessNaN(columns[SCORE][row]),
+      weight: unlessNaN(columns[WEIGHT][row]),
       decision: values[columns[DECISION][row]] as Prediction["decision"],
       prediction: values[columns[PREDICTION][row]],
       scores: this.scores.unpack(values[columns[SCORES][row]] as StoredScores),
