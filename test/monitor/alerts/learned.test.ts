@@ -115,6 +115,8 @@ describe("volume", () => {
   const BUSY = { US: 3000, DE: 1000 };
   const live = async () => {
     const model = await healthy(21, { sizes: BUSY });
+    // A prediction that is sent as it is made shows that the feed is a stream, whose silence needs no waiting out.
+    await model.post("events", [{ id: "fresh", score: 0.1, country: "US" }]);
     await model.feed.send(10, { each: 1 });
     return model;
   };
@@ -160,6 +162,37 @@ describe("volume", () => {
     expect(await model.get("alerts")).toMatchObject([{ status: "ok" }]);
     clock.pass(14 * HOUR);
     expect(await model.get("alerts")).toMatchObject([{ status: "firing", value: 0 }]);
+  });
+
+  test.each([5, 24])("that comes every %i hours is not missed in between, from the first batch on", async (each) => {
+    const clock = clockAt(day(21) + each * HOUR);
+    const model = await monitorWith({ alerts: [{ metric: "volume" }] });
+    const feed = feeder(model, clock, { US: 1000 }, 1);
+    await feed.send(24 * 21, { each: 24 * 7, route: "events?backfill=true" });
+    for (let k = 0; k < 6; k++) {
+      await feed.send(each, { each });
+      clock.pass(each * HOUR);
+      expect([k, await model.get("incidents")]).toEqual([k, []]);
+    }
+    clock.pass(14 * HOUR);
+    expect(await model.get("alerts")).toMatchObject([{ status: "firing", value: 0 }]);
+  });
+
+  test.each([
+    ["weeks of events", 0],
+    ["some hours of events, and then fresh ones", 5],
+  ])("that starts with %s is missed as soon as it stops", async (_, hours) => {
+    const clock = clockAt(day(21) + hours * HOUR);
+    const model = await monitorWith({ requireId: false, alerts: [{ metric: "volume" }] });
+    const feed = feeder(model, clock, { US: 1000 }, 1);
+    await feed.send(24 * 21, { each: 24 * 21, route: hours ? "events?backfill=true" : "events" });
+    if (hours) {
+      await feed.send(hours);
+      clock.pass(15 * MINUTE);
+      await model.post("events", [{ score: 0.1 }]);
+    }
+    clock.pass(3 * HOUR);
+    expect(await model.get("alerts")).toMatchObject([{ status: "firing" }]);
   });
 
   test("follows the model's zone over a change of its clocks", async () => {
@@ -224,7 +257,9 @@ test.each([
 });
 
 test("a replay gives the incidents that each live rule had, and pages nobody", async () => {
-  const { feed, get, post, callsOn } = await healthy(20, { state: subfolder() });
+  const { feed, get, post, callsOn } = await healthy(11, { state: subfolder() });
+  // A replay knows nothing of when events came. These batches teach the live rule to wait for the next one.
+  await feed.send(24 * 9);
   const faults = [
     falls("BR", 0.6),
     {},
