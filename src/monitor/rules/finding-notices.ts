@@ -23,8 +23,10 @@ export class FindingNotices {
 
   /** The findings that people have yet to be told of, which they then count as. */
   async take(model: ModelReader): Promise<Notice[]> {
-    const { now, settings } = model;
-    if (!this.hasChanged || Math.abs(now - this.last.at) < this.last.wait) return [];
+    const { now, settings, lastHeard } = model;
+    // Labels that have no prediction change no hour, so a model with none is always checked.
+    const isDue = this.hasChanged || lastHeard === null;
+    if (!isDue || Math.abs(now - this.last.at) < this.last.wait) return [];
     const began = performance.now();
     const errors = (await model.findings()).filter(({ code, isNote }) => !isNote && !settings.allow?.includes(code));
     [this.hasChanged, this.last] = [false, { at: now, wait: Math.max(EVERY, COOLDOWN * (performance.now() - began)) }];

@@ -131,7 +131,6 @@ export class RuleManager {
       throw error;
     });
     // Labels that come first are usual at the very start.
-    if (occasion.hasChanged && model.lastHeard === null) this.findings.noteLiveChange();
     const mayTell = model.lastHeard !== null || now - started > this.settings.quietAfter;
     const isHeard = occasion.isHeard && mayTell && this.trackers.length > 0 && !this.silences.holds(now, FINDINGS);
     const findings = isHeard ? await this.findings.take(model).catch(() => []) : [];

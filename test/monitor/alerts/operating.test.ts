@@ -30,8 +30,11 @@ async function heard(model, receiver = { type: "webhook" }) {
     return calls.splice(0);
   };
   const send = async (k, some) => {
-    clock.pass(Math.max(0, minute(k + 1) + 30_000 - clock.now()));
-    await monitor.post("events", [...some, closing(k + 1)]);
+    // The clock alone can close a window, so its events come first.
+    for (const [at, batch] of [some, [closing(k + 1)]].entries()) {
+      clock.pass(Math.max(0, minute(k + at) + 30_000 - clock.now()));
+      await monitor.post("events", batch);
+    }
     return news();
   };
   return { ...monitor, clock, news, send, window: (k, recalls) => send(k, found(k, recalls)) };
@@ -196,8 +199,18 @@ describe("a finding that would stop eval", () => {
     const allowed = await heard({ allow: ["scores-backwards"] });
     expect(await allowed.send(0, backwards(0))).toEqual([]);
     const { post, news } = await heard({});
+    // A monitor has judged its empty model by the time that a backfill starts.
+    await news();
     await post("events?backfill=true", backwards(0));
     expect(await news()).toEqual([]);
+  });
+
+  test("about labels with no prediction is sent once the feed has had its time to start", async () => {
+    const { post, news, clock } = await heard({});
+    await post("labels", [{ id: "a", label: 1 }]);
+    expect(await news()).toEqual([]);
+    clock.pass(HOUR);
+    expect((await news()).map(({ notice }) => notice.code)).toEqual(["unpredicted-labels"]);
   });
 
   test("stays text in Slack", async () => {
