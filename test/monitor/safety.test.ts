@@ -2,6 +2,7 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { BinaryAccumulator } from "../../src/index.js";
 import { startMonitor } from "../../src/monitor/index.js";
@@ -111,6 +112,19 @@ test("serve keeps its state unasked, and does not start without the config that 
     await again.stop("SIGTERM");
   }
   expect(readdirSync(cwd)).toEqual(["metricfold-state"]);
+});
+
+test("a temporary state is removed only once a write of its catalog has ended", async () => {
+  const { monitor } = await monitorWith({});
+  const { file, context } = monitor.registry;
+  const write = context.folder.writeCatalog.bind(context.folder);
+  context.folder.writeCatalog = (catalog) => setTimeout(300).then(() => write(catalog));
+  file.noteChange();
+  const outcomes = await Promise.allSettled([file.save(), monitor.close()]);
+  expect([outcomes.map(({ status }) => status), existsSync(context.folder.path)]).toEqual([
+    ["fulfilled", "fulfilled"],
+    false,
+  ]);
 });
 
 test.each([["--temporary"], ["--demo"]])("%s leaves no state behind", async (flag) => {

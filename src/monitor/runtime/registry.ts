@@ -184,7 +184,7 @@ export class ModelRegistry {
     this.scrubber.close();
     await this.lock.run(async () => {
       await inParallel(this.listed, AT_ONCE, (runner) => runner.close(save));
-      if (save) await this.saveOutbox();
+      await (save ? this.saveOutbox() : this.file.idle());
     });
   }
 

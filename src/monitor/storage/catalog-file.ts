@@ -23,6 +23,11 @@ export class CatalogFile {
     this.noteChange();
   }
 
+  /** Resolves once the writes that have been asked for have ended. */
+  idle(): Promise<void> {
+    return this.lock.run(() => {});
+  }
+
   /** Writes the file, if it is behind. */
   save(): Promise<void> {
     return this.lock.run(async () => {
