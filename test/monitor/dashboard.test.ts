@@ -1,5 +1,6 @@
 // What the page is sent. test/system/dashboard has the page itself.
 
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BinaryAccumulator } from "../../src/index.js";
@@ -196,6 +197,21 @@ test("while an undo holds the model, the page is told so at once, and afterwards
   expect(body.error).toMatch(/^Some labels are being undone/);
   await undone;
   expect((await ask("view")).body.notices.at(-1).text).toMatch(/^60000 labels were undone/);
+});
+
+test("a view is told at once of an undo that still waits for the model, and is answered after it", async () => {
+  const { post, ask, monitor } = await monitorWith({});
+  await post("events", [{ id: "a", score: 0.9, label: 1 }]);
+  const runner = monitor.registry.model("m");
+  let release;
+  const reading = runner.read(() => new Promise((resolve) => (release = resolve)));
+  const undone = runner.undo({ type: "undo", kind: "events", ids: ["a"] }, false);
+  const { status, body } = await Promise.race([ask("view/panels"), setTimeout(5000, {})]);
+  await until(() => release !== undefined);
+  release();
+  expect([status, body?.error]).toEqual([503, expect.stringMatching(/^Some events are being undone/)]);
+  expect((await Promise.all([undone, reading]))[0].undone).toBe(1);
+  expect((await ask("view/panels")).status).toBe(200);
 });
 
 test.each([

@@ -7,7 +7,7 @@ export async function readUnlessUndoing<T>(
   reader: (view: ModelView) => Promise<T> | T,
   judged = false,
 ): Promise<T> {
-  const { undoing } = runner.corrections;
+  const [undoing] = runner.corrections.undos;
   if (!undoing) return runner.read(reader, judged);
   const soFar = undoing.count > 0 ? `: ${undoing.count} so far` : "";
   throw new Refusal("rebuilding", `Some ${undoing.kind} are being undone${soFar}. The figures follow when that ends.`);

@@ -13,8 +13,8 @@ export interface Correction {
 
 /** A model's corrections of the last minutes, so that its page can say why figures have moved. They are not stored. */
 export class RecentCorrections {
-  /** The undo that is under way, which holds the model until it ends. */
-  undoing: Pick<Correction, "kind" | "count"> | undefined;
+  /** The undos that hold the model or wait for it, in order. A read that starts now would wait for them. */
+  readonly undos = new Set<Pick<Correction, "kind" | "count">>();
   private all: Correction[] = [];
 
   at(now: number): Correction[] {

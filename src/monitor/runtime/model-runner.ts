@@ -175,26 +175,24 @@ export class ModelRunner {
 
   /** Removes some records, all under one hold of the lock. With `isDry`, it only counts them. */
   undo(asked: Undo, isDry: boolean): Promise<{ undone: number; isPartial: boolean }> {
-    return this.withLock(async () => {
+    const done = { kind: asked.kind, count: 0 };
+    const work = async (): Promise<{ undone: number; isPartial: boolean }> => {
       const { durable } = this;
       const { parser, history } = durable.model;
       const undo = { ...asked, ids: asked.ids && [...new Set(asked.ids.map((id) => parser.idIn(id)))] };
       checkUndo(durable.model, undo);
       const isPartial = (undo.received?.from ?? Infinity) <= history.log.goneUntil;
       if (isDry) return { undone: await new Undoing(durable.model, undo).count(), isPartial };
-      const done = { kind: undo.kind, count: 0 };
-      this.corrections.undoing = done;
-      try {
-        for (let count = Infinity; count >= UNDO_BUDGET; done.count += count)
-          count = (await durable.submit({ ...undo, ...this.backlog }).finally(() => this.noteChange()))
-            .answer as number;
-        // If this fails, the journal has the undo, and a backup tries again.
-        await durable.checkpoint().catch((error: unknown) => this.noteFailure(error));
-      } finally {
-        this.corrections.undoing = undefined;
-        this.noteCorrection(done.kind, "undone", done.count);
-      }
+      for (let count = Infinity; count >= UNDO_BUDGET; done.count += count)
+        count = (await durable.submit({ ...undo, ...this.backlog }).finally(() => this.noteChange())).answer as number;
+      // If this fails, the journal has the undo, and a backup tries again.
+      await durable.checkpoint().catch((error: unknown) => this.noteFailure(error));
       return { undone: done.count, isPartial };
+    };
+    if (!isDry) this.corrections.undos.add(done);
+    return this.withLock(work).finally(() => {
+      this.corrections.undos.delete(done);
+      this.noteCorrection(done.kind, "undone", done.count);
     });
   }
 
