@@ -1,6 +1,5 @@
 // The second of two files that are compared.
 
-import { isDeepStrictEqual } from "node:util";
 import { hashOf } from "../accumulators/paired/grouping.js";
 import { decisionOf } from "../accumulators/shared/binary-classes.js";
 import { show } from "../base/errors.js";
@@ -116,6 +115,11 @@ interface Stretch {
   offset: number;
 }
 
+/** Text that is the same for two rows when they say the same, whatever the order of their classes or the sign of a zero. */
+function textOf({ label, prediction, score, scores = {} }: FileEvent<unknown>): string {
+  return JSON.stringify([label, prediction, score, scores], Object.keys(scores).sort());
+}
+
 function inStretches(): RowValues<Stretch> {
   let latest: FileBatch<unknown> | undefined;
   let stretch: Stretch;
@@ -127,10 +131,8 @@ function inStretches(): RowValues<Stretch> {
       else if (offset !== stretch.offset) stretch = { rows: stretch.rows, offset };
       return stretch;
     },
-    isSame({ rows, offset }, batch, index, entry) {
-      const { label, prediction, score, scores } = batch.event(index);
-      return isDeepStrictEqual(rows.event(entry - offset), { label, prediction, score, scores });
-    },
+    isSame: ({ rows, offset }, batch, index, entry) =>
+      textOf(rows.event(entry - offset)) === textOf(batch.event(index)),
   };
 }
 

@@ -169,6 +169,13 @@ test("by id, a candidate's bad rows and equal repeats leave the rest paired, and
   });
 });
 
+test("by id, a repeat whose score is -0 where the first had 0 is the same prediction", async () => {
+  const [first, ...rest] = CANDIDATE;
+  const once = [{ ...first, score: "0.0" }, ...rest];
+  const run = (rows) => json(compare([BASELINE, rows], "--id", "id", "--allow", "repeated-ids", "--json"));
+  expect((await run([...once, { ...first, score: "-0.0" }])).difference).toEqual((await run(once)).difference);
+});
+
 test.each([
   [CANDIDATE.slice(100), ["--id", "id"], "Only the baseline has 100 ids"],
   [CANDIDATE.map((row, i) => ({ ...row, prediction: 1, score: i < 9 ? "" : row.score })), [], "the candidate for 891"],
