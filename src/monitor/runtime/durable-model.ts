@@ -213,8 +213,7 @@ export class DurableModel {
   /** Writes all changes to the store. */
   async checkpoint(): Promise<void> {
     try {
-      await this.folder.sort.finish();
-      await this.folder.save(await this.model.flush());
+      await this.folder.save(() => this.model.flush());
       this.folder.sort = this.model.history.startSort();
       this.holdsUndone = false;
       unsavedOfAll.release(this);
@@ -226,6 +225,7 @@ export class DurableModel {
 
   /** Takes on new settings. They are durable after the next checkpoint. */
   async configure(settings: ModelSettings): Promise<void> {
+    await this.folder.sort.stop();
     await this.folder.sort.finish();
     this.model = await reconfigured(this.folder.store, this.model, settings);
   }
@@ -236,7 +236,7 @@ export class DurableModel {
       if (save && !this.halted && !this.needsReload) {
         this.model.setClock({ ...this.moment, readUntil: this.model.clock.readUntil });
         await this.folder.sort.stop();
-        await this.checkpoint();
+        await this.folder.save(() => this.model.flush());
       }
     } catch (error) {
       this.host.notice(

@@ -87,9 +87,11 @@ export class ModelFolder {
     return this.journal.append(command, body);
   }
 
-  /** Writes a checkpoint: the store's changes, and the state that goes with them. */
-  async save(model: object): Promise<void> {
+  /** Writes a checkpoint, once the sort has ended: the store's changes, and the state that `flush` gives with them. */
+  async save(flush: () => Promise<object>): Promise<void> {
     const { store, journal } = this;
+    await this.sort.finish();
+    const model = await flush();
     if (store.failure !== undefined) {
       // Opening writes too. While that could fail, the database stays as it is, so that reads go on.
       await checkRoom(join(this.path, "probe"), store.unsaved + ROOM_TO_OPEN);
