@@ -46,6 +46,9 @@ test("only the 50 busiest values have series, and none that may have events in o
   const model = await monitorWith({ by: "country" });
   await model.post("events", Array.from({ length: 60 }, (_, k) => within(`c${k}`, positives(k + 1, 1, T0))).flat());
   expect(Object.values(await series(model, "slice_predictions"))).toEqual(Array.from({ length: 50 }, (_, k) => 60 - k));
+  expect(Object.values(await series(model, "slice_recall_ratio"))).toEqual(
+    Array.from({ length: 50 }, (_, k) => 1 / (60 - k)),
+  );
   const full = await monitorWith({ by: ["country", "card"], maxSlices: 1 });
   await full.post(
     "events",

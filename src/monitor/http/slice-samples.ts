@@ -47,23 +47,24 @@ function figureSamples(
 
 /** A value that may have events in overflow gets no series, since its figures could be wrong. */
 async function fieldSamples({ name }: ModelReader, cells: CellSource, field: string, scope: string): Promise<Sample[]> {
-  const query = new Query(cells, { by: field, keepsOverflow: true });
-  const reports = byName(await query.reportParts((report) => report, { maxMatrix: 0 }, true));
-  const values = Array.from(await query.coverageBySlice(), ([value, coverage]) => ({ value, ...coverage }))
+  const selection = { by: field, keepsOverflow: true };
+  const all = await new Query(cells, selection).coverageBySlice();
+  const busiest = Array.from(all, ([value, coverage]) => ({ value, ...coverage }))
     // UTF-8 cannot hold a lone surrogate, so two such values would be one series.
-    .filter(({ value }) => !/\p{Cs}/u.test(value));
-  return values
+    .filter(({ value }) => !/\p{Cs}/u.test(value))
     .sort((a, b) => b.predictions - a.predictions)
-    .slice(0, BUSIEST)
-    .flatMap(({ value, ...coverage }) => {
-      const labels = { model: name, field, value, scope };
-      const report = reports.get(value);
-      return [
-        { family: PREDICTIONS, labels, value: coverage.predictions },
-        { family: LABELLED, labels, value: coverage.labelled },
-        ...(report ? figureSamples(report, OF_SLICES, labels) : []),
-      ];
-    });
+    .slice(0, BUSIEST);
+  const query = new Query(cells, { ...selection, wanted: new Set(busiest.map(({ value }) => value)) });
+  const reports = byName(await query.reportParts((report) => report, { maxMatrix: 0 }, true));
+  return busiest.flatMap(({ value, ...coverage }) => {
+    const labels = { model: name, field, value, scope };
+    const report = reports.get(value);
+    return [
+      { family: PREDICTIONS, labels, value: coverage.predictions },
+      { family: LABELLED, labels, value: coverage.labelled },
+      ...(report ? figureSamples(report, OF_SLICES, labels) : []),
+    ];
+  });
 }
 
 async function read(model: ModelReader): Promise<Sample[]> {

@@ -13,6 +13,8 @@ export interface Selection {
   only?: ReadonlyMap<string, string>;
   /** The one field to group by. */
   by?: string;
+  /** The only groups that get a part of their own. The events of the rest count in the total alone. */
+  wanted?: ReadonlySet<string>;
   /** A field whose number multiplies each event's weight. */
   weight?: string;
   /** A factor for the events of each predicted class. */

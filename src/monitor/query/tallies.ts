@@ -23,14 +23,16 @@ export class Tallies<T extends Tally> {
   /** Whether some events that were asked about so far may be in overflow. */
   isPartial = false;
   private readonly isWhole: boolean;
+  private readonly wanted: Selection["wanted"];
   private picked: Promise<Picked> | undefined;
   private folded: Promise<T> | undefined;
 
   constructor(
     private readonly cells: Cells<T>,
-    { only, weight, classWeights }: Selection,
+    { only, wanted, weight, classWeights }: Selection,
   ) {
     this.isWhole = !only?.size && (weight ?? classWeights) === undefined;
+    this.wanted = wanted;
   }
 
   /** Whether the total has been asked for, and so costs nothing more. */
@@ -65,6 +67,7 @@ export class Tallies<T extends Tally> {
     const open = new Map<string, T>();
     const unlisted: Share[][] = [overflow];
     for (const [place, { group, shares }] of slices.entries()) {
+      if (this.wanted?.has(group) === false) continue;
       const partial = listed.get(group);
       if (partial === undefined) {
         unlisted.push(shares);
