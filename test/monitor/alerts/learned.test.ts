@@ -58,7 +58,8 @@ test("a thin slice that falls is named with its figure and its usual one, which 
   const recallIn = async (from, to) => (await ask("report", { from, to, "slice.country": "BR" })).body.overall.recall;
   expect([key, new URL(url).searchParams.get("slice.country")]).toEqual(["BR", "BR"]);
   expect(value).toBeCloseTo(await recallIn(start, end), 12);
-  const pasts = await Promise.all([22, 23, 24].map((k) => recallIn(START, day(k))));
+  // It is found on day 30, 31 or 32, and a thin baseline has the older two thirds of those days.
+  const pasts = await Promise.all([20, 21, 22].map((k) => recallIn(START, day(k))));
   expect(Math.min(...pasts.map((each) => Math.abs(each - usual)))).toBeLessThan(1e-12);
   expect(summary).toMatch(/^recall for country=BR is 0\.\d{3}, and is usually 0\.\d{3}, from 2025-02/);
 });

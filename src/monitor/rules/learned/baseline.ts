@@ -1,6 +1,7 @@
 // What a figure usually is: which past days it is learned from, and what they come to.
 
 import { DAY, HOUR, offsetAt } from "../../../base/calendar.js";
+import { sum } from "../../../metrics/arithmetic.js";
 import { VOLUME } from "../../../metrics/figures.js";
 import { CountSamples, ShareSamples } from "../../../metrics/wobble.js";
 import { type FigureDay, HOURS, type Watched } from "./figure-day.js";
@@ -15,6 +16,8 @@ const LENGTH = { figure: 90 * DAY, volume: 42 * DAY };
 export const REACH = LENGTH.figure + LONGEST_SPAN;
 /** The fewest days with events that make a baseline. */
 const LEAST_DAYS = 5;
+/** With fewer events a day than this, a fault can take weeks to show. So the baseline leaves out this share of the latest days. */
+const THIN = { events: 50, leftOut: 1 / 3 };
 const WEEK_HOURS = 7 * HOURS;
 
 /** The days that a figure can be read from. */
@@ -54,10 +57,37 @@ export function firstSeen(watched: Watched, days: Days, from: number, to: number
   return Infinity;
 }
 
-/**
- * The baseline of a figure for a day, from the whole days since it was first seen, less those that `isUnusual`. Undefined
- * while there are too few.
- */
+/** A figure's day that has events. */
+interface PastDay {
+  start: number;
+  hasHours: boolean;
+  row: Float32Array;
+}
+
+/** The days of a figure's baseline: the whole ones since it was first seen, less the latest and those that `isUnusual`. */
+function pastDays(
+  today: number,
+  watched: Watched,
+  days: Days,
+  since: number,
+  isUnusual: (start: number) => boolean,
+): PastDay[] {
+  const isVolume = watched.name === VOLUME;
+  const firstDay = today - Math.floor((today - since) / DAY) * DAY;
+  const endBefore = (gap: number): number => Math.min(today, Math.max(firstDay + LEARNING, today - gap));
+  const to = endBefore(LONGEST_SPAN);
+  const past: PastDay[] = [];
+  for (let start = Math.max(firstDay, to - LENGTH[isVolume ? "volume" : "figure"]); start < to; start += DAY) {
+    const day = isUnusual(start) ? undefined : days.on(start);
+    const row = day?.rowOf(watched);
+    if (day && row?.[2 * HOURS + 1]) past.push({ start, hasHours: day.hasHours, row });
+  }
+  if (isVolume || sum(past, ({ row }) => row[2 * HOURS + 1]) >= THIN.events * past.length) return past;
+  const end = endBefore(THIN.leftOut * (today - firstDay));
+  return past.filter(({ start }, k) => start < end || k < LEAST_DAYS);
+}
+
+/** The baseline of a figure for a day. Undefined while it has too few days. */
 export function baselineOn(
   today: number,
   watched: Watched,
@@ -69,18 +99,12 @@ export function baselineOn(
   const baseline: Baseline = isVolume
     ? { isVolume, hours: new CountSamples(WEEK_HOURS), days: new CountSamples(7) }
     : { isVolume, hours: new ShareSamples(), days: new ShareSamples() };
-  const firstDay = today - Math.floor((today - since) / DAY) * DAY;
-  const to = Math.min(today, Math.max(firstDay + LEARNING, today - LONGEST_SPAN));
-  let count = 0;
-  for (let start = Math.max(firstDay, to - LENGTH[isVolume ? "volume" : "figure"]); start < to; start += DAY) {
-    const day = isUnusual(start) ? undefined : days.on(start);
-    const row = day?.rowOf(watched);
-    if (!day || !row?.[2 * HOURS + 1]) continue;
-    count++;
+  const past = pastDays(today, watched, days, since, isUnusual);
+  for (const { start, hasHours, row } of past) {
     if (baseline.isVolume) {
       const slots = days.slotsOn(start);
       baseline.days.add(weekdayOf(slots), row[2 * HOURS]);
-      if (!day.hasHours) baseline.hours = undefined;
+      if (!hasHours) baseline.hours = undefined;
       for (let hour = 0; hour < HOURS; hour++) baseline.hours?.add(slots[hour], row[2 * hour]);
     } else {
       baseline.days.add(row[2 * HOURS], row[2 * HOURS + 1]);
@@ -88,5 +112,5 @@ export function baselineOn(
     }
   }
   if (baseline.hours && baseline.hours.degrees < LEAST_DAYS - 1) baseline.hours = undefined;
-  return count >= LEAST_DAYS && baseline.days.degrees > 0 ? baseline : undefined;
+  return past.length >= LEAST_DAYS && baseline.days.degrees > 0 ? baseline : undefined;
 }
